@@ -1,0 +1,27 @@
+// Files to IR and back: the `.gs` language, which includes ONNX's text syntax, and ONNX's protobuf.
+//
+// Everything read lives in the arena given. A function that fails returns false or NULL and adds a diagnostic.
+#pragma once
+
+#include "ir/unit.h"
+
+// Text. Parsing appends to `unit`, and reports as many errors as it can.
+bool gs_parse(gs_arena *arena, const gs_source *source, gs_unit *unit, gs_diags *diags);
+void gs_print_model(gs_text *out, const gs_model *model);
+void gs_print_pattern(gs_text *out, const gs_pattern *pattern);
+void gs_print_rule(gs_text *out, const gs_rule *rule);
+void gs_print_unit(gs_text *out, const gs_unit *unit);
+
+// Protobuf. `path` names the model in diagnostics, and its folder holds any external data.
+gs_model *gs_decode_model(gs_arena *arena, gs_bytes bytes, const char *path, gs_diags *diags);
+bool gs_encode_model(gs_arena *arena, const gs_model *model, gs_bytes *bytes, gs_diags *diags);
+bool gs_decode_tensor(gs_arena *arena, gs_bytes bytes, const char *path, gs_tensor *tensor, gs_diags *diags);
+gs_bytes gs_encode_tensor(gs_arena *arena, const gs_tensor *tensor);
+
+// Files, by extension. What is loaded is well formed: every name is defined once, before it is read.
+bool gs_load_source(gs_arena *arena, const gs_source *source, gs_unit *unit, gs_diags *diags); // text in memory
+bool gs_load_path(gs_arena *arena, const char *path, gs_unit *unit, gs_diags *diags);          // a file or a folder
+gs_model *gs_load_model(gs_arena *arena, const char *path, gs_diags *diags); // a file with exactly one model
+bool gs_save_model(gs_arena *arena, const gs_model *model, const char *path, gs_diags *diags);
+// Loads the built-in `.gs` files whose path starts with `prefix`, such as "corpus/".
+bool gs_load_builtin(gs_arena *arena, const char *prefix, gs_unit *unit, gs_diags *diags);

@@ -1,0 +1,40 @@
+// Runs a pattern: a path through it is a family of instances, and a witness picks one.
+#pragma once
+
+#include "symexec/exec.h"
+
+#define GS_DEFAULT_MAX_RANK 6
+
+typedef enum gs_treatment { GS_ASSUME, GS_RECORD, GS_IGNORE } gs_treatment;
+
+typedef struct gs_pattern_setup {
+  int64_t opset;
+  size_t max_rank; // of each input; 0 means GS_DEFAULT_MAX_RANK
+  gs_treatment whens;
+  gs_treatment declared; // the declared types of the outputs
+  bool rewrite;          // also run `becomes`
+  // NULL, or an entry for each input: NULL, or the tensor that it is bound to. Facts of the same path.
+  const gs_fact *const *hosts;
+} gs_pattern_setup;
+
+typedef struct gs_instance {
+  const gs_pattern *pattern;
+  gs_scope *scope;        // the inputs and every tensor of the body
+  const gs_fact **inputs; // in the pattern's order
+  const gs_fact **outputs;
+  gs_map variables; // name to gs_val: dtype, dimension, pack and attribute variables, and `let`s
+  // With `rewrite`. The constraints of `becomes` are recorded, not assumed, from index `rewrite_from` on.
+  const gs_fact **rewritten; // NULL if `becomes` stopped at a false constraint
+  size_t rewrite_from;
+  gs_term rewrite_holds; // `becomes` is valid, and its outputs have the body's types
+  struct gs_instance_state *state;
+} gs_instance;
+
+// The opsets that a model needs for the pattern's nodes: `opset` for ai.onnx, the imports, and 1 for other domains.
+gs_opsets gs_pattern_opsets(gs_arena *arena, const gs_pattern *pattern, int64_t opset);
+// The path needs a trail. Sets the opsets and functions of `exec`. False when the path died.
+bool gs_exec_pattern(gs_exec *exec, const gs_pattern *pattern, const gs_pattern_setup *setup, gs_instance *instance);
+// The instance that the witness picks, as an ordinary graph with the pattern's names and concrete types. Constants
+// whose values are fixed are initializers. The others stay `const` inputs, with any range in numbers, for the caller to
+// draw. It shares only the pattern's strings, and outlives the path. False if a fill does not suit its tensor.
+bool gs_realise(gs_arena *arena, const gs_instance *instance, const int64_t *witness, gs_graph *graph);

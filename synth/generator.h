@@ -1,0 +1,35 @@
+// Makes tests by grafting patterns into seeds. Test i depends on the options, i and the request alone.
+#pragma once
+
+#include "symexec/solver.h"
+#include "synth/test.h"
+
+typedef struct gs_generator_options {
+  const gs_rulebook *rules;
+  const gs_support *support;
+  gs_patterns patterns;
+  gs_models corpus;
+  uint64_t seed;
+  int64_t opset; // 0: any that the seed, the pattern and the target allow
+  size_t max_rank;
+  bool zero_dims;
+  double near_misses;       // the share of grafts that are near misses
+  const char *debug_folder; // if not NULL, gets each test's intermediate graphs and queries
+} gs_generator_options;
+
+// Does not change once made, so threads can share it.
+typedef struct gs_generator gs_generator;
+
+// Proves the seeds and the patterns' opsets. Warns of those it cannot use; fails when none is left.
+gs_generator *gs_generator_new(gs_arena *arena, const gs_generator_options *options, gs_diags *diags);
+
+// What a caller may decide about one test. All zeros leaves everything to chance.
+typedef struct gs_request {
+  const gs_pattern *pattern; // of the first graft, one of the options' patterns; no other is tried in its place
+  const double *weights;     // else a weight for each pattern, or NULL
+  size_t grafts;             // at most this many
+} gs_request;
+
+// The test lives in `arena`, and shares data with the generator. `request` may be NULL. False when nothing fitted.
+bool gs_generate(gs_arena *arena, const gs_generator *generator, gs_solver *solver, uint64_t index,
+                 const gs_request *request, gs_test *test, gs_diags *diags);

@@ -1,0 +1,37 @@
+// A test: a proved model, its inputs, and how it was made.
+#pragma once
+
+#include <jansson.h>
+
+#include "symexec/exec.h"
+
+typedef enum gs_strategy { GS_REUSE, GS_ADAPT, GS_BRANCH } gs_strategy;
+
+typedef struct gs_graft {
+  const char *pattern;
+  gs_strings triggers;
+  gs_strategy strategy;
+  const char *near_miss; // NULL, or "kind: what was changed"
+  gs_strings nodes, adapters;
+} gs_graft;
+
+typedef struct gs_test {
+  uint64_t index;
+  const char *seed;
+  gs_model *model;
+  gs_tensors inputs;  // one for each graph input, in order, with its name
+  gs_values outputs;  // the types predicted for those inputs
+  gs_settings config; // what opt-in passes need
+  GS_VEC(gs_graft) grafts;
+} gs_test;
+
+// The test's line of `manifest.jsonl`. The caller owns the reference.
+json_t *gs_test_manifest(const gs_test *test);
+// Writes `folder/model.onnx` and `folder/test_data_set_0/input_N.pb`.
+bool gs_write_test(gs_arena *arena, const gs_test *test, const char *folder, gs_diags *diags);
+
+// Makes a test of any model: picks sizes for symbolic dimensions, turns `const` inputs into initializers, and draws
+// inputs that keep indices in bounds and, where it can, outputs finite. `support` may be NULL. False when the model is
+// not proved for any size tried.
+bool gs_test_from_model(gs_arena *arena, const gs_rulebook *rules, const gs_support *support, const gs_model *model,
+                        gs_random *random, gs_test *test, gs_diags *diags);

@@ -1,0 +1,51 @@
+#!/bin/sh
+# Installs what is missing, and says so. Usage: setup.sh build|lint VENV
+# System packages come from apt, if it is there; Python packages go into the virtual environment VENV.
+set -eu
+cd "$(dirname "$0")/.."
+venv=$2
+missing=
+
+program() { command -v "$1" >/dev/null 2>&1 || missing="$missing $2"; }
+header() { echo "#include <$1>" | ${CC:-cc} -E -x c - >/dev/null 2>&1 || missing="$missing $2"; }
+
+install_missing() {
+  [ -n "$missing" ] || return 0
+  if ! command -v apt-get >/dev/null 2>&1; then
+    echo "setup: install these first (Debian's names):$missing" >&2
+    exit 1
+  fi
+  echo "setup: installing with apt:$missing"
+  sudo=
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  $sudo apt-get update -qq
+  # shellcheck disable=SC2086
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
+}
+
+if [ "$1" = lint ]; then
+  program clang-format clang-format
+  program clang-tidy clang-tidy
+  install_missing
+  exit 0
+fi
+
+program cc build-essential
+program flex flex
+program bison bison
+program protoc-c protobuf-c-compiler
+header protobuf-c/protobuf-c.h libprotobuf-c-dev
+header jansson.h libjansson-dev
+header sqlite3.h libsqlite3-dev
+header cmocka.h libcmocka-dev
+python3 -c 'import ensurepip, venv' 2>/dev/null || missing="$missing python3-venv"
+install_missing
+
+echo "setup: installing into $venv: $(grep -v '^#' requirements.txt | tr '\n' ' ')"
+[ -x "$venv/bin/python" ] || python3 -m venv "$venv"
+"$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r requirements.txt
+
+# Fixed names for Z3's header and library and for ONNX's .proto, whatever the version of Python.
+packages=$(cd "$venv" && echo lib/python*/site-packages)
+ln -sfn "$packages/z3" "$venv/z3"
+ln -sfn "$packages/onnx" "$venv/onnx"

@@ -1,0 +1,54 @@
+// Questions about graphs and patterns, and their verdicts.
+#pragma once
+
+#include "symexec/instance.h"
+#include "symexec/solver.h"
+
+// Each has the value of its exit status.
+typedef enum gs_verdict { GS_PROVED = 0, GS_REFUTED = 1, GS_UNDECIDED = 3 } gs_verdict;
+
+const char *gs_verdict_name(gs_verdict verdict);
+// Refuted outranks undecided, which outranks proved.
+gs_verdict gs_worse_verdict(gs_verdict a, gs_verdict b);
+
+typedef struct gs_verifier {
+  const gs_rulebook *rules;
+  const gs_support *support; // may be NULL: the specification alone
+  gs_solver *solver;
+  size_t max_rank;
+  bool zero_dims;
+  int64_t opset; // of patterns; 0 for every opset
+} gs_verifier;
+
+typedef struct gs_size {
+  const char *name;
+  int64_t value;
+} gs_size;
+
+typedef GS_VEC(gs_size) gs_sizes;
+
+typedef struct gs_requirement {
+  const char *condition; // "seq <= 512"
+  gs_sizes broken_by;
+} gs_requirement;
+
+typedef struct gs_inference {
+  gs_verdict verdict;
+  gs_values outputs, values; // with inferred types; `values` has every tensor of the main graph
+  GS_VEC(gs_requirement) requires;
+  gs_sizes example; // small sizes of the symbolic dimensions that work, unless refuted
+} gs_inference;
+
+// Infers every tensor's type, with the `pinned` dimensions (may be NULL) fixed. Why it is not proved goes to `diags`.
+gs_inference gs_infer(gs_arena *arena, const gs_verifier *verifier, const gs_model *model, const gs_sizes *pinned,
+                      gs_diags *diags);
+
+typedef struct gs_pattern_proof {
+  gs_verdict verdict;
+  gs_ints opsets;     // at which it has a valid instance
+  const char *bounds; // within which the verdict holds, in words
+} gs_pattern_proof;
+
+// Some instance is valid, the declared outputs follow for every instance, and `becomes` keeps the types.
+gs_pattern_proof gs_check_pattern(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
+                                  gs_diags *diags);
