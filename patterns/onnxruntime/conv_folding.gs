@@ -1,0 +1,78 @@
+# Rules that fold a constant, per-channel neighbour into a Conv's weights and bias. A `becomes` here gives the new
+# node's form; the rule also changes the values of its constants.
+
+pattern conv_add <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[F, repeat(1, len(D))...] shift) => (y)
+  triggers onnxruntime.ConvAddFusion
+  when single_use(c)
+{
+  c = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
+  y = Add(c, shift)
+} becomes {
+  y = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
+}
+
+pattern biased_conv_add <int group = 1, int stride = 1, int pad = 0>
+    (T[N, C, H, W] x, const T[F, G, P, Q] w, const T[F] bias, const T[1, F, 1, 1] shift) => (y)
+  triggers onnxruntime.ConvAddFusion
+  when single_use(c)
+{
+  c = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
+  y = Add(c, shift)
+} becomes {
+  y = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
+}
+
+pattern conv_mul <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[F, repeat(1, len(D))...] gain) => (y)
+  triggers onnxruntime.ConvMulFusion
+  when single_use(c)
+{
+  c = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
+  y = Mul(c, gain)
+} becomes {
+  y = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
+}
+
+pattern biased_conv_mul <int group = 1, int stride = 1, int pad = 0>
+    (T[N, C, H, W] x, const T[F, G, P, Q] w, const T[F] bias, const T[1, F, 1, 1] gain) => (y)
+  triggers onnxruntime.ConvMulFusion
+  when single_use(c)
+{
+  c = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
+  y = Mul(c, gain)
+} becomes {
+  y = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
+}
+
+pattern conv_mul_scalar (T[N, C, H, W] x, const T[F, C, P, Q] w, const T[F] bias, const T gain in [1.5, 3])
+    => (T[N, F, H, W] y)
+  triggers onnxruntime.ConvMulFusion
+  when single_use(c)
+{
+  c = Conv <auto_pad = "SAME_UPPER"> (x, w, bias)
+  y = Mul(c, gain)
+} becomes {
+  y = Conv <auto_pad = "SAME_UPPER"> (x, w, bias)
+}
+
+pattern conv_batchnorm <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[F] gain, const T[F] shift,
+                                      const T[F] mean, const T[F] variance in [0.25, 2]) => (y)
+  triggers onnxruntime.ConvBNFusion
+  when single_use(c)
+{
+  c = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
+  y = BatchNormalization(c, gain, shift, mean, variance)
+} becomes {
+  y = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w, shift)
+}
+
+pattern biased_conv_batchnorm <int group = 1, int stride = 1, int pad = 0>
+    (T[N, C, H, W] x, const T[F, G, P, Q] w, const T[F] bias, const T[F] gain, const T[F] shift, const T[F] mean,
+     const T[F] variance in [0.25, 2]) => (y)
+  triggers onnxruntime.ConvBNFusion
+  when single_use(c)
+{
+  c = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
+  y = BatchNormalization <epsilon = 0.01> (c, gain, shift, mean, variance)
+} becomes {
+  y = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
+}
