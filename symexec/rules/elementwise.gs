@@ -1,0 +1,185 @@
+# Operators that work element by element, with or without broadcasting.
+
+rule Exp, Log, Sigmoid, Tanh since 6 (T[S...] x) => (T[S...] y)
+rule Softplus, Softsign since 1 (T[S...] x) => (T[S...] y)
+rule Acos, Asin, Atan, Cos, Sin, Tan since 7 (T[S...] x) => (T[S...] y)
+rule Acosh, Asinh, Atanh, Cosh, Erf, Sinh since 9 (T[S...] x) => (T[S...] y)
+rule Round since 11 (T[S...] x) => (T[S...] y)
+rule HardSwish since 14 (T[S...] x) => (T[S...] y)
+rule BitwiseNot, Mish since 18 (T[S...] x) => (T[S...] y)
+
+rule Abs since 6 (T[S...] x) => (T[S...] y)
+  value y = stored(T, [abs(v) for v in values(x)])
+
+rule Neg since 6 (T[S...] x) => (T[S...] y)
+  value y = stored(T, [-v for v in values(x)])
+
+rule Sign since 9 (T[S...] x) => (T[S...] y)
+  value y = is_integer(T) ? [clamp(v, -1, 1) for v in values(x)] : unknown
+
+rule Floor since 6 (T[S...] x) => (T[S...] y)
+  value y = [floor(v) for v in values(x)]
+
+rule Ceil since 6 (T[S...] x) => (T[S...] y)
+  value y = [ceil(v) for v in values(x)]
+
+rule Sqrt since 6 (T[S...] x) => (T[S...] y)
+  value y = stored(T, [sqrt(v) for v in values(x)])
+
+rule Reciprocal since 6 (T[S...] x) => (T[S...] y)
+  value y = stored(T, [quotient(T, 1.0, v) for v in values(x)])
+
+rule Relu since 6 (T[S...] x) => (T[S...] y)
+  value y = has_numbers(x) ? [max(v, is_float(T) ? 0.0 : 0) for v in values(x)] : unknown
+
+rule Not since 1 (T[S...] x) => (T[S...] y)
+  value y = [1 - v for v in values(x)]
+
+rule Elu since 6 <float alpha = 1.0> (T[S...] x) => (T[S...] y)
+rule LeakyRelu since 6 <float alpha = 0.01> (T[S...] x) => (T[S...] y)
+rule Selu since 6 <float alpha = 1.6732632, float gamma = 1.050701> (T[S...] x) => (T[S...] y)
+rule HardSigmoid since 6 <float alpha = 0.2, float beta = 0.5> (T[S...] x) => (T[S...] y)
+rule Shrink since 9 <float bias = 0.0, float lambd = 0.5> (T[S...] x) => (T[S...] y)
+rule ThresholdedRelu since 10 <float alpha = 1.0> (T[S...] x) => (T[S...] y)
+rule Swish since 24 <float alpha = 1.0> (T[S...] x) => (T[S...] y)
+
+rule Celu since 12 <float alpha = 1.0> (T[S...] x) => (T[S...] y)
+  require alpha != 0.0 else "Celu divides by alpha"
+
+rule Gelu since 20 <string approximate = "none"> (T[S...] x) => (T[S...] y)
+  require approximate in ["none", "tanh"]
+
+rule IsNaN since 9 (T[S...] x) => (bool[S...] y)
+
+rule IsInf since 10 <int detect_negative = 1, int detect_positive = 1> (T[S...] x) => (bool[S...] y)
+  require detect_negative in [0, 1] && detect_positive in [0, 1]
+
+rule Clip since 6 <float min = -3.4028235e38, float max = 3.4028235e38> (T[S...] x) => (T[S...] y)
+
+rule Clip since 11 (T[S...] x, T[] least?, T[] most?) => (T[S...] y)
+  require scalar_if_given(least) && scalar_if_given(most) else "the bounds of Clip must be scalars"
+  value y = is_integer(T) ? [clipped(v, least, most) for v in values(x)] : unknown
+
+def clipped(v, least, most) = given(most) ? min(raised, values(most)[0]) : raised
+  let raised = given(least) ? max(v, values(least)[0]) : v
+
+# Runtimes differ on what Min, Max and Relu make of NaN.
+def has_numbers(t) = all([v == v for v in values(t)])
+
+# Two operands
+
+rule Add since 7 (T[A...] a, T[B...] b) => (T[Y...] y)
+  let Y = broadcast(A, B)
+  value y = stored(T, [u + v for u, v in pairs(a, b, Y)])
+
+rule Sub since 7 (T[A...] a, T[B...] b) => (T[Y...] y)
+  let Y = broadcast(A, B)
+  value y = stored(T, [u - v for u, v in pairs(a, b, Y)])
+
+rule Mul since 7 (T[A...] a, T[B...] b) => (T[Y...] y)
+  let Y = broadcast(A, B)
+  value y = stored(T, [u * v for u, v in pairs(a, b, Y)])
+
+rule Div since 7 (T[A...] a, T[B...] b) => (T[Y...] y)
+  let Y = broadcast(A, B)
+  value y = stored(T, [quotient(T, u, v) for u, v in pairs(a, b, Y)])
+
+# Integer division rounds towards zero.
+def quotient(T, u, v) = v == 0 ? unknown : is_float(T) ? u / v : v > 0 ? truncated(u, v) : -truncated(u, -v)
+def truncated(u, v) = u >= 0 ? u / v : -(-u / v)
+
+rule Mod since 10 <int fmod = 0> (T[A...] a, T[B...] b) => (T[Y...] y)
+  require fmod in [0, 1]
+  require fmod == 1 || is_integer(T) else "Mod of floats needs fmod = 1"
+  let Y = broadcast(A, B)
+  value y = is_integer(T) ? [remainder(T, u, v, fmod) for u, v in pairs(a, b, Y)] : unknown
+
+def remainder(T, u, v, fmod) = v == 0 ? unknown : fmod == 1 ? u - v * quotient(T, u, v) : u % v
+
+rule Pow since 7 (T[A...] a, U[B...] b) => (T[Y...] y)
+  require opset >= 12 || T == U else "before opset 12, the exponent has the dtype of the base"
+  let Y = broadcast(A, B)
+  # Runtimes take powers in double precision, which holds these exactly.
+  value y = T == int64 ? [e in [0, 1, 2] && abs(u) <= 67108864 ? product(repeat(u, integer(e))) : unknown
+                          for u, e in pairs(a, b, Y)] : unknown
+
+rule PRelu since 7 (T[S...] x, T[B...] slope) => (T[S...] y)
+  require broadcasts_to(B, S) else "the slope does not broadcast to the input"
+
+rule BitShift since 11 <string direction> (T[A...] a, T[B...] b) => (T[Y...] y)
+  require direction in ["LEFT", "RIGHT"]
+  let Y = broadcast(A, B)
+
+rule BitwiseAnd, BitwiseOr, BitwiseXor since 18 (T[A...] a, T[B...] b) => (T[Y...] y)
+  let Y = broadcast(A, B)
+
+rule And, Or, Xor, Equal, Greater, Less since 7 (T[A...] a, T[B...] b) => (bool[Y...] y)
+  let Y = broadcast(A, B)
+  value y = [integer(related(op, u, v)) for u, v in pairs(a, b, Y)]
+
+rule GreaterOrEqual, LessOrEqual since 12 (T[A...] a, T[B...] b) => (bool[Y...] y)
+  let Y = broadcast(A, B)
+  value y = [integer(op == "LessOrEqual" ? u <= v : u >= v) for u, v in pairs(a, b, Y)]
+
+def related(relation, u, v) =
+    relation == "Equal" ? u == v
+    : relation == "Less" ? u < v
+    : relation == "Greater" ? u > v
+    : relation == "And" ? u != 0 && v != 0
+    : relation == "Or" ? u != 0 || v != 0
+    : u != v
+
+# More operands
+
+rule Where since 9 (bool[C...] condition, T[A...] a, T[B...] b) => (T[Y...] y)
+  let Y = broadcast(C, A, B)
+  value y = [c != 0 ? u : v for c, u, v in zip(spread(condition, Y), spread(a, Y), spread(b, Y))]
+
+rule Max, Min since 6 (T[] xs...) => (T[Y...] y)
+  let Y = combined_shape(xs)
+  value y = all([has_numbers(x) for x in xs]) ? [op == "Max" ? max(V) : min(V) for V in columns(xs, Y)] : unknown
+
+rule Mean, Sum since 6 (T[] xs...) => (T[Y...] y)
+  let Y = combined_shape(xs)
+
+def combined_shape(xs) = broadcast_all([shape(x) for x in xs])
+  require len(xs) >= 1 else "at least one input is needed"
+  require opset >= 8 || all([shape(x) == shape(xs[0]) for x in xs]) else "before opset 8, the inputs have one shape"
+def columns(xs, Y) = [[V[i] for V in rows] for i in range(product(Y))]
+  let rows = [spread(x, Y) for x in xs]
+
+# Conversions
+
+rule Identity since 1 (x) => (y)
+  require kind(x) == "tensor" || kind(x) == "sequence" && opset >= 14 || kind(x) == "optional" && opset >= 16
+    else "Identity takes sequences from opset 14, and optionals from opset 16"
+  let y = x
+
+rule Cast since 6 <int to, int saturate = 1, string round_mode = "up"> (T[S...] x) => (to[S...] y)
+  require saturate in [0, 1] && round_mode in ["up", "down", "nearest"]
+  value y = converted(values(x), T, to)
+
+rule CastLike since 15 <int saturate = 1, string round_mode = "up"> (T[S...] x, U[] like) => (U[S...] y)
+  require saturate in [0, 1] && round_mode in ["up", "down", "nearest"]
+  value y = converted(values(x), T, U)
+
+# A float outside an integer dtype has no defined conversion; an integer above 2^53 would be rounded twice.
+def converted(V, T, U) =
+    !concrete([T, U]) || T == string ? unknown
+    : T == U ? V
+    : U == bool ? [integer(v != 0) for v in V]
+    : is_float(T) && is_integer(U) ? [lowest(U) <= v && v < highest(U) ? integer(v) : unknown for v in V]
+    : !is_float(T) && is_float(U) ? stored(U, [abs(v) <= 9007199254740992 ? real(v) : unknown for v in V])
+    : stored(U, V)
+
+rule BitCast since 26 <int to> (T[S...] x) => (to[S...] y)
+  require bits(to) == bits(T) else "BitCast needs two dtypes of one width"
+
+rule Dropout since 7 <float ratio = 0.5> (T[S...] x) => (T[S...] y, M[S...] mask?)
+  require 0.0 <= ratio && ratio < 1.0
+  let M = opset < 10 ? T : bool
+
+rule Dropout since 12 <int seed?> (T[S...] x, U[] ratio?, bool[] training_mode?) => (T[S...] y, bool[S...] mask?)
+  require scalar_if_given(ratio) && scalar_if_given(training_mode) else "ratio and training_mode must be scalars"
+  require !given(ratio) || !known(ratio) || 0.0 <= scalar_of(ratio) && scalar_of(ratio) < 1.0
+    else "ratio must be in [0, 1)"

@@ -1,0 +1,64 @@
+# Operators that make a tensor from attributes, scalars or a shape.
+
+rule Constant since 1 <tensor value?, sparse_tensor sparse_value?, int value_int?, ints value_ints?, float value_float?,
+                       floats value_floats?, string value_string?, strings value_strings?> () => (y)
+  require count_true([given(value), given(sparse_value), given(value_int), given(value_ints), given(value_float),
+                      given(value_floats), given(value_string), given(value_strings)]) == 1
+    else "exactly one attribute must give the constant"
+  let y = given(value) ? value
+    : given(sparse_value) ? sparse_value
+    : given(value_int) ? tensor(int64, [], [value_int])
+    : given(value_ints) ? tensor(int64, [len(value_ints)], value_ints)
+    : given(value_float) ? tensor(float, [], [value_float])
+    : given(value_floats) ? tensor(float, [len(value_floats)], value_floats)
+    : tensor(string, given(value_string) ? [] : [len(value_strings)])
+
+rule ConstantOfShape since 9 <tensor value?> (int64[] target) => (T[Y...] y)
+  let fill = or_else(value, tensor(float, [1], [0.0]))
+  require size(fill) == 1 else "the value must have one element"
+  let T = dtype(fill)
+  let Y = vector_of(target)
+  require none_negative(Y) else "a dimension is negative"
+  value y = repeat(values(fill)[0], product(Y))
+
+rule Range since 11 (T[] start, T[] limit, T[] delta) => (T[count] y)
+  let first = scalar_of(start)
+  let span = scalar_of(limit) - first
+  let step = scalar_of(delta)
+  require !known(delta) || step != 0 else "delta is 0"
+  let count = !known(start) || !known(limit) || !known(delta) ? data_size(0)
+    : is_float(T) ? max(integer(ceil(span / step)), 0)
+    : max(step > 0 ? ceil_div(span, step) : ceil_div(-span, -step), 0)
+  value y = is_integer(T) ? [first + i * step for i in range(count)] : unknown
+
+rule EyeLike since 9 <int dtype?, int k = 0> (T[M, N] x) => (U[M, N] y)
+  let U = or_else(dtype, T)
+
+rule OneHot since 9 <int axis = -1> (I[S...] indices, D[] depth, T[2] off_on) => (T[Y...] y)
+  require is_scalar(depth) else "depth must be a scalar"
+  let classes = !known(depth) ? data_size(1) : is_float(D) ? integer(scalar_of(depth)) : scalar_of(depth)
+  require classes >= 1 else "depth must be positive"
+  let a = axis_of(axis, rank(indices) + 1)
+  let Y = S[:a] + [classes] + S[a:]
+
+rule RandomNormal since 1 <ints shape, int dtype = 1, float mean = 0.0, float scale = 1.0, float seed?> ()
+    => (dtype[shape...] y)
+  require none_negative(shape) && scale >= 0.0
+
+rule RandomUniform since 1 <ints shape, int dtype = 1, float low = 0.0, float high = 1.0, float seed?> ()
+    => (dtype[shape...] y)
+  require none_negative(shape) && low <= high
+
+rule RandomNormalLike since 1 <int dtype?, float mean = 0.0, float scale = 1.0, float seed?> (T[S...] x) => (U[S...] y)
+  require scale >= 0.0
+  let U = or_else(dtype, T)
+
+rule RandomUniformLike since 1 <int dtype?, float low = 0.0, float high = 1.0, float seed?> (T[S...] x) => (U[S...] y)
+  require low <= high
+  let U = or_else(dtype, T)
+
+rule Bernoulli since 15 <int dtype?, float seed?> (T[S...] x) => (U[S...] y)
+  let U = or_else(dtype, T)
+
+rule Multinomial since 7 <int dtype = 6, int sample_size = 1, float seed?> (T[N, C] x) => (dtype[N, sample_size] y)
+  require sample_size >= 1 && C >= 1

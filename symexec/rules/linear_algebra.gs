@@ -1,0 +1,55 @@
+# Matrix products, Einsum and the determinant.
+
+rule MatMul since 1 (T[A...] a, T[B...] b) => (T[Y...] y)
+  let Y = matrix_product(A, B)
+
+# As numpy.matmul: a vector on either side leaves no dimension in the result.
+def matrix_product(A, B) = broadcast(A[:-2], B[:-2]) + A[-2:-1] + (len(B) == 1 ? [] : [B[-1]])
+  require len(A) >= 1 && len(B) >= 1 else "an operand is a scalar"
+  require A[-1] == B[len(B) == 1 ? 0 : -2] else "the inner dimensions differ"
+
+rule Gemm since 7 <float alpha = 1.0, float beta = 1.0, int transA = 0, int transB = 0> (T[] a, T[] b, T[] c?)
+    => (T[Y...] y)
+  let Y = gemm_shape(shape(a), shape(b), c, transA, transB)
+
+def gemm_shape(A, B, c, transA, transB) = Y
+  require transA in [0, 1] && transB in [0, 1]
+  require len(A) == 2 && len(B) == 2 else "both operands must be matrices"
+  require A[1 - transA] == B[transB] else "the inner dimensions differ"
+  let Y = [A[transA], B[1 - transB]]
+  require !given(c) || broadcasts_to(shape(c), Y) else "the bias does not broadcast to the result"
+
+rule Det since 11 (T[B..., M, M] x) => (T[B...] y)
+
+# Labels are character codes. A label of size 1 broadcasts, as in numpy.
+rule Einsum since 12 <string equation> (T[] xs...) => (T[Y...] y)
+  let sides = split(equation, "->")
+  require len(sides) <= 2 else "the equation has more than one arrow"
+  let terms = [einsum_term(text) for text in split(sides[0], ",")]
+  require len(terms) == len(xs) else "the equation needs one term for each input"
+  let operands = [einsum_operand(term, shape(x)) for term, x in zip(terms, xs)]
+  let labels = flatten([term[0] + term[1] for term in terms])
+  let dims = flatten([operand[0] for operand in operands])
+  let sizes = [broadcast_all([[d] for other, d in zip(labels, dims) if other == label])[0] for label in labels]
+  let batch = broadcast_all([operand[1] for operand in operands])
+  let once = sorted([label for label in labels if count_true([other == label for other in labels]) == 1])
+  let result = len(sides) == 2 ? einsum_term(sides[1]) : [[], once, true]
+  require distinct(result[0] + result[1]) else "a label is repeated in the output"
+  require all([label in labels for label in result[0] + result[1]]) else "an output label is in no input"
+  let Y = [sizes[index(labels, label)] for label in result[0]] + (result[2] ? batch : [])
+    + [sizes[index(labels, label)] for label in result[1]]
+
+# The labels before the ellipsis, those after it, and whether there is one.
+def einsum_term(text) = [einsum_labels(parts[0]), len(parts) == 2 ? einsum_labels(parts[1]) : [], len(parts) == 2]
+  let parts = split(text, "...")
+  require len(parts) <= 2 else "a term has more than one ellipsis"
+def einsum_labels(text) = labels
+  let labels = [c for c in chars(text) if c != 32]
+  require all([65 <= c && c <= 90 || 97 <= c && c <= 122 for c in labels]) else "a label is not a letter"
+# The dimensions that have labels, and those that the ellipsis stands for.
+def einsum_operand(term, S) = [D, S[len(term[0]):end]]
+  let labels = term[0] + term[1]
+  require term[2] ? len(S) >= len(labels) : len(S) == len(labels) else "a term does not match the rank of its input"
+  let end = len(S) - len(term[1])
+  let D = S[:len(term[0])] + S[end:]
+  require all([d == D[index(labels, label)] for label, d in zip(labels, D)]) else "a diagonal is not square"
