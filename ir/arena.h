@@ -58,6 +58,15 @@ void *gs_grow(gs_arena *arena, void *items, size_t count, size_t *capacity, size
 // Loops with `item` pointing at each element. Do not push to `vec` inside the loop.
 #define GS_EACH(item, vec) \
   for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count; item++)
+// Removes, in place, the elements for which `condition` is false. It sees each as `item`.
+#define GS_KEEP(item, vec, condition) \
+  do { \
+    size_t kept_ = 0; \
+    GS_EACH (item, vec) \
+      if (condition) \
+        (vec).items[kept_++] = *item; \
+    (vec).count = kept_; \
+  } while (0)
 
 typedef GS_VEC(const char *) gs_strings;
 typedef GS_VEC(int64_t) gs_ints;

@@ -1,0 +1,176 @@
+#include "ir/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail(gs_diags *diags, const char *path, const char *action, int cause) {
+  if (diags)
+    gs_error(diags, gs_file_span(diags->arena, path), "cannot %s: %s", action, strerror(cause));
+  return false;
+}
+
+// Returns errno, or EFBIG past the limit. Pipes have no size, so the buffer may have to grow.
+static int read_all(int file, size_t limit, gs_text *text) {
+  struct stat status;
+  if (fstat(file, &status) != 0)
+    return errno;
+  if ((uint64_t)status.st_size > limit)
+    return EFBIG;
+  text->capacity = (size_t)status.st_size + 2;
+  text->data = gs_alloc(text->arena, text->capacity, 1);
+  while (text->size <= limit) {
+    if (text->size + 1 == text->capacity)
+      text->data = gs_grow(text->arena, text->data, text->size, &text->capacity, 1);
+    ssize_t got = read(file, text->data + text->size, text->capacity - text->size - 1);
+    if (got == 0)
+      return 0;
+    if (got < 0 && errno != EINTR)
+      return errno;
+    text->size += got < 0 ? 0 : (size_t)got;
+  }
+  return EFBIG;
+}
+
+gs_source *gs_read_file(gs_arena *arena, const char *path, size_t limit, gs_diags *diags) {
+  gs_text text = {.arena = arena};
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  int cause = file < 0 ? errno : read_all(file, limit, &text);
+  if (file >= 0)
+    close(file);
+  if (cause) {
+    fail(diags, path, cause == EFBIG ? gs_format(arena, "read more than %zu bytes", limit) : "read the file", cause);
+    return NULL;
+  }
+  return gs_duplicate(arena, &(gs_source){gs_strdup(arena, path), text.data, text.size}, 1, sizeof(gs_source));
+}
+
+// Closes the file, and returns errno.
+static int write_all(int file, const char *data, size_t size, bool sync) {
+  int cause = 0;
+  while (size && !cause) {
+    ssize_t written = write(file, data, size);
+    if (written >= 0) {
+      data += written;
+      size -= (size_t)written;
+    } else if (errno != EINTR) {
+      cause = errno;
+    }
+  }
+  if (!cause && sync && fsync(file) != 0)
+    cause = errno;
+  return close(file) != 0 && !cause ? errno : cause;
+}
+
+bool gs_write_file(const char *path, const void *data, size_t size, gs_diags *diags) {
+  int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  int cause = file < 0 ? errno : write_all(file, data, size, false);
+  return !cause || fail(diags, path, "write the file", cause);
+}
+
+bool gs_replace_file(gs_arena *arena, const char *path, const void *data, size_t size, gs_diags *diags) {
+  struct stat status;
+  if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    return gs_write_file(path, data, size, diags); // a device or a pipe must not be renamed over
+  const char *draft = gs_format(arena, "%s.%d.part", path, (int)gettid());
+  int file = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+  int cause = file < 0 ? errno : write_all(file, data, size, true);
+  if (!cause && rename(draft, path) != 0)
+    cause = errno;
+  if (cause)
+    unlink(draft);
+  return !cause || fail(diags, path, "write the file", cause);
+}
+
+bool gs_make_folder(gs_arena *arena, const char *path, gs_diags *diags) {
+  if (mkdir(path, 0777) == 0)
+    return true;
+  const char *parent = errno == ENOENT ? gs_parent_folder(arena, path) : path;
+  if (!gs_same(parent, path)) {
+    if (!gs_make_folder(arena, parent, diags))
+      return false;
+    if (mkdir(path, 0777) == 0)
+      return true;
+  }
+  int cause = errno;
+  return gs_is_folder(path) || fail(diags, path, "make the folder", cause);
+}
+
+bool gs_is_folder(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool gs_file_exists(const char *path) { return access(path, F_OK) == 0; }
+
+bool gs_has_extension(const char *path, const char *extension) {
+  size_t size = strlen(path), tail = strlen(extension);
+  return size >= tail && strcasecmp(path + size - tail, extension) == 0;
+}
+
+const char *gs_base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+const char *gs_parent_folder(gs_arena *arena, const char *path) {
+  size_t size = strlen(path);
+  while (size > 1 && path[size - 1] == '/')
+    size--;
+  while (size > 0 && path[size - 1] != '/')
+    size--;
+  return size ? gs_strndup(arena, path, size > 1 ? size - 1 : 1) : ".";
+}
+
+// The folders being listed, innermost first: a symbolic link may lead back to one.
+typedef struct visit {
+  const struct visit *outer;
+  dev_t device;
+  ino_t inode;
+} visit;
+
+static bool list_folder(gs_arena *arena, const char *path, const visit *outer, const char *const *extensions,
+                        gs_strings *files, gs_diags *diags) {
+  struct stat status;
+  if (stat(path, &status) != 0)
+    return fail(diags, path, "read the folder", errno);
+  for (const visit *seen = outer; seen; seen = seen->outer)
+    if (seen->device == status.st_dev && seen->inode == status.st_ino)
+      return true;
+  DIR *folder = opendir(path);
+  if (!folder)
+    return fail(diags, path, "read the folder", errno);
+  gs_strings entries = {0};
+  for (const struct dirent *entry; (entry = readdir(folder));)
+    if (entry->d_name[0] != '.')
+      GS_PUSH(arena, &entries, gs_format(arena, "%s%s%s", path, *gs_base_name(path) ? "/" : "", entry->d_name));
+  closedir(folder);
+  gs_sort_strings(&entries);
+  bool listed = true;
+  GS_EACH (entry, entries) {
+    if (gs_is_folder(*entry)) {
+      listed &= list_folder(arena, *entry, &(visit){outer, status.st_dev, status.st_ino}, extensions, files, diags);
+      continue;
+    }
+    for (const char *const *extension = extensions; *extension; extension++)
+      if (gs_has_extension(*entry, *extension))
+        GS_PUSH(arena, files, *entry);
+  }
+  return listed;
+}
+
+bool gs_list_files(gs_arena *arena, const char *path, const char *const *extensions, gs_strings *files,
+                   gs_diags *diags) {
+  if (gs_is_folder(path))
+    return list_folder(arena, path, NULL, extensions, files, diags);
+  if (!gs_file_exists(path))
+    return fail(diags, path, "read the file", errno);
+  GS_PUSH(arena, files, path);
+  return true;
+}

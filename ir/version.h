@@ -1,0 +1,3 @@
+#pragma once
+
+#define GS_VERSION "0.1.0"
