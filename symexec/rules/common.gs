@@ -10,8 +10,8 @@ def clamp(v, least, most) = min(max(v, least), most)
 # Where the specification asks for a scalar, exporters also write a vector of one element, and runtimes accept it.
 def is_scalar(t) = rank(t) == 0 || shape(t) == [1]
 def scalar_if_given(t) = !given(t) || is_scalar(t)
+def all_scalars(ts) = all([scalar_if_given(t) for t in ts])
 def shape_if_given(t, S) = !given(t) || shape(t) == S
-def dtype_if_given(t, T) = !given(t) || dtype(t) == T
 def scalar_of(t) = values(t)[0]
   require is_scalar(t) else "a scalar is expected"
 def vector_of(t) = values(t)
@@ -35,7 +35,8 @@ def with_dims(S, A, D) = [i in A ? D[index(A, i)] : S[i] for i in range(len(S))]
 def without_dim(S, a) = [i < a ? S[i] : S[i + 1] for i in range(len(S) - 1)]
 def without_dims(S, A) = [S[i + count_true([k <= i for k in kept_before])] for i in range(len(S) - len(A))]
   let kept_before = [a - count_true([b < a for b in A]) for a in A]
-def with_new_dim(S, a, d) = [i == a ? d : S[i < a ? i : i - 1] for i in range(len(S) + 1)]
+def with_new_dim(S, axis, d) = len(S) == 0 ? [d] : [i == a ? d : S[i < a ? i : i - 1] for i in range(len(S) + 1)]
+  let a = axis_of(axis, len(S) + 1)
 def same_except(A, B, a) = len(A) == len(B) && all([i == a || A[i] == B[i] for i in range(len(A))])
 
 # Broadcasting

@@ -38,8 +38,7 @@ rule OneHot since 9 <int axis = -1> (I[S...] indices, D[] depth, T[2] off_on) =>
   require is_scalar(depth) else "depth must be a scalar"
   let classes = !known(depth) ? data_size(1) : is_float(D) ? integer(scalar_of(depth)) : scalar_of(depth)
   require classes >= 1 else "depth must be positive"
-  let a = axis_of(axis, rank(indices) + 1)
-  let Y = S[:a] + [classes] + S[a:]
+  let Y = with_new_dim(S, axis, classes)
 
 rule RandomNormal since 1 <ints shape, int dtype = 1, float mean = 0.0, float scale = 1.0, float seed?> ()
     => (dtype[shape...] y)

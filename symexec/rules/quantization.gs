@@ -46,7 +46,6 @@ def for_rows(t, S) = scalar_if_given(t) || len(S) == 2 && shape(t) == [S[0]] || 
 def for_columns(t, S) =
     scalar_if_given(t) || len(S) == 2 && shape(t) == [S[1]] || len(S) >= 2 && shape(t) == S[:-2] + [1, S[-1]]
 def for_each(t, n) = scalar_if_given(t) || shape(t) == [n]
-def all_scalars(ts) = all([scalar_if_given(t) for t in ts])
 
 rule ConvInteger since 10 <int group = 1, ints kernel_shape?, ints strides?, ints dilations?, ints pads?,
                            string auto_pad = "NOTSET"> (T[X...] x, U[W...] w, T[] x_zero?, U[] w_zero?) => (int32[Y...] y)

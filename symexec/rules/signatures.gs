@@ -1007,6 +1007,9 @@ signature Shape since 25 <int end?, int start?> (T) => (U)
   require U in [int64]
 signature Shrink since 9 <float bias?, float lambd?> (T) => (T)
   require T in classic_numbers
+signature SimplifiedLayerNormalization since 1 <int axis?, float epsilon?, int stash_type?> (T, T) => (T, U?)
+  require T in ieee_floats + [bfloat16]
+  require U in [float, double]
 signature Size since 19 (T) => (U)
   require T in classic_dtypes + float8_dtypes + [bfloat16]
   require U in [int64]
@@ -1270,3 +1273,93 @@ signature ai.onnx.preview.training.Momentum since 1 <float alpha, float beta, st
     U, T...) => (T...)
   require T in [float, double]
   require U in [int64]
+signature com.microsoft.Attention since 1 <int do_rotary?, float mask_filter_value?, int num_heads,
+    int past_present_share_buffer?, ints qkv_hidden_sizes?, int rotary_embedding_dim?, float scale?,
+    int unidirectional?> (T, T, T?, U?, T?, T?, U?) => (T, T?)
+  require T in [float, float16, bfloat16]
+  require U in [int32]
+signature com.microsoft.BiasGelu since 1 (T, T) => (T)
+  require T in ieee_floats + [bfloat16]
+signature com.microsoft.DequantizeLinear since 1 <int axis?> (T, U, T?) => (U)
+  require T in [uint8, int8, uint16, int16, int32, uint4, int4]
+  require U in [float, float16]
+signature com.microsoft.DynamicQuantizeMatMul since 1 (T, U, T, U?, T?) => (T)
+  require T in [float]
+  require U in [uint8, int8]
+signature com.microsoft.EmbedLayerNormalization since 1 <float epsilon?, int mask_index_type?> (T, T?, U, U, U?, U, U,
+    T?, T?) => (U, T?, U?)
+  require T in [int32]
+  require U in [float, float16]
+signature com.microsoft.FastGelu since 1 (T, T?) => (T)
+  require T in ieee_floats + [bfloat16]
+signature com.microsoft.FusedConv since 1 <string activation?, floats activation_params?, string auto_pad?,
+    ints dilations?, int group?, ints kernel_shape?, ints pads?, ints strides?> (T, T, T?, T?) => (T)
+  require T in ieee_floats
+signature com.microsoft.FusedGemm since 1 <string activation?, float activation_alpha?, float activation_beta?,
+    float activation_gamma?, float alpha?, float beta?, int transA?, int transB?> (T, T, T?) => (T)
+  require T in wide_integers + ieee_floats
+signature com.microsoft.FusedMatMul since 1 <float alpha?, int transA?, int transB?, int transBatchA?, int transBatchB?>
+    (T, T) => (T)
+  require T in ieee_floats + [bfloat16]
+signature com.microsoft.Gelu since 1 (T) => (T)
+  require T in ieee_floats + [bfloat16]
+signature com.microsoft.MatMulIntegerToFloat since 1 (T, T, U, U, T?, T?, U?) => (U)
+  require T in [uint8, int8]
+  require U in [float, float16]
+signature com.microsoft.MatMulNBits since 1 <int K, int N, int accuracy_level?, int bits?, int block_size> (T, U, T, V?,
+    W?, T?) => (T)
+  require T in [float, float16, bfloat16]
+  require U in [uint8]
+  require V in [float, uint8, float16, bfloat16]
+  require W in [int32]
+signature com.microsoft.NhwcMaxPool since 1 <string auto_pad?, int ceil_mode?, ints dilations?, ints kernel_shape,
+    ints pads?, ints strides?> (T) => (T)
+  require T in [uint8, int8]
+signature com.microsoft.QGemm since 1 <float alpha?, int transA?, int transB?> (T, U, T, T, U, T, V?, U?, T?) => (W)
+  require T in [uint8, int8]
+  require U in [float]
+  require V in [int32]
+  require W in [float, uint8, int8]
+signature com.microsoft.QLinearAdd, com.microsoft.QLinearMul since 1 (T, U, T?, T, U, T?, U, T?) => (T)
+  require T in [uint8, int8]
+  require U in [float]
+signature com.microsoft.QLinearAveragePool since 1 <string auto_pad?, int ceil_mode?, int channels_last?,
+    int count_include_pad?, ints kernel_shape, ints pads?, ints strides?> (T, U, T?, U, T?) => (T)
+  require T in [uint8, int8]
+  require U in [float]
+signature com.microsoft.QLinearConcat since 1 <int axis> (T, U, V...) => (U)
+  require T in [float]
+  require U in [uint8, int8]
+  require V in [float, uint8, int8]
+signature com.microsoft.QLinearConv since 1 <string auto_pad?, int channels_last?, ints dilations?, int group?,
+    ints kernel_shape?, ints pads?, ints strides?> (T, U, T, T, U, T, U, T, V?) => (T)
+  require T in [uint8, int8]
+  require U in [float]
+  require V in [int32]
+signature com.microsoft.QLinearGlobalAveragePool since 1 <int channels_last?> (T, U, T, U, T) => (T)
+  require T in [uint8, int8]
+  require U in [float]
+signature com.microsoft.QLinearLeakyRelu since 1 <float alpha?> (T, U, T?, U, T?) => (T)
+  require T in [uint8, int8]
+  require U in [float]
+signature com.microsoft.QLinearSigmoid since 1 (T, U, T?, U, T?) => (T)
+  require T in [uint8, int8]
+  require U in [float]
+signature com.microsoft.QLinearSoftmax since 1 <int axis?, int opset> (T, U, T?, U, T) => (T)
+  require T in [uint8, int8]
+  require U in [float]
+signature com.microsoft.QLinearWhere since 1 (T, U, V, U, U, V, U, V, U) => (U)
+  require T in [bool]
+  require U in [uint8, int8]
+  require V in [float]
+signature com.microsoft.QuantizeLinear since 1 <int axis?> (T, T, U?) => (U)
+  require T in [float, float16]
+  require U in [uint8, int8, uint16, int16, uint4, int4]
+signature com.microsoft.QuickGelu since 1 <float alpha?> (T) => (T)
+  require T in ieee_floats + [bfloat16]
+signature com.microsoft.SkipLayerNormalization since 1 <float epsilon?> (T, T, T, T?, T?) => (T, U?, U?, T?)
+  require T in [float, float16, bfloat16]
+  require U in [float]
+signature com.microsoft.SkipSimplifiedLayerNormalization since 1 <float epsilon?> (T, T, T, T?) => (T, U?, U?, T?)
+  require T in [float, float16, bfloat16]
+  require U in [float]

@@ -1,0 +1,74 @@
+# Attention and rotary embeddings.
+
+rule Attention since 23 <int q_num_heads?, int kv_num_heads?, int is_causal = 0, int qk_matmul_output_mode = 0,
+                         float scale?, float softcap = 0.0, int softmax_precision?>
+    (T[] q, T[] k, U[] v, M[] mask?, T[] past_key?, U[] past_value?, int64[] lengths?)
+    => (T[Y...] y, T[K[0], K[1], total, K[3]] present_key?, U[V[0], V[1], total, V[3]] present_value?, T[S...] scores?)
+  require is_causal in [0, 1] else "is_causal must be 0 or 1"
+  require qk_matmul_output_mode in [0, 1, 2, 3] else "qk_matmul_output_mode is out of range"
+  require or_else(softmax_precision, float) in stash_types else "softmax_precision is not a float dtype"
+  require rank(k) == rank(q) && rank(v) == rank(q) else "Q, K and V differ in rank"
+  let Q = by_heads(shape(q), q_num_heads)
+  let K = by_heads(shape(k), kv_num_heads)
+  let V = by_heads(shape(v), kv_num_heads)
+  let O = attended(Q, K, V)
+  require given(past_key) == given(past_value) else "past_key and past_value go together"
+  require !given(past_key) || same_except(shape(past_key), K, 2) else "past_key does not match K"
+  let past = given(past_key) ? shape(past_key)[2] : 0
+  require shape_if_given(past_value, with_dim(V, 2, past)) else "past_value does not match V and past_key"
+  let total = past + K[2]
+  let S = with_dim(Q, 3, total)
+  require !given(mask) || rank(mask) == 0
+    || broadcasts_to(shape(mask)[:-1], S[:3]) && (shape(mask)[-1] in [1, total] || opset >= 24 && shape(mask)[-1] < total)
+    else "the mask does not broadcast to the scores"
+  require !given(lengths) || !given(past_key) else "nonpad_kv_seqlen cannot be used with a past state"
+  require shape_if_given(lengths, [Q[0]]) else "nonpad_kv_seqlen needs one item for each sample"
+  let Y = rank(q) == 4 ? O : [O[0], O[2], O[1] * O[3]]
+
+# As [batch, heads, length, head size]. Rank 3 packs the heads in its last dimension.
+def by_heads(S, heads) = len(S) == 4 ? S : [S[0], heads, S[1], S[2] / heads]
+  require len(S) == 4 || len(S) == 3 && given(heads) else "the input needs rank 4, or rank 3 and a number of heads"
+  require len(S) == 4 || heads >= 1 && S[2] % heads == 0 else "the number of heads does not divide the hidden size"
+def attended(Q, K, V) = with_dim(Q, 3, V[3])
+  require K[0] == Q[0] else "the batch sizes differ"
+  require K[3] == Q[3] else "queries and keys differ in head size"
+  require V[:3] == K[:3] else "keys and values differ in batch, heads or length"
+  require K[1] >= 1 && Q[1] % K[1] == 0 else "the key heads do not divide the query heads"
+
+rule LinearAttention since 27 <int q_num_heads, int kv_num_heads, string update_rule = "gated_delta", float scale = 0.0,
+                               int chunk_size = 64>
+    (T[N, L, A] q, T[N, L, B] k, T[N, L, C] v, U[] past?, T[N, L, D] decay?, T[N, L, E] beta?)
+    => (T[N, L, O[1] * O[3]] y, Z[S...] present)
+  require update_rule in ["linear", "gated", "delta", "gated_delta"] else "update_rule is not known"
+  require chunk_size >= 1 else "chunk_size must be positive"
+  let K = by_heads(shape(k), kv_num_heads)
+  let O = attended(by_heads(shape(q), q_num_heads), K, by_heads(shape(v), kv_num_heads))
+  let S = [N, kv_num_heads, K[3], O[3]]
+  require shape_if_given(past, S) else "the past state does not match the keys and values"
+  require given(decay) || update_rule in ["linear", "delta"] else "a gated update needs decay"
+  require given(beta) || update_rule in ["linear", "gated"] else "a delta update needs beta"
+  require !given(decay) || D in [kv_num_heads, B] else "decay needs an item for each head, or for each key dimension"
+  require !given(beta) || E in [kv_num_heads, 1] else "beta needs one item, or one for each head"
+  let Z = given(past) ? U : T
+
+rule ai.onnx.preview.FlexAttention since 1 <float scale?, int softmax_precision?, graph score_mod?, graph prob_mod?>
+    (T[N, H, L, E] q, T[] k, T[] v) => (T[Y...] y)
+  require rank(k) == 4 && rank(v) == 4 else "K and V must have rank 4"
+  let Y = attended(shape(q), shape(k), shape(v))
+  let scores = tensor(or_else(softmax_precision, T == double ? double : float), [N, H, L, shape(k)[2]])
+  require keeps_shape(score_mod, scores) && keeps_shape(prob_mod, scores) else "a modifier must keep the shape of its input"
+
+def keeps_shape(body, t) =
+    !given(body) || inputs_of(body) == 1 && outputs_of(body) == 1 && shape(run(body, [t])[0]) == shape(t)
+
+rule RotaryEmbedding since 23 <int num_heads?, int rotary_embedding_dim = 0, int interleaved = 0>
+    (T[S...] x, T[C...] cosines, T[C...] sines, int64[] positions?) => (T[S...] y)
+  require interleaved in [0, 1] else "interleaved must be 0 or 1"
+  let X = by_heads(S, num_heads)
+  let rotated = rotary_embedding_dim == 0 ? X[3] : rotary_embedding_dim
+  require 0 <= rotated && rotated <= X[3] && rotated % 2 == 0 else "an even part of each head must be rotated"
+  require shape_if_given(positions, [X[0], X[2]]) else "position_ids needs one item for each token"
+  require given(positions) ? len(C) == 2 && C[1] == rotated / 2 : C == [X[0], X[2], rotated / 2]
+    else "the caches do not match the rotated part"
+  require !given(positions) || !known(positions) || all([0 <= p && p < C[0] for p in values(positions)])
+    else "a position is out of range"
