@@ -18,13 +18,14 @@ rule Attention since 23 <int q_num_heads?, int kv_num_heads?, int is_causal = 0,
   require shape_if_given(past_value, with_dim(V, 2, past)) else "past_value does not match V and past_key"
   let total = past + K[2]
   let S = with_dim(Q, 3, total)
-  require !given(mask) || rank(mask) == 0
-    || broadcasts_to(shape(mask)[:-1], S[:3]) && (shape(mask)[-1] in [1, total] || opset >= 24 && shape(mask)[-1] < total)
-    else "the mask does not broadcast to the scores"
+  require !given(mask) || masks_scores(shape(mask), S) else "the mask does not broadcast to the scores"
   require !given(lengths) || !given(past_key) else "nonpad_kv_seqlen cannot be used with a past state"
   require shape_if_given(lengths, [Q[0]]) else "nonpad_kv_seqlen needs one item for each sample"
   let Y = rank(q) == 4 ? O : [O[0], O[2], O[1] * O[3]]
 
+# From opset 24, a mask that is too short is padded.
+def masks_scores(M, S) =
+    len(M) == 0 || broadcasts_to(M[:-1], S[:3]) && (M[-1] in [1, S[3]] || opset >= 24 && M[-1] < S[3])
 # As [batch, heads, length, head size]. Rank 3 packs the heads in its last dimension.
 def by_heads(S, heads) = len(S) == 4 ? S : [S[0], heads, S[1], S[2] / heads]
   require len(S) == 4 || len(S) == 3 && given(heads) else "the input needs rank 4, or rank 3 and a number of heads"
@@ -56,7 +57,8 @@ rule ai.onnx.preview.FlexAttention since 1 <float scale?, int softmax_precision?
   require rank(k) == 4 && rank(v) == 4 else "K and V must have rank 4"
   let Y = attended(shape(q), shape(k), shape(v))
   let scores = tensor(or_else(softmax_precision, T == double ? double : float), [N, H, L, shape(k)[2]])
-  require keeps_shape(score_mod, scores) && keeps_shape(prob_mod, scores) else "a modifier must keep the shape of its input"
+  require keeps_shape(score_mod, scores) && keeps_shape(prob_mod, scores)
+    else "a modifier must keep the shape of its input"
 
 def keeps_shape(body, t) =
     !given(body) || inputs_of(body) == 1 && outputs_of(body) == 1 && shape(run(body, [t])[0]) == shape(t)

@@ -18,6 +18,7 @@ def vector_of(t) = values(t)
   require rank(t) == 1 else "a tensor of rank 1 is expected"
 def vector_or(t, fallback) = given(t) ? vector_of(t) : fallback
 def has_values(t) = known(t) && concrete(values(t))
+def is_small(t) = known(t) && concrete(shape(t)) && size(t) <= 64
 
 # Axes
 

@@ -61,9 +61,10 @@ rule SequenceMap since 17 <graph body> (seq(T[]) s, others...) => (ys...)
   let lengths = [len(items(x)) for x in xs if kind(x) == "sequence"]
   require all([n == lengths[0] for n in lengths if known(n) && known(lengths[0])]) else "the sequences differ in length"
   let ys = concrete(lengths) && 1 <= lengths[0] && lengths[0] <= 8
-    ? sequences_of_results([run(body, [kind(x) == "sequence" ? items(x)[i] : x for x in xs]) for i in range(lengths[0])])
+    ? sequences_of_results([run(body, items_at(xs, i)) for i in range(lengths[0])])
     : [copies(y, lengths[0]) for y in run(body, [kind(x) == "sequence" ? element(x) : x for x in xs])]
 
+def items_at(xs, i) = [kind(x) == "sequence" ? items(x)[i] : x for x in xs]
 def sequences_of_results(runs) = [sequence([results[k] for results in runs]) for k in range(len(runs[0]))]
 
 rule Optional since 15 <type_proto type?> (x?) => (y)

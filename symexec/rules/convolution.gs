@@ -4,7 +4,7 @@ def per_axis(V, n) = or_else(V, repeat(1, n))
   require !given(V) || len(V) == n else "strides and dilations need one item for each spatial dimension"
   require !given(V) || all_positive(V) else "strides and dilations must be positive"
 def explicit_pads(pads, auto_pad, n) = or_else(pads, repeat(0, 2 * n))
-  require auto_pad in ["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"]
+  require auto_pad in ["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"] else "auto_pad is not known"
   require !given(pads) || auto_pad == "NOTSET" else "pads cannot be used with auto_pad"
   require !given(pads) || len(pads) == 2 * n else "pads needs two items for each spatial dimension"
   require !given(pads) || none_negative(pads) else "a pad is negative"
@@ -18,13 +18,14 @@ def kernel_extents(D, K, dilations) = [(k - 1) * d + 1 for k, d in zip(K, per_ax
 def window_counts(D, K, strides, dilations, pads, auto_pad, ceil_mode) =
     [pads_to_same(auto_pad) ? ceil_div(D[i], steps[i]) : window_count(D[i] + P[i], P[n + i], E[i], steps[i], rounds_up)
      for i in range(n)]
-  require ceil_mode in [0, 1]
+  require ceil_mode in [0, 1] else "ceil_mode must be 0 or 1"
   let n = len(D)
   let E = kernel_extents(D, K, dilations)
   let steps = per_axis(strides, n)
   let P = explicit_pads(pads, auto_pad, n)
   let rounds_up = ceil_mode == 1 && auto_pad == "NOTSET"
-# `length` includes the padding in front. Rounding up lets the last window overhang, but not start in the padding behind.
+# `length` includes the padding in front. Rounding up lets the last window overhang, but not start in the padding
+# behind.
 def window_count(length, behind, extent, stride, rounds_up) = last_start / stride + 1
   let last_start = length + (rounds_up ? min(behind - extent + stride - 1, -1) : behind - extent)
   require last_start >= 0 else "the kernel is larger than the padded input"
@@ -33,17 +34,19 @@ def convolved(X, W, group, kernel_shape, strides, dilations, pads, auto_pad) =
     [X[0], W[0]] + window_counts(X[2:], W[2:], strides, dilations, pads, auto_pad, 0)
   require len(X) >= 3 else "the input needs a batch, channels and a spatial dimension"
   require len(W) == len(X) else "the weights must have the rank of the input"
-  require group >= 1
+  require group >= 1 else "group must be positive"
   require X[1] == W[1] * group else "the input's channels differ from the weights' channels times group"
   require W[0] % group == 0 else "group does not divide the number of filters"
   require or_else(kernel_shape, W[2:]) == W[2:] else "kernel_shape differs from the weights"
 
-rule Conv since 1 <int group = 1, ints kernel_shape?, ints strides?, ints dilations?, ints pads?, string auto_pad = "NOTSET">
+rule Conv since 1 <int group = 1, ints kernel_shape?, ints strides?, ints dilations?, ints pads?,
+                   string auto_pad = "NOTSET">
     (T[X...] x, T[W...] w, T[] bias?) => (T[Y...] y)
   let Y = convolved(X, W, group, kernel_shape, strides, dilations, pads, auto_pad)
   require shape_if_given(bias, [W[0]]) else "the bias needs one item for each filter"
 
-rule DeformConv since 19 <int group = 1, int offset_group = 1, ints kernel_shape?, ints strides?, ints dilations?, ints pads?>
+rule DeformConv since 19 <int group = 1, int offset_group = 1, ints kernel_shape?, ints strides?, ints dilations?,
+                          ints pads?>
     (T[X...] x, T[W...] w, T[O...] offset, T[] bias?, T[] mask?) => (T[Y...] y)
   let Y = convolved(X, W, group, kernel_shape, strides, dilations, pads, "NOTSET")
   require shape_if_given(bias, [W[0]]) else "the bias needs one item for each filter"
@@ -77,10 +80,12 @@ def unrolled_lengths(D, K, strides, dilations) =
 
 rule CausalConvWithState since 27 <string activation = "none">
     (T[N, C, L] x, T[C, 1, K] w, T[C] bias?, T[] past?) => (T[N, C, L] y, T[N, C, K - 1] present)
-  require activation in ["none", "silu", "swish"] && K >= 1
+  require activation in ["none", "silu", "swish"] else "activation is not known"
+  require K >= 1 else "the kernel is empty"
   require shape_if_given(past, [N, C, K - 1]) else "the state must be one shorter than the kernel"
 
-rule Col2Im since 18 <ints strides?, ints dilations?, ints pads?> (T[N, B, L] x, int64[] image_shape, int64[] block_shape)
+rule Col2Im since 18 <ints strides?, ints dilations?, ints pads?>
+    (T[N, B, L] x, int64[] image_shape, int64[] block_shape)
     => (T[N, B / product(K), D...] y)
   let D = vector_of(image_shape)
   let K = vector_of(block_shape)
@@ -94,24 +99,24 @@ rule Col2Im since 18 <ints strides?, ints dilations?, ints pads?> (T[N, B, L] x,
 rule MaxPool since 1 <ints kernel_shape, ints strides?, ints dilations?, ints pads?, string auto_pad = "NOTSET",
                       int ceil_mode = 0, int storage_order = 0>
     (T[N, C, D...] x) => (T[N, C, Y...] y, int64[N, C, Y...] indices?)
-  require storage_order in [0, 1]
+  require storage_order in [0, 1] else "storage_order must be 0 or 1"
   let Y = window_counts(D, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
 
 rule AveragePool since 7 <ints kernel_shape, ints strides?, ints dilations?, ints pads?, string auto_pad = "NOTSET",
                           int ceil_mode = 0, int count_include_pad = 0> (T[N, C, D...] x) => (T[N, C, Y...] y)
-  require count_include_pad in [0, 1]
+  require count_include_pad in [0, 1] else "count_include_pad must be 0 or 1"
   let Y = window_counts(D, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
 
 rule LpPool since 2 <ints kernel_shape, ints strides?, ints dilations?, ints pads?, string auto_pad = "NOTSET",
                      int ceil_mode = 0, int p = 2> (T[N, C, D...] x) => (T[N, C, Y...] y)
-  require p >= 1
+  require p >= 1 else "p must be positive"
   let Y = window_counts(D, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
 
 rule GlobalAveragePool, GlobalMaxPool since 1 (T[S...] x) => (T[Y...] y)
   let Y = globally_pooled(S)
 
 rule GlobalLpPool since 2 <int p = 2> (T[S...] x) => (T[Y...] y)
-  require p >= 1
+  require p >= 1 else "p must be positive"
   let Y = globally_pooled(S)
 
 def globally_pooled(S) = S[:2] + repeat(1, len(S) - 2)

@@ -47,12 +47,13 @@ rule Celu since 12 <float alpha = 1.0> (T[S...] x) => (T[S...] y)
   require alpha != 0.0 else "Celu divides by alpha"
 
 rule Gelu since 20 <string approximate = "none"> (T[S...] x) => (T[S...] y)
-  require approximate in ["none", "tanh"]
+  require approximate in ["none", "tanh"] else "approximate is not known"
 
 rule IsNaN since 9 (T[S...] x) => (bool[S...] y)
 
 rule IsInf since 10 <int detect_negative = 1, int detect_positive = 1> (T[S...] x) => (bool[S...] y)
-  require detect_negative in [0, 1] && detect_positive in [0, 1]
+  require detect_negative in [0, 1] else "detect_negative must be 0 or 1"
+  require detect_positive in [0, 1] else "detect_positive must be 0 or 1"
 
 rule Clip since 6 <float min = -3.4028235e38, float max = 3.4028235e38> (T[S...] x) => (T[S...] y)
 
@@ -89,7 +90,7 @@ def quotient(T, u, v) = v == 0 ? unknown : is_float(T) ? u / v : v > 0 ? truncat
 def truncated(u, v) = u >= 0 ? u / v : -(-u / v)
 
 rule Mod since 10 <int fmod = 0> (T[A...] a, T[B...] b) => (T[Y...] y)
-  require fmod in [0, 1]
+  require fmod in [0, 1] else "fmod must be 0 or 1"
   require fmod == 1 || is_integer(T) else "Mod of floats needs fmod = 1"
   let Y = broadcast(A, B)
   value y = is_integer(T) ? [remainder(T, u, v, fmod) for u, v in pairs(a, b, Y)] : unknown
@@ -107,7 +108,7 @@ rule PRelu since 7 (T[S...] x, T[B...] slope) => (T[S...] y)
   require broadcasts_to(B, S) else "the slope does not broadcast to the input"
 
 rule BitShift since 11 <string direction> (T[A...] a, T[B...] b) => (T[Y...] y)
-  require direction in ["LEFT", "RIGHT"]
+  require direction in ["LEFT", "RIGHT"] else "direction is not known"
   let Y = broadcast(A, B)
 
 rule BitwiseAnd, BitwiseOr, BitwiseXor since 18 (T[A...] a, T[B...] b) => (T[Y...] y)
@@ -156,11 +157,13 @@ rule Identity since 1 (x) => (y)
   let y = x
 
 rule Cast since 6 <int to, int saturate = 1, string round_mode = "up"> (T[S...] x) => (to[S...] y)
-  require saturate in [0, 1] && round_mode in ["up", "down", "nearest"]
+  require saturate in [0, 1] else "saturate must be 0 or 1"
+  require round_mode in ["up", "down", "nearest"] else "round_mode is not known"
   value y = converted(values(x), T, to)
 
 rule CastLike since 15 <int saturate = 1, string round_mode = "up"> (T[S...] x, U[] like) => (U[S...] y)
-  require saturate in [0, 1] && round_mode in ["up", "down", "nearest"]
+  require saturate in [0, 1] else "saturate must be 0 or 1"
+  require round_mode in ["up", "down", "nearest"] else "round_mode is not known"
   value y = converted(values(x), T, U)
 
 # A float outside an integer dtype has no defined conversion; an integer above 2^53 would be rounded twice.
@@ -176,7 +179,7 @@ rule BitCast since 26 <int to> (T[S...] x) => (to[S...] y)
   require bits(to) == bits(T) else "BitCast needs two dtypes of one width"
 
 rule Dropout since 7 <float ratio = 0.5> (T[S...] x) => (T[S...] y, M[S...] mask?)
-  require 0.0 <= ratio && ratio < 1.0
+  require 0.0 <= ratio && ratio < 1.0 else "ratio must be in [0, 1)"
   let M = opset < 10 ? T : bool
 
 rule Dropout since 12 <int seed?> (T[S...] x, U[] ratio?, bool[] training_mode?) => (T[S...] y, bool[S...] mask?)

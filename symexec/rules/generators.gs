@@ -42,22 +42,25 @@ rule OneHot since 9 <int axis = -1> (I[S...] indices, D[] depth, T[2] off_on) =>
 
 rule RandomNormal since 1 <ints shape, int dtype = 1, float mean = 0.0, float scale = 1.0, float seed?> ()
     => (dtype[shape...] y)
-  require none_negative(shape) && scale >= 0.0
+  require none_negative(shape) else "a dimension is negative"
+  require scale >= 0.0 else "scale is negative"
 
 rule RandomUniform since 1 <ints shape, int dtype = 1, float low = 0.0, float high = 1.0, float seed?> ()
     => (dtype[shape...] y)
-  require none_negative(shape) && low <= high
+  require none_negative(shape) else "a dimension is negative"
+  require low <= high else "low is above high"
 
 rule RandomNormalLike since 1 <int dtype?, float mean = 0.0, float scale = 1.0, float seed?> (T[S...] x) => (U[S...] y)
-  require scale >= 0.0
+  require scale >= 0.0 else "scale is negative"
   let U = or_else(dtype, T)
 
 rule RandomUniformLike since 1 <int dtype?, float low = 0.0, float high = 1.0, float seed?> (T[S...] x) => (U[S...] y)
-  require low <= high
+  require low <= high else "low is above high"
   let U = or_else(dtype, T)
 
 rule Bernoulli since 15 <int dtype?, float seed?> (T[S...] x) => (U[S...] y)
   let U = or_else(dtype, T)
 
 rule Multinomial since 7 <int dtype = 6, int sample_size = 1, float seed?> (T[N, C] x) => (dtype[N, sample_size] y)
-  require sample_size >= 1 && C >= 1
+  require sample_size >= 1 else "sample_size must be positive"
+  require C >= 1 else "there is no class"

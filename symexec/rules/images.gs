@@ -1,17 +1,17 @@
 # Resampling, regions of interest and decoding.
 
 rule Upsample since 7 <floats scales, string mode = "nearest"> (T[S...] x) => (T[Y...] y)
-  require mode in ["nearest", "linear"]
+  require mode in ["nearest", "linear"] else "mode is not known"
   require all([s >= 1.0 for s in scales]) else "a scale is below 1"
   let Y = scaled(S, scales)
 
 rule Upsample since 9 until 9 <string mode = "nearest"> (T[S...] x, float[R] scales) => (T[Y...] y)
-  require mode in ["nearest", "linear"]
+  require mode in ["nearest", "linear"] else "mode is not known"
   require !known(scales) || all([s >= 1.0 for s in values(scales)]) else "a scale is below 1"
   let Y = scaled_by(S, scales, repeat(1.0, rank(x)))
 
 rule Resize since 10 <string mode = "nearest"> (T[S...] x, float[R] scales) => (T[Y...] y)
-  require mode in ["nearest", "linear"]
+  require mode in ["nearest", "linear"] else "mode is not known"
   let Y = scaled_by(S, scales, repeat(1.0, rank(x)))
 
 rule Resize since 11 <string mode = "nearest", string coordinate_transformation_mode = "half_pixel",
@@ -19,10 +19,14 @@ rule Resize since 11 <string mode = "nearest", string coordinate_transformation_
                       float extrapolation_value = 0.0, int antialias = 0, ints axes?,
                       string keep_aspect_ratio_policy = "stretch">
     (T[S...] x, U[] roi?, float[] scales?, int64[] sizes?) => (T[Y...] y)
-  require mode in ["nearest", "linear", "cubic"] && exclude_outside in [0, 1] && antialias in [0, 1]
-  require nearest_mode in ["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"]
+  require mode in ["nearest", "linear", "cubic"] else "mode is not known"
+  require exclude_outside in [0, 1] else "exclude_outside must be 0 or 1"
+  require antialias in [0, 1] else "antialias must be 0 or 1"
+  require nearest_mode in ["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"] else "nearest_mode is not known"
   require keep_aspect_ratio_policy in ["stretch", "not_larger", "not_smaller"]
-  require is_coordinate_mode(coordinate_transformation_mode) else "coordinate_transformation_mode is not one of this opset"
+    else "keep_aspect_ratio_policy is not known"
+  require is_coordinate_mode(coordinate_transformation_mode)
+    else "coordinate_transformation_mode is not one of this opset"
   let A = axes_of(or_else(axes, range(rank(x))), rank(x))
   let D = [S[a] for a in A]
   # An empty tensor stands for an input that is left out.
@@ -49,24 +53,27 @@ def scaled_by(D, scales, shares) = known(scales) && concrete(shares)
 def fitted(D, sizes, policy) = policy == "stretch" ? sizes : [in_proportion(d, D, sizes, policy) for d in D]
   require len(sizes) == len(D) else "sizes needs one item for each axis"
   require none_negative(sizes) else "a size is negative"
-  require all([d >= 1 || n == 0 && policy == "stretch" for d, n in zip(D, sizes)]) else "an empty axis cannot be resized"
+  require all([d >= 1 || n == 0 && policy == "stretch" for d, n in zip(D, sizes)])
+    else "an empty axis cannot be resized"
 # d times the least or the greatest of the ratios, with halves rounded up.
 def in_proportion(d, D, sizes, policy) = policy == "not_larger" ? min(candidates) : max(candidates)
   let candidates = [(2 * d * n + other) / (2 * other) for other, n in zip(D, sizes)]
 
 rule GridSample since 16 <string mode = "bilinear", string padding_mode = "zeros", int align_corners = 0>
     (T[N, C, H, W] x, U[N, P, Q, 2] grid) => (T[N, C, P, Q] y)
-  require mode in ["bilinear", "nearest", "bicubic"]
-  require padding_mode in ["zeros", "border", "reflection"] && align_corners in [0, 1]
+  require mode in ["bilinear", "nearest", "bicubic"] else "mode is not known"
+  require padding_mode in ["zeros", "border", "reflection"] else "padding_mode is not known"
+  require align_corners in [0, 1] else "align_corners must be 0 or 1"
 
 rule GridSample since 20 <string mode = "linear", string padding_mode = "zeros", int align_corners = 0>
     (T[N, C, D...] x, U[N, Y..., R] grid) => (T[N, C, Y...] y)
-  require mode in ["linear", "nearest", "cubic"]
-  require padding_mode in ["zeros", "border", "reflection"] && align_corners in [0, 1]
+  require mode in ["linear", "nearest", "cubic"] else "mode is not known"
+  require padding_mode in ["zeros", "border", "reflection"] else "padding_mode is not known"
+  require align_corners in [0, 1] else "align_corners must be 0 or 1"
   require len(D) >= 1 && len(Y) == len(D) && R == len(D) else "the grid needs a coordinate for each spatial dimension"
 
 rule AffineGrid since 20 <int align_corners = 0> (T[N, R, R + 1] theta, int64[] target) => (T[N, V[2:]..., R] grid)
-  require align_corners in [0, 1]
+  require align_corners in [0, 1] else "align_corners must be 0 or 1"
   let V = vector_of(target)
   require len(V) in [4, 5] && R == len(V) - 2 else "theta and size must both be for two or for three dimensions"
   require V[0] == N else "the batch sizes differ"
@@ -74,15 +81,22 @@ rule AffineGrid since 20 <int align_corners = 0> (T[N, R, R + 1] theta, int64[] 
 
 rule MaxRoiPool since 1 <ints pooled_shape, float spatial_scale = 1.0> (T[N, C, H, W] x, T[R, 5] rois)
     => (T[R, C, pooled_shape...] y)
-  require len(pooled_shape) == 2 && all_positive(pooled_shape) && spatial_scale > 0.0
+  require len(pooled_shape) == 2 else "pooled_shape needs a height and a width"
+  require all_positive(pooled_shape) else "pooled_shape must be positive"
+  require spatial_scale > 0.0 else "spatial_scale must be positive"
 
 rule RoiAlign since 10 <string mode = "avg", int output_height = 1, int output_width = 1, int sampling_ratio = 0,
                         float spatial_scale = 1.0, string coordinate_transformation_mode = "half_pixel">
     (T[N, C, H, W] x, T[R, 4] rois, int64[R] batch_indices) => (T[R, C, output_height, output_width] y)
-  require mode in ["avg", "max"] && coordinate_transformation_mode in ["half_pixel", "output_half_pixel"]
-  require output_height >= 1 && output_width >= 1 && sampling_ratio >= 0
-  require !known(batch_indices) || all([0 <= i && i < N for i in values(batch_indices)]) else "a batch index is out of range"
+  require mode in ["avg", "max"] else "mode is not known"
+  require coordinate_transformation_mode in ["half_pixel", "output_half_pixel"]
+    else "coordinate_transformation_mode is not known"
+  require output_height >= 1 else "output_height must be positive"
+  require output_width >= 1 else "output_width must be positive"
+  require sampling_ratio >= 0 else "sampling_ratio is negative"
+  require !known(batch_indices) || all([0 <= i && i < N for i in values(batch_indices)])
+    else "a batch index is out of range"
 
 rule ImageDecoder since 20 <string pixel_format = "RGB"> (uint8[L] encoded)
     => (uint8[data_size(0), data_size(0), pixel_format == "Grayscale" ? 1 : 3] image)
-  require pixel_format in ["RGB", "BGR", "Grayscale"]
+  require pixel_format in ["RGB", "BGR", "Grayscale"] else "pixel_format is not known"

@@ -28,37 +28,40 @@ def element_axis(x, indices, axis) = a
 def is_scatter_reduction(reduction) = reduction in ["none", "add", "mul"] || opset >= 18 && reduction in ["max", "min"]
 
 rule GatherND since 11 <int batch_dims = 0> (T[S...] x, int64[J..., K] indices) => (T[J..., S[batch_dims + K:]...] y)
-  require 0 <= batch_dims && batch_dims < rank(x) && batch_dims <= len(J)
+  require 0 <= batch_dims && batch_dims < rank(x) && batch_dims <= len(J) else "batch_dims is out of range"
   require 1 <= K && K <= rank(x) - batch_dims else "an index has more items than the data has dimensions"
   require S[:batch_dims] == J[:batch_dims] else "the batch dimensions differ"
   require can_index_tuples(indices, S[batch_dims:batch_dims + K]) else "an index is out of range"
 
 rule ScatterND since 11 <string reduction = "none"> (T[S...] x, int64[J..., K] indices, T[U...] updates) => (T[S...] y)
   require is_scatter_reduction(reduction) else "reduction is not one of this opset"
-  require rank(x) >= 1
+  require rank(x) >= 1 else "the input is a scalar"
   require K <= rank(x) else "an index has more items than the data has dimensions"
   require U == J + S[K:] else "updates does not have the shape of the indexed slices"
   require can_index_tuples(indices, S[:K]) else "an index is out of range"
 
-def can_index_tuples(indices, S) = size(indices) == 0 || all_positive(S) && (!known(indices) || tuples_within(values(indices), S))
+def can_index_tuples(indices, S) =
+    size(indices) == 0 || all_positive(S) && (!known(indices) || tuples_within(values(indices), S))
 def tuples_within(V, S) = all([-S[i % len(S)] <= V[i] && V[i] < S[i % len(S)] for i in range(len(V))])
 
 rule TensorScatter since 24 <int axis = -2, string mode = "linear"> (T[S...] cache, T[U...] update, int64[B] starts?)
     => (T[S...] y)
-  require mode in ["linear", "circular"]
+  require mode in ["linear", "circular"] else "mode is not known"
   let a = axis_of(axis, rank(cache))
   require a != 0 else "axis must not be the batch dimension"
   require same_except(S, U, a) && U[a] <= S[a] else "the update does not fit in the cache"
   require !given(starts) || B == S[0] else "write_indices needs one item for each sample"
   require !given(starts) || !known(starts)
-    || all([i >= 0 && (mode == "circular" || i + U[a] <= S[a]) for i in values(starts)]) else "a write index is out of range"
+    || all([i >= 0 && (mode == "circular" || i + U[a] <= S[a]) for i in values(starts)])
+    else "a write index is out of range"
 
 rule TopK since 1 <int k, int axis = -1> (T[S...] x) => (T[Y...] y, int64[Y...] indices)
   let Y = top_shape(S, axis, k)
 
 rule TopK since 10 <int axis = -1, int largest = 1, int sorted = 1> (T[S...] x, int64[1] k)
     => (T[Y...] y, int64[Y...] indices)
-  require largest in [0, 1] && sorted in [0, 1]
+  require largest in [0, 1] else "largest must be 0 or 1"
+  require sorted in [0, 1] else "sorted must be 0 or 1"
   let Y = top_shape(S, axis, values(k)[0])
 
 def top_shape(S, axis, k) = with_dim(S, a, k)
@@ -75,7 +78,7 @@ rule NonZero since 9 (T[S...] x) => (int64[rank(x), count_nonzero(x)] y)
     : unknown
 
 rule Compress since 9 <int axis?> (T[S...] x, bool[C] condition) => (T[Y...] y)
-  require rank(x) >= 1
+  require rank(x) >= 1 else "the input is a scalar"
   let X = given(axis) ? S : [size(x)]
   let a = axis_of(or_else(axis, 0), len(X))
   require C <= X[a] else "the condition is longer than the axis"
@@ -83,10 +86,10 @@ rule Compress since 9 <int axis?> (T[S...] x, bool[C] condition) => (T[Y...] y)
 
 rule Unique since 11 <int axis?, int sorted = 1> (T[S...] x)
     => (T[Y...] y, int64[count] indices?, int64[X[a]] inverse_indices?, int64[count] counts?)
-  require sorted in [0, 1]
+  require sorted in [0, 1] else "sorted must be 0 or 1"
   let X = given(axis) ? S : [size(x)]
   let a = axis_of(or_else(axis, 0), len(X))
-  let count = has_values(x) && size(x) <= 64 && has_numbers(x)
+  let count = is_small(x) && has_values(x) && has_numbers(x)
     ? count_different([picked(values(x), X, [i == a ? [p] : range(X[i]) for i in range(len(X))]) for p in range(X[a])])
     : data_size(min(X[a], 1), X[a])
   let Y = with_dim(X, a, count)
@@ -96,9 +99,10 @@ def count_different(rows) = count_true([all([rows[j] != rows[i] for j in range(i
 rule NonMaxSuppression since 10 <int center_point_box = 0>
     (float[N, B, 4] boxes, float[N, C, B] scores, int64[] most?, float[] iou_threshold?, float[] score_threshold?)
     => (int64[count, 3] y)
-  require center_point_box in [0, 1]
+  require center_point_box in [0, 1] else "center_point_box must be 0 or 1"
   require scalar_if_given(most) && scalar_if_given(iou_threshold) && scalar_if_given(score_threshold)
     else "the limit and the thresholds must be scalars"
-  require !given(iou_threshold) || !known(iou_threshold) || 0.0 <= scalar_of(iou_threshold) && scalar_of(iou_threshold) <= 1.0
+  require !given(iou_threshold) || !known(iou_threshold)
+    || 0.0 <= scalar_of(iou_threshold) && scalar_of(iou_threshold) <= 1.0
     else "iou_threshold must be in [0, 1]"
   let count = !given(most) ? 0 : data_size(0, N * C * (known(most) ? clamp(scalar_of(most), 0, B) : B))

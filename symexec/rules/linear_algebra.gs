@@ -13,7 +13,8 @@ rule Gemm since 7 <float alpha = 1.0, float beta = 1.0, int transA = 0, int tran
   let Y = gemm_shape(shape(a), shape(b), c, transA, transB)
 
 def gemm_shape(A, B, c, transA, transB) = Y
-  require transA in [0, 1] && transB in [0, 1]
+  require transA in [0, 1] else "transA must be 0 or 1"
+  require transB in [0, 1] else "transB must be 0 or 1"
   require len(A) == 2 && len(B) == 2 else "both operands must be matrices"
   require A[1 - transA] == B[transB] else "the inner dimensions differ"
   let Y = [A[transA], B[1 - transB]]

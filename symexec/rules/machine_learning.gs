@@ -32,23 +32,27 @@ rule ai.onnx.ml.DictVectorizer since 1 <ints int64_vocabulary?, strings string_v
   let T = dtype(m)
   let count = label_set(int64_vocabulary, string_vocabulary)[1]
 
-rule ai.onnx.ml.FeatureVectorizer since 1 <ints inputdimensions?> (T[] xs...) => (float[counts[0], sum(inputdimensions)] y)
+rule ai.onnx.ml.FeatureVectorizer since 1 <ints inputdimensions?> (T[] xs...)
+    => (float[counts[0], sum(inputdimensions)] y)
   require len(xs) >= 1 && given(inputdimensions) && len(inputdimensions) == len(xs) && none_negative(inputdimensions)
     else "inputdimensions needs a size for each input"
   let counts = [sample_count(shape(x)) for x in xs]
   require all([n == counts[0] for n in counts]) else "the inputs differ in their number of samples"
 
-rule ai.onnx.ml.Imputer since 1 <floats imputed_value_floats?, ints imputed_value_int64s?> (T[B..., C] x) => (T[B..., C] y)
+rule ai.onnx.ml.Imputer since 1 <floats imputed_value_floats?, ints imputed_value_int64s?> (T[B..., C] x)
+    => (T[B..., C] y)
   require given(imputed_value_floats) == is_float(T) && given(imputed_value_int64s) == is_integer(T)
     else "exactly one list of values is needed, of the input's kind"
-  require per_feature(or_else(imputed_value_floats, imputed_value_int64s), C) else "one value is needed, or one for each feature"
+  require per_feature(or_else(imputed_value_floats, imputed_value_int64s), C)
+    else "one value is needed, or one for each feature"
 
 rule ai.onnx.ml.LabelEncoder since 1 (T[S...] x) => (U[S...] y)
   let U = T == string ? int64 : string
 
-rule ai.onnx.ml.LabelEncoder since 2 <ints keys_int64s?, floats keys_floats?, strings keys_strings?, tensor keys_tensor?,
-                                      ints values_int64s?, floats values_floats?, strings values_strings?,
-                                      tensor values_tensor?, tensor default_tensor?> (T[S...] x) => (U[S...] y)
+rule ai.onnx.ml.LabelEncoder since 2 <ints keys_int64s?, floats keys_floats?, strings keys_strings?,
+                                      tensor keys_tensor?, ints values_int64s?, floats values_floats?,
+                                      strings values_strings?, tensor values_tensor?, tensor default_tensor?>
+    (T[S...] x) => (U[S...] y)
   let keys = encoder_list(keys_int64s, keys_floats, keys_strings, keys_tensor)
   let labels = encoder_list(values_int64s, values_floats, values_strings, values_tensor)
   require dtype(keys) == T else "the keys must have the dtype of the input"

@@ -29,7 +29,8 @@ rule com.microsoft.FusedConv since 1 <int group = 1, ints kernel_shape?, ints st
   require !given(activation) || activation in ["Relu", "Tanh", "Sigmoid", "LeakyRelu", "Clip", "HardSigmoid"]
     else "activation is not known"
   let needed = !given(activation) ? 0 : activation == "LeakyRelu" ? 1 : activation in ["Clip", "HardSigmoid"] ? 2 : 0
-  require needed == 0 || len(or_else(activation_params, [])) == needed else "activation_params does not suit the activation"
+  require needed == 0 || len(or_else(activation_params, [])) == needed
+    else "activation_params does not suit the activation"
 
 # ONNX Runtime puts this one in the default domain.
 rule SimplifiedLayerNormalization since 1 <int axis = -1, float epsilon = 1e-5, int stash_type = 1>
@@ -79,7 +80,8 @@ rule com.microsoft.Attention since 1 <int num_heads, int unidirectional = 0, int
   require !given(score_bias) || len(B) == 4 && B[0] in [1, N] && B[1] in [1, num_heads] && B[2:] == [L, total]
     else "attention_bias does not match the scores"
 
-# Lengths; ends and starts; packed offsets; a flag for each key, or for each query and key; a square of the longest length.
+# Lengths; ends and starts; packed offsets; a flag for each key, or for each query and key; a square of the longest
+# length.
 def is_attention_mask(M, batch, queries, keys) =
     len(M) == 1 ? M[0] in [batch, 2 * batch, 3 * batch + 2]
     : len(M) == 2 ? M == [batch, keys] || M[0] in [1, batch] && M[1] == 1

@@ -2,7 +2,8 @@
 
 rule RNN since 7 <int hidden_size?, string direction = "forward", int layout = 0, float clip?, strings activations?,
                   floats activation_alpha?, floats activation_beta?>
-    (T[A, B, I] x, T[D, H, I] w, T[D, H, H] r, T[] bias?, int32[] lengths?, T[] initial_h?) => (T[Y...] y?, T[Z...] last_h?)
+    (T[A, B, I] x, T[D, H, I] w, T[D, H, H] r, T[] bias?, int32[] lengths?, T[] initial_h?)
+    => (T[Y...] y?, T[Z...] last_h?)
   let Z = recurrent_state(x, r, bias, lengths, [initial_h], hidden_size, direction, layout)
   let Y = recurrent_steps(x, Z, layout)
   # The default has two functions whatever the direction.
@@ -11,7 +12,8 @@ rule RNN since 7 <int hidden_size?, string direction = "forward", int layout = 0
 
 rule GRU since 7 <int hidden_size?, string direction = "forward", int layout = 0, float clip?, strings activations?,
                   floats activation_alpha?, floats activation_beta?, int linear_before_reset = 0>
-    (T[A, B, I] x, T[D, G, I] w, T[D, G, H] r, T[] bias?, int32[] lengths?, T[] initial_h?) => (T[Y...] y?, T[Z...] last_h?)
+    (T[A, B, I] x, T[D, G, I] w, T[D, G, H] r, T[] bias?, int32[] lengths?, T[] initial_h?)
+    => (T[Y...] y?, T[Z...] last_h?)
   require linear_before_reset in [0, 1] else "linear_before_reset must be 0 or 1"
   require G == 3 * H else "the weights need three gates of the hidden size"
   let Z = recurrent_state(x, r, bias, lengths, [initial_h], hidden_size, direction, layout)
@@ -20,7 +22,8 @@ rule GRU since 7 <int hidden_size?, string direction = "forward", int layout = 0
 
 rule LSTM since 7 <int hidden_size?, string direction = "forward", int layout = 0, float clip?, strings activations?,
                    floats activation_alpha?, floats activation_beta?, int input_forget = 0>
-    (T[A, B, I] x, T[D, G, I] w, T[D, G, H] r, T[] bias?, int32[] lengths?, T[] initial_h?, T[] initial_c?, T[] peepholes?)
+    (T[A, B, I] x, T[D, G, I] w, T[D, G, H] r, T[] bias?, int32[] lengths?, T[] initial_h?, T[] initial_c?,
+     T[] peepholes?)
     => (T[Y...] y?, T[Z...] last_h?, T[Z...] last_c?)
   require input_forget in [0, 1] else "input_forget must be 0 or 1"
   require G == 4 * H else "the weights need four gates of the hidden size"
@@ -44,7 +47,10 @@ def recurrent_state(x, r, bias, lengths, initial, hidden_size, direction, layout
   let Z = layout == 0 ? [R[0], batch, R[2]] : [batch, R[0], R[2]]
   require all([shape_if_given(t, Z) for t in initial]) else "an initial state has the wrong shape"
 def recurrent_steps(x, Z, layout) = layout == 0 ? [shape(x)[0]] + Z : [Z[0], shape(x)[1], Z[1], Z[2]]
-def are_activations(names, n, clip) = !given(names) || len(names) == n && all([name in activation_names for name in names])
+def are_activations(names, n, clip) =
+    !given(names) || len(names) == n && all([name in activation_names for name in names])
   require !given(clip) || clip > 0.0 else "clip must be positive"
-def activation_names = ["Relu", "Tanh", "Sigmoid", "Affine", "LeakyRelu", "ThresholdedRelu", "ScaledTanh", "HardSigmoid",
-                        "Elu", "Softsign", "Softplus"]
+def activation_names =
+    ["Relu", "Tanh", "Sigmoid", "Affine", "LeakyRelu", "ThresholdedRelu", "ScaledTanh", "HardSigmoid", "Elu",
+    "Softsign",
+     "Softplus"]

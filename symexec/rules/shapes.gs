@@ -10,7 +10,7 @@ rule Size since 1 (T[] x) => (int64 y)
   value y = [size(x)]
 
 rule Reshape since 5 <int allowzero = 0> (T[S...] x, int64[] target) => (T[Y...] y)
-  require allowzero in [0, 1]
+  require allowzero in [0, 1] else "allowzero must be 0 or 1"
   let V = vector_of(target)
   require all([v >= -1 for v in V]) else "a target dimension is below -1"
   let holes = count_true([v == -1 for v in V])
@@ -64,7 +64,8 @@ rule Unsqueeze since 13 (T[S...] x, int64[] axes) => (T[Y...] y)
   value y = values(x)
   ensure size(y) == size(x)
 
-def unsqueezed(S, axes) = len(S) == 0 ? repeat(1, r) : [i in A ? 1 : S[i - count_true([a < i for a in A])] for i in range(r)]
+def unsqueezed(S, axes) =
+    len(S) == 0 ? repeat(1, r) : [i in A ? 1 : S[i - count_true([a < i for a in A])] for i in range(r)]
   let r = len(S) + len(axes)
   let A = axes_of(axes, r)
 
@@ -129,8 +130,8 @@ def pieces(x, a, lengths, n) = [piece(x, a, sum(lengths[:i]), lengths[i]) for i 
   require len(lengths) == n else "split needs one length for each output"
   require none_negative(lengths) else "a length is negative"
   require sum(lengths) == shape(x)[a] else "the lengths do not add up to the axis"
-def piece(x, a, start, length) = tensor(dtype(x), with_dim(shape(x), a, length),
-    known(x) && concrete([a, start, length]) && size(x) <= 64 ? picked_along(x, a, range(start, start + length)) : unknown)
+def piece(x, a, start, length) = tensor(dtype(x), with_dim(shape(x), a, length), V)
+  let V = is_small(x) && concrete([a, start, length]) ? picked_along(x, a, range(start, start + length)) : unknown
 
 rule Slice since 1 <ints starts, ints ends, ints axes?> (T[S...] x) => (T[Y...] y)
   let steps = repeat(1, len(starts))
@@ -159,9 +160,11 @@ def slice_start(d, start, step) = slice_bound(d, start, 0, step > 0 ? d : d - 1)
 def slice_bound(d, i, least, most) = min(i >= 0 ? i : i <= -far_away ? least : max(i + d, least), most)
 # Models write the ends of int64 for "all the way"; arithmetic on those would overflow.
 def far_away = 4611686018427387904
-def sliced_values(x, Y, A, starts, steps) = picked(values(x), S, [[first[a] + i * D[a] for i in range(Y[a])] for a in range(len(S))])
+def sliced_values(x, Y, A, starts, steps) =
+    picked(values(x), S, [[first[a] + i * D[a] for i in range(Y[a])] for a in range(len(S))])
   let S = shape(x)
-  let first = with_dims(repeat(0, len(S)), A, [slice_start(S[a], start, step) for a, start, step in zip(A, starts, steps)])
+  let B = [slice_start(S[a], start, step) for a, start, step in zip(A, starts, steps)]
+  let first = with_dims(repeat(0, len(S)), A, B)
   let D = with_dims(repeat(1, len(S)), A, steps)
 
 rule Pad since 2 <ints pads, string mode = "constant", float value = 0.0> (T[S...] x) => (T[Y...] y)
@@ -171,7 +174,8 @@ rule Pad since 11 <string mode = "constant"> (T[S...] x, int64[] pads, T[] fill?
   require scalar_if_given(fill) else "constant_value must be a scalar"
   let Y = padded(S, given(axes) ? axes_of(vector_of(axes), rank(x)) : range(rank(x)), vector_of(pads), mode)
 
-def padded(S, A, pads, mode) = with_dims(S, A, [padded_dim(S[A[i]], pads[i], pads[len(A) + i], mode) for i in range(len(A))])
+def padded(S, A, pads, mode) =
+    with_dims(S, A, [padded_dim(S[A[i]], pads[i], pads[len(A) + i], mode) for i in range(len(A))])
   require mode in ["constant", "reflect", "edge"] || mode == "wrap" && opset >= 19 else "mode is not one of this opset"
   require len(pads) == 2 * len(A) else "pads needs two items for each axis"
 def padded_dim(d, before, after, mode) = d + before + after
@@ -188,19 +192,23 @@ rule CenterCropPad since 18 <ints axes?> (T[S...] x, I[] target) => (T[Y...] y)
 
 rule DepthToSpace since 1 <int blocksize, string mode = "DCR"> (T[N, C, H, W] x)
     => (T[N, C / (blocksize * blocksize), H * blocksize, W * blocksize] y)
-  require blocksize >= 1 && mode in ["DCR", "CRD"]
+  require blocksize >= 1 else "blocksize must be positive"
+  require mode in ["DCR", "CRD"] else "mode is not known"
   require C % (blocksize * blocksize) == 0 else "the square of blocksize does not divide the channels"
 
 rule SpaceToDepth since 1 <int blocksize> (T[N, C, H, W] x)
     => (T[N, C * blocksize * blocksize, H / blocksize, W / blocksize] y)
-  require blocksize >= 1
+  require blocksize >= 1 else "blocksize must be positive"
   require H % blocksize == 0 && W % blocksize == 0 else "blocksize does not divide the height and the width"
 
 rule Trilu since 14 <int upper = 1> (T[S...] x, int64[] k?) => (T[S...] y)
-  require upper in [0, 1] && rank(x) >= 2
+  require upper in [0, 1] else "upper must be 0 or 1"
+  require rank(x) >= 2 else "the input needs two dimensions"
   require scalar_if_given(k) else "k must be a scalar"
 
 rule ReverseSequence since 10 <int batch_axis = 1, int time_axis = 0> (T[S...] x, int64[B] lengths) => (T[S...] y)
-  require rank(x) >= 2 && batch_axis in [0, 1] && time_axis == 1 - batch_axis
+  require rank(x) >= 2 else "the input needs two dimensions"
+  require batch_axis in [0, 1] else "batch_axis must be 0 or 1"
+  require time_axis == 1 - batch_axis else "time_axis must be the other of 0 and 1"
   require B == S[batch_axis] else "sequence_lens needs one item for each sequence"
   require !known(lengths) || all([0 <= n && n <= S[time_axis] for n in values(lengths)]) else "a length is out of range"

@@ -10,7 +10,8 @@ def transformed(S, axis, length, inverse, onesided) =
     with_dim(S[:-1], a, onesided == 1 && inverse == 0 ? n / 2 + 1 : n) + [to_real ? 1 : 2]
   require inverse in [0, 1] && onesided in [0, 1] else "inverse and onesided must be 0 or 1"
   require len(S) >= 2 && S[-1] in [1, 2] else "the signal needs a last dimension of 1 or 2"
-  require onesided == 0 || S[-1] == 1 + inverse else "a one-sided transform goes from real to complex, and its inverse back"
+  require onesided == 0 || S[-1] == 1 + inverse
+    else "a one-sided transform goes from real to complex, and its inverse back"
   let a = axis_of(axis, len(S))
   require a < len(S) - 1 else "the last dimension is no axis of the signal"
   let to_real = onesided == 1 && inverse == 1

@@ -15,9 +15,9 @@ rule StringNormalizer since 10 <string case_change_action = "NONE", int is_case_
   require len(B) == 0 || B == [1] else "the input must be [C] or [1, C]"
   let count = len(or_else(stopwords, [])) == 0 ? max(C, 1) : data_size(1, max(C, 1))
 
-rule TfIdfVectorizer since 9 <string mode, int min_gram_length, int max_gram_length, int max_skip_count, ints ngram_counts,
-                              ints ngram_indexes, ints pool_int64s?, strings pool_strings?, floats weights?>
-    (T[B..., C] x) => (float[B..., max(ngram_indexes) + 1] y)
+rule TfIdfVectorizer since 9 <string mode, int min_gram_length, int max_gram_length, int max_skip_count,
+                              ints ngram_counts, ints ngram_indexes, ints pool_int64s?, strings pool_strings?,
+                              floats weights?> (T[B..., C] x) => (float[B..., max(ngram_indexes) + 1] y)
   require mode in ["TF", "IDF", "TFIDF"] else "mode is not known"
   require len(B) <= 1 else "the input must have rank 1 or 2"
   require 1 <= min_gram_length && min_gram_length <= max_gram_length else "the gram lengths are out of order"
