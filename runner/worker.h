@@ -8,13 +8,30 @@ typedef struct gs_worker_options {
   const char *python; // NULL: $GRAFTSMITH_PYTHON, else the project's environment, else python3
   uint64_t memory;    // bytes; 0 for no limit
   double seconds;     // for one run; 0 for the default
+  gs_strings launcher;    // words in front of the interpreter, such as valgrind and its options
+  gs_strings environment; // NAME=value
 } gs_worker_options;
+
+// Settings that switch off something that is lossy by design. Values that differ only without them are no bug.
+typedef struct gs_excuse {
+  const char *reason;
+  gs_strings operators; // it is tried on models that have one of these,
+  const char *setting;  // or on tests whose config has this key; may be NULL
+  gs_settings config;
+  gs_strings disabled;
+} gs_excuse;
 
 typedef struct gs_target {
   const char *name, *version;
-  gs_strings passes; // every pass that can fire here, without the target's prefix
+  gs_strings passes; // every pass that can fire here, without the target's prefix, in running order
   gs_support support;
+  gs_strings pass_groups; // names that switch off several passes; blamed only when no pass is
+  GS_VEC(gs_excuse) excuses;
+  const char *python; // the interpreter that has it
 } gs_target;
+
+// The names of the built-in targets, sorted.
+gs_strings gs_builtin_targets(gs_arena *arena);
 
 // Asks the target what it is and supports; the answer is cached on disk. `rules` is the base of its declarations.
 const gs_target *gs_describe_target(gs_arena *arena, const gs_worker_options *options, const gs_rulebook *rules,
@@ -37,6 +54,8 @@ typedef struct gs_job {
   gs_strings asked;    // passes to report on even if that costs extra compilations, such as ONNX Runtime's rules
   bool every_pass;     // ask about all of them
   bool compile_only;
+  bool skip_passes; // nobody will read the outcome's `passes`, which may save time
+  double seconds;   // a shorter time limit than the worker's; 0 for none
 } gs_job;
 
 typedef enum gs_run_status {
@@ -55,6 +74,11 @@ typedef struct gs_outcome {
   gs_tensors outputs;
   gs_strings passes; // that changed the graph, in order
   double seconds;    // CPU time inside the compiler
+  const char *log;   // the end of what the worker printed during the job; never NULL
 } gs_outcome;
 
+// A worker that is killed from outside is started again, and the job repeated.
 gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job);
+// A script that fails for as long as the job does, allowing each output the number that `tolerances` has for its name.
+// NULL if the worker writes none.
+const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_job *job, const json_t *tolerances);

@@ -1,0 +1,16 @@
+// Where a target's script and interpreter are.
+#pragma once
+
+#include "runner/worker.h"
+
+typedef struct gs_location {
+  const char *name;    // of a built-in target; NULL for a user's script
+  const char *script;  // absolute
+  const char *python;  // a path, or a name for PATH
+  const char *modules; // the folder that holds the built-in scripts, and the cached descriptions
+} gs_location;
+
+// Unpacks the built-in scripts if they are not there yet.
+bool gs_locate_target(gs_arena *arena, const gs_worker_options *options, gs_location *location, gs_diags *diags);
+// $GRAFTSMITH_PYTHON, else the project's environment for the target `name` (may be NULL), else python3.
+const char *gs_default_python(gs_arena *arena, const char *name);

@@ -1,0 +1,195 @@
+// Starting, watching and stopping a child process.
+#include "runner/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CHANNEL = 3, WATCH_MILLISECONDS = 50, LOG_LIMIT = 1 << 16, CANNOT_RUN = 127 };
+
+static bool sets_same_variable(const gs_strings *settings, const char *setting) {
+  size_t length = strcspn(setting, "=") + 1;
+  GS_EACH(other, *settings)
+    if (strncmp(*other, setting, length) == 0)
+      return true;
+  return false;
+}
+
+// Ends in NULL. Of two settings of one variable, the later wins.
+static char **merge_environment(gs_arena *arena, const gs_strings *extra) {
+  gs_strings merged = {0};
+  for (size_t i = extra->count; i-- > 0;)
+    if (!sets_same_variable(&merged, extra->items[i]))
+      GS_PUSH(arena, &merged, extra->items[i]);
+  for (char **setting = environ; *setting; setting++)
+    if (!sets_same_variable(extra, *setting))
+      GS_PUSH(arena, &merged, *setting);
+  GS_PUSH(arena, &merged, NULL);
+  return (char **)merged.items;
+}
+
+static void close_from(int first) {
+  if (close_range((unsigned)first, ~0U, 0) == 0)
+    return;
+  struct rlimit limit = {0};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  for (rlim_t descriptor = (rlim_t)first; descriptor < limit.rlim_cur && descriptor < 1 << 20; descriptor++)
+    close((int)descriptor);
+}
+
+// Runs between fork and exec in a program that has threads, so it may not allocate.
+static _Noreturn void become(char **command, char **environment, int channel, int log, pid_t parent) {
+  // In a group of its own, Ctrl-C does not reach it, and its children can be killed with it.
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent)
+    _exit(CANNOT_RUN);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+  channel = fcntl(channel, F_DUPFD, CHANNEL + 1);
+  log = fcntl(log, F_DUPFD, CHANNEL + 1);
+  int nothing = open("/dev/null", O_RDONLY);
+  if (nothing < 0 || channel < 0 || log < 0 || dup2(nothing, STDIN_FILENO) < 0 || dup2(log, STDOUT_FILENO) < 0 ||
+      dup2(log, STDERR_FILENO) < 0 || dup2(channel, CHANNEL) < 0)
+    _exit(CANNOT_RUN);
+  close_from(CHANNEL + 1);
+  execvpe(command[0], command, environment);
+  const char *reason = errno == ENOENT ? "no such program\n" : "the program cannot be run\n";
+  ssize_t written = write(STDERR_FILENO, reason, strlen(reason));
+  (void)written;
+  _exit(CANNOT_RUN);
+}
+
+bool gs_process_start(gs_arena *arena, gs_process *process, const gs_strings *command, const gs_strings *environment) {
+  char **words = GS_ARRAY(arena, char *, command->count + 1);
+  memcpy((void *)words, (const void *)command->items, command->count * sizeof *words);
+  char **settings = merge_environment(arena, environment);
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+    return false;
+  int log = memfd_create("worker-log", MFD_CLOEXEC);
+  pid_t parent = getpid();
+  pid_t child = log >= 0 && fcntl(log, F_SETFL, O_APPEND) == 0 ? fork() : -1;
+  if (child == 0)
+    become(words, settings, ends[1], log, parent);
+  int error = errno;
+  close(ends[1]);
+  if (child < 0) {
+    close(ends[0]);
+    if (log >= 0)
+      close(log);
+    errno = error;
+    return false;
+  }
+  process->pid = child;
+  process->channel = ends[0];
+  process->log = log;
+  return true;
+}
+
+// A limit on address space would break the sanitizers, and compilers that reserve more than they use.
+static bool uses_too_much_memory(const gs_process *process) {
+  if (!process->memory)
+    return false;
+  char path[64], text[128] = "";
+  snprintf(path, sizeof path, "/proc/%d/statm", (int)process->pid);
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return false;
+  const char *resident = read(file, text, sizeof text - 1) > 0 ? strchr(text, ' ') : NULL;
+  close(file);
+  return resident && strtoull(resident, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) > process->memory;
+}
+
+static bool has_ended(const gs_process *process) {
+  siginfo_t info = {0};
+  return waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid != 0;
+}
+
+// Time is counted in waits, not read from a clock, so that a suspended campaign does not wake up to hangs.
+static gs_transfer wait_until_ready(gs_process *process, short event) {
+  for (;;) {
+    int ready = poll(&(struct pollfd){.fd = process->channel, .events = event}, 1, WATCH_MILLISECONDS);
+    if (ready > 0)
+      return GS_TRANSFERRED;
+    if (ready < 0 && errno == EINTR)
+      continue;
+    if (has_ended(process)) // A child of its own may still hold the channel open.
+      return GS_CLOSED;
+    if (uses_too_much_memory(process))
+      return GS_OUT_OF_MEMORY;
+    process->seconds_left -= WATCH_MILLISECONDS / 1000.0;
+    if (process->seconds_left <= 0)
+      return GS_OUT_OF_TIME;
+  }
+}
+
+gs_transfer gs_process_send(gs_process *process, const void *data, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t sent = send(process->channel, (const char *)data + done, size - done, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent >= 0) {
+      done += (size_t)sent;
+      continue;
+    }
+    gs_transfer waited = errno == EAGAIN || errno == EINTR ? wait_until_ready(process, POLLOUT) : GS_CLOSED;
+    if (waited != GS_TRANSFERRED)
+      return waited;
+  }
+  return GS_TRANSFERRED;
+}
+
+gs_transfer gs_process_receive(gs_process *process, void *buffer, size_t capacity, size_t *size) {
+  for (;;) {
+    gs_transfer waited = wait_until_ready(process, POLLIN);
+    if (waited != GS_TRANSFERRED)
+      return waited;
+    ssize_t received = recv(process->channel, buffer, capacity, MSG_DONTWAIT);
+    if (received > 0) {
+      *size = (size_t)received;
+      return GS_TRANSFERRED;
+    }
+    if (received == 0 || (errno != EAGAIN && errno != EINTR))
+      return GS_CLOSED;
+  }
+}
+
+const char *gs_process_take_log(gs_arena *arena, gs_process *process) {
+  struct stat about;
+  if (fstat(process->log, &about) < 0 || about.st_size == 0)
+    return "";
+  off_t size = about.st_size < LOG_LIMIT ? about.st_size : LOG_LIMIT;
+  char *text = GS_ARRAY(arena, char, (size_t)size + 1);
+  if (pread(process->log, text, (size_t)size, about.st_size - size) < 0 || ftruncate(process->log, 0) < 0)
+    return "";
+  return text;
+}
+
+int gs_process_stop(gs_arena *arena, gs_process *process, double grace, const char **log) {
+  shutdown(process->channel, SHUT_RDWR);
+  for (int waited = 0; waited < grace * 1000 && !has_ended(process); waited += 2)
+    poll(NULL, 0, 2);
+  kill(-process->pid, SIGKILL);
+  kill(process->pid, SIGKILL); // It may not have made its group yet.
+  int status = 0;
+  while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  if (log)
+    *log = gs_process_take_log(arena, process);
+  close(process->channel);
+  close(process->log);
+  process->pid = 0;
+  return status;
+}

@@ -1,0 +1,34 @@
+// A child process with one channel, whose output is captured and whose time and memory are watched.
+#pragma once
+
+#include <sys/types.h>
+
+#include "ir/tensor.h"
+
+typedef struct gs_process {
+  pid_t pid; // 0 when none is running
+  int channel, log;
+  uint64_t memory;     // the most that may be resident; 0 for no limit
+  double seconds_left; // of waiting; the caller sets it before each exchange
+} gs_process;
+
+typedef enum gs_transfer {
+  GS_TRANSFERRED,
+  GS_CLOSED, // the child has closed its channel, most likely by ending
+  GS_OUT_OF_TIME,
+  GS_OUT_OF_MEMORY,
+  GS_GARBLED, // what it sent breaks the protocol
+} gs_transfer;
+
+// Runs `command`, found by PATH, with `environment` (NAME=value) on top of ours. The child has the channel as
+// descriptor 3, the log as 1 and 2, and nothing else of ours. It dies when the calling thread ends, however that
+// happens. False, with errno set, when no process could be made; a command that cannot be run shows as GS_CLOSED.
+bool gs_process_start(gs_arena *arena, gs_process *process, const gs_strings *command, const gs_strings *environment);
+gs_transfer gs_process_send(gs_process *process, const void *data, size_t size);
+// Waits for at least one byte.
+gs_transfer gs_process_receive(gs_process *process, void *buffer, size_t capacity, size_t *size);
+// The end of what the child has printed since the last call.
+const char *gs_process_take_log(gs_arena *arena, gs_process *process);
+// Gives the child `grace` seconds to end by itself, kills it and what it started, and returns its wait status. `log`,
+// if not NULL, gets its last words.
+int gs_process_stop(gs_arena *arena, gs_process *process, double grace, const char **log);

@@ -1,0 +1,228 @@
+// Writing and reading the messages of the worker protocol. Nothing that a worker sends is trusted.
+#include "runner/protocol.h"
+
+#include <string.h>
+
+#include "frontend/frontend.h"
+#include "ir/json.h"
+
+#define HEADER_LIMIT ((size_t)64 << 20)
+#define PAYLOAD_LIMIT ((size_t)2 << 30)
+
+static void release_json(void *value) { json_decref(value); }
+
+json_t *gs_json_keep(gs_arena *arena, json_t *value) {
+  gs_arena_defer(arena, release_json, value);
+  return value;
+}
+
+const char *gs_member_string(gs_arena *arena, const json_t *object, const char *key) {
+  return gs_strdup(arena, json_string_value(json_object_get(object, key)));
+}
+
+gs_strings gs_member_strings(gs_arena *arena, const json_t *object, const char *key) {
+  gs_strings strings = {0};
+  const json_t *list = json_object_get(object, key);
+  for (size_t i = 0; i < json_array_size(list); i++)
+    if (json_is_string(json_array_get(list, i)))
+      GS_PUSH(arena, &strings, gs_strdup(arena, json_string_value(json_array_get(list, i))));
+  return strings;
+}
+
+gs_settings gs_member_settings(gs_arena *arena, const json_t *object, const char *key) {
+  gs_settings settings = {0};
+  const char *name;
+  json_t *value;
+  json_object_foreach(json_object_get(object, key), name, value) {
+    if (json_is_string(value))
+      GS_PUSH(arena, &settings, (gs_setting){gs_strdup(arena, name), gs_strdup(arena, json_string_value(value))});
+  }
+  return settings;
+}
+
+gs_message gs_request_new(gs_arena *arena, const char *request) {
+  return (gs_message){.header = gs_json_keep(arena, json_pack("{ss}", "request", request))};
+}
+
+// Strings travel as their length in four bytes, then their bytes.
+static gs_bytes tensor_blob(gs_arena *arena, const gs_tensor *tensor) {
+  if (tensor->dtype != GS_STRING)
+    return (gs_bytes){tensor->data, tensor->size};
+  gs_text blob = {.arena = arena};
+  const gs_bytes *strings = tensor->data;
+  for (size_t i = 0; i < gs_tensor_count(tensor); i++) {
+    uint32_t size = (uint32_t)strings[i].size;
+    gs_put_bytes(&blob, &size, sizeof size);
+    gs_put_bytes(&blob, strings[i].data, size);
+  }
+  return (gs_bytes){blob.data, blob.size};
+}
+
+static json_t *attach_tensor(gs_arena *arena, gs_message *message, const gs_tensor *tensor) {
+  json_t *shape = json_array();
+  GS_EACH(dim, tensor->dims)
+    json_array_append_new(shape, json_integer(*dim));
+  GS_PUSH(arena, &message->blobs, tensor_blob(arena, tensor));
+  return json_pack("{so ss so sI}", "name", gs_json_string(tensor->name), "dtype", gs_dtype_name(tensor->dtype),
+                   "shape", shape, "blob", (json_int_t)message->blobs.count - 1);
+}
+
+bool gs_job_request(gs_arena *arena, const char *request, const gs_job *job, gs_message *message, gs_diags *diags) {
+  gs_bytes model;
+  if (!gs_encode_model(arena, job->test->model, &model, diags))
+    return false;
+  *message = gs_request_new(arena, request);
+  GS_PUSH(arena, &message->blobs, model);
+  json_t *inputs = json_array();
+  GS_EACH(input, job->test->inputs)
+    json_array_append_new(inputs, attach_tensor(arena, message, input));
+  json_t *header = message->header;
+  json_object_set_new(header, "inputs", inputs);
+  json_object_set_new(header, "optimise", json_boolean(job->mode == GS_OPTIMISED));
+  json_object_set_new(header, "config", gs_json_settings(&job->test->config));
+  json_object_set_new(header, "disabled", gs_json_strings(&job->disabled));
+  json_object_set_new(header, "report_passes", json_boolean(job->mode == GS_OPTIMISED && !job->skip_passes));
+  json_object_set_new(header, "asked", gs_json_strings(&job->asked));
+  json_object_set_new(header, "every_pass", json_boolean(job->every_pass));
+  json_object_set_new(header, "compile_only", json_boolean(job->compile_only));
+  return true;
+}
+
+static bool read_strings(gs_arena *arena, gs_bytes blob, size_t count, gs_tensor *tensor) {
+  if (count > blob.size / sizeof(uint32_t))
+    return false;
+  gs_bytes *strings = GS_ARRAY(arena, gs_bytes, count);
+  size_t at = 0;
+  for (size_t i = 0; i < count; i++) {
+    uint32_t size;
+    if (blob.size - at < sizeof size)
+      return false;
+    memcpy(&size, blob.data + at, sizeof size);
+    at += sizeof size;
+    if (blob.size - at < size)
+      return false;
+    char *copy = GS_ARRAY(arena, char, (size_t)size + 1);
+    strings[i] = (gs_bytes){memcpy(copy, blob.data + at, size), size};
+    at += size;
+  }
+  tensor->data = strings;
+  tensor->size = gs_data_size(GS_STRING, count);
+  return at == blob.size;
+}
+
+static bool read_tensor(gs_arena *arena, const gs_message *reply, const json_t *entry, gs_tensor *tensor) {
+  const char *dtype = json_string_value(json_object_get(entry, "dtype"));
+  const json_t *shape = json_object_get(entry, "shape"), *index = json_object_get(entry, "blob");
+  *tensor = (gs_tensor){.name = gs_member_string(arena, entry, "name"), .missing = !json_is_integer(index)};
+  if (!tensor->name || !dtype || !json_is_array(shape))
+    return false;
+  tensor->dtype = gs_dtype_named(dtype);
+  for (size_t i = 0; i < json_array_size(shape); i++)
+    GS_PUSH(arena, &tensor->dims, json_integer_value(json_array_get(shape, i)));
+  if (tensor->missing)
+    return true;
+  size_t count;
+  if (tensor->dtype == GS_UNDEFINED || (size_t)json_integer_value(index) >= reply->blobs.count ||
+      !gs_element_count(tensor->dims.items, tensor->dims.count, &count) || count / 8 > PAYLOAD_LIMIT)
+    return false;
+  gs_bytes blob = reply->blobs.items[json_integer_value(index)];
+  if (tensor->dtype == GS_STRING)
+    return read_strings(arena, blob, count, tensor);
+  tensor->data = (void *)blob.data;
+  tensor->size = blob.size;
+  return blob.size == gs_data_size(tensor->dtype, count);
+}
+
+bool gs_read_outcome(gs_arena *arena, const gs_message *reply, gs_outcome *outcome) {
+  static const char *const statuses[] = {
+      [GS_RAN] = "ran", [GS_UNSUPPORTED] = "unsupported", [GS_REJECTED] = "rejected", [GS_FAILED] = "failed"};
+  size_t status = 0;
+  while (!gs_same(statuses[status], json_string_value(json_object_get(reply->header, "status"))))
+    if (++status == GS_COUNT(statuses))
+      return false;
+  outcome->status = (gs_run_status)status;
+  outcome->message = gs_member_string(arena, reply->header, "message");
+  if (!outcome->message && status != GS_RAN)
+    outcome->message = statuses[status];
+  outcome->passes = gs_member_strings(arena, reply->header, "passes");
+  outcome->seconds = json_number_value(json_object_get(reply->header, "seconds"));
+  const json_t *outputs = json_object_get(reply->header, "outputs");
+  for (size_t i = 0; i < json_array_size(outputs); i++) {
+    gs_tensor tensor;
+    if (!read_tensor(arena, reply, json_array_get(outputs, i), &tensor))
+      return false;
+    GS_PUSH(arena, &outcome->outputs, tensor);
+  }
+  return true;
+}
+
+gs_transfer gs_send_message(gs_arena *arena, gs_process *process, const gs_message *message) {
+  json_t *sizes = json_array();
+  GS_EACH(blob, message->blobs)
+    json_array_append_new(sizes, json_integer((json_int_t)blob->size));
+  json_object_set_new(message->header, "blobs", sizes);
+  gs_text frame = {.arena = arena};
+  gs_putf(&frame, "%s\n", gs_json_text(arena, message->header));
+  GS_EACH(blob, message->blobs)
+    if (blob->size)
+      gs_put_bytes(&frame, blob->data, blob->size);
+  return gs_process_send(process, frame.data, frame.size);
+}
+
+// Reads at least the header's line into `received`, and sets `line` to its length.
+static gs_transfer receive_line(gs_process *process, gs_text *received, size_t *line) {
+  char chunk[16384];
+  while (received->size < HEADER_LIMIT) {
+    size_t size;
+    gs_transfer transfer = gs_process_receive(process, chunk, sizeof chunk, &size);
+    if (transfer != GS_TRANSFERRED)
+      return transfer;
+    const char *end = memchr(chunk, '\n', size);
+    gs_put_bytes(received, chunk, size);
+    if (end) {
+      *line = received->size - size + (size_t)(end - chunk) + 1;
+      return GS_TRANSFERRED;
+    }
+  }
+  return GS_GARBLED;
+}
+
+// Fills `blob` first from `early`, the bytes that came with the header.
+static gs_transfer receive_blob(gs_process *process, gs_bytes *early, char *blob, size_t size) {
+  size_t done = early->size < size ? early->size : size;
+  memcpy(blob, early->data, done);
+  *early = (gs_bytes){early->data + done, early->size - done};
+  while (done < size) {
+    size_t part;
+    gs_transfer transfer = gs_process_receive(process, blob + done, size - done, &part);
+    if (transfer != GS_TRANSFERRED)
+      return transfer;
+    done += part;
+  }
+  return GS_TRANSFERRED;
+}
+
+gs_transfer gs_receive_message(gs_arena *arena, gs_process *process, gs_message *message) {
+  gs_text received = {.arena = arena};
+  size_t line = 0, total = 0;
+  gs_transfer transfer = receive_line(process, &received, &line);
+  if (transfer != GS_TRANSFERRED)
+    return transfer;
+  *message = (gs_message){.header = gs_json_keep(arena, json_loadb(received.data, line, 0, NULL))};
+  if (!json_is_object(message->header))
+    return GS_GARBLED;
+  gs_bytes early = {received.data + line, received.size - line};
+  const json_t *sizes = json_object_get(message->header, "blobs");
+  for (size_t i = 0; i < json_array_size(sizes); i++) {
+    size_t size = (size_t)json_integer_value(json_array_get(sizes, i));
+    if (size > PAYLOAD_LIMIT - total)
+      return GS_OUT_OF_MEMORY;
+    total += size;
+    char *blob = GS_ARRAY(arena, char, size + 1);
+    transfer = receive_blob(process, &early, blob, size);
+    if (transfer != GS_TRANSFERRED)
+      return transfer;
+    GS_PUSH(arena, &message->blobs, (gs_bytes){blob, size});
+  }
+  return early.size ? GS_GARBLED : GS_TRANSFERRED;
+}

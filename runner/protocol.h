@@ -1,0 +1,31 @@
+// The messages between Graftsmith and a worker (docs/workers.md): a line of JSON, then the blobs that it announces.
+#pragma once
+
+#include "runner/process.h"
+#include "runner/worker.h"
+
+#define GS_PROTOCOL_VERSION 1
+
+typedef struct gs_message {
+  json_t *header; // released with the arena
+  GS_VEC(gs_bytes) blobs;
+} gs_message;
+
+// Returns `value`, which the arena will release.
+json_t *gs_json_keep(gs_arena *arena, json_t *value);
+// Copies. What is absent or of another type is NULL, or empty.
+const char *gs_member_string(gs_arena *arena, const json_t *object, const char *key);
+gs_strings gs_member_strings(gs_arena *arena, const json_t *object, const char *key);
+gs_settings gs_member_settings(gs_arena *arena, const json_t *object, const char *key);
+
+gs_message gs_request_new(gs_arena *arena, const char *request);
+// A request that carries a job. False when the model cannot be encoded.
+bool gs_job_request(gs_arena *arena, const char *request, const gs_job *job, gs_message *message, gs_diags *diags);
+// False when the reply is not that to a "run".
+bool gs_read_outcome(gs_arena *arena, const gs_message *reply, gs_outcome *outcome);
+
+gs_transfer gs_send_message(gs_arena *arena, gs_process *process, const gs_message *message);
+gs_transfer gs_receive_message(gs_arena *arena, gs_process *process, gs_message *message);
+
+// Sends any request, under a generous time limit. False, with a diagnostic, when no reply came.
+bool gs_worker_ask(gs_arena *arena, gs_worker *worker, const gs_message *request, gs_message *reply, gs_diags *diags);

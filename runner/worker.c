@@ -1,0 +1,233 @@
+// A worker's life: the greeting, one request after another, and a fresh process after each that ends badly.
+#include "runner/worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "runner/locate.h"
+#include "runner/protocol.h"
+
+#define DEFAULT_SECONDS 20.0
+#define PATIENT_SECONDS 600.0 // for starting and describing, which may import a large compiler under valgrind
+#define GRACE_SECONDS 2.0     // for a process that has closed its channel to end by itself
+enum { ATTEMPTS = 3, LAST_LINES = 6 };
+
+// One script in one interpreter.
+typedef struct server {
+  gs_strings command, environment;
+  gs_process process;
+  double seconds; // for one job, as the script suggests
+  bool used;      // this process has had a request
+} server;
+
+struct gs_worker {
+  server compiler;
+  server references[2]; // in the project's interpreter, and in the compiler's; started when first needed
+  size_t reference;     // the first of those that is not known to be unusable
+  double seconds;       // the user's limit, or 0
+};
+
+// Why no reply came.
+typedef struct failure {
+  gs_run_status status;
+  const char *message, *log;
+  bool retry; // the request may well be innocent
+} failure;
+
+static server server_new(gs_arena *arena, const gs_location *location, const gs_worker_options *options) {
+  static const char *const settings[] = {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1",
+                                         "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1"};
+  server made = {.process.memory = options->memory};
+  GS_EACH(word, options->launcher)
+    GS_PUSH(arena, &made.command, gs_strdup(arena, *word));
+  GS_PUSH(arena, &made.command, location->python);
+  GS_PUSH(arena, &made.command, location->script);
+  for (size_t i = 0; i < GS_COUNT(settings); i++)
+    GS_PUSH(arena, &made.environment, settings[i]);
+  const char *path = getenv("PYTHONPATH");
+  GS_PUSH(arena, &made.environment,
+          gs_format(arena, "PYTHONPATH=%s%s%s", location->modules, path && *path ? ":" : "", path ? path : ""));
+  GS_EACH(setting, options->environment)
+    GS_PUSH(arena, &made.environment, gs_strdup(arena, *setting));
+  return made;
+}
+
+static const char *with_last_lines(gs_arena *arena, const char *message, const char *log) {
+  const char *end = log + strlen(log);
+  while (end > log && end[-1] == '\n')
+    end--;
+  const char *start = end;
+  for (int lines = 0; start > log && (start[-1] != '\n' || ++lines < LAST_LINES);)
+    start--;
+  return start == end ? message : gs_format(arena, "%s\n%.*s", message, (int)(end - start), start);
+}
+
+// Stops the process, and says what happened to it.
+static failure give_up(gs_arena *arena, server *server, gs_transfer transfer, double seconds) {
+  failure failed = {.status = GS_CRASHED};
+  int status = gs_process_stop(arena, &server->process, transfer == GS_CLOSED ? GRACE_SECONDS : 0, &failed.log);
+  if (transfer == GS_OUT_OF_TIME) {
+    failed.status = GS_HUNG;
+    failed.message = gs_format(arena, "no answer within %g s", seconds);
+  } else if (transfer == GS_OUT_OF_MEMORY) {
+    failed.message = "went over the memory limit";
+    failed.retry = server->used; // Earlier jobs may have leaked.
+  } else if (transfer == GS_GARBLED) {
+    failed.status = GS_WORKER_BROKEN;
+    failed.message = "the worker's reply breaks the protocol";
+  } else if (WIFSIGNALED(status)) {
+    int number = WTERMSIG(status);
+    const char *name = sigabbrev_np(number);
+    failed.message = with_last_lines(arena, gs_format(arena, "killed by SIG%s", name ? name : "NAL"), failed.log);
+    failed.retry = number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
+  } else {
+    failed.message = with_last_lines(arena, gs_format(arena, "exited with status %d", WEXITSTATUS(status)), failed.log);
+  }
+  return failed;
+}
+
+// NULL if the greeting is in order.
+static const char *greeting_problem(gs_arena *arena, const json_t *greeting) {
+  json_int_t version = json_integer_value(json_object_get(greeting, "protocol"));
+  const char *missing = gs_member_string(arena, greeting, "missing");
+  const char *install = gs_member_string(arena, greeting, "install");
+  if (version < 1 || version > GS_PROTOCOL_VERSION)
+    return gs_format(arena, "it speaks protocol %lld, and this Graftsmith speaks %d", version, GS_PROTOCOL_VERSION);
+  if (missing)
+    return install ? gs_format(arena, "%s\ninstall it with: %s", missing, install) : missing;
+  return NULL;
+}
+
+static bool launch(gs_arena *arena, server *server, failure *failed) {
+  *failed = (failure){.log = ""};
+  server->used = false;
+  server->process.seconds_left = PATIENT_SECONDS;
+  if (!gs_process_start(arena, &server->process, &server->command, &server->environment)) {
+    failed->message = strerror(errno);
+  } else {
+    gs_message greeting;
+    gs_transfer transfer = gs_receive_message(arena, &server->process, &greeting);
+    if (transfer != GS_TRANSFERRED) {
+      *failed = give_up(arena, server, transfer, PATIENT_SECONDS);
+    } else if ((failed->message = greeting_problem(arena, greeting.header))) {
+      gs_process_stop(arena, &server->process, 0, NULL);
+    } else {
+      double seconds = json_number_value(json_object_get(greeting.header, "seconds"));
+      server->seconds = seconds > 0 ? seconds : DEFAULT_SECONDS;
+      gs_process_take_log(arena, &server->process);
+      return true;
+    }
+  }
+  const char *const *words = server->command.items + server->command.count - 2;
+  failed->status = GS_WORKER_BROKEN;
+  failed->message = gs_format(arena, "cannot start %s with %s: %s", strrchr(words[1], '/') + 1, words[0], failed->message);
+  return false;
+}
+
+static bool ensure_running(gs_arena *arena, server *server, failure *failed) {
+  for (int attempt = 1; !server->process.pid; attempt++)
+    if (!launch(arena, server, failed) && (!failed->retry || attempt == ATTEMPTS))
+      return false;
+  return true;
+}
+
+static bool exchange(gs_arena *arena, server *server, const gs_message *request, double seconds, gs_message *reply,
+                     failure *failed) {
+  for (int attempt = 1; ensure_running(arena, server, failed); attempt++) {
+    server->process.seconds_left = seconds;
+    gs_transfer transfer = gs_send_message(arena, &server->process, request);
+    if (transfer == GS_TRANSFERRED)
+      transfer = gs_receive_message(arena, &server->process, reply);
+    if (transfer == GS_TRANSFERRED) {
+      server->used = true;
+      return true;
+    }
+    *failed = give_up(arena, server, transfer, seconds);
+    if (!failed->retry || attempt == ATTEMPTS)
+      break;
+  }
+  return false;
+}
+
+static void stop_worker(void *object) {
+  gs_worker *worker = object;
+  server *servers[] = {&worker->compiler, &worker->references[0], &worker->references[1]};
+  for (size_t i = 0; i < GS_COUNT(servers); i++) {
+    // A launcher, such as a coverage tool, writes its results when the process ends by itself.
+    double grace = servers[i]->command.count > 2 ? PATIENT_SECONDS : 0;
+    if (servers[i]->process.pid)
+      gs_process_stop(NULL, &servers[i]->process, grace, NULL);
+  }
+}
+
+gs_worker *gs_worker_start(gs_arena *arena, const gs_worker_options *options, gs_diags *diags) {
+  gs_location location;
+  if (!gs_locate_target(arena, options, &location, diags))
+    return NULL;
+  gs_worker *worker = GS_NEW(arena, gs_worker);
+  worker->seconds = options->seconds;
+  worker->compiler = server_new(arena, &location, options);
+  const gs_worker_options bare = {.memory = options->memory};
+  location.script = gs_format(arena, "%s/reference.py", location.modules);
+  worker->references[1] = server_new(arena, &location, &bare);
+  location.python = gs_default_python(arena, NULL);
+  worker->references[0] = server_new(arena, &location, &bare);
+  gs_arena_defer(arena, stop_worker, worker);
+  failure failed;
+  if (ensure_running(arena, &worker->compiler, &failed))
+    return worker;
+  gs_error(diags, GS_NOWHERE, "%s", failed.message);
+  return NULL;
+}
+
+// NULL when no interpreter has the reference evaluator.
+static server *reference_server(gs_arena *arena, gs_worker *worker) {
+  failure failed;
+  for (; worker->reference < GS_COUNT(worker->references); worker->reference++)
+    if (ensure_running(arena, &worker->references[worker->reference], &failed))
+      return &worker->references[worker->reference];
+  return NULL;
+}
+
+gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) {
+  server *server = job->mode == GS_REFERENCE ? reference_server(arena, worker) : &worker->compiler;
+  if (!server)
+    return (gs_outcome){.status = GS_UNSUPPORTED, .message = "no interpreter has the onnx package", .log = ""};
+  gs_diags diags = {.arena = arena};
+  gs_message request, reply;
+  if (!gs_job_request(arena, "run", job, &request, &diags))
+    return (gs_outcome){.status = GS_UNSUPPORTED, .message = gs_render_diags(arena, &diags), .log = ""};
+  double seconds = worker->seconds > 0 ? worker->seconds : server->seconds;
+  if (job->seconds > 0 && job->seconds < seconds)
+    seconds = job->seconds;
+  failure failed = {0};
+  if (exchange(arena, server, &request, seconds, &reply, &failed)) {
+    gs_outcome outcome = {0};
+    if (gs_read_outcome(arena, &reply, &outcome)) {
+      outcome.log = gs_process_take_log(arena, &server->process);
+      return outcome;
+    }
+    failed = give_up(arena, server, GS_GARBLED, seconds);
+  }
+  return (gs_outcome){.status = failed.status, .message = failed.message, .log = failed.log};
+}
+
+bool gs_worker_ask(gs_arena *arena, gs_worker *worker, const gs_message *request, gs_message *reply, gs_diags *diags) {
+  failure failed = {0};
+  if (!exchange(arena, &worker->compiler, request, PATIENT_SECONDS, reply, &failed))
+    return gs_error(diags, GS_NOWHERE, "the worker did not answer '%s': %s",
+                    gs_member_string(arena, request->header, "request"), failed.message);
+  gs_process_take_log(arena, &worker->compiler.process);
+  return true;
+}
+
+const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_job *job, const json_t *tolerances) {
+  gs_message request, reply = {0};
+  if (!gs_job_request(arena, "reproducer", job, &request, NULL))
+    return NULL;
+  json_object_set_new(request.header, "tolerances", json_deep_copy(tolerances));
+  return gs_worker_ask(arena, worker, &request, &reply, NULL) ? gs_member_string(arena, reply.header, "script") : NULL;
+}

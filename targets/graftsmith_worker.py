@@ -1,0 +1,236 @@
+"""The worker's side of the protocol (docs/workers.md). Subclass `Worker`, and pass an instance to `serve`."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import shlex
+import socket
+import struct
+import sys
+import sysconfig
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from io import BufferedRWPair
+from typing import Any
+
+PROTOCOL = 1
+CHANNEL = 3
+Header = dict[str, Any]
+
+# ONNX's names for the dtypes that NumPy has, with NumPy's.
+NUMPY_DTYPES = {"float": "float32", "double": "float64", "string": "object"} | {
+    name: name
+    for name in ("float16", "bool", "complex64", "complex128")
+    + tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+}
+
+
+class Unsupported(Exception):
+    """The compiler says that it lacks something. This is never a finding."""
+
+
+@cache
+def _onnx_dtype(dtype: Any) -> str:
+    if dtype.kind in "OUS":
+        return "string"
+    return {"float32": "float", "float64": "double"}.get(dtype.name, dtype.name)
+
+
+@dataclass
+class Tensor:
+    """`data` is laid out as ONNX's raw_data, or None for a type alone, whose unknown dimensions are -1."""
+
+    name: str
+    dtype: str
+    shape: Sequence[int]
+    data: bytes | None = None
+
+    @staticmethod
+    def of(name: str, array: Any) -> Tensor:
+        """From a NumPy array."""
+        dtype = _onnx_dtype(array.dtype)
+        if dtype != "string":
+            return Tensor(name, dtype, array.shape, array.tobytes())
+        items = (item if isinstance(item, bytes) else item.encode(errors="surrogateescape") for item in array.flat)
+        return Tensor(name, dtype, array.shape, b"".join(struct.pack("<I", len(item)) + item for item in items))
+
+    def array(self) -> Any:
+        """As a new NumPy array."""
+        import numpy as np  # Not at the top, so that `needs` works in an interpreter that has nothing installed.
+
+        if self.data is None or self.dtype not in NUMPY_DTYPES:
+            raise Unsupported(f"NumPy cannot hold the {self.dtype} tensor '{self.name}'")
+        if self.dtype != "string":
+            return np.frombuffer(self.data, NUMPY_DTYPES[self.dtype]).reshape(self.shape).copy()
+        items, at = [], 0
+        while at < len(self.data):
+            end = at + 4 + struct.unpack_from("<I", self.data, at)[0]
+            items.append(self.data[at + 4 : end].decode(errors="surrogateescape"))
+            at = end
+        return np.array(items, object).reshape(self.shape)
+
+
+def flatten(name: str, value: Any) -> list[Tensor]:
+    """The tensors of an output that is an array, a sequence, a map or an empty optional."""
+    import numpy as np
+
+    if value is None:
+        return []
+    if isinstance(value, dict):
+        value = [np.array(list(value)), np.array(list(value.values()))]
+    if isinstance(value, list | tuple):
+        return [tensor for index, item in enumerate(value) for tensor in flatten(f"{name}[{index}]", item)]
+    return [Tensor.of(name, np.asarray(value))]
+
+
+@dataclass
+class Excuse:
+    """Settings that switch off something that is lossy by design. Values that differ only without them are no bug."""
+
+    reason: str
+    operators: list[str]  # It is tried on models that have one of these,
+    config: dict[str, str] = field(default_factory=dict)
+    disabled: list[str] = field(default_factory=list)
+    setting: str | None = None  # or on tests whose config has this key.
+
+
+@dataclass
+class Description:
+    name: str
+    version: str
+    passes: list[str] = field(default_factory=list)  # in the order in which they run
+    pass_groups: list[str] = field(default_factory=list)  # blamed only when no pass is
+    oldest_opset: int = 7
+    newest_opset: int = 21
+    newest_ir_version: int = 10
+    declarations: str = ""  # `kernel` and `corner` declarations; with no kernel at all, every operator is supported
+    excuses: list[Excuse] = field(default_factory=list)
+
+
+@dataclass
+class Job:
+    model: bytes
+    inputs: list[Tensor]
+    optimise: bool
+    config: dict[str, str]
+    disabled: list[str]
+    report_passes: bool  # whether anybody reads `fired`
+    asked: list[str]  # passes to report on even if that costs extra compilations
+    every_pass: bool
+    fired: list[str] = field(default_factory=list)  # the worker appends the passes that changed the model
+
+    def feeds(self) -> dict[str, Any]:
+        return {tensor.name: tensor.array() for tensor in self.inputs}
+
+
+Program = Callable[[], list[Tensor]]
+
+
+class Worker:
+    seconds = 20.0  # the time limit of one job, unless the user sets another
+
+    def describe(self) -> Description:
+        raise NotImplementedError
+
+    def compile(self, job: Job) -> Program:
+        """Return a function that runs the model on the job's inputs. An exception from either is the job's result."""
+        raise NotImplementedError
+
+    def reproducer(self, job: Job, tolerances: dict[str, float]) -> str | None:
+        """A script that fails while the job does, allowing each output its tolerance. `model.onnx` lies beside it."""
+        return None
+
+
+def printed() -> str:
+    """What this process has written to standard output and standard error during the current job."""
+    return os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace")
+
+
+def forget_printed() -> None:
+    os.ftruncate(2, 0)
+
+
+@cache
+def _channel() -> BufferedRWPair:
+    try:
+        connection = socket.socket(fileno=CHANNEL)
+    except OSError:
+        sys.exit(f"{sys.argv[0]} is a worker: give it to graftsmith with --target")
+    connection.set_inheritable(False)
+    return connection.makefile("rwb")
+
+
+def _send(header: Header, blobs: Sequence[bytes] = ()) -> None:
+    line = json.dumps(header | {"blobs": [len(blob) for blob in blobs]}, ensure_ascii=False)
+    _channel().write(b"".join([line.encode(errors="replace"), b"\n", *blobs]))
+    _channel().flush()
+
+
+@contextmanager
+def needs(packages: str, command: str | None = None) -> Iterator[None]:
+    """Wrap the compiler's imports in this, so that a user who lacks it is told how to install it."""
+    try:
+        yield
+    except ImportError as error:
+        command = command or f"{shlex.quote(sys.executable)} -m pip install {packages}"
+        _send({"protocol": PROTOCOL, "missing": str(error), "install": command})
+        sys.exit(1)
+
+
+def _files_in_use() -> list[str]:
+    """The files and folders whose change could change the description."""
+    standard = os.path.realpath(sysconfig.get_path("stdlib"))
+    files = [vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__")]
+    paths = {os.path.realpath(file) for file in files if isinstance(file, str)}
+    folders = {os.path.realpath(folder) for folder in sys.path if folder.endswith("-packages")}
+    return sorted(path for path in paths | folders if "-packages" in path or not path.startswith(standard))
+
+
+def _read_job(request: Header, blobs: list[bytes]) -> Job:
+    inputs = [Tensor(t["name"], t["dtype"], t["shape"], blobs[t["blob"]]) for t in request["inputs"]]
+    settings = ("optimise", "config", "disabled", "report_passes", "asked", "every_pass")
+    return Job(blobs[0], inputs, **{name: request[name] for name in settings})
+
+
+def _run(worker: Worker, job: Job, compile_only: bool) -> None:
+    start = time.process_time()
+    status, message, outputs = "rejected", None, []
+    try:
+        program = worker.compile(job)
+        status = "failed"
+        outputs = [] if compile_only else program()
+        status = "ran"
+    except Unsupported as error:
+        status, message = "unsupported", str(error)
+    except Exception as error:
+        message = (str(error) or type(error).__name__).replace("\0", " ")
+    seconds = time.process_time() - start
+    blobs: list[bytes] = []
+    listed = []
+    for tensor in outputs:
+        blob = None if tensor.data is None else len(blobs)
+        listed.append({"name": tensor.name, "dtype": tensor.dtype, "shape": list(tensor.shape), "blob": blob})
+        blobs += [] if tensor.data is None else [tensor.data]
+    _send({"status": status, "message": message, "outputs": listed, "passes": job.fired, "seconds": seconds}, blobs)
+
+
+def serve(worker: Worker) -> None:
+    """Answer requests until Graftsmith closes the channel."""
+    gc.freeze()
+    _send({"protocol": PROTOCOL, "seconds": worker.seconds})
+    while line := _channel().readline():
+        request = json.loads(line)
+        blobs = [_channel().read(size) for size in request["blobs"]]
+        if request["request"] == "run":
+            _run(worker, _read_job(request, blobs), request["compile_only"])
+        elif request["request"] == "describe":
+            _send(asdict(worker.describe()) | {"files": _files_in_use()})
+        elif request["request"] == "reproducer":
+            _send({"script": worker.reproducer(_read_job(request, blobs), request["tolerances"])})
+        else:
+            _send({"status": "unsupported", "message": f"unknown request '{request['request']}'"})

@@ -1,0 +1,79 @@
+"""Writes the stand-alone script of an ONNX Runtime finding. Whatever comes from the model enters it through `repr`."""
+
+import re
+
+from graftsmith_worker import NUMPY_DTYPES, Job, Tensor
+from onnxruntime_session import DTYPES
+
+HEAD = '''"""Runs model.onnx on ONNX Runtime with optimisation off and on. Exits with 0 only if the two agree."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnxruntime as ort
+
+MODEL = str(Path(__file__).with_name("model.onnx"))
+'''
+
+RAW_INPUT = """
+
+def raw(dtype, shape, data):
+    value = ort.OrtValue.ortvalue_from_shape_and_type(shape, dtype)
+    np.ctypeslib.ctypes.memmove(value.data_ptr(), data, len(data))
+    return value
+
+"""
+
+BODY = """
+
+def run(level, config, disabled):
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.graph_optimization_level = level
+    for key, value in config.items():
+        options.add_session_config_entry(key, value)
+    session = ort.InferenceSession(MODEL, options, providers=["CPUExecutionProvider"], disabled_optimizers=disabled)
+    return dict(zip((output.name for output in session.get_outputs()), session.run(None, INPUTS)))
+
+
+def agree(expected, actual, tolerance):
+    if isinstance(expected, list):
+        return len(expected) == len(actual) and all(agree(e, a, tolerance) for e, a in zip(expected, actual))
+    if not isinstance(expected, np.ndarray):
+        return expected == actual
+    if expected.dtype != actual.dtype or expected.shape != actual.shape:
+        return False
+    if expected.dtype.kind not in "fiu" or tolerance == 0:
+        return np.array_equal(expected, actual)
+    return np.allclose(expected.astype(float), actual.astype(float), rtol=0, atol=tolerance, equal_nan=True)
+
+
+print("onnxruntime", ort.__version__, flush=True)
+expected = run(ort.GraphOptimizationLevel.ORT_DISABLE_ALL, {}, [])
+print("unoptimised: runs", flush=True)
+actual = run(ort.GraphOptimizationLevel.ORT_ENABLE_ALL, CONFIG, DISABLED)
+wrong = [name for name in expected if not agree(expected[name], actual[name], TOLERANCES.get(name, 0))]
+for name in wrong:
+    print(f"output {name!r} differs\\nunoptimised: {expected[name]!r}\\noptimised:   {actual[name]!r}")
+print("optimised:", "differs" if wrong else "agrees")
+sys.exit(1 if wrong else 0)
+"""
+
+
+def _literal(tensor: Tensor) -> str:
+    if tensor.dtype not in NUMPY_DTYPES:
+        return f"raw({DTYPES.index(tensor.dtype)}, {list(tensor.shape)}, {tensor.data!r})"
+    array = tensor.array().ravel()
+    if array.dtype.kind == "f":  # NumPy prints the fewest digits that give the value back.
+        items = "[" + re.sub("nan|inf", r"np.\g<0>", ", ".join(map(str, array))) + "]"
+    else:
+        items = repr(array.tolist())
+    return f"np.array({items}, {NUMPY_DTYPES[tensor.dtype]!r}).reshape({list(tensor.shape)})"
+
+
+def script(job: Job, tolerances: dict[str, float]) -> str:
+    raw = RAW_INPUT if any(tensor.dtype not in NUMPY_DTYPES for tensor in job.inputs) else ""
+    inputs = "".join(f"    {tensor.name!r}: {_literal(tensor)},\n" for tensor in job.inputs)
+    settings = f"CONFIG = {job.config!r}\nDISABLED = {job.disabled!r}\nTOLERANCES = {tolerances!r}\n"
+    return f"{HEAD}{settings}{raw}INPUTS = {{\n{inputs}}}\n{BODY}"

@@ -1,0 +1,115 @@
+"""ONNX Runtime's CPU provider, from version 1.16. It needs onnxruntime and NumPy alone."""
+
+import ctypes
+import math
+from typing import Any
+
+from graftsmith_worker import (
+    NUMPY_DTYPES,
+    Description,
+    Excuse,
+    Job,
+    Program,
+    Tensor,
+    Unsupported,
+    Worker,
+    flatten,
+    needs,
+    serve,
+)
+
+with needs("onnxruntime"):
+    import numpy as np
+    import onnxruntime as ort
+    import onnxruntime_kernels as kernels
+    import onnxruntime_passes as passes
+    import onnxruntime_repro as repro
+    from onnxruntime_session import DTYPES, open_session
+
+DEQUANTISERS = ["DequantizeLinear", "com.microsoft.DequantizeLinear"]
+EXCUSES = [
+    Excuse(
+        "without VNNI, products of uint8 and int8 saturate",
+        [*DEQUANTISERS, "MatMulInteger", "QLinearConv", "QLinearMatMul"],
+        config={"session.x64quantprecision": "1"},
+    ),
+    Excuse(
+        "MatMulNBits quantises its activations",
+        DEQUANTISERS,
+        config={"session.qdq_matmulnbits_accuracy_level": "1"},
+    ),
+    Excuse("WeightBiasQuantization quantises float weights", DEQUANTISERS, disabled=["WeightBiasQuantization"]),
+    *(
+        Excuse(reason, [], config={key: "0"}, setting=key)
+        for key, reason in {
+            "optimization.enable_gelu_approximation": "GeluApproximation was asked to approximate",
+            "optimization.enable_cast_chain_elimination": "CastChainElimination was asked to drop roundings",
+            "session.enable_quant_qdq_cleanup": "QDQFinalCleanupTransformer was asked to drop quantisations",
+        }.items()
+    ),
+]
+NUMPY_TYPES = {f"tensor({name})" for name in NUMPY_DTYPES}
+
+
+def to_value(tensor: Tensor) -> Any:
+    if tensor.dtype in NUMPY_DTYPES:
+        return ort.OrtValue.ortvalue_from_numpy(tensor.array())
+    value = ort.OrtValue.ortvalue_from_shape_and_type(tensor.shape, DTYPES.index(tensor.dtype))
+    ctypes.memmove(value.data_ptr(), tensor.data or b"", len(tensor.data or b""))
+    return value
+
+
+def from_value(name: str, value: Any) -> Tensor:
+    if value.data_type() in NUMPY_TYPES:
+        return Tensor.of(name, np.asarray(value.numpy()))
+    size = value.tensor_size_in_bytes() if math.prod(value.shape()) else 0
+    return Tensor(name, value.data_type()[len("tensor(") : -1], value.shape(), ctypes.string_at(value.data_ptr(), size))
+
+
+def run(session: Any, job: Job) -> list[Tensor]:
+    outputs = session.get_outputs()
+    types = [f"tensor({tensor.dtype})" for tensor in job.inputs] + [output.type for output in outputs]
+    if all(name in NUMPY_TYPES or not name.startswith("tensor") for name in types):
+        values = session.run(None, job.feeds())
+        return [tensor for output, value in zip(outputs, values, strict=True) for tensor in flatten(output.name, value)]
+    # NumPy has no bfloat16, float8 or 4-bit types: those go in and out as raw memory.
+    if not hasattr(ort.OrtValue, "tensor_size_in_bytes"):
+        raise Unsupported("this version's Python interface passes only the dtypes that NumPy has")
+    values = session.run_with_ort_values(None, {tensor.name: to_value(tensor) for tensor in job.inputs})
+    return [from_value(output.name, value) for output, value in zip(outputs, values, strict=True)]
+
+
+class OnnxRuntime(Worker):
+    def describe(self) -> Description:
+        opset, ir_version = kernels.newest_versions()
+        return Description(
+            name="onnxruntime",
+            version=ort.__version__,
+            passes=passes.available(),
+            pass_groups=list(passes.RULE_GROUPS),
+            newest_opset=opset,
+            newest_ir_version=ir_version,
+            declarations=kernels.declarations(opset),
+            excuses=EXCUSES,
+        )
+
+    def compile(self, job: Job) -> Program:
+        if not job.optimise:
+            try:
+                session = open_session(job.model, optimise=False)
+            except Exception as error:
+                # Only here: a kernel that is missing for what an optimiser made is that optimiser's bug.
+                raise Unsupported(error) if "NOT_IMPLEMENTED" in str(error) else error from None
+        elif job.report_passes:
+            session = passes.open_watched_session(job)
+        else:
+            session = open_session(job.model, job.config, job.disabled)
+        return lambda: run(session, job)
+
+    def reproducer(self, job: Job, tolerances: dict[str, float]) -> str:
+        return repro.script(job, tolerances)
+
+
+if __name__ == "__main__":
+    ort.disable_telemetry_events()
+    serve(OnnxRuntime())
