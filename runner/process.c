@@ -121,7 +121,7 @@ static bool has_ended(const gs_process *process) {
 
 // Time is counted in waits, not read from a clock, so that a suspended campaign does not wake up to hangs.
 static gs_transfer wait_until_ready(gs_process *process, short event) {
-  for (;;) {
+  while (!atomic_load(process->cancelled)) {
     int ready = poll(&(struct pollfd){.fd = process->channel, .events = event}, 1, WATCH_MILLISECONDS);
     if (ready > 0)
       return GS_TRANSFERRED;
@@ -135,6 +135,7 @@ static gs_transfer wait_until_ready(gs_process *process, short event) {
     if (process->seconds_left <= 0)
       return GS_OUT_OF_TIME;
   }
+  return GS_CANCELLED;
 }
 
 gs_transfer gs_process_send(gs_process *process, const void *data, size_t size) {

@@ -1,6 +1,7 @@
 // A child process with one channel, whose output is captured and whose time and memory are watched.
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "ir/tensor.h"
@@ -10,6 +11,7 @@ typedef struct gs_process {
   int channel, log;
   uint64_t memory;     // the most that may be resident; 0 for no limit
   double seconds_left; // of waiting; the caller sets it before each exchange
+  const atomic_bool *cancelled; // another thread may set it to end any wait
 } gs_process;
 
 typedef enum gs_transfer {
@@ -17,6 +19,7 @@ typedef enum gs_transfer {
   GS_CLOSED, // the child has closed its channel, most likely by ending
   GS_OUT_OF_TIME,
   GS_OUT_OF_MEMORY,
+  GS_CANCELLED,
   GS_GARBLED, // what it sent breaks the protocol
 } gs_transfer;
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -13,7 +14,7 @@
 #define DEFAULT_SECONDS 20.0
 #define PATIENT_SECONDS 600.0 // for starting and describing, which may import a large compiler under valgrind
 #define GRACE_SECONDS 2.0     // for a process that has closed its channel to end by itself
-enum { ATTEMPTS = 3, LAST_LINES = 6 };
+enum { ATTEMPTS = 5, LAST_LINES = 6 };
 
 // One script in one interpreter.
 typedef struct server {
@@ -28,6 +29,8 @@ struct gs_worker {
   server references[2]; // in the project's interpreter, and in the compiler's; started when first needed
   size_t reference;     // the first of those that is not known to be unusable
   double seconds;       // the user's limit, or 0
+  atomic_bool cancelled;
+  char fault[1024];
 };
 
 // Why no reply came.
@@ -37,10 +40,10 @@ typedef struct failure {
   bool retry; // the request may well be innocent
 } failure;
 
-static server server_new(gs_arena *arena, const gs_location *location, const gs_worker_options *options) {
+static server server_new(gs_arena *arena, const gs_worker *worker, const gs_location *location, const gs_worker_options *options) {
   static const char *const settings[] = {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1",
                                          "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1"};
-  server made = {.process.memory = options->memory};
+  server made = {.process = {.memory = options->memory, .cancelled = &worker->cancelled}};
   GS_EACH(word, options->launcher)
     GS_PUSH(arena, &made.command, gs_strdup(arena, *word));
   GS_PUSH(arena, &made.command, location->python);
@@ -75,9 +78,9 @@ static failure give_up(gs_arena *arena, server *server, gs_transfer transfer, do
   } else if (transfer == GS_OUT_OF_MEMORY) {
     failed.message = "went over the memory limit";
     failed.retry = server->used; // Earlier jobs may have leaked.
-  } else if (transfer == GS_GARBLED) {
+  } else if (transfer == GS_GARBLED || transfer == GS_CANCELLED) {
     failed.status = GS_WORKER_BROKEN;
-    failed.message = "the worker's reply breaks the protocol";
+    failed.message = transfer == GS_CANCELLED ? "cancelled" : "the worker's reply breaks the protocol";
   } else if (WIFSIGNALED(status)) {
     int number = WTERMSIG(status);
     const char *name = sigabbrev_np(number);
@@ -169,12 +172,12 @@ gs_worker *gs_worker_start(gs_arena *arena, const gs_worker_options *options, gs
     return NULL;
   gs_worker *worker = GS_NEW(arena, gs_worker);
   worker->seconds = options->seconds;
-  worker->compiler = server_new(arena, &location, options);
+  worker->compiler = server_new(arena, worker, &location, options);
   const gs_worker_options bare = {.memory = options->memory};
   location.script = gs_format(arena, "%s/reference.py", location.modules);
-  worker->references[1] = server_new(arena, &location, &bare);
+  worker->references[1] = server_new(arena, worker, &location, &bare);
   location.python = gs_default_python(arena, NULL);
-  worker->references[0] = server_new(arena, &location, &bare);
+  worker->references[0] = server_new(arena, worker, &location, &bare);
   gs_arena_defer(arena, stop_worker, worker);
   failure failed;
   if (ensure_running(arena, &worker->compiler, &failed))
@@ -192,7 +195,9 @@ static server *reference_server(gs_arena *arena, gs_worker *worker) {
   return NULL;
 }
 
-gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) {
+static gs_outcome run_job(gs_arena *arena, gs_worker *worker, const gs_job *job) {
+  if (atomic_load(&worker->cancelled))
+    return (gs_outcome){.status = GS_WORKER_BROKEN, .message = "cancelled", .log = ""};
   server *server = job->mode == GS_REFERENCE ? reference_server(arena, worker) : &worker->compiler;
   if (!server)
     return (gs_outcome){.status = GS_UNSUPPORTED, .message = "no interpreter has the onnx package", .log = ""};
@@ -215,6 +220,21 @@ gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) 
   return (gs_outcome){.status = failed.status, .message = failed.message, .log = failed.log};
 }
 
+gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) {
+  gs_outcome outcome = run_job(arena, worker, job);
+  if (outcome.status == GS_WORKER_BROKEN && !worker->fault[0])
+    snprintf(worker->fault, sizeof worker->fault, "%s", outcome.message);
+  return outcome;
+}
+
+const char *gs_worker_fault(const gs_worker *worker) {
+  if (worker->fault[0])
+    return worker->fault;
+  return atomic_load(&worker->cancelled) ? "cancelled" : NULL;
+}
+
+void gs_worker_cancel(gs_worker *worker) { atomic_store(&worker->cancelled, true); }
+
 bool gs_worker_ask(gs_arena *arena, gs_worker *worker, const gs_message *request, gs_message *reply, gs_diags *diags) {
   failure failed = {0};
   if (!exchange(arena, &worker->compiler, request, PATIENT_SECONDS, reply, &failed))
@@ -226,7 +246,7 @@ bool gs_worker_ask(gs_arena *arena, gs_worker *worker, const gs_message *request
 
 const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_job *job, const json_t *tolerances) {
   gs_message request, reply = {0};
-  if (!gs_job_request(arena, "reproducer", job, &request, NULL))
+  if (gs_worker_fault(worker) || !gs_job_request(arena, "reproducer", job, &request, NULL))
     return NULL;
   json_object_set_new(request.header, "tolerances", json_deep_copy(tolerances));
   return gs_worker_ask(arena, worker, &request, &reply, NULL) ? gs_member_string(arena, reply.header, "script") : NULL;

@@ -79,6 +79,10 @@ typedef struct gs_outcome {
 
 // A worker that is killed from outside is started again, and the job repeated.
 gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job);
+// NULL, or the message of the first GS_WORKER_BROKEN. Whatever was concluded from runs since then is worthless.
+const char *gs_worker_fault(const gs_worker *worker);
+// Any thread may call it. The run in progress and every later one end as GS_WORKER_BROKEN.
+void gs_worker_cancel(gs_worker *worker);
 // A script that fails for as long as the job does, allowing each output the number that `tolerances` has for its name.
 // NULL if the worker writes none.
 const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_job *job, const json_t *tolerances);

@@ -114,7 +114,7 @@ def _merged(kernels: list[Kernel]) -> list[Kernel]:
                 break
         else:
             merged.append(dict(kernel))
-    return merged
+    return merged if len(merged) == len(kernels) else _merged(merged)
 
 
 def _qualified(domain: str, op: str) -> str:
@@ -142,18 +142,33 @@ def _parameters(formals: list[Any], prefix: str) -> Iterator[str]:
         yield name + {"Optional": "?", "Variadic": "..."}.get(formal.option.name, "")
 
 
-def _declaration(schema: Any, until: int | None, kernel: Kernel) -> str:
+def _declaration(schema: Any, kernel: Kernel) -> str:
+    """What follows the operator and its versions."""
     inputs, outputs = list(_parameters(schema.inputs, "In")), list(_parameters(schema.outputs, "Out"))
     always = {name.rstrip(".") for name in inputs + outputs}
-    versions = f"since {schema.since_version}" + (f" until {until}" if until else "")
-    text = f"kernel {_qualified(schema.domain, schema.name)} {versions} ({', '.join(inputs)}) => ({', '.join(outputs)})"
+    text = f"({', '.join(inputs)}) => ({', '.join(outputs)})"
     for name, dtypes in sorted(kernel.items()):
         condition = f"{name} in [{', '.join(sorted(dtypes, key=DTYPES.index))}]"
+        if len(_allowed(schema)[name]) == 1:
+            continue
         if name in always:
             text += f" require {condition}"
         elif f"{name}?" in always:
             text += f" require !given({name}) || {condition}"
-    return text + "\n"
+    return text
+
+
+def _declarations(schemas: list[Any], table: dict[str, list[Any]], newest_opset: int) -> Iterator[str]:
+    """For the versions of one operator, oldest first. Neighbours with the same kernel share a declaration."""
+    domain, op = schemas[0].domain, _qualified(schemas[0].domain, schemas[0].name)
+    ends = [schema.since_version - 1 for schema in schemas[1:]] + [OPEN_ENDED if domain else newest_opset]
+    since: dict[tuple[str, int], int] = {}
+    for schema, until in zip(schemas, ends, strict=True):
+        if not schema.deprecated and (domain or max(schema.since_version, OLDEST_OPSET) <= until):
+            for text in (_declaration(schema, kernel) for kernel in _kernels(schema, table)):
+                since[text, until] = since.pop((text, schema.since_version - 1), schema.since_version)
+    for (text, until), start in since.items():
+        yield f"kernel {op} since {start}{'' if until == OPEN_ENDED else f' until {until}'} {text}\n"
 
 
 def declarations(newest_opset: int) -> str:
@@ -164,10 +179,4 @@ def declarations(newest_opset: int) -> str:
     for schema in sorted(get_all_operator_schema(), key=lambda schema: schema.since_version):
         if schema.domain in DOMAINS:
             versions[schema.domain, schema.name].append(schema)
-    lines = []
-    for (domain, _), schemas in sorted(versions.items()):
-        ends = [schema.since_version - 1 for schema in schemas[1:]] + [None if domain else newest_opset]
-        for schema, until in zip(schemas, ends, strict=True):
-            if not schema.deprecated and (domain or max(schema.since_version, OLDEST_OPSET) <= until):
-                lines += sorted(_declaration(schema, until, kernel) for kernel in _kernels(schema, table))
-    return "".join(lines)
+    return "".join(line for key in sorted(versions) for line in _declarations(versions[key], table, newest_opset))
