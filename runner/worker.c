@@ -17,16 +17,16 @@
 enum { ATTEMPTS = 5, LAST_LINES = 6 };
 
 // One script in one interpreter.
-typedef struct server {
+typedef struct service {
   gs_strings command, environment;
   gs_process process;
   double seconds; // for one job, as the script suggests
   bool used;      // this process has had a request
-} server;
+} service;
 
 struct gs_worker {
-  server compiler;
-  server references[2]; // in the project's interpreter, and in the compiler's; started when first needed
+  service compiler;
+  service references[2]; // in the project's interpreter, and in the compiler's; started when first needed
   size_t reference;     // the first of those that is not known to be unusable
   double seconds;       // the user's limit, or 0
   atomic_bool cancelled;
@@ -40,10 +40,10 @@ typedef struct failure {
   bool retry; // the request may well be innocent
 } failure;
 
-static server server_new(gs_arena *arena, const gs_worker *worker, const gs_location *location, const gs_worker_options *options) {
+static service service_new(gs_arena *arena, const gs_worker *worker, const gs_location *location, const gs_worker_options *options) {
   static const char *const settings[] = {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1",
                                          "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1"};
-  server made = {.process = {.memory = options->memory, .cancelled = &worker->cancelled}};
+  service made = {.process = {.memory = options->memory, .cancelled = &worker->cancelled}};
   GS_EACH(word, options->launcher)
     GS_PUSH(arena, &made.command, gs_strdup(arena, *word));
   GS_PUSH(arena, &made.command, location->python);
@@ -69,7 +69,7 @@ static const char *with_last_lines(gs_arena *arena, const char *message, const c
 }
 
 // Stops the process, and says what happened to it.
-static failure give_up(gs_arena *arena, server *server, gs_transfer transfer, double seconds) {
+static failure give_up(gs_arena *arena, service *server, gs_transfer transfer, double seconds) {
   failure failed = {.status = GS_CRASHED};
   int status = gs_process_stop(arena, &server->process, transfer == GS_CLOSED ? GRACE_SECONDS : 0, &failed.log);
   if (transfer == GS_OUT_OF_TIME) {
@@ -104,7 +104,7 @@ static const char *greeting_problem(gs_arena *arena, const json_t *greeting) {
   return NULL;
 }
 
-static bool launch(gs_arena *arena, server *server, failure *failed) {
+static bool launch(gs_arena *arena, service *server, failure *failed) {
   *failed = (failure){.log = ""};
   server->used = false;
   server->process.seconds_left = PATIENT_SECONDS;
@@ -130,14 +130,14 @@ static bool launch(gs_arena *arena, server *server, failure *failed) {
   return false;
 }
 
-static bool ensure_running(gs_arena *arena, server *server, failure *failed) {
+static bool ensure_running(gs_arena *arena, service *server, failure *failed) {
   for (int attempt = 1; !server->process.pid; attempt++)
     if (!launch(arena, server, failed) && (!failed->retry || attempt == ATTEMPTS))
       return false;
   return true;
 }
 
-static bool exchange(gs_arena *arena, server *server, const gs_message *request, double seconds, gs_message *reply,
+static bool exchange(gs_arena *arena, service *server, const gs_message *request, double seconds, gs_message *reply,
                      failure *failed) {
   for (int attempt = 1; ensure_running(arena, server, failed); attempt++) {
     server->process.seconds_left = seconds;
@@ -157,7 +157,7 @@ static bool exchange(gs_arena *arena, server *server, const gs_message *request,
 
 static void stop_worker(void *object) {
   gs_worker *worker = object;
-  server *servers[] = {&worker->compiler, &worker->references[0], &worker->references[1]};
+  service *servers[] = {&worker->compiler, &worker->references[0], &worker->references[1]};
   for (size_t i = 0; i < GS_COUNT(servers); i++) {
     // A launcher, such as a coverage tool, writes its results when the process ends by itself.
     double grace = servers[i]->command.count > 2 ? PATIENT_SECONDS : 0;
@@ -172,12 +172,12 @@ gs_worker *gs_worker_start(gs_arena *arena, const gs_worker_options *options, gs
     return NULL;
   gs_worker *worker = GS_NEW(arena, gs_worker);
   worker->seconds = options->seconds;
-  worker->compiler = server_new(arena, worker, &location, options);
+  worker->compiler = service_new(arena, worker, &location, options);
   const gs_worker_options bare = {.memory = options->memory};
   location.script = gs_format(arena, "%s/reference.py", location.modules);
-  worker->references[1] = server_new(arena, worker, &location, &bare);
+  worker->references[1] = service_new(arena, worker, &location, &bare);
   location.python = gs_default_python(arena, NULL);
-  worker->references[0] = server_new(arena, worker, &location, &bare);
+  worker->references[0] = service_new(arena, worker, &location, &bare);
   gs_arena_defer(arena, stop_worker, worker);
   failure failed;
   if (ensure_running(arena, &worker->compiler, &failed))
@@ -187,7 +187,7 @@ gs_worker *gs_worker_start(gs_arena *arena, const gs_worker_options *options, gs
 }
 
 // NULL when no interpreter has the reference evaluator.
-static server *reference_server(gs_arena *arena, gs_worker *worker) {
+static service *reference_service(gs_arena *arena, gs_worker *worker) {
   failure failed;
   for (; worker->reference < GS_COUNT(worker->references); worker->reference++)
     if (ensure_running(arena, &worker->references[worker->reference], &failed))
@@ -198,7 +198,7 @@ static server *reference_server(gs_arena *arena, gs_worker *worker) {
 static gs_outcome run_job(gs_arena *arena, gs_worker *worker, const gs_job *job) {
   if (atomic_load(&worker->cancelled))
     return (gs_outcome){.status = GS_WORKER_BROKEN, .message = "cancelled", .log = ""};
-  server *server = job->mode == GS_REFERENCE ? reference_server(arena, worker) : &worker->compiler;
+  service *server = job->mode == GS_REFERENCE ? reference_service(arena, worker) : &worker->compiler;
   if (!server)
     return (gs_outcome){.status = GS_UNSUPPORTED, .message = "no interpreter has the onnx package", .log = ""};
   gs_diags diags = {.arena = arena};
