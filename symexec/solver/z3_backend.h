@@ -1,0 +1,12 @@
+// Problems that the search leaves open go to Z3.
+#pragma once
+
+#include "symexec/solver/problem.h"
+
+typedef struct gs_z3 gs_z3;
+
+// Starts nothing until the first problem. It is freed with its arena.
+gs_z3 *gs_z3_new(gs_arena *arena);
+// On GS_SAT, `values` (one for each cell) is a solution that gs_check_values accepts, and a small one if there is any.
+// On GS_UNKNOWN_ANSWER, `*reason` is a constant string.
+gs_answer gs_z3_solve(gs_z3 *z3, gs_arena *scratch, const gs_problem *problem, int64_t *values, const char **reason);
