@@ -93,7 +93,7 @@ static bool load_declarations(gs_arena *arena, const gs_location *location, cons
   gs_unit unit = {0};
   gs_source *source = GS_NEW(arena, gs_source);
   *source = (gs_source){gs_format(arena, "<declarations of %s>", target->name), text, strlen(text)};
-  if (!gs_load_source(arena, source, &unit, diags))
+  if (!gs_load_source(arena, source, &unit, diags) || !gs_load_builtin(arena, "targets/triage.gs", &unit, diags))
     return false;
   if (location->name && !gs_load_builtin(arena, gs_format(arena, "targets/%s/", location->name), &unit, diags))
     return false;

@@ -22,33 +22,65 @@ typedef struct gs_bench {
   gs_strings disabled; // passes that are always off
 } gs_bench;
 
+// From the mildest to the gravest.
+typedef enum gs_difference_kind { GS_AGREE, GS_VALUES_DIFFER, GS_SHAPES_DIFFER, GS_DTYPES_DIFFER } gs_difference_kind;
+
+typedef struct gs_difference {
+  gs_difference_kind kind;
+  const char *output, *text;
+  size_t element; // the furthest off, when values differ
+} gs_difference;
+
 typedef struct gs_trial {
   gs_result result;
   const char *detail; // the compiler's message, or how the outputs differ
   gs_outcome plain, optimised;
+  gs_difference difference; // of a mismatch
 } gs_trial;
 
 // Runs the test with optimisation off and on, and compares. The passes that its grafts name are asked about.
 gs_trial gs_try(gs_arena *arena, const gs_bench *bench, const gs_test *test);
+// The target's passes that the graft aims at, without the target's prefix.
+gs_strings gs_aimed_passes(gs_arena *arena, const gs_target *target, const gs_graft *graft);
+// Sets one entry of the test's config, which it may share with other tests.
+void gs_set_config(gs_arena *arena, gs_test *test, gs_setting setting);
 
 typedef struct gs_finding {
   gs_test test;      // as small as it has been made so far
   gs_trial trial;    // of that test
   gs_strings passes; // the smallest set whose switching off cures it; empty when none does
+  gs_strings disabled; // the bench's
   // Equal for failures that are very likely one bug, and known before reduction: a cheap way to skip repeats.
   const char *symptom;
   // After gs_reduce.
   const char *bucket;     // equal for one bug, different for two; readable, and stable across runs
   const char *wrong_side; // by a third opinion: "optimised", "unoptimised", or NULL when there is none
+  gs_strings conditions;  // what the blamed passes overlook: without any one, they still fire, and are right
+  bool proved;            // the test's model is proved valid
+  const char *reproducer; // the text of repro.py; NULL if the worker writes none
 } gs_finding;
 
 // Runs a failed test again and blames passes. False when it does not fail again, or is only rounding.
 bool gs_confirm(gs_arena *arena, const gs_bench *bench, const gs_test *test, const gs_trial *trial,
                 gs_finding *finding);
+// Sets `wrong_side`, as gs_reduce does.
+void gs_ask_third_opinion(gs_arena *arena, const gs_bench *bench, gs_finding *finding);
 // Shrinks nodes, dimensions and constants while it fails for the same passes. Every step is proved valid first.
+// The blame is then made again, so `passes` may change.
 void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding);
-// Writes model.onnx, model.onnxtxt, the inputs, repro.py and report.md.
+// The result of `replay`. The caller owns the reference.
+json_t *gs_finding_json(const gs_target *target, const gs_finding *finding);
+
+#define GS_CONFIG_VERSION 1
+
+// Writes model.onnx, model.onnxtxt, the inputs, config.json, repro.py and report.md.
 bool gs_write_finding(gs_arena *arena, const gs_target *target, const gs_finding *finding, const char *folder,
                       gs_diags *diags);
 // Reads a model file as a test, with the inputs and config stored beside it if there are any, else with drawn inputs.
 bool gs_load_test(gs_arena *arena, const gs_rulebook *rules, const char *path, gs_test *test, gs_diags *diags);
+
+typedef GS_VEC(gs_test) gs_tests;
+
+// The same, but appends `draws` tests when the inputs are drawn. `path` may also be a folder that has a model.onnx.
+bool gs_load_tests(gs_arena *arena, const gs_rulebook *rules, const char *path, size_t draws, gs_tests *tests,
+                   gs_diags *diags);

@@ -1,0 +1,181 @@
+// The reducer's loop, and its judgement of one step. The steps are in reduce_*.c.
+#include <math.h>
+
+#include "runner/cause.h"
+#include "runner/protocol.h"
+#include "runner/reducer.h"
+
+// A step that crashes costs a restart, and one that hangs costs seconds.
+enum { BUDGET = 3000, CRASH_COST = 10, HANG_COST = 60 };
+
+static void free_arena(void *arena) { gs_arena_free(arena); }
+
+const gs_graph *gs_current_graph(const gs_reducer *reducer) { return &reducer->finding->test.model->graph; }
+
+const gs_recording *gs_current_values(gs_reducer *reducer) {
+  if (!reducer->recorded)
+    reducer->recording = gs_record(reducer->arena, reducer->bench, &reducer->finding->test);
+  reducer->recorded = true;
+  return &reducer->recording;
+}
+
+gs_test *gs_begin_step(gs_reducer *reducer) {
+  gs_arena_reset(reducer->scratch);
+  reducer->candidate = gs_copy_test(reducer->scratch, &reducer->finding->test);
+  return reducer->candidate;
+}
+
+// The trial's result is GS_INVALID when the candidate is not run.
+static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
+  gs_test *test = reducer->candidate;
+  gs_prune_test(reducer->scratch, test);
+  if (!reducer->budget || gs_worker_fault(reducer->bench->worker) || !test->model->graph.nodes.count ||
+      !gs_prove_test(reducer->scratch, reducer->bench, test, reducer->validity))
+    return (gs_trial){.result = GS_INVALID};
+  *oracle = gs_oracle_for(reducer->scratch, reducer->bench, test);
+  oracle->impatient = reducer->finding->trial.result == GS_HANG;
+  gs_trial trial = gs_judge(oracle, (gs_strings){0}, NULL);
+  size_t cost = trial.result == GS_HANG ? HANG_COST : trial.result == GS_CRASH ? CRASH_COST : 1;
+  reducer->budget -= cost < reducer->budget ? cost : reducer->budget;
+  return trial;
+}
+
+static bool fails_alike(gs_reducer *reducer, const gs_trial *trial) {
+  const gs_trial *known = &reducer->finding->trial;
+  return trial->result == known->result &&
+         gs_same(gs_failure_key(reducer->scratch, trial), gs_failure_key(reducer->scratch, known));
+}
+
+static void raise_validity(gs_reducer *reducer) {
+  while (reducer->validity < GS_VALID_ON_TARGET &&
+         gs_prove_test(reducer->scratch, reducer->bench, gs_begin_step(reducer), reducer->validity + 1))
+    reducer->validity++;
+}
+
+static bool keep_if_blame_holds(gs_reducer *reducer, gs_oracle *oracle, const gs_trial *trial) {
+  gs_finding *finding = reducer->finding;
+  if (finding->passes.count && gs_judge(oracle, finding->passes, NULL).result != GS_OK)
+    return false;
+  finding->test = *reducer->candidate;
+  finding->trial = *trial;
+  reducer->recorded = false;
+  gs_arena_defer(reducer->arena, free_arena, reducer->scratch);
+  reducer->scratch = gs_arena_new(reducer->arena);
+  raise_validity(reducer);
+  return true;
+}
+
+bool gs_try_removal(gs_reducer *reducer) {
+  gs_oracle oracle;
+  gs_trial trial = run_candidate(reducer, &oracle);
+  // A wrong type makes whatever reads it fail, each operator in its own way.
+  bool plainer = trial.difference.kind > GS_VALUES_DIFFER && reducer->finding->passes.count &&
+                 reducer->finding->trial.difference.kind <= GS_VALUES_DIFFER && reducer->finding->trial.result != GS_CRASH;
+  return (plainer || fails_alike(reducer, &trial)) && keep_if_blame_holds(reducer, &oracle, &trial);
+}
+
+static bool same_outputs(const gs_outcome *a, const gs_outcome *b) {
+  bool same = a->outputs.count == b->outputs.count;
+  for (size_t i = 0; same && i < a->outputs.count; i++)
+    same = gs_tensor_equal(&a->outputs.items[i], &b->outputs.items[i]);
+  return same;
+}
+
+static bool blamed_pass_fires(gs_reducer *reducer, gs_oracle *oracle) {
+  const gs_strings *blamed = &reducer->finding->passes;
+  gs_trial trial = gs_judge(oracle, (gs_strings){0}, blamed);
+  GS_EACH (pass, *blamed)
+    if (gs_contains(&trial.optimised.passes, *pass))
+      return true;
+  return false;
+}
+
+bool gs_try_change(gs_reducer *reducer, const char *condition) {
+  gs_finding *finding = reducer->finding;
+  gs_oracle oracle;
+  gs_trial trial = run_candidate(reducer, &oracle);
+  if (trial.result == GS_OK && condition && !gs_contains(&finding->conditions, condition) &&
+      blamed_pass_fires(reducer, &oracle))
+    GS_PUSH(reducer->arena, &finding->conditions, gs_strdup(reducer->arena, condition));
+  if (!fails_alike(reducer, &trial))
+    return false;
+  // A change that only the unoptimised side notices may be a second bug, which would then hide the first.
+  if (trial.result == GS_MISMATCH && same_outputs(&trial.optimised, &finding->trial.optimised) &&
+      !same_outputs(&trial.plain, &finding->trial.plain))
+    return false;
+  return keep_if_blame_holds(reducer, &oracle, &trial);
+}
+
+// With fewer nodes, fewer passes may do. A shorter list also lets the reducer drop what only the others failed on.
+static bool blame_again(gs_reducer *reducer) {
+  gs_finding *finding = reducer->finding;
+  gs_oracle oracle = gs_oracle_for(reducer->arena, reducer->bench, &finding->test);
+  oracle.impatient = finding->trial.result == GS_HANG;
+  gs_strings passes = gs_blame(&oracle, &finding->trial);
+  bool fewer = passes.count && passes.count < finding->passes.count;
+  if (passes.count)
+    finding->passes = passes;
+  return fewer;
+}
+
+static void shrink(gs_reducer *reducer) {
+  gs_simplify_setting(reducer);
+  do
+    gs_reduce_nodes(reducer);
+  while (reducer->finding->passes.count > 1 && blame_again(reducer));
+  gs_simplify_setting(reducer);
+  if (gs_reduce_dimensions(reducer))
+    gs_reduce_nodes(reducer);
+  for (bool again = true; again;) {
+    reducer->finding->conditions = (gs_strings){0};
+    again = gs_normalise(reducer);
+    again = again && (gs_reduce_nodes(reducer) | gs_reduce_dimensions(reducer));
+  }
+  gs_sort_strings(&reducer->finding->conditions);
+  gs_simplify_values(reducer);
+  blame_again(reducer);
+}
+
+static const char *reproducer(const gs_oracle *oracle) {
+  json_t *tolerances = gs_json_keep(oracle->arena, json_object());
+  for (size_t i = 0; i < oracle->plain.outputs.count; i++) {
+    const gs_tensor *output = &oracle->plain.outputs.items[i];
+    double tolerance = gs_ordinary_tolerance(output);
+    // Slack may be a few elements' alone; a script that allowed it to all might pass.
+    if (oracle->slack && isfinite(oracle->slack[i].reach) && 4 * oracle->slack[i].moved >= gs_tensor_count(output))
+      tolerance += oracle->slack[i].reach;
+    json_object_set_new(tolerances, output->name, json_real(tolerance));
+  }
+  gs_job job = {.test = oracle->test, .mode = GS_OPTIMISED, .disabled = oracle->bench->disabled};
+  return gs_worker_reproducer(oracle->arena, oracle->bench->worker, &job, tolerances);
+}
+
+// The last trial is made with the full time limit. If it does not fail, the failure comes and goes: the finding then
+// keeps the test that was confirmed.
+static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding, const gs_finding *confirmed) {
+  gs_oracle oracle = gs_oracle_for(arena, bench, &finding->test);
+  gs_trial trial = gs_judge(&oracle, (gs_strings){0}, finding->trial.result == GS_CRASH ? NULL : &finding->passes);
+  if (trial.result == finding->trial.result) {
+    finding->trial = trial;
+  } else {
+    *finding = *confirmed;
+    oracle = gs_oracle_for(arena, bench, &finding->test);
+  }
+  finding->bucket = gs_bucket(arena, bench->target, finding);
+  finding->wrong_side = gs_wrong_side(&oracle, &finding->trial);
+  finding->reproducer = reproducer(&oracle);
+}
+
+void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
+  gs_reducer reducer = {.arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_new(arena), .budget = BUDGET};
+  raise_validity(&reducer);
+  finding->proved = reducer.validity >= GS_VALID;
+  const gs_finding confirmed = *finding;
+  // A model that the rules refute can still be cut down to a part that they do not.
+  if (reducer.validity == GS_NOT_VALID)
+    reducer.validity = GS_MAYBE_VALID;
+  shrink(&reducer);
+  finding->proved = reducer.validity >= GS_VALID;
+  gs_arena_free(reducer.scratch);
+  conclude(arena, bench, finding, &confirmed);
+}

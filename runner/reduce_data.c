@@ -1,0 +1,197 @@
+// The steps that shrink tensors: smaller dimensions, lower ranks, and values that are easy to read.
+#include <math.h>
+#include <string.h>
+
+#include "runner/reducer.h"
+
+enum { EVERY = -1, LONGEST_SHAPE = 8 };
+
+// The test's inputs and the initializers, by one index.
+static size_t source_count(const gs_test *test) { return test->inputs.count + test->model->graph.initializers.count; }
+
+static gs_tensor *source(const gs_test *test, size_t index) {
+  return index < test->inputs.count ? &test->inputs.items[index]
+                                    : &test->model->graph.initializers.items[index - test->inputs.count];
+}
+
+// Keeps the first `size` entries along the axis.
+static void crop(gs_arena *arena, gs_tensor *tensor, size_t axis, int64_t size) {
+  gs_ints dims = tensor->dims;
+  GS_UNSHARE(arena, &dims);
+  dims.items[axis] = size;
+  gs_tensor cropped = gs_tensor_new(arena, tensor->name, tensor->dtype, dims.items, dims.count);
+  size_t inner = 1, width = gs_data_size(tensor->dtype, 8) / 8;
+  for (size_t i = axis + 1; i < dims.count; i++)
+    inner *= (size_t)dims.items[i];
+  size_t run = inner * (size_t)size, stride = inner * (size_t)tensor->dims.items[axis];
+  for (size_t to = 0, count = gs_tensor_count(&cropped); to < count; to++) {
+    size_t from = to / run * stride + to % run;
+    if (width)
+      memcpy((char *)cropped.data + to * width, (const char *)tensor->data + from * width, width);
+    else
+      gs_tensor_set_real(&cropped, to, gs_tensor_real(tensor, from));
+  }
+  *tensor = cropped;
+}
+
+static void drop_axis(gs_arena *arena, gs_tensor *tensor, size_t axis) {
+  if (tensor->dims.items[axis] > 1)
+    crop(arena, tensor, axis, 1);
+  GS_UNSHARE(arena, &tensor->dims);
+  const int64_t *dropped = &tensor->dims.items[axis];
+  GS_KEEP(dim, tensor->dims, dim != dropped);
+}
+
+// A symbolic dimension stays so while its tensor keeps its rank.
+static bool try_new_shapes(gs_reducer *reducer) {
+  const gs_test *test = reducer->candidate;
+  for (size_t i = 0; i < source_count(test); i++) {
+    const gs_tensor *tensor = source(test, i);
+    gs_value *input = gs_find_value(&test->model->graph.inputs, tensor->name);
+    if (!input)
+      continue;
+    gs_type type = gs_tensor_type(reducer->scratch, tensor->dtype, tensor->dims.items, tensor->dims.count);
+    for (size_t axis = 0; type.dims.count == input->type.dims.count && axis < type.dims.count; axis++)
+      if (input->type.dims.items[axis].kind != GS_DIM_FIXED)
+        type.dims.items[axis] = input->type.dims.items[axis];
+    input->type = type;
+  }
+  return gs_try_removal(reducer);
+}
+
+static bool looks_like_shape(const gs_tensor *tensor) {
+  return tensor->dtype == GS_INT64 && tensor->dims.count == 1 && gs_tensor_count(tensor) <= LONGEST_SHAPE;
+}
+
+// Dimensions of one size mostly have to agree, so all of them change together; with them, perhaps, the shapes given to
+// operators such as Reshape.
+static bool resize_all(gs_reducer *reducer, int64_t from, int64_t to, bool in_shapes) {
+  gs_test *test = gs_begin_step(reducer);
+  bool cropped = false, rewritten = false;
+  for (size_t i = 0; i < source_count(test); i++) {
+    gs_tensor *tensor = source(test, i);
+    if (i >= test->inputs.count && looks_like_shape(tensor)) {
+      *tensor = gs_tensor_of_ints(reducer->scratch, tensor->name, tensor->data, gs_tensor_count(tensor));
+      for (size_t k = 0; in_shapes && k < gs_tensor_count(tensor); k++)
+        if (gs_tensor_int(tensor, k) == from) {
+          gs_tensor_set_int(tensor, k, to);
+          rewritten = true;
+        }
+      continue;
+    }
+    for (size_t axis = 0; axis < tensor->dims.count; axis++)
+      if (tensor->dims.items[axis] == from) {
+        crop(reducer->scratch, tensor, axis, to);
+        cropped = true;
+      }
+  }
+  return cropped && rewritten == in_shapes && try_new_shapes(reducer);
+}
+
+static int64_t largest_dim_below(const gs_test *test, int64_t limit) {
+  int64_t largest = 0;
+  for (size_t i = 0; i < source_count(test); i++)
+    GS_EACH (dim, source(test, i)->dims)
+      if (*dim < limit && *dim > largest)
+        largest = *dim;
+  return largest;
+}
+
+static bool shrink_equal_dims(gs_reducer *reducer) {
+  bool any = false;
+  for (int64_t size = INT64_MAX; (size = largest_dim_below(&reducer->finding->test, size)) > 1;)
+    for (int64_t smaller = 1; smaller < size; smaller = smaller < 4 ? smaller + 1 : smaller * 2)
+      if (resize_all(reducer, size, smaller, false) || resize_all(reducer, size, smaller, true)) {
+        any = true;
+        break;
+      }
+  return any;
+}
+
+// Shrinks the axis that is `back` from the last to 1, in one source or in EVERY one.
+static bool flatten_axis(gs_reducer *reducer, ptrdiff_t only, size_t back) {
+  gs_test *test = gs_begin_step(reducer);
+  size_t changed = 0;
+  for (size_t i = 0; i < source_count(test); i++) {
+    gs_tensor *tensor = source(test, i);
+    if ((only == EVERY ? !looks_like_shape(tensor) : (size_t)only == i) && back < tensor->dims.count &&
+        tensor->dims.items[tensor->dims.count - 1 - back] > 1) {
+      crop(reducer->scratch, tensor, tensor->dims.count - 1 - back, 1);
+      changed++;
+    }
+  }
+  return changed > (only == EVERY) && try_new_shapes(reducer);
+}
+
+static size_t highest_rank(const gs_test *test) {
+  size_t highest = 0;
+  for (size_t i = 0; i < source_count(test); i++)
+    highest = source(test, i)->dims.count > highest ? source(test, i)->dims.count : highest;
+  return highest;
+}
+
+// Drops a first axis of size 1, in one source or in EVERY one of the highest rank.
+static bool lower_rank(gs_reducer *reducer, ptrdiff_t only) {
+  gs_test *test = gs_begin_step(reducer);
+  size_t changed = 0, highest = highest_rank(test);
+  for (size_t i = 0; i < source_count(test); i++) {
+    gs_tensor *tensor = source(test, i);
+    if ((only == EVERY ? tensor->dims.count == highest : (size_t)only == i) && tensor->dims.count &&
+        tensor->dims.items[0] == 1 && !looks_like_shape(tensor)) {
+      drop_axis(reducer->scratch, tensor, 0);
+      changed++;
+    }
+  }
+  return changed > (only == EVERY) && try_new_shapes(reducer);
+}
+
+bool gs_reduce_dimensions(gs_reducer *reducer) {
+  const gs_test *test = &reducer->finding->test;
+  bool any = shrink_equal_dims(reducer);
+  for (ptrdiff_t only = EVERY; only < (ptrdiff_t)source_count(test); only++) {
+    for (size_t back = highest_rank(test); back-- > 0;)
+      any |= flatten_axis(reducer, only, back);
+    while (lower_rank(reducer, only))
+      any = true;
+  }
+  return any;
+}
+
+typedef double simplification(double value, size_t index);
+
+static double counting(double value, size_t index) { return copysign((double)(index % 9 + 1), value); }
+
+static double whole(double value, size_t index) {
+  (void)index;
+  return round(value);
+}
+
+static double two_digits(double value, size_t index) {
+  (void)index;
+  double unit = value != 0 && isfinite(value) ? pow(10, floor(log10(fabs(value))) - 1) : 1;
+  return round(value / unit) * unit;
+}
+
+// Returns true too when the values are as simple already.
+static bool simplify_source(gs_reducer *reducer, size_t index, simplification *simplify) {
+  gs_tensor *tensor = source(gs_begin_step(reducer), index);
+  gs_tensor simple = gs_tensor_new(reducer->scratch, tensor->name, tensor->dtype, tensor->dims.items, tensor->dims.count);
+  for (size_t i = 0, count = gs_tensor_count(tensor); i < count; i++)
+    gs_tensor_set_real(&simple, i, simplify(gs_tensor_real(tensor, i), i));
+  if (gs_tensor_equal(tensor, &simple))
+    return true;
+  *tensor = simple;
+  return gs_try_change(reducer, NULL);
+}
+
+// A constant of one element is a parameter, such as an exponent or a scale, so it is only rounded.
+void gs_simplify_values(gs_reducer *reducer) {
+  const gs_test *test = &reducer->finding->test;
+  for (size_t i = 0; i < source_count(test); i++) {
+    if (!gs_dtype_is_float(source(test, i)->dtype))
+      continue;
+    bool is_parameter = i >= test->inputs.count && gs_tensor_count(source(test, i)) == 1;
+    if (is_parameter || !(simplify_source(reducer, i, counting) || simplify_source(reducer, i, whole)))
+      simplify_source(reducer, i, two_digits);
+  }
+}

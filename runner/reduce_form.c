@@ -1,0 +1,118 @@
+// The steps towards the most ordinary form of a model: floats, default attributes, constants last, no config.
+//
+// They make two models that meet one bug alike. And a step that cures the failure while the blamed pass still fires has
+// found what that pass overlooks, which tells two of its bugs apart.
+#include "runner/reducer.h"
+
+static bool pin_dimensions(gs_reducer *reducer) {
+  gs_test *test = gs_begin_step(reducer);
+  bool symbolic = false;
+  GS_EACH (tensor, test->inputs) {
+    gs_value *input = gs_find_value(&test->model->graph.inputs, tensor->name);
+    if (!input || input->type.kind != GS_TYPE_TENSOR)
+      continue;
+    symbolic = symbolic || !input->type.ranked;
+    GS_EACH (dim, input->type.dims)
+      symbolic = symbolic || dim->kind != GS_DIM_FIXED;
+    input->type = gs_tensor_type(reducer->scratch, tensor->dtype, tensor->dims.items, tensor->dims.count);
+  }
+  return symbolic && gs_try_removal(reducer);
+}
+
+void gs_simplify_setting(gs_reducer *reducer) {
+  pin_dimensions(reducer);
+  if (gs_current_graph(reducer)->value_infos.count) {
+    gs_begin_step(reducer)->model->graph.value_infos.count = 0;
+    gs_try_removal(reducer);
+  }
+  for (size_t i = reducer->finding->test.config.count; i-- > 0;) {
+    gs_test *test = gs_begin_step(reducer);
+    const gs_setting *dropped = &test->config.items[i];
+    GS_KEEP(setting, test->config, setting != dropped);
+    gs_try_removal(reducer);
+  }
+}
+
+// A small list of int64 constants is far more likely to be axes or a shape than data.
+static bool convert_to_float(gs_arena *arena, gs_tensors *tensors, gs_dtype from, bool spare_lists) {
+  bool any = false;
+  GS_EACH (tensor, *tensors) {
+    if (tensor->dtype != from || (spare_lists && tensor->dims.count == 1))
+      continue;
+    gs_tensor converted = gs_tensor_new(arena, tensor->name, GS_FLOAT, tensor->dims.items, tensor->dims.count);
+    for (size_t i = 0, count = gs_tensor_count(tensor); i < count; i++)
+      gs_tensor_set_real(&converted, i, gs_tensor_real(tensor, i));
+    *tensor = converted;
+    any = true;
+  }
+  return any;
+}
+
+static bool use_floats(gs_reducer *reducer, gs_dtype from, bool spare_lists) {
+  gs_test *test = gs_begin_step(reducer);
+  gs_graph *graph = &test->model->graph;
+  bool any = convert_to_float(reducer->scratch, &test->inputs, from, false);
+  any |= convert_to_float(reducer->scratch, &graph->initializers, from, spare_lists);
+  GS_EACH (input, graph->inputs)
+    if (input->type.dtype == from)
+      input->type.dtype = GS_FLOAT;
+  return any && gs_try_change(reducer, gs_dtype_is_float(from) ? gs_dtype_name(from) : "integers");
+}
+
+static bool drop_attributes(gs_reducer *reducer, size_t index) {
+  bool any = false;
+  for (size_t i = gs_current_graph(reducer)->nodes.items[index].attrs.count; i-- > 0;) {
+    gs_node *node = &gs_begin_step(reducer)->model->graph.nodes.items[index];
+    const gs_attr *dropped = &node->attrs.items[i];
+    const char *condition = gs_format(reducer->scratch, "%s's %s", node->op, dropped->name);
+    GS_KEEP(attr, node->attrs, attr != dropped);
+    any |= gs_try_change(reducer, condition);
+  }
+  return any;
+}
+
+// Only steps that leave every node in place, so that indices hold.
+static bool drop_last_input(gs_reducer *reducer, size_t index) {
+  const gs_graph *current = gs_current_graph(reducer);
+  const gs_strings *inputs = &current->nodes.items[index].inputs;
+  if (inputs->count < 2)
+    return false;
+  GS_EACH (node, current->nodes)
+    if (gs_contains(&node->outputs, inputs->items[inputs->count - 1]))
+      return false;
+  gs_begin_step(reducer)->model->graph.nodes.items[index].inputs.count--;
+  return gs_try_change(reducer, NULL);
+}
+
+// 0 for what a node makes, 1 for an input, 2 for a constant.
+static int operand_order(const gs_graph *graph, const char *name) {
+  return gs_find_tensor(&graph->initializers, name) ? 2 : gs_find_value(&graph->inputs, name) != NULL;
+}
+
+static bool order_operands(gs_reducer *reducer, size_t index, const gs_strings *commutative) {
+  gs_graph *graph = &gs_begin_step(reducer)->model->graph;
+  gs_node *node = &graph->nodes.items[index];
+  const char **inputs = node->inputs.items;
+  if (!gs_contains(commutative, gs_qualified_op(reducer->scratch, node)) || node->inputs.count != 2 ||
+      operand_order(graph, inputs[0]) <= operand_order(graph, inputs[1]))
+    return false;
+  const char *first = inputs[0];
+  inputs[0] = inputs[1];
+  inputs[1] = first;
+  return gs_try_change(reducer, gs_format(reducer->scratch, "the order of %s's operands", node->op));
+}
+
+bool gs_normalise(gs_reducer *reducer) {
+  gs_strings commutative = gs_operator_list(reducer->arena, reducer->bench->target, "commutative_operators");
+  bool any = false;
+  for (gs_dtype dtype = GS_FLOAT + 1; dtype <= GS_BFLOAT16; dtype++)
+    if (gs_dtype_is_float(dtype) || gs_dtype_is_integer(dtype))
+      any |= use_floats(reducer, dtype, false) || (dtype == GS_INT64 && use_floats(reducer, dtype, true));
+  for (size_t i = 0; i < gs_current_graph(reducer)->nodes.count; i++) {
+    any |= order_operands(reducer, i, &commutative);
+    any |= drop_attributes(reducer, i);
+    while (drop_last_input(reducer, i))
+      any = true;
+  }
+  return any;
+}

@@ -1,0 +1,195 @@
+// The steps that remove nodes: cutting them out, dropping outputs, unwrapping, bypassing, and putting in a neutral one.
+#include "runner/cause.h"
+#include "runner/reducer.h"
+
+static bool is_read(gs_arena *arena, const gs_nodes *nodes, const char *name) {
+  GS_EACH (node, *nodes) {
+    gs_strings reads = {0};
+    gs_node_reads(arena, node, &reads);
+    if (gs_contains(&reads, name))
+      return true;
+  }
+  return false;
+}
+
+static gs_map reads_of(gs_arena *arena, const gs_nodes *nodes) {
+  gs_map names = {.arena = arena};
+  GS_EACH (node, *nodes) {
+    gs_strings reads = {0};
+    gs_node_reads(arena, node, &reads);
+    GS_EACH (name, reads)
+      gs_map_set(&names, *name, node);
+  }
+  return names;
+}
+
+// Keeps the marked nodes. What they read from the others becomes an input, or a constant, with the value that it had;
+// what only the others read from them becomes an output.
+static bool keep_only(gs_reducer *reducer, const bool *marked) {
+  const gs_recording *recording = gs_current_values(reducer);
+  gs_test *test = gs_begin_step(reducer);
+  gs_arena *arena = reducer->scratch;
+  gs_graph *graph = &test->model->graph;
+  gs_nodes kept = {0}, removed = {0};
+  for (size_t i = 0; i < graph->nodes.count; i++)
+    GS_PUSH(arena, marked[i] ? &kept : &removed, graph->nodes.items[i]);
+  if (!kept.count || !removed.count)
+    return false;
+  gs_map needed = reads_of(arena, &kept), lost = reads_of(arena, &removed);
+  GS_EACH (node, removed)
+    GS_EACH (name, node->outputs) {
+      GS_KEEP(output, graph->outputs, !gs_same(output->name, *name));
+      GS_KEEP(info, graph->value_infos, !gs_same(info->name, *name));
+      if (!**name || !gs_map_get(&needed, *name))
+        continue;
+      const gs_tensor *value = gs_map_get(&recording->values, *name);
+      if (!value)
+        return false;
+      gs_add_source(arena, test, *value, gs_map_get(&recording->constants, *name));
+    }
+  GS_EACH (node, kept)
+    GS_EACH (name, node->outputs)
+      if (gs_map_get(&lost, *name) && !gs_map_get(&needed, *name))
+        gs_add_output(arena, graph, *name);
+  graph->nodes = kept;
+  return gs_try_removal(reducer);
+}
+
+// Most failures lie within the graft that aimed at the blamed pass.
+static bool keep_a_graft(gs_reducer *reducer) {
+  const gs_finding *finding = reducer->finding;
+  const gs_nodes *nodes = &gs_current_graph(reducer)->nodes;
+  GS_EACH (graft, finding->test.grafts) {
+    if (!gs_graft_is_blamed(reducer->arena, reducer->bench->target, graft, &finding->passes))
+      continue;
+    bool *marked = GS_ARRAY(reducer->arena, bool, nodes->count);
+    for (size_t i = 0; i < nodes->count; i++)
+      marked[i] = nodes->items[i].name && gs_contains(&graft->nodes, nodes->items[i].name);
+    if (keep_only(reducer, marked))
+      return true;
+  }
+  return false;
+}
+
+// Removes runs of nodes, from the last to the first, in halving lengths.
+static bool cut_runs(gs_reducer *reducer) {
+  bool any = false;
+  bool *marked = GS_ARRAY(reducer->arena, bool, gs_current_graph(reducer)->nodes.count);
+  for (size_t length = gs_current_graph(reducer)->nodes.count / 2; length; length /= 2)
+    for (size_t end = gs_current_graph(reducer)->nodes.count; end;) {
+      size_t start = end > length ? end - length : 0;
+      for (size_t i = 0; i < gs_current_graph(reducer)->nodes.count; i++)
+        marked[i] = i < start || i >= end;
+      any |= keep_only(reducer, marked);
+      size_t count = gs_current_graph(reducer)->nodes.count;
+      end = start < count ? start : count;
+    }
+  return any;
+}
+
+static bool drop_outputs(gs_reducer *reducer) {
+  bool any = false;
+  const char *wrong = reducer->finding->trial.difference.output;
+  if (gs_current_graph(reducer)->outputs.count > 1 && wrong) {
+    gs_graph *graph = &gs_begin_step(reducer)->model->graph;
+    GS_KEEP(output, graph->outputs, gs_same(output->name, wrong));
+    any = gs_try_removal(reducer);
+  }
+  for (size_t i = gs_current_graph(reducer)->outputs.count; i-- > 0 && gs_current_graph(reducer)->outputs.count > 1;) {
+    gs_graph *graph = &gs_begin_step(reducer)->model->graph;
+    const gs_value *dropped = &graph->outputs.items[i];
+    GS_KEEP(output, graph->outputs, output != dropped);
+    any |= gs_try_removal(reducer);
+  }
+  return any;
+}
+
+static bool unwrap(gs_reducer *reducer, size_t index) {
+  if (!gs_wraps_nodes(reducer->finding->test.model, &gs_current_graph(reducer)->nodes.items[index]))
+    return false;
+  const gs_recording *recording = gs_current_values(reducer);
+  gs_test *test = gs_begin_step(reducer);
+  return gs_unwrap_node(reducer->scratch, test, index, recording) && gs_try_removal(reducer);
+}
+
+// Makes the node's readers read one of its inputs instead.
+static bool bypass(gs_reducer *reducer, size_t index) {
+  const gs_graph *current = gs_current_graph(reducer);
+  const gs_node *node = &current->nodes.items[index];
+  if (node->outputs.count != 1 || !is_read(reducer->scratch, &current->nodes, node->outputs.items[0]))
+    return false;
+  GS_EACH (input, node->inputs) {
+    if (!**input || gs_find_tensor(&current->initializers, *input))
+      continue;
+    gs_graph *graph = &gs_begin_step(reducer)->model->graph;
+    GS_EACH (reader, graph->nodes)
+      gs_redirect_reads(reader, node->outputs.items[0], *input);
+    GS_KEEP(output, graph->outputs, !gs_same(output->name, node->outputs.items[0]));
+    if (gs_try_change(reducer, NULL))
+      return true;
+  }
+  return false;
+}
+
+static const gs_node *maker_of(const gs_graph *graph, const char *name) {
+  GS_EACH (node, graph->nodes)
+    if (*name && gs_contains(&node->outputs, name))
+      return node;
+  return NULL;
+}
+
+// Replaces the node with `op`, reading `input`; or, if that is NULL, a new input with the value that the node made.
+static bool replace_with(gs_reducer *reducer, size_t index, const char *op, const char *input) {
+  const gs_recording *recording = gs_current_values(reducer);
+  gs_test *test = gs_begin_step(reducer);
+  gs_node *node = &test->model->graph.nodes.items[index];
+  const char *name = node->name, *output = node->outputs.items[0];
+  if (!input) {
+    const gs_tensor *made = gs_map_get(&recording->values, output);
+    if (!made)
+      return false;
+    gs_map names = gs_tensor_names(reducer->scratch, test->model);
+    gs_tensor value = *made;
+    input = value.name = gs_fresh_name(&names, output);
+    gs_add_source(reducer->scratch, test, value, gs_map_get(&recording->constants, output));
+  }
+  *node = gs_node_new(reducer->scratch, op, &input, 1, output);
+  node->name = name;
+  return gs_try_removal(reducer);
+}
+
+// Many passes leave alone what touches a graph input or output, so a failure may need a neighbour but not this one.
+static bool neutralise(gs_reducer *reducer, size_t index) {
+  const gs_graph *graph = gs_current_graph(reducer);
+  const gs_node *node = &graph->nodes.items[index];
+  gs_strings neutral = gs_operator_list(reducer->arena, reducer->bench->target, "neutral_operators"), reads = {0};
+  if (gs_contains(&neutral, node->op) || !node->outputs.count || graph->nodes.count == 1)
+    return false;
+  gs_node_reads(reducer->arena, node, &reads);
+  GS_KEEP(name, reads, maker_of(graph, *name));
+  if (!reads.count)
+    GS_PUSH(reducer->arena, &reads, NULL);
+  GS_EACH (op, neutral)
+    GS_EACH (input, reads)
+      if (replace_with(reducer, index, *op, *input))
+        return true;
+  return false;
+}
+
+static bool on_each_node(gs_reducer *reducer, bool (*step)(gs_reducer *, size_t)) {
+  bool any = false;
+  for (size_t i = gs_current_graph(reducer)->nodes.count; i-- > 0;)
+    if (i < gs_current_graph(reducer)->nodes.count)
+      any |= step(reducer, i);
+  return any;
+}
+
+bool gs_reduce_nodes(gs_reducer *reducer) {
+  bool any = keep_a_graft(reducer);
+  for (;; any = true) {
+    bool kept = drop_outputs(reducer);
+    kept |= cut_runs(reducer);
+    if (!kept && !on_each_node(reducer, unwrap) && !on_each_node(reducer, bypass) && !on_each_node(reducer, neutralise))
+      return any;
+  }
+}

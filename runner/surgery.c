@@ -1,0 +1,213 @@
+// Copying, pruning, proving and recording tests. unwrap.c has the rest of surgery.h.
+#include "runner/surgery.h"
+
+gs_strings gs_operator_list(gs_arena *arena, const gs_target *target, const char *name) {
+  gs_strings operators = {0};
+  const gs_def *list = gs_find_def(target->support.declarations, name);
+  for (size_t i = 0; list && i < list->result->operands.count; i++)
+    GS_PUSH(arena, &operators, list->result->operands.items[i]->name);
+  return operators;
+}
+
+typedef GS_VEC(const gs_graph *) graph_list;
+
+static void collect_graphs(gs_arena *arena, const gs_graph *graph, graph_list *graphs) {
+  GS_PUSH(arena, graphs, graph);
+  GS_EACH (node, graph->nodes)
+    GS_EACH (attr, node->attrs)
+      GS_EACH (inner, attr->graphs)
+        collect_graphs(arena, *inner, graphs);
+}
+
+static graph_list every_graph(gs_arena *arena, const gs_model *model) {
+  graph_list graphs = {0};
+  collect_graphs(arena, &model->graph, &graphs);
+  GS_EACH (function, model->functions)
+    collect_graphs(arena, &function->body, &graphs);
+  return graphs;
+}
+
+gs_strings gs_model_operators(gs_arena *arena, const gs_model *model) {
+  gs_strings operators = {0};
+  graph_list graphs = every_graph(arena, model);
+  GS_EACH (graph, graphs)
+    GS_EACH (node, (*graph)->nodes) {
+      const char *op = gs_qualified_op(arena, node);
+      if (!gs_contains(&operators, op))
+        GS_PUSH(arena, &operators, op);
+    }
+  gs_sort_strings(&operators);
+  return operators;
+}
+
+gs_test *gs_copy_test(gs_arena *arena, const gs_test *test) {
+  gs_test *copy = gs_duplicate(arena, test, 1, sizeof *test);
+  copy->model = gs_copy_model(arena, test->model);
+  GS_UNSHARE(arena, &copy->inputs);
+  GS_UNSHARE(arena, &copy->outputs);
+  GS_UNSHARE(arena, &copy->config);
+  return copy;
+}
+
+gs_map gs_tensor_names(gs_arena *arena, const gs_model *model) {
+  gs_map names = {.arena = arena};
+  graph_list graphs = every_graph(arena, model);
+  GS_EACH (graph, graphs) {
+    GS_EACH (input, (*graph)->inputs)
+      gs_map_set(&names, input->name, input->name);
+    GS_EACH (initializer, (*graph)->initializers)
+      gs_map_set(&names, initializer->name, initializer->name);
+    GS_EACH (node, (*graph)->nodes)
+      GS_EACH (output, node->outputs)
+        gs_map_set(&names, *output, *output);
+  }
+  return names;
+}
+
+const char *gs_fresh_name(gs_map *names, const char *stem) {
+  const char *name = stem;
+  for (unsigned number = 1; gs_map_get(names, name); number++)
+    name = gs_format(names->arena, "%s_%u", stem, number);
+  gs_map_set(names, name, name);
+  return name;
+}
+
+void gs_add_source(gs_arena *arena, gs_test *test, gs_tensor tensor, bool constant) {
+  gs_graph *graph = &test->model->graph;
+  if (constant) {
+    GS_PUSH(arena, &graph->initializers, tensor);
+    if (test->model->ir_version < 4) // Before that, every initializer had to be an input too.
+      test->model->ir_version = 4;
+    return;
+  }
+  gs_type type = gs_tensor_type(arena, tensor.dtype, tensor.dims.items, tensor.dims.count);
+  GS_PUSH(arena, &graph->inputs, (gs_value){.name = tensor.name, .type = type});
+  GS_PUSH(arena, &test->inputs, tensor);
+}
+
+void gs_add_output(gs_arena *arena, gs_graph *graph, const char *name) {
+  if (*name && !gs_find_value(&graph->outputs, name))
+    GS_PUSH(arena, &graph->outputs, (gs_value){.name = name});
+}
+
+static bool is_called(const gs_model *model, const graph_list *graphs, const gs_function *function) {
+  GS_EACH (graph, *graphs)
+    GS_EACH (node, (*graph)->nodes)
+      if (gs_find_function(&model->functions, node) == function)
+        return true;
+  return false;
+}
+
+static bool uses_domain(const graph_list *graphs, const char *domain) {
+  GS_EACH (graph, *graphs)
+    GS_EACH (node, (*graph)->nodes)
+      if (gs_same(node->domain, domain))
+        return true;
+  return false;
+}
+
+void gs_prune_test(gs_arena *arena, gs_test *test) {
+  gs_model *model = test->model;
+  gs_prune_graph(arena, &model->graph);
+  GS_KEEP(input, test->inputs, gs_find_value(&model->graph.inputs, input->name));
+  graph_list graphs = every_graph(arena, model);
+  GS_KEEP(opset, model->opsets, !*opset->domain || uses_domain(&graphs, opset->domain));
+  gs_functions called = {0};
+  GS_EACH (function, model->functions)
+    if (is_called(model, &graphs, function))
+      GS_PUSH(arena, &called, *function);
+  model->functions = called;
+}
+
+// The facts of the main graph on the test's inputs, or NULL when the model is less valid than wanted.
+static const gs_scope *execute(gs_path *path, const gs_bench *bench, const gs_test *test, gs_validity wanted) {
+  path->explaining = false;
+  gs_exec exec = gs_exec_for(path, bench->rules, test->model);
+  exec.support = wanted == GS_VALID_ON_TARGET ? &bench->target->support : NULL;
+  gs_scope *scope = gs_scope_new(path, NULL);
+  GS_EACH (input, test->inputs) {
+    gs_fact *fact = gs_constant_fact(path, input);
+    fact->constant = false;
+    gs_define(scope, input->name, fact);
+  }
+  gs_graph undeclared = test->model->graph;
+  undeclared.value_infos.count = 0;
+  GS_UNSHARE(path->arena, &undeclared.outputs);
+  GS_EACH (output, undeclared.outputs)
+    output->type = (gs_type){0};
+  if (!gs_exec_graph(&exec, scope, gs_duplicate(path->arena, &undeclared, 1, sizeof undeclared)) || path->dead)
+    return NULL;
+  bool open = path->doubts.count > 0;
+  GS_EACH (constraint, path->constraints)
+    open = open || (constraint->assumed && constraint->kind != GS_NEED_DATA);
+  return open && wanted >= GS_VALID ? NULL : scope;
+}
+
+static bool has_symbolic_inputs(const gs_graph *graph) {
+  GS_EACH (input, graph->inputs)
+    GS_EACH (dim, input->type.dims)
+      if (dim->kind != GS_DIM_FIXED)
+        return true;
+  return false;
+}
+
+// A type that could not be inferred stays as it was declared.
+static void declare(gs_path *path, const gs_scope *scope, gs_values *values, bool with_sizes) {
+  GS_EACH (value, *values) {
+    const gs_fact *fact = gs_lookup(scope, value->name);
+    if (!fact || fact->kind == GS_TYPE_NONE)
+      continue;
+    value->type = gs_fact_type(path->arena, path, fact, NULL);
+    GS_EACH (dim, value->type.dims)
+      if (!with_sizes)
+        *dim = (gs_dim){0};
+  }
+}
+
+bool gs_prove_test(gs_arena *arena, const gs_bench *bench, gs_test *test, gs_validity wanted) {
+  gs_path *path = gs_path_new(arena, NULL);
+  const gs_scope *scope = execute(path, bench, test, wanted);
+  if (!scope)
+    return false;
+  gs_graph *graph = &test->model->graph;
+  declare(path, scope, &graph->outputs, !has_symbolic_inputs(graph));
+  declare(path, scope, &graph->value_infos, !has_symbolic_inputs(graph));
+  test->outputs = graph->outputs;
+  GS_UNSHARE(arena, &test->outputs);
+  declare(path, scope, &test->outputs, true);
+  return true;
+}
+
+static bool is_recordable(const gs_fact *fact) {
+  return !fact || fact->kind == GS_TYPE_NONE || (fact->kind == GS_TYPE_TENSOR && fact->dtype.value <= GS_UINT64);
+}
+
+gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
+  gs_recording recording = {.values.arena = arena, .constants.arena = arena};
+  gs_test *exposed = gs_copy_test(arena, test);
+  gs_graph *graph = &exposed->model->graph;
+  GS_EACH (initializer, graph->initializers) {
+    gs_map_set(&recording.values, initializer->name, initializer);
+    gs_map_set(&recording.constants, initializer->name, initializer);
+  }
+  GS_EACH (input, exposed->inputs)
+    gs_map_set(&recording.values, input->name, input);
+  gs_path *path = gs_path_new(arena, NULL);
+  const gs_scope *scope = execute(path, bench, exposed, GS_MAYBE_VALID);
+  GS_EACH (node, graph->nodes)
+    GS_EACH (output, node->outputs) {
+      const gs_fact *fact = scope ? gs_lookup(scope, *output) : NULL;
+      if (fact && fact->constant)
+        gs_map_set(&recording.constants, *output, fact);
+      if (is_recordable(fact))
+        gs_add_output(arena, graph, *output);
+    }
+  graph->value_infos.count = 0;
+  if (scope)
+    declare(path, scope, &graph->outputs, !has_symbolic_inputs(graph));
+  gs_outcome outcome = gs_worker_run(arena, bench->worker, &(gs_job){.test = exposed, .mode = GS_PLAIN});
+  GS_EACH (output, outcome.outputs)
+    if (!output->missing)
+      gs_map_set(&recording.values, output->name, output);
+  return recording;
+}
