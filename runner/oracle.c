@@ -13,6 +13,9 @@ const char *gs_result_name(gs_result result) {
 
 gs_oracle gs_oracle_for(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
   gs_outcome plain = gs_worker_run(arena, bench->worker, &(gs_job){.test = test, .mode = GS_PLAIN});
+  GS_EACH (output, plain.outputs)
+    if (output->missing)
+      plain = (gs_outcome){.status = GS_UNSUPPORTED, .message = "the target infers types, and runs nothing", .log = ""};
   return (gs_oracle){.arena = arena, .bench = bench, .test = test, .plain = plain};
 }
 

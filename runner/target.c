@@ -93,9 +93,11 @@ static bool load_declarations(gs_arena *arena, const gs_location *location, cons
   gs_unit unit = {0};
   gs_source *source = GS_NEW(arena, gs_source);
   *source = (gs_source){gs_format(arena, "<declarations of %s>", target->name), text, strlen(text)};
-  if (!gs_load_source(arena, source, &unit, diags) || !gs_load_builtin(arena, "targets/triage.gs", &unit, diags))
+  // Every target's tests must also pass ONNX's checker, so its corners hold for all.
+  if (!gs_load_source(arena, source, &unit, diags) || !gs_load_builtin(arena, "targets/triage.gs", &unit, diags) ||
+      !gs_load_builtin(arena, "targets/onnx/", &unit, diags))
     return false;
-  if (location->name && !gs_load_builtin(arena, gs_format(arena, "targets/%s/", location->name), &unit, diags))
+  if (location->name && !gs_same(location->name, "onnx") && !gs_load_builtin(arena, gs_format(arena, "targets/%s/", location->name), &unit, diags))
     return false;
   assume_every_kernel(arena, rules, &unit);
   gs_rulebook *book = gs_rulebook_new(arena, rules);
@@ -115,6 +117,7 @@ static gs_target *read_target(gs_arena *arena, const gs_location *location, cons
   target->python = location->python;
   target->passes = gs_member_strings(arena, description, "passes");
   target->pass_groups = gs_member_strings(arena, description, "pass_groups");
+  target->absent_passes = gs_member_strings(arena, description, "absent_passes");
   read_excuses(arena, json_object_get(description, "excuses"), target);
   target->support = (gs_support){.target = target->name,
                                  .oldest_opset = member_integer(description, "oldest_opset", 7),

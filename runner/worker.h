@@ -26,6 +26,7 @@ typedef struct gs_target {
   gs_strings passes; // every pass that can fire here, without the target's prefix, in running order
   gs_support support;
   gs_strings pass_groups; // names that switch off several passes; blamed only when no pass is
+  gs_strings absent_passes; // that it knows of, but that cannot fire in this version or on this machine
   GS_VEC(gs_excuse) excuses;
   const char *python; // the interpreter that has it
 } gs_target;

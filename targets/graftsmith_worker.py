@@ -105,6 +105,7 @@ class Description:
     version: str
     passes: list[str] = field(default_factory=list)  # in the order in which they run
     pass_groups: list[str] = field(default_factory=list)  # blamed only when no pass is
+    absent_passes: list[str] = field(default_factory=list)  # known, but not in this version or on this machine
     oldest_opset: int = 7
     newest_opset: int = 21
     newest_ir_version: int = 10

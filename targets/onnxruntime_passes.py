@@ -33,6 +33,12 @@ UNLOGGED_TRANSFORMERS = """
     MatmulTransposeFusion BiasGeluFusion SkipLayerNormFusion FastGeluFusion QuickGeluFusion GeluApproximation
     MatMulScaleFusion Avx2WeightS8ToU8Transformer QDQFinalCleanupTransformer NchwcTransformer NhwcTransformer
     ConvAddActivationFusion"""
+NEWER_TRANSFORMERS = """
+    BiasSkipLayerNormFusion DQMatMulNBitsFusion FuseFp16InitializerToFp32NodeTransformer GatherSliceToSplitFusion
+    GeluFusionL1 GeluFusionL2 LayerNormFusionL1 LayerNormFusionL2 MatMulNBitsFusion SliceConcatToSpaceToDepthFusion
+    WeightBiasQuantization WhereDummyDq"""
+# These run even with optimisation off, so only a log shows them.
+ALWAYS_ON = "CastFloat16Transformer EnsureUniqueDQForNodeUnit RemoveDuplicateCastTransformer"
 # These need another provider, or session options that a test cannot set.
 OUT_OF_REACH = {
     "BiasDropoutFusion",
@@ -77,6 +83,13 @@ def available() -> list[str]:
     transformers = _logged_transformers() or UNLOGGED_TRANSFORMERS.split()
     names = (name for entry in transformers for name in (_rules(entry) if entry in RULE_GROUPS else [entry]))
     return [name for name in names if name not in OUT_OF_REACH]
+
+
+def absent() -> list[str]:
+    """The passes of other versions, processors and providers."""
+    lists = [*RULE_GROUPS.values(), UNLOGGED_TRANSFORMERS, NEWER_TRANSFORMERS, ALWAYS_ON, *OUT_OF_REACH]
+    known = {entry.partition(":")[0] for names in lists for entry in names.split()}
+    return sorted(known - set(available()) - set(RULE_GROUPS))
 
 
 @cache

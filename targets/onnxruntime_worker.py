@@ -87,6 +87,7 @@ class OnnxRuntime(Worker):
             version=ort.__version__,
             passes=passes.available(),
             pass_groups=list(passes.RULE_GROUPS),
+            absent_passes=passes.absent(),
             newest_opset=opset,
             newest_ir_version=ir_version,
             declarations=kernels.declarations(opset),
