@@ -27,9 +27,12 @@ typedef struct gs_size {
 
 typedef GS_VEC(gs_size) gs_sizes;
 
+const char *gs_sizes_text(gs_arena *arena, const gs_sizes *sizes); // "batch=1, seq=513"
+
 typedef struct gs_requirement {
   const char *condition; // "seq <= 512"
   gs_sizes broken_by;
+  const gs_node *node; // the first that fails at those sizes; may be NULL
 } gs_requirement;
 
 typedef struct gs_inference {
@@ -37,6 +40,7 @@ typedef struct gs_inference {
   gs_values outputs, values; // with inferred types; `values` has every tensor of the main graph
   GS_VEC(gs_requirement) requires;
   gs_sizes example; // small sizes of the symbolic dimensions that work, unless refuted
+  gs_strings symbols; // the names of the inputs' symbolic dimensions that are not pinned
 } gs_inference;
 
 // Infers every tensor's type, with the `pinned` dimensions (may be NULL) fixed. Why it is not proved goes to `diags`.
