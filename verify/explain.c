@@ -62,6 +62,16 @@ void gs_report_doubts(const gs_path *path, const char *headline, gs_span fallbac
   }
 }
 
+void gs_copy_diags(gs_diags *to, const gs_diags *from) {
+  if (!to)
+    return;
+  GS_EACH (diag, from->list) {
+    GS_PUSH(to->arena, &to->list,
+            (gs_diag){diag->severity, diag->span, gs_strdup(to->arena, diag->message), gs_strdup(to->arena, diag->label)});
+    to->errors += diag->severity == GS_ERROR;
+  }
+}
+
 const char *gs_fact_text(const gs_path *path, const gs_fact *fact, const int64_t *witness) {
   gs_text text = {.arena = path->arena};
   gs_type type = gs_fact_type(path->arena, path, fact, witness);

@@ -74,7 +74,6 @@ static void collect_symbols(inferrer *in) {
       continue;
     gs_symbol symbol = {gs_strdup(in->arena, var->name), var->declared, var->declared, analysis->symbols.count, var->term};
     GS_PUSH(in->scratch, &analysis->symbols, symbol);
-    GS_PUSH(in->arena, &in->result.symbols, symbol.name);
   }
 }
 
@@ -188,6 +187,17 @@ static void list_types(inferrer *in, const gs_scope *scope, bool simplified) {
     GS_PUSH(in->arena, &in->result.values, typed_value(in, simplifier, entry->key, entry->value));
   GS_EACH (output, in->model->graph.outputs)
     GS_PUSH(in->arena, &in->result.outputs, typed_value(in, simplifier, output->name, gs_lookup(scope, output->name)));
+}
+
+gs_strings gs_input_symbols(gs_arena *arena, const gs_model *model) {
+  gs_exec exec = gs_exec_for(gs_path_new(arena, NULL), NULL, model);
+  GS_EACH (input, model->graph.inputs)
+    gs_input_fact(&exec, input);
+  gs_strings names = {0};
+  GS_EACH (var, exec.path->terms.vars)
+    if ((*var)->kind == GS_VAR_DIM)
+      GS_PUSH(arena, &names, (*var)->name);
+  return names;
 }
 
 gs_inference gs_infer(gs_arena *arena, const gs_verifier *verifier, const gs_model *model, const gs_sizes *pinned,

@@ -40,9 +40,10 @@ typedef struct gs_inference {
   gs_values outputs, values; // with inferred types; `values` has every tensor of the main graph
   GS_VEC(gs_requirement) requires;
   gs_sizes example; // small sizes of the symbolic dimensions that work, unless refuted
-  gs_strings symbols; // the names of the inputs' symbolic dimensions that are not pinned
 } gs_inference;
 
+// The names of the inputs' symbolic dimensions. An unnamed one is called like `x[0]`.
+gs_strings gs_input_symbols(gs_arena *arena, const gs_model *model);
 // Infers every tensor's type, with the `pinned` dimensions (may be NULL) fixed. Why it is not proved goes to `diags`.
 gs_inference gs_infer(gs_arena *arena, const gs_verifier *verifier, const gs_model *model, const gs_sizes *pinned,
                       gs_diags *diags);
@@ -56,3 +57,12 @@ typedef struct gs_pattern_proof {
 // Some instance is valid, the declared outputs follow for every instance, and `becomes` keeps the types.
 gs_pattern_proof gs_check_pattern(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
                                   gs_diags *diags);
+
+typedef struct gs_pattern_report {
+  gs_pattern_proof proof;
+  gs_diags diags;
+} gs_pattern_report;
+
+// gs_check_pattern for each, on up to `threads` threads with a solver each. The results do not depend on `threads`.
+gs_pattern_report *gs_check_patterns(gs_arena *arena, const gs_verifier *verifier, const gs_patterns *patterns,
+                                     size_t threads);
