@@ -27,6 +27,11 @@ NARROWER: dict[str, Kernel] = {
     "Resize": {"T2": FLOAT},
     "com.microsoft.QLinearConcat": {"T8": BYTES},
 }
+# Type parameters that the kernel's code takes to be equal.
+EQUAL = {"DequantizeLinear": ("T2", "T3"), "QuantizeLinear": ("T1", "T2")}
+EQUAL_SINCE = 23
+# Where no kernel fits, these run as their function body rather than through Casts, and that fails with float16.
+NEVER_CAST = {"Attention", "LayerNormalization", "MeanVarianceNormalization", "RMSNormalization"}
 # The operators that have a function body and no kernel, each with the shapes and attributes of a valid use.
 EXPANDED: dict[str, tuple[list[list[int]], dict[str, int]]] = {
     "Bernoulli": ([[2]], {}),
@@ -130,7 +135,7 @@ def _kernels(schema: Any, table: dict[str, list[Any]]) -> list[Kernel]:
         return _merged(_probed(schema))
     narrower = {name: dtypes for name, dtypes in NARROWER.get(op, {}).items() if name in _allowed(schema)}
     kernels = [kernel | {name: kernel.get(name, only) & only for name, only in narrower.items()} for kernel in kernels]
-    return _merged([_with_float16(schema, kernel) for kernel in kernels])
+    return _merged(kernels if op in NEVER_CAST else [_with_float16(schema, kernel) for kernel in kernels])
 
 
 def _parameters(formals: list[Any], prefix: str) -> Iterator[str]:
@@ -155,6 +160,8 @@ def _declaration(schema: Any, kernel: Kernel) -> str:
             text += f" require {condition}"
         elif f"{name}?" in always:
             text += f" require !given({name}) || {condition}"
+    if schema.name in EQUAL and schema.since_version >= EQUAL_SINCE:
+        text += " require {} == {}".format(*EQUAL[schema.name])
     return text
 
 
