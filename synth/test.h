@@ -5,7 +5,14 @@
 
 #include "symexec/exec.h"
 
+// Of a batch's layout and its manifest.
+#define GS_BATCH_VERSION 1
+
 typedef enum gs_strategy { GS_REUSE, GS_ADAPT, GS_BRANCH } gs_strategy;
+// What holds a graft's nodes.
+typedef enum gs_enclosure { GS_IN_GRAPH, GS_IN_IF, GS_IN_LOOP, GS_IN_FUNCTION } gs_enclosure;
+
+const char *gs_strategy_name(gs_strategy strategy);
 
 typedef struct gs_graft {
   const char *pattern;
@@ -13,6 +20,8 @@ typedef struct gs_graft {
   gs_strategy strategy;
   const char *near_miss; // NULL, or "kind: what was changed"
   gs_strings nodes, adapters;
+  gs_enclosure enclosure;
+  gs_strings probes; // nodes that only carry the graft's results to graph outputs
 } gs_graft;
 
 typedef struct gs_test {
@@ -25,6 +34,8 @@ typedef struct gs_test {
   GS_VEC(gs_graft) grafts;
 } gs_test;
 
+// "000017": the name of the test's folder.
+const char *gs_test_id(gs_arena *arena, uint64_t index);
 // The test's line of `manifest.jsonl`. The caller owns the reference.
 json_t *gs_test_manifest(const gs_test *test);
 // Writes `folder/model.onnx` and `folder/test_data_set_0/input_N.pb`.
