@@ -1,0 +1,165 @@
+// Moves a graft into an arm of an If, the body of a Loop, or a local function.
+//
+// The seed's node that reads the graft's result moves with it. The result is then no output of the subgraph, which
+// would keep many passes away, and the other arm of an If has something to be: that node as it was.
+#include "synth/finish.h"
+
+static const char FUNCTION_DOMAIN[] = "graftsmith";
+
+typedef struct encloser {
+  gs_arena *arena;
+  const gs_draft *draft;
+  const gs_placed *placed;
+  gs_test *test;
+  gs_graft *record;
+  const gs_step *reader;
+  gs_nodes nodes; // the graft's, then the reader
+} encloser;
+
+static const char *made_up(const encloser *encloser, const char *word) {
+  return gs_format(encloser->arena, "%s_%s", encloser->placed->prefix, word);
+}
+
+static const gs_slot *slot_at(const encloser *encloser, size_t slot) { return &encloser->draft->slots.items[slot]; }
+
+// A node that makes what the reader made.
+static gs_node holder(encloser *encloser, const char *op, const char *word) {
+  gs_node node = {.name = made_up(encloser, word), .domain = "", .op = op};
+  GS_EACH(write, encloser->reader->writes)
+    GS_PUSH(encloser->arena, &node.outputs, slot_at(encloser, *write)->name);
+  GS_PUSH(encloser->arena, &encloser->record->adapters, node.name);
+  return node;
+}
+
+static gs_value scalar(const encloser *encloser, const char *word, gs_dtype dtype) {
+  return (gs_value){.name = made_up(encloser, word), .type = gs_tensor_type(encloser->arena, dtype, NULL, 0)};
+}
+
+// A graph input whose stored value is 1, which a compiler cannot know.
+static const char *add_switch(encloser *encloser, const char *word, gs_dtype dtype) {
+  gs_value input = scalar(encloser, word, dtype);
+  gs_tensor value = gs_tensor_new(encloser->arena, input.name, dtype, NULL, 0);
+  gs_tensor_set_int(&value, 0, 1);
+  GS_PUSH(encloser->arena, &encloser->test->model->graph.inputs, input);
+  GS_PUSH(encloser->arena, &encloser->test->inputs, value);
+  return input.name;
+}
+
+// Ends the subgraph with a copy of the reader, whose outputs become the subgraph's.
+static gs_node *end_with_reader(encloser *encloser, gs_graph *graph) {
+  gs_arena *arena = encloser->arena;
+  gs_node reader = gs_copy_node(arena, encloser->reader->node);
+  const size_t *write = encloser->reader->writes.items;
+  GS_EACH(output, reader.outputs) {
+    if (!**output)
+      continue;
+    gs_dtype dtype = (gs_dtype)slot_at(encloser, *write++)->fact->dtype.value;
+    *output = gs_format(arena, "%s%zu", graph->name, graph->outputs.count);
+    GS_PUSH(arena, &graph->outputs, (gs_value){.name = *output, .type = {GS_TYPE_TENSOR, dtype}});
+  }
+  GS_PUSH(arena, &graph->nodes, reader);
+  return &graph->nodes.items[graph->nodes.count - 1];
+}
+
+// The graft's nodes and its constants, which some passes do not look for in an outer scope.
+static gs_graph *subgraph_of_graft(encloser *encloser, const char *word) {
+  gs_arena *arena = encloser->arena;
+  gs_graph *graph = GS_NEW(arena, gs_graph), *outer = &encloser->test->model->graph;
+  graph->name = made_up(encloser, word);
+  for (size_t i = 0; i + 1 < encloser->nodes.count; i++)
+    GS_PUSH(arena, &graph->nodes, gs_copy_node(arena, &encloser->nodes.items[i]));
+  gs_tensors left = {0};
+  GS_EACH(tensor, outer->initializers) {
+    gs_tensors *home = gs_starts_with(tensor->name, encloser->placed->prefix) ? &graph->initializers : &left;
+    GS_PUSH(arena, home, *tensor);
+  }
+  outer->initializers = left;
+  return graph;
+}
+
+static gs_node enclose_in_if(encloser *encloser) {
+  gs_arena *arena = encloser->arena;
+  gs_graph *taken = subgraph_of_graft(encloser, "then"), *other = GS_NEW(arena, gs_graph);
+  end_with_reader(encloser, taken);
+  other->name = made_up(encloser, "else");
+  gs_redirect_reads(end_with_reader(encloser, other), slot_at(encloser, encloser->placed->result)->name,
+                    slot_at(encloser, encloser->placed->replaced)->name);
+  gs_node node = holder(encloser, "If", "if");
+  GS_PUSH(arena, &node.inputs, add_switch(encloser, "condition", GS_BOOL));
+  GS_PUSH(arena, &node.attrs, gs_graph_attr(arena, "then_branch", taken));
+  GS_PUSH(arena, &node.attrs, gs_graph_attr(arena, "else_branch", other));
+  return node;
+}
+
+// The host is the value that the loop carries.
+static gs_node enclose_in_loop(encloser *encloser) {
+  gs_arena *arena = encloser->arena;
+  const gs_slot *host = slot_at(encloser, encloser->placed->host);
+  gs_form form = gs_form_of(arena, host->fact, NULL);
+  gs_value running = scalar(encloser, "running", GS_BOOL);
+  gs_value carried = {.name = made_up(encloser, "carried"),
+                      .type = gs_tensor_type(arena, form.dtype, form.dims, form.rank)};
+  gs_graph *body = subgraph_of_graft(encloser, "body");
+  GS_EACH(inner, body->nodes)
+    gs_redirect_reads(inner, host->name, carried.name);
+  GS_PUSH(arena, &body->inputs, scalar(encloser, "iteration", GS_INT64));
+  GS_PUSH(arena, &body->inputs, running);
+  GS_PUSH(arena, &body->inputs, carried);
+  GS_PUSH(arena, &body->outputs, running);
+  end_with_reader(encloser, body);
+  gs_node node = holder(encloser, "Loop", "loop");
+  GS_PUSH(arena, &node.inputs, add_switch(encloser, "trips", GS_INT64));
+  GS_PUSH(arena, &node.inputs, "");
+  GS_PUSH(arena, &node.inputs, host->name);
+  GS_PUSH(arena, &node.attrs, gs_graph_attr(arena, "body", body));
+  return node;
+}
+
+static gs_node enclose_in_function(encloser *encloser) {
+  gs_arena *arena = encloser->arena;
+  gs_model *model = encloser->test->model;
+  gs_node call = holder(encloser, made_up(encloser, "function"), "call");
+  call.domain = FUNCTION_DOMAIN;
+  gs_function function = {.domain = FUNCTION_DOMAIN, .body = {.name = call.op, .nodes = encloser->nodes}};
+  gs_strings made = {0};
+  GS_EACH(node, encloser->nodes) {
+    gs_strings reads = {0};
+    gs_node_reads(arena, node, &reads);
+    GS_EACH(read, reads)
+      if (**read && !gs_contains(&made, *read) && !gs_contains(&call.inputs, *read)) {
+        GS_PUSH(arena, &call.inputs, *read);
+        GS_PUSH(arena, &function.body.inputs, (gs_value){.name = *read});
+      }
+    GS_EACH(output, node->outputs)
+      GS_PUSH(arena, &made, *output);
+  }
+  GS_EACH(output, call.outputs)
+    GS_PUSH(arena, &function.body.outputs, (gs_value){.name = *output});
+  gs_set_opset(arena, &model->opsets, FUNCTION_DOMAIN, 1);
+  function.opsets = model->opsets;
+  GS_PUSH(arena, &model->functions, function);
+  return call;
+}
+
+void gs_enclose_grafts(gs_arena *arena, const gs_draft *draft, gs_test *test) {
+  gs_graph *graph = &test->model->graph;
+  gs_nodes nodes = {0}, waiting = {0};
+  for (size_t i = 0; i < draft->steps.count; i++) {
+    const gs_step *step = &draft->steps.items[i];
+    unsigned owner = step->frozen ? step[-1].owner : step->owner;
+    gs_enclosure enclosure = owner == GS_SEED ? GS_IN_GRAPH : test->grafts.items[owner - 1].enclosure;
+    gs_nodes *home = enclosure == GS_IN_GRAPH ? &nodes : &waiting;
+    GS_PUSH(arena, home, graph->nodes.items[i]);
+    if (!step->frozen)
+      continue;
+    encloser encloser = {arena, draft, &draft->grafts.items[owner - 1], test, &test->grafts.items[owner - 1],
+                         step,  waiting};
+    GS_UNSHARE(arena, &encloser.record->adapters);
+    gs_node node = enclosure == GS_IN_IF     ? enclose_in_if(&encloser)
+                   : enclosure == GS_IN_LOOP ? enclose_in_loop(&encloser)
+                                             : enclose_in_function(&encloser);
+    GS_PUSH(arena, &nodes, node);
+    waiting = (gs_nodes){0};
+  }
+  graph->nodes = nodes;
+}

@@ -1,0 +1,17 @@
+// From a grafted draft to a test.
+#pragma once
+
+#include "synth/seed.h"
+
+// Draws the values, encloses the grafts that ask for it, and proves the model as it will be written. False, with the
+// reason in `why` (may be NULL), if that fails.
+bool gs_finish_test(const gs_workshop *shop, const gs_seed *seed, const gs_draft *draft, gs_test *test, gs_diags *why);
+
+// Its parts.
+
+// Moves each graft that asks for it, with the seed's node that reads its result, into an If, a Loop or a function. The
+// test's model must have a node for each step of the draft, and the test a graft for each of the draft's.
+void gs_enclose_grafts(gs_arena *arena, const gs_draft *draft, gs_test *test);
+// Gives the model's inputs back those of the seed's symbolic dimensions for which it is valid at every size that the
+// seed allows. Its outputs and value_infos must have no types. False, with nothing changed, if there is none.
+bool gs_restore_symbols(const gs_workshop *shop, const gs_seed *seed, gs_model *model, gs_survey *survey);
