@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-// A broken `prefer` names a real way to get NaN. An overflow is more often an artefact of loose bounds.
-enum { RISK_OF_OVERFLOW = 1, RISK_OF_PREFERENCE = 16 };
-
 gs_form gs_form_of(gs_arena *arena, const gs_fact *fact, const int64_t *witness) {
   int64_t dtype = GS_UNDEFINED, *dims = GS_ARRAY(arena, int64_t, fact->rank);
   gs_evaluate(fact->dtype, witness, &dtype);
@@ -223,7 +220,7 @@ static bool prove_step(gs_exec *exec, gs_draft *draft, gs_step *step) {
   step->seen = seen;
   step->risk = 0;
   GS_EACH(risk, exec->risks)
-    step->risk += risk->clause ? RISK_OF_PREFERENCE : RISK_OF_OVERFLOW;
+    step->risk += risk->clause ? GS_RISK_OF_NAN : GS_RISK_OF_OVERFLOW;
   GS_EACH(write, step->writes) {
     gs_slot *slot = &draft->slots.items[*write];
     const gs_fact *fact = gs_lookup(scope, slot->name);

@@ -64,6 +64,9 @@ typedef struct gs_slot {
 
 typedef GS_VEC(size_t) gs_slot_ids;
 
+// A broken `prefer` names a real way to get NaN. An overflow is more often an artefact of loose bounds.
+enum { GS_RISK_OF_OVERFLOW = 1, GS_RISK_OF_NAN = 1024 };
+
 // A node.
 typedef struct gs_step {
   const gs_node *node;

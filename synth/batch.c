@@ -1,0 +1,159 @@
+// Threads take the next test in turn. Its line of the manifest waits in a ring until those before it are written.
+#include "synth/batch.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/file.h"
+
+enum { RING_SIZE = 1024, STACK_SIZE = 8 << 20 };
+
+typedef struct writer {
+  const gs_generator *generator;
+  const gs_batch *batch;
+  const char *manifest_path;
+  uint64_t total;
+  pthread_mutex_t lock; // guards everything below
+  pthread_cond_t moved;
+  gs_arena *arena;
+  FILE *manifest;
+  uint64_t taken, written;
+  char *lines[RING_SIZE];
+  bool failed;
+  gs_batch_summary *summary;
+  gs_diags *diags;
+} writer;
+
+static void fail_to_write(writer *writer) {
+  if (!writer->failed)
+    gs_error(writer->diags, gs_file_span(writer->arena, writer->manifest_path), "cannot write it: %s", strerror(errno));
+  writer->failed = true;
+}
+
+static void count_test(gs_batch_summary *summary, const gs_test *test) {
+  summary->tests++;
+  GS_EACH(graft, test->grafts) {
+    summary->grafts++;
+    summary->adapters += graft->adapters.count;
+    summary->near_misses += graft->near_miss != NULL;
+    summary->strategies[graft->strategy]++;
+  }
+}
+
+static void flush_lines(writer *writer) {
+  for (char **line; !writer->failed && *(line = &writer->lines[writer->written % RING_SIZE]); writer->written++) {
+    if (fputs(*line, writer->manifest) == EOF || fputc('\n', writer->manifest) == EOF)
+      fail_to_write(writer);
+    free(*line);
+    *line = NULL;
+  }
+  if (writer->batch->progress)
+    writer->batch->progress(writer->batch->data, writer->written, writer->total);
+}
+
+// The messages and the sources that they name go to an arena that lasts.
+static void report(writer *writer, const gs_diags *diags) {
+  GS_EACH(diag, diags->list) {
+    const gs_source *source = diag->span.source;
+    gs_span span = source && !source->text ? gs_file_span(writer->arena, gs_strdup(writer->arena, source->path)) : diag->span;
+    if (!writer->failed)
+      gs_error(writer->diags, span, "%s", diag->message);
+  }
+  writer->failed = true;
+}
+
+// Its line of the manifest, which the caller frees, or NULL.
+static char *make_test(gs_arena *arena, const writer *writer, gs_solver *solver, uint64_t number, gs_test *test,
+                       gs_diags *diags) {
+  const gs_batch *batch = writer->batch;
+  uint64_t index = number * batch->shards + batch->shard;
+  if (!gs_generate(arena, writer->generator, solver, index, NULL, test, diags) ||
+      !gs_write_test(arena, test, gs_format(arena, "%s/%s", batch->folder, gs_test_id(arena, index)), diags))
+    return NULL;
+  json_t *entry = gs_test_manifest(test);
+  char *line = json_dumps(entry, 0);
+  json_decref(entry);
+  if (!line)
+    gs_arena_fail(arena);
+  return line;
+}
+
+static void *work(void *data) {
+  writer *writer = data;
+  gs_arena *lasting = gs_arena_new(writer->arena), *arena = gs_arena_new(writer->arena);
+  gs_solver *solver = gs_solver_new(lasting);
+  pthread_mutex_lock(&writer->lock);
+  while (!writer->failed && writer->taken < writer->total) {
+    if (writer->taken - writer->written == RING_SIZE) {
+      pthread_cond_wait(&writer->moved, &writer->lock);
+      continue;
+    }
+    uint64_t number = writer->taken++;
+    pthread_mutex_unlock(&writer->lock);
+    gs_arena_reset(arena);
+    gs_diags diags = {.arena = arena};
+    gs_test test;
+    char *line = make_test(arena, writer, solver, number, &test, &diags);
+    pthread_mutex_lock(&writer->lock);
+    writer->lines[number % RING_SIZE] = line;
+    if (line)
+      count_test(writer->summary, &test);
+    else
+      report(writer, &diags);
+    flush_lines(writer);
+    pthread_cond_broadcast(&writer->moved);
+  }
+  gs_solver_counts counts = gs_solver_counted(solver), *sum = &writer->summary->questions;
+  *sum = (gs_solver_counts){sum->folded + counts.folded, sum->searched + counts.searched, sum->z3 + counts.z3};
+  pthread_mutex_unlock(&writer->lock);
+  gs_arena_free(arena);
+  gs_arena_free(lasting);
+  return NULL;
+}
+
+// The calling thread is one of them. Those that cannot be started are done without.
+static void run_threads(writer *writer, size_t count) {
+  pthread_t *threads = GS_ARRAY(writer->arena, pthread_t, count);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, STACK_SIZE);
+  size_t started = 0;
+  while (started + 1 < count && !pthread_create(&threads[started], &attributes, work, writer))
+    started++;
+  pthread_attr_destroy(&attributes);
+  work(writer);
+  while (started)
+    pthread_join(threads[--started], NULL);
+}
+
+bool gs_write_batch(gs_arena *arena, const gs_generator *generator, const gs_batch *batch, gs_batch_summary *summary,
+                    gs_diags *diags) {
+  *summary = (gs_batch_summary){0};
+  if (!gs_clear_batch(arena, batch->folder, diags))
+    return false;
+  writer writer = {generator,
+                   batch,
+                   gs_format(arena, "%s/manifest.jsonl", batch->folder),
+                   batch->count / batch->shards + (batch->shard < batch->count % batch->shards),
+                   PTHREAD_MUTEX_INITIALIZER,
+                   PTHREAD_COND_INITIALIZER,
+                   arena,
+                   .summary = summary,
+                   .diags = diags};
+  writer.manifest = fopen(writer.manifest_path, "w");
+  if (!writer.manifest) {
+    fail_to_write(&writer);
+    return false;
+  }
+  // A batch that is interrupted still has a manifest of whole lines.
+  setvbuf(writer.manifest, NULL, _IOLBF, 1 << 16);
+  run_threads(&writer, batch->threads < writer.total ? batch->threads : (size_t)writer.total);
+  if (fclose(writer.manifest))
+    fail_to_write(&writer);
+  for (size_t i = 0; i < RING_SIZE; i++)
+    free(writer.lines[i]);
+  return !writer.failed;
+}

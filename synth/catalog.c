@@ -1,0 +1,174 @@
+// Makes a generator: proves each seed, and finds the opsets of each pattern.
+#include "synth/catalog.h"
+
+#include "synth/fit.h"
+#include "synth/site.h"
+
+enum {
+  OLDEST_OPSET = 7,
+  PATHS_AT_AN_OPSET = 24, // enough where a neighbouring opset has shown the way
+  PATHS_AT_FIRST = 600,   // in all, before a pattern is given up
+};
+
+gs_workshop gs_workshop_for(gs_arena *arena, const gs_generator_options *options, gs_solver *solver,
+                            gs_random *random) {
+  return (gs_workshop){arena, options->rules, options->support, solver, random, options->max_rank, options->zero_dims};
+}
+
+static gs_opset_set allowed_opsets(const gs_generator_options *options, gs_diags *diags) {
+  int64_t oldest = OLDEST_OPSET, newest = gs_newest_opset(options->rules, "");
+  if (options->support && options->support->oldest_opset > oldest)
+    oldest = options->support->oldest_opset;
+  if (options->support && options->support->newest_opset < newest)
+    newest = options->support->newest_opset;
+  gs_opset_set opsets = 0;
+  for (int64_t opset = oldest; opset <= newest && opset <= GS_LAST_OPSET; opset++)
+    if (!options->opset || opset == options->opset)
+      opsets |= GS_OPSET_BIT(opset);
+  if (!opsets)
+    gs_error(diags, GS_NOWHERE, "opset %lld is not among those that the target and the rules cover, %lld to %lld",
+             (long long)options->opset, (long long)oldest, (long long)newest);
+  return opsets;
+}
+
+static void add_homes(gs_arena *arena, gs_generator *generator, const gs_seed *seed) {
+  const gs_draft *draft = seed->drafts.items;
+  gs_dtype_set seen[GS_INDEXED_RANKS] = {0};
+  for (size_t slot = 0; slot < draft->slots.count; slot++) {
+    const gs_fact *fact = draft->slots.items[slot].fact;
+    if (!gs_can_host(draft, slot))
+      continue;
+    gs_home home = {seed, fact->rank < GS_INDEXED_RANKS ? fact->rank : GS_INDEXED_RANKS - 1, (gs_dtype)fact->dtype.value};
+    if (seen[home.rank] & GS_DTYPE_BIT(home.dtype))
+      continue;
+    seen[home.rank] |= GS_DTYPE_BIT(home.dtype);
+    GS_PUSH(arena, &generator->homes, home);
+    GS_PUSH(arena, &generator->homes_by_rank[home.rank], home);
+  }
+}
+
+static gs_opset_set add_seed(const gs_workshop *shop, gs_generator *generator, const gs_model *model,
+                             gs_opset_set opsets, gs_diags *diags) {
+  gs_seed *seed = GS_NEW(shop->arena, gs_seed);
+  gs_diags why = {.arena = shop->arena};
+  if (gs_prepare_seed(shop, model, opsets, seed, &why)) {
+    add_homes(shop->arena, generator, seed);
+    return seed->opsets;
+  }
+  GS_EACH(diag, why.list) {
+    gs_span span = diag->span.source ? diag->span : model->graph.span;
+    if (diag == why.list.items)
+      gs_warning(diags, span, "seed '%s' is left out: %s", seed->name, diag->message);
+    else
+      gs_note(diags, span, "%s", diag->message);
+  }
+  return 0;
+}
+
+// Random choices that led to an instance at one opset mostly lead to one at the next, so they are tried again first.
+typedef struct scout {
+  gs_workshop shop;
+  gs_arena *scratch;
+  const gs_pattern *pattern;
+  uint64_t streams, lucky;
+} scout;
+
+static bool has_instance(scout *scout, int64_t opset, uint64_t stream, size_t paths, bool thorough) {
+  *scout->shop.random = gs_random_start(gs_hash_string(scout->pattern->name), stream);
+  gs_fit fit = {.pattern = scout->pattern, .opset = opset, .rank = GS_ANY_RANK};
+  bool found = gs_open_fit(&scout->shop, scout->scratch, &fit, paths, thorough);
+  if (found)
+    scout->lucky = stream;
+  return found;
+}
+
+static gs_opset_set scout_opsets(scout *scout, gs_opset_set wanted, size_t paths, bool thorough) {
+  gs_opset_set found = 0;
+  for (int64_t opset = GS_LAST_OPSET; opset >= OLDEST_OPSET; opset--)
+    if (wanted & GS_OPSET_BIT(opset) &&
+        has_instance(scout, opset, scout->lucky ? scout->lucky : ++scout->streams, paths, thorough))
+      found |= GS_OPSET_BIT(opset);
+  return found;
+}
+
+static gs_opset_set pattern_opsets(const gs_workshop *shop, const gs_pattern *pattern, gs_opset_set wanted) {
+  scout scout = {*shop, gs_arena_new(shop->arena), pattern};
+  scout.shop.arena = gs_arena_new(shop->arena);
+  gs_opset_set found = scout_opsets(&scout, wanted, PATHS_AT_AN_OPSET, false);
+  if (!found)
+    found = scout_opsets(&scout, wanted, PATHS_AT_FIRST, true);
+  // Those that were tried before the way was known.
+  gs_opset_set newer = wanted;
+  for (int64_t opset = OLDEST_OPSET; opset <= GS_LAST_OPSET; opset++)
+    if (found >> opset)
+      newer &= ~GS_OPSET_BIT(opset);
+  if (found)
+    found |= scout_opsets(&scout, newer, PATHS_AT_AN_OPSET, false);
+  gs_arena_free(scout.shop.arena);
+  gs_arena_free(scout.scratch);
+  return found;
+}
+
+static const char *pass_of(const gs_generator *generator, const gs_pattern *pattern) {
+  const gs_support *support = generator->options.support;
+  GS_EACH(trigger, pattern->triggers)
+    if (support && gs_starts_with(*trigger, support->target))
+      return *trigger;
+  return pattern->triggers.count ? pattern->triggers.items[0] : pattern->name;
+}
+
+static void add_patterns(const gs_workshop *shop, gs_generator *generator, gs_opset_set opsets, gs_diags *diags) {
+  gs_arena *arena = shop->arena;
+  const gs_patterns *patterns = &generator->options.patterns;
+  gs_map passes = {.arena = arena};
+  size_t elsewhere = 0;
+  generator->entries = GS_ARRAY(arena, gs_entry, patterns->count);
+  for (size_t i = 0; i < patterns->count; i++) {
+    gs_entry *entry = &generator->entries[i];
+    const gs_pattern *pattern = entry->pattern = patterns->items[i];
+    if (gs_lead_input(pattern) == SIZE_MAX) {
+      gs_warning(diags, pattern->span, "pattern '%s' is left out: every input is `const` or `fresh`", pattern->name);
+      continue;
+    }
+    entry->opsets = pattern_opsets(shop, pattern, opsets);
+    if (!entry->opsets && generator->options.opset && patterns->count > 1) {
+      elsewhere++;
+    } else if (!entry->opsets) {
+      gs_warning(diags, pattern->span,
+                 "pattern '%s' is left out: found no instance that the target can run at an opset of the seeds",
+                 pattern->name);
+    } else {
+      const char *pass = pass_of(generator, pattern);
+      if (!gs_map_get(&passes, pass))
+        gs_map_set(&passes, pass, GS_NEW(arena, gs_entries));
+      GS_PUSH(arena, (gs_entries *)gs_map_get(&passes, pass), entry);
+    }
+  }
+  if (elsewhere)
+    gs_warning(diags, GS_NOWHERE, "%zu of %zu patterns are left out: found no instance of them at opset %lld", elsewhere,
+               patterns->count, (long long)generator->options.opset);
+  GS_EACH(pass, passes.entries)
+    GS_PUSH(arena, &generator->passes, *(gs_entries *)pass->value);
+}
+
+gs_generator *gs_generator_new(gs_arena *arena, const gs_generator_options *options, gs_diags *diags) {
+  gs_generator *generator = GS_NEW(arena, gs_generator);
+  generator->options = *options;
+  gs_opset_set allowed = allowed_opsets(options, diags), of_seeds = 0;
+  if (!allowed)
+    return NULL;
+  gs_arena *for_solver = gs_arena_new(arena);
+  gs_random random;
+  gs_workshop shop = gs_workshop_for(arena, options, gs_solver_new(for_solver), &random);
+  for (size_t i = 0; i < options->corpus.count; i++) {
+    random = gs_random_start(~options->seed, i);
+    of_seeds |= add_seed(&shop, generator, options->corpus.items[i], allowed, diags);
+  }
+  if (of_seeds)
+    add_patterns(&shop, generator, of_seeds, diags);
+  gs_arena_free(for_solver);
+  if (generator->passes.count)
+    return generator;
+  gs_error(diags, GS_NOWHERE, "no usable %s", of_seeds ? "pattern" : "seed");
+  return NULL;
+}

@@ -1,0 +1,308 @@
+// Makes one test. The pattern is drawn first, so that every pass gets its share; then seeds are tried until one takes
+// it as it is, and only then adapters. Further grafts go into the same seed.
+#include <string.h>
+
+#include "frontend/frontend.h"
+#include "ir/file.h"
+#include "synth/catalog.h"
+#include "synth/finish.h"
+#include "synth/near_miss.h"
+#include "synth/place.h"
+
+enum {
+  TEST_ATTEMPTS = 40,
+  ROUNDS = 8,                // fits that are opened for a first graft
+  ROUNDS_WITHOUT_ADAPTERS = 2,
+  NEAR_MISS_ROUNDS = 24,     // most near misses have no valid instance
+  ROUNDS_FOR_ONE_KIND = 12,  // of near miss; without this, the kinds that are easy to make valid would crowd out the rest
+  DRAWS_FOR_A_KIND = 40,
+  LATER_PATTERNS = 3,        // that are tried for a further graft
+  PATHS = 36,
+  NEAR_MISS_PATHS = 12,
+  HOMES_TO_TRY = 5,
+  HOME_DRAWS = 64,
+  SCRUPLES = 4,
+  MOST_GRAFTS = 4,
+};
+static const double CHANCE_OF_ANOTHER_GRAFT = 0.35, CHANCE_OF_OWN_OPSET = 0.25, CHANCE_OF_ANY_DTYPE = 0.08,
+                    CHANCE_TO_ADAPT_LATER = 0.15, CHANCE_OF_ANY_RANK = 0.3, CHANCE_OF_ANY_OPSET = 0.1;
+static const double ENCLOSURE_CHANCES[] = {[GS_IN_IF] = 0.05, [GS_IN_LOOP] = 0.04, [GS_IN_FUNCTION] = 0.04};
+
+typedef struct debug_file {
+  const char *name, *text;
+} debug_file;
+
+typedef struct job {
+  const gs_generator *generator;
+  gs_workshop shop;
+  gs_arena *scratch; // for the current fit
+  gs_request request;
+  // The test so far.
+  const gs_seed *seed;
+  gs_draft draft;
+  GS_VEC(debug_file) debug_files;
+  // The graft being looked for.
+  gs_enclosure enclosure;
+  bool near_miss;
+  const char *wanted_kind; // the description of the first near miss drawn
+  unsigned scruples;
+} job;
+
+static const gs_entry *draw_weighted(job *job) {
+  const gs_generator *generator = job->generator;
+  const gs_entry *chosen = NULL;
+  double total = 0;
+  for (size_t i = 0; i < generator->options.patterns.count; i++)
+    total += generator->entries[i].opsets ? job->request.weights[i] : 0;
+  double left = gs_random_unit(job->shop.random) * total;
+  for (size_t i = 0; i < generator->options.patterns.count && left >= 0; i++)
+    if (generator->entries[i].opsets && job->request.weights[i] > 0) {
+      chosen = &generator->entries[i];
+      left -= job->request.weights[i];
+    }
+  return chosen;
+}
+
+static const gs_entry *draw_entry(job *job) {
+  const gs_entry *weighted = job->request.weights ? draw_weighted(job) : NULL;
+  if (weighted)
+    return weighted;
+  const gs_entries *pass = &job->generator->passes.items[gs_random_below(job->shop.random, job->generator->passes.count)];
+  return pass->items[gs_random_below(job->shop.random, pass->count)];
+}
+
+static int64_t draw_opset(job *job, const gs_seed *seed, gs_opset_set opsets) {
+  int64_t own = gs_opset_version(&seed->model->opsets, "");
+  if (own > 0 && own <= GS_LAST_OPSET && opsets & GS_OPSET_BIT(own) &&
+      gs_random_chance(job->shop.random, CHANCE_OF_OWN_OPSET))
+    return own;
+  for (size_t skipped = gs_random_below(job->shop.random, (size_t)__builtin_popcountll(opsets)); skipped > 0; skipped--)
+    opsets &= opsets - 1;
+  return __builtin_ctzll(opsets);
+}
+
+static void begin_graft(job *job) {
+  job->near_miss = gs_random_chance(job->shop.random, job->generator->options.near_misses);
+  job->wanted_kind = NULL;
+  job->scruples = SCRUPLES;
+  job->enclosure = GS_IN_GRAPH;
+  double left = gs_random_unit(job->shop.random);
+  for (gs_enclosure enclosure = GS_IN_IF; enclosure <= GS_IN_FUNCTION && left >= 0; enclosure++)
+    if ((left -= ENCLOSURE_CHANCES[enclosure]) < 0)
+      job->enclosure = enclosure;
+}
+
+static bool draw_near_miss(job *job, gs_fit *fit, bool any_kind) {
+  const gs_generator_options *options = &job->generator->options;
+  for (int draw = 0; draw < DRAWS_FOR_A_KIND; draw++) {
+    gs_near_miss miss;
+    if (!gs_draw_near_miss(job->shop.arena, job->shop.random, options->rules, &options->patterns, fit->pattern,
+                           fit->opset, &miss))
+      continue;
+    if (!job->wanted_kind)
+      job->wanted_kind = miss.description;
+    if (any_kind || !strncmp(miss.description, job->wanted_kind, strcspn(job->wanted_kind, ":") + 1)) {
+      fit->pattern = miss.pattern;
+      fit->near_miss = miss.description;
+      fit->breaks_rewrite = miss.breaks_rewrite;
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool open_fit(job *job, gs_fit *fit, int round) {
+  if (!job->near_miss)
+    return gs_open_fit(&job->shop, job->scratch, fit, PATHS, round == ROUNDS - 1);
+  if (gs_random_chance(job->shop.random, CHANCE_OF_ANY_RANK))
+    fit->rank = GS_ANY_RANK;
+  return draw_near_miss(job, fit, round >= ROUNDS_FOR_ONE_KIND) &&
+         gs_open_fit(&job->shop, job->scratch, fit, NEAR_MISS_PATHS, false);
+}
+
+static void keep_debug_file(job *job, const char *name, const char *text) {
+  GS_PUSH(job->shop.arena, &job->debug_files, (debug_file){name, text});
+}
+
+static void keep_debug_graph(job *job, const gs_draft *draft, const char *what) {
+  gs_text text = {.arena = job->shop.arena};
+  gs_print_model(&text, gs_draft_model(text.arena, draft, job->seed->name));
+  keep_debug_file(job, gs_format(text.arena, "%zu-%s.gs", draft->grafts.count, what), gs_text_string(&text));
+}
+
+static bool place(job *job, gs_fit *fit, bool adapt) {
+  gs_placing placing = {job->seed, &job->draft, fit, job->enclosure, &job->scruples};
+  if (fit->pattern->body.outputs.count > 1)
+    placing.enclosure = GS_IN_GRAPH;
+  gs_draft grafted;
+  if (!gs_draft_allows(&job->draft, fit->pattern) ||
+      !(adapt ? gs_place_with_adapters : gs_place_by_reuse)(&job->shop, &placing, &grafted))
+    return false;
+  if (job->generator->options.debug_folder) {
+    gs_arena *arena = job->shop.arena;
+    if (!job->draft.grafts.count)
+      keep_debug_graph(job, &job->draft, "seed");
+    keep_debug_file(job, gs_format(arena, "%zu-query.smt2", grafted.grafts.count), gs_fit_smtlib(arena, fit));
+    keep_debug_graph(job, &grafted, "grafted");
+  }
+  job->draft = grafted;
+  return true;
+}
+
+static bool place_in_seed(job *job, gs_fit *fit, const gs_seed *seed, bool adapt) {
+  job->seed = seed;
+  job->draft = seed->drafts.items[gs_random_below(job->shop.random, seed->drafts.count)];
+  GS_UNSHARE(job->shop.arena, &job->draft.opsets);
+  GS_UNSHARE(job->shop.arena, &job->draft.functions);
+  gs_retarget_draft(job->shop.arena, &job->draft, fit->opset);
+  return place(job, fit, adapt);
+}
+
+// Whether a tensor of that rank and dtype could have the declared type, as far as that is plain to see.
+static bool suits(const gs_type *declared, size_t rank, gs_dtype dtype) {
+  size_t singles = 0;
+  GS_EACH(dim, declared->dims)
+    singles += dim->kind != GS_DIM_PACK;
+  return (declared->dtype_variable || !declared->dtype || declared->dtype == dtype) &&
+         (!declared->ranked || rank == singles || (rank > singles && singles < declared->dims.count));
+}
+
+static const gs_type *lead_type(const gs_pattern *pattern) {
+  return &pattern->body.inputs.items[gs_lead_input(pattern)].type;
+}
+
+// A home at one of the opsets, if possible one that suits the pattern. There is always one.
+static const gs_home *draw_anchor(job *job, const gs_pattern *pattern, gs_opset_set opsets) {
+  const gs_homes *homes = &job->generator->homes;
+  const gs_type *declared = lead_type(pattern);
+  for (int draw = 0;; draw++) {
+    const gs_home *home = &homes->items[gs_random_below(job->shop.random, homes->count)];
+    if (home->seed->opsets & opsets && (draw >= HOME_DRAWS || suits(declared, home->rank, home->dtype)))
+      return home;
+  }
+}
+
+// A seed with a host of the fit's rank and, if `exact`, of a dtype that it takes. NULL if none turns up.
+static const gs_seed *draw_seed(job *job, gs_fit *fit, bool exact) {
+  const gs_homes *homes = &job->generator->homes_by_rank[fit->lead->rank < GS_INDEXED_RANKS ? fit->lead->rank : 0];
+  for (int draw = 0; homes->count && draw < HOME_DRAWS; draw++) {
+    const gs_home *home = &homes->items[gs_random_below(job->shop.random, homes->count)];
+    if (home->seed->opsets & GS_OPSET_BIT(fit->opset) && (!exact || gs_fit_takes(&job->shop, fit, home->dtype)))
+      return home->seed;
+  }
+  return NULL;
+}
+
+static bool first_round(job *job, const gs_entry *entry, int round) {
+  gs_random *random = job->shop.random;
+  gs_opset_set opsets = job->near_miss && gs_random_chance(random, CHANCE_OF_ANY_OPSET) ? UINT64_MAX : entry->opsets;
+  const gs_home *anchor = draw_anchor(job, entry->pattern, opsets);
+  gs_fit fit = {.pattern = entry->pattern, .opset = draw_opset(job, anchor->seed, anchor->seed->opsets & opsets)};
+  fit.rank = round < ROUNDS / 2 || job->near_miss ? anchor->rank : GS_ANY_RANK;
+  if (!open_fit(job, &fit, round))
+    return false;
+  // Otherwise only the dtypes of the corpus would ever be tested.
+  bool any_dtype = gs_random_chance(random, CHANCE_OF_ANY_DTYPE);
+  if (any_dtype)
+    gs_keep_dtype(&fit);
+  const gs_seed *closest = NULL, *seed;
+  for (int i = 0; i < HOMES_TO_TRY && (seed = draw_seed(job, &fit, true)); i++) {
+    if (place_in_seed(job, &fit, seed, false))
+      return true;
+    closest = seed;
+  }
+  if (round < ROUNDS_WITHOUT_ADAPTERS && !any_dtype && !job->near_miss)
+    return false;
+  if (!closest)
+    closest = draw_seed(job, &fit, false);
+  return place_in_seed(job, &fit, closest ? closest : anchor->seed, true);
+}
+
+static bool first_graft(job *job, const gs_entry *entry) {
+  begin_graft(job);
+  job->debug_files.count = 0;
+  int rounds = job->near_miss ? NEAR_MISS_ROUNDS : ROUNDS;
+  for (int round = 0; round < rounds; round++) {
+    if (round == rounds / 2)
+      job->enclosure = GS_IN_GRAPH;
+    if (first_round(job, entry, round))
+      return true;
+  }
+  return false;
+}
+
+// The rank of some host in the draft that suits the pattern, or GS_ANY_RANK.
+static size_t draw_rank(job *job, const gs_pattern *pattern) {
+  const gs_type *declared = lead_type(pattern);
+  size_t rank = GS_ANY_RANK, candidates = 0;
+  for (size_t slot = 0; slot < job->draft.slots.count; slot++) {
+    const gs_fact *fact = job->draft.slots.items[slot].fact;
+    if (gs_can_host(&job->draft, slot) && suits(declared, fact->rank, (gs_dtype)fact->dtype.value) &&
+        gs_random_below(job->shop.random, ++candidates) == 0)
+      rank = fact->rank;
+  }
+  return rank;
+}
+
+static bool further_graft(job *job) {
+  begin_graft(job);
+  int64_t opset = gs_opset_version(&job->draft.opsets, "");
+  bool may_adapt = job->near_miss || gs_random_chance(job->shop.random, CHANCE_TO_ADAPT_LATER);
+  for (int i = 0; i < LATER_PATTERNS; i++) {
+    const gs_entry *entry = draw_entry(job);
+    gs_fit fit = {.pattern = entry->pattern, .opset = opset, .rank = draw_rank(job, entry->pattern)};
+    if (entry->opsets & GS_OPSET_BIT(opset) && (may_adapt || fit.rank != GS_ANY_RANK) && open_fit(job, &fit, 0) &&
+        (place(job, &fit, false) || (may_adapt && place(job, &fit, true))))
+      return true;
+  }
+  return false;
+}
+
+static bool write_debug_files(job *job, uint64_t index, gs_diags *diags) {
+  gs_arena *arena = job->shop.arena;
+  const char *folder = gs_format(arena, "%s/%s", job->generator->options.debug_folder, gs_test_id(arena, index));
+  if (!gs_make_folder(arena, folder, diags))
+    return false;
+  GS_EACH(file, job->debug_files)
+    if (!gs_write_file(gs_format(arena, "%s/%s", folder, file->name), file->text, strlen(file->text), diags))
+      return false;
+  return true;
+}
+
+static bool attempt(job *job, const gs_entry *entry, gs_test *test, gs_diags *why) {
+  if (!first_graft(job, entry))
+    return false;
+  size_t most = job->request.grafts ? job->request.grafts : MOST_GRAFTS;
+  while (job->draft.grafts.count < most && gs_random_chance(job->shop.random, CHANCE_OF_ANOTHER_GRAFT) &&
+         further_graft(job))
+    continue;
+  return gs_finish_test(&job->shop, job->seed, &job->draft, test, why);
+}
+
+static const gs_entry *requested_entry(const gs_generator *generator, const gs_pattern *pattern) {
+  for (size_t i = 0; i < generator->options.patterns.count; i++)
+    if (generator->entries[i].pattern == pattern && generator->entries[i].opsets)
+      return &generator->entries[i];
+  return NULL;
+}
+
+bool gs_generate(gs_arena *arena, const gs_generator *generator, gs_solver *solver, uint64_t index,
+                 const gs_request *request, gs_test *test, gs_diags *diags) {
+  gs_random random = gs_random_start(generator->options.seed, index);
+  job job = {generator, gs_workshop_for(arena, &generator->options, solver, &random),
+             .request = request ? *request : (gs_request){0}};
+  const gs_pattern *pattern = job.request.pattern;
+  const gs_entry *requested = pattern ? requested_entry(generator, pattern) : NULL;
+  if (pattern && !requested)
+    return gs_error(diags, pattern->span, "pattern '%s' has no instance that the target can run", pattern->name);
+  job.scratch = gs_arena_new(arena);
+  bool made = false;
+  for (int i = 0; i < TEST_ATTEMPTS && !made; i++)
+    made = attempt(&job, requested ? requested : draw_entry(&job), test, NULL);
+  gs_arena_free(job.scratch);
+  if (!made)
+    return gs_error(diags, pattern ? pattern->span : GS_NOWHERE, "test %s: %s fitted no seed in %d attempts",
+                    gs_test_id(arena, index), pattern ? "this pattern" : "the patterns", TEST_ATTEMPTS);
+  test->index = index;
+  return !generator->options.debug_folder || write_debug_files(&job, index, diags);
+}
