@@ -5,11 +5,11 @@
 
 typedef enum gs_relation {
   GS_SAME_SHAPE,
-  GS_SAME_SIZE,   // a Reshape or a Transpose will do
-  GS_NO_LARGER,   // a Slice
-  GS_NO_SMALLER,  // a Pad or an Expand
-  GS_SAME_RANK,   // a Slice and a Pad
-  GS_ANY_SHAPE,   // a Slice or a Pad between two Reshapes
+  GS_SAME_SIZE,  // a Reshape or a Transpose will do
+  GS_NO_LARGER,  // a Slice
+  GS_NO_SMALLER, // a Pad or an Expand
+  GS_SAME_RANK,  // a Slice and a Pad
+  GS_ANY_SHAPE,  // a Slice or a Pad between two Reshapes
 } gs_relation;
 
 // How two types may differ.

@@ -11,7 +11,7 @@
 
 enum { RING_SIZE = 1024, STACK_SIZE = 8 << 20 };
 
-typedef struct writer {
+struct writer {
   const gs_generator *generator;
   const gs_batch *batch;
   const char *manifest_path;
@@ -25,9 +25,9 @@ typedef struct writer {
   bool failed;
   gs_batch_summary *summary;
   gs_diags *diags;
-} writer;
+};
 
-static void fail_to_write(writer *writer) {
+static void fail_to_write(struct writer *writer) {
   if (!writer->failed)
     gs_error(writer->diags, gs_file_span(writer->arena, writer->manifest_path), "cannot write it: %s", strerror(errno));
   writer->failed = true;
@@ -35,7 +35,7 @@ static void fail_to_write(writer *writer) {
 
 static void count_test(gs_batch_summary *summary, const gs_test *test) {
   summary->tests++;
-  GS_EACH(graft, test->grafts) {
+  GS_EACH (graft, test->grafts) {
     summary->grafts++;
     summary->adapters += graft->adapters.count;
     summary->near_misses += graft->near_miss != NULL;
@@ -43,7 +43,7 @@ static void count_test(gs_batch_summary *summary, const gs_test *test) {
   }
 }
 
-static void flush_lines(writer *writer) {
+static void flush_lines(struct writer *writer) {
   for (char **line; !writer->failed && *(line = &writer->lines[writer->written % RING_SIZE]); writer->written++) {
     if (fputs(*line, writer->manifest) == EOF || fputc('\n', writer->manifest) == EOF)
       fail_to_write(writer);
@@ -55,10 +55,11 @@ static void flush_lines(writer *writer) {
 }
 
 // The messages and the sources that they name go to an arena that lasts.
-static void report(writer *writer, const gs_diags *diags) {
-  GS_EACH(diag, diags->list) {
+static void report(struct writer *writer, const gs_diags *diags) {
+  GS_EACH (diag, diags->list) {
     const gs_source *source = diag->span.source;
-    gs_span span = source && !source->text ? gs_file_span(writer->arena, gs_strdup(writer->arena, source->path)) : diag->span;
+    gs_span span =
+        source && !source->text ? gs_file_span(writer->arena, gs_strdup(writer->arena, source->path)) : diag->span;
     if (!writer->failed)
       gs_error(writer->diags, span, "%s", diag->message);
   }
@@ -66,7 +67,7 @@ static void report(writer *writer, const gs_diags *diags) {
 }
 
 // Its line of the manifest, which the caller frees, or NULL.
-static char *make_test(gs_arena *arena, const writer *writer, gs_solver *solver, uint64_t number, gs_test *test,
+static char *make_test(gs_arena *arena, const struct writer *writer, gs_solver *solver, uint64_t number, gs_test *test,
                        gs_diags *diags) {
   const gs_batch *batch = writer->batch;
   uint64_t index = number * batch->shards + batch->shard;
@@ -82,7 +83,7 @@ static char *make_test(gs_arena *arena, const writer *writer, gs_solver *solver,
 }
 
 static void *work(void *data) {
-  writer *writer = data;
+  struct writer *writer = data;
   gs_arena *lasting = gs_arena_new(writer->arena), *arena = gs_arena_new(writer->arena);
   gs_solver *solver = gs_solver_new(lasting);
   pthread_mutex_lock(&writer->lock);
@@ -115,7 +116,7 @@ static void *work(void *data) {
 }
 
 // The calling thread is one of them. Those that cannot be started are done without.
-static void run_threads(writer *writer, size_t count) {
+static void run_threads(struct writer *writer, size_t count) {
   pthread_t *threads = GS_ARRAY(writer->arena, pthread_t, count);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -134,15 +135,15 @@ bool gs_write_batch(gs_arena *arena, const gs_generator *generator, const gs_bat
   *summary = (gs_batch_summary){0};
   if (!gs_clear_batch(arena, batch->folder, diags))
     return false;
-  writer writer = {generator,
-                   batch,
-                   gs_format(arena, "%s/manifest.jsonl", batch->folder),
-                   batch->count / batch->shards + (batch->shard < batch->count % batch->shards),
-                   PTHREAD_MUTEX_INITIALIZER,
-                   PTHREAD_COND_INITIALIZER,
-                   arena,
-                   .summary = summary,
-                   .diags = diags};
+  struct writer writer = {generator,
+                          batch,
+                          gs_format(arena, "%s/manifest.jsonl", batch->folder),
+                          batch->count / batch->shards + (batch->shard < batch->count % batch->shards),
+                          PTHREAD_MUTEX_INITIALIZER,
+                          PTHREAD_COND_INITIALIZER,
+                          arena,
+                          .summary = summary,
+                          .diags = diags};
   writer.manifest = fopen(writer.manifest_path, "w");
   if (!writer.manifest) {
     fail_to_write(&writer);

@@ -32,21 +32,21 @@ static bool is_part(const char *relative, const struct stat *status) {
   return false;
 }
 
-typedef struct walk {
+struct walk {
   gs_arena *arena;
   size_t root_size;
   bool removing;
   size_t entries;
   gs_diags *diags;
-} walk;
+};
 
-static bool fail(walk *walk, const char *path, const char *action) {
+static bool fail(struct walk *walk, const char *path, const char *action) {
   return gs_error(walk->diags, gs_file_span(walk->diags->arena, path), "cannot %s it: %s", action, strerror(errno));
 }
 
-static bool visit_folder(walk *walk, const char *folder);
+static bool visit_folder(struct walk *walk, const char *folder);
 
-static bool visit(walk *walk, const char *path) {
+static bool visit(struct walk *walk, const char *path) {
   struct stat status;
   walk->entries++;
   if (lstat(path, &status))
@@ -59,7 +59,7 @@ static bool visit(walk *walk, const char *path) {
   return !walk->removing || !remove(path) || fail(walk, path, "remove");
 }
 
-static bool visit_folder(walk *walk, const char *folder) {
+static bool visit_folder(struct walk *walk, const char *folder) {
   DIR *listing = opendir(folder);
   if (!listing)
     return fail(walk, folder, "list");
@@ -95,11 +95,12 @@ static bool manifest_is_ours(gs_arena *arena, const char *folder, gs_diags *diag
 bool gs_can_write_batch(gs_arena *arena, const char *folder, gs_diags *diags) {
   if (!gs_is_folder(folder))
     return !gs_file_exists(folder) || gs_error(diags, gs_file_span(arena, folder), "this is not a folder");
-  walk walk = {arena, strlen(folder), .diags = diags};
+  struct walk walk = {arena, strlen(folder), .diags = diags};
   return visit_folder(&walk, folder) && (!walk.entries || manifest_is_ours(arena, folder, diags));
 }
 
 bool gs_clear_batch(gs_arena *arena, const char *folder, gs_diags *diags) {
-  walk walk = {arena, strlen(folder), .removing = true, .diags = diags};
-  return gs_can_write_batch(arena, folder, diags) && gs_make_folder(arena, folder, diags) && visit_folder(&walk, folder);
+  struct walk walk = {arena, strlen(folder), .removing = true, .diags = diags};
+  return gs_can_write_batch(arena, folder, diags) && gs_make_folder(arena, folder, diags) &&
+         visit_folder(&walk, folder);
 }

@@ -38,7 +38,8 @@ static void add_homes(gs_arena *arena, gs_generator *generator, const gs_seed *s
     const gs_fact *fact = draft->slots.items[slot].fact;
     if (!gs_can_host(draft, slot))
       continue;
-    gs_home home = {seed, fact->rank < GS_INDEXED_RANKS ? fact->rank : GS_INDEXED_RANKS - 1, (gs_dtype)fact->dtype.value};
+    gs_home home = {seed, fact->rank < GS_INDEXED_RANKS ? fact->rank : GS_INDEXED_RANKS - 1,
+                    (gs_dtype)fact->dtype.value};
     if (seen[home.rank] & GS_DTYPE_BIT(home.dtype))
       continue;
     seen[home.rank] |= GS_DTYPE_BIT(home.dtype);
@@ -55,7 +56,7 @@ static gs_opset_set add_seed(const gs_workshop *shop, gs_generator *generator, c
     add_homes(shop->arena, generator, seed);
     return seed->opsets;
   }
-  GS_EACH(diag, why.list) {
+  GS_EACH (diag, why.list) {
     gs_span span = diag->span.source ? diag->span : model->graph.span;
     if (diag == why.list.items)
       gs_warning(diags, span, "seed '%s' is left out: %s", seed->name, diag->message);
@@ -66,14 +67,14 @@ static gs_opset_set add_seed(const gs_workshop *shop, gs_generator *generator, c
 }
 
 // Random choices that led to an instance at one opset mostly lead to one at the next, so they are tried again first.
-typedef struct scout {
+struct scout {
   gs_workshop shop;
   gs_arena *scratch;
   const gs_pattern *pattern;
   uint64_t streams, lucky;
-} scout;
+};
 
-static bool has_instance(scout *scout, int64_t opset, uint64_t stream, size_t paths, bool thorough) {
+static bool has_instance(struct scout *scout, int64_t opset, uint64_t stream, size_t paths, bool thorough) {
   *scout->shop.random = gs_random_start(gs_hash_string(scout->pattern->name), stream);
   gs_fit fit = {.pattern = scout->pattern, .opset = opset, .rank = GS_ANY_RANK};
   bool found = gs_open_fit(&scout->shop, scout->scratch, &fit, paths, thorough);
@@ -82,7 +83,7 @@ static bool has_instance(scout *scout, int64_t opset, uint64_t stream, size_t pa
   return found;
 }
 
-static gs_opset_set scout_opsets(scout *scout, gs_opset_set wanted, size_t paths, bool thorough) {
+static gs_opset_set scout_opsets(struct scout *scout, gs_opset_set wanted, size_t paths, bool thorough) {
   gs_opset_set found = 0;
   for (int64_t opset = GS_LAST_OPSET; opset >= OLDEST_OPSET; opset--)
     if (wanted & GS_OPSET_BIT(opset) &&
@@ -92,7 +93,7 @@ static gs_opset_set scout_opsets(scout *scout, gs_opset_set wanted, size_t paths
 }
 
 static gs_opset_set pattern_opsets(const gs_workshop *shop, const gs_pattern *pattern, gs_opset_set wanted) {
-  scout scout = {*shop, gs_arena_new(shop->arena), pattern};
+  struct scout scout = {*shop, gs_arena_new(shop->arena), pattern};
   scout.shop.arena = gs_arena_new(shop->arena);
   gs_opset_set found = scout_opsets(&scout, wanted, PATHS_AT_AN_OPSET, false);
   if (!found)
@@ -111,7 +112,7 @@ static gs_opset_set pattern_opsets(const gs_workshop *shop, const gs_pattern *pa
 
 static const char *pass_of(const gs_generator *generator, const gs_pattern *pattern) {
   const gs_support *support = generator->options.support;
-  GS_EACH(trigger, pattern->triggers)
+  GS_EACH (trigger, pattern->triggers)
     if (support && gs_starts_with(*trigger, support->target))
       return *trigger;
   return pattern->triggers.count ? pattern->triggers.items[0] : pattern->name;
@@ -145,9 +146,9 @@ static void add_patterns(const gs_workshop *shop, gs_generator *generator, gs_op
     }
   }
   if (elsewhere)
-    gs_warning(diags, GS_NOWHERE, "%zu of %zu patterns are left out: found no instance of them at opset %lld", elsewhere,
-               patterns->count, (long long)generator->options.opset);
-  GS_EACH(pass, passes.entries)
+    gs_warning(diags, GS_NOWHERE, "%zu of %zu patterns are left out: found no instance of them at opset %lld",
+               elsewhere, patterns->count, (long long)generator->options.opset);
+  GS_EACH (pass, passes.entries)
     GS_PUSH(arena, &generator->passes, *(gs_entries *)pass->value);
 }
 

@@ -25,8 +25,8 @@ typedef GS_VEC(gs_home) gs_homes;
 
 struct gs_generator {
   gs_generator_options options;
-  gs_entry *entries;          // one for each of the options' patterns
-  GS_VEC(gs_entries) passes;  // the usable ones, by the pass that they aim at
+  gs_entry *entries;         // one for each of the options' patterns
+  GS_VEC(gs_entries) passes; // the usable ones, by the pass that they aim at
   gs_homes homes;
   gs_homes homes_by_rank[GS_INDEXED_RANKS];
 };

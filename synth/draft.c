@@ -76,7 +76,7 @@ static size_t define_slot(gs_arena *arena, gs_draft *draft, gs_slot slot, gs_nam
 
 void gs_insert_graph(gs_arena *arena, gs_draft *draft, const gs_graph *graph, size_t position, unsigned owner,
                      gs_names *names, const gs_scope *scope) {
-  GS_EACH(tensor, graph->initializers)
+  GS_EACH (tensor, graph->initializers)
     define_slot(arena, draft, (gs_slot){.name = tensor->name, .data = tensor, .origin = GS_STORED, .owner = owner},
                 names, scope);
   size_t added = graph->nodes.count, total = draft->steps.count + added;
@@ -88,19 +88,20 @@ void gs_insert_graph(gs_arena *arena, gs_draft *draft, const gs_graph *graph, si
     *step = (gs_step){.node = &graph->nodes.items[i], .owner = owner};
     gs_strings reads = {0};
     gs_node_reads(arena, step->node, &reads);
-    GS_EACH(name, reads)
+    GS_EACH (name, reads)
       if (**name)
         GS_PUSH(arena, &step->reads, gs_named_slot(names, *name));
-    GS_EACH(name, step->node->outputs)
+    GS_EACH (name, step->node->outputs)
       if (**name)
-        GS_PUSH(arena, &step->writes, define_slot(arena, draft, (gs_slot){.name = *name, .owner = owner}, names, scope));
+        GS_PUSH(arena, &step->writes,
+                define_slot(arena, draft, (gs_slot){.name = *name, .owner = owner}, names, scope));
   }
   draft->steps.items = steps;
   draft->steps.count = draft->steps.capacity = total;
 }
 
 bool gs_step_reads(const gs_step *step, size_t slot) {
-  GS_EACH(read, step->reads)
+  GS_EACH (read, step->reads)
     if (*read == slot)
       return true;
   return false;
@@ -118,7 +119,7 @@ void gs_redirect_slot(gs_arena *arena, gs_draft *draft, size_t position, bool al
     gs_redirect_reads(node, draft->slots.items[from].name, draft->slots.items[to].name);
     step->node = node;
     GS_UNSHARE(arena, &step->reads);
-    GS_EACH(read, step->reads)
+    GS_EACH (read, step->reads)
       if (*read == from)
         *read = to;
   }
@@ -132,26 +133,26 @@ void gs_export_slot(gs_arena *arena, gs_draft *draft, size_t slot) {
 
 void gs_index_draft(gs_draft *draft) {
   gs_slot *slots = draft->slots.items;
-  GS_EACH(slot, draft->slots) {
+  GS_EACH (slot, draft->slots) {
     slot->ready = 0;
     slot->first_reader = SIZE_MAX;
     slot->held = false;
   }
   for (size_t i = 0; i < draft->steps.count; i++) {
     const gs_step *step = &draft->steps.items[i];
-    GS_EACH(read, step->reads)
+    GS_EACH (read, step->reads)
       if (!is_open(step))
         slots[*read].held = true;
       else if (slots[*read].first_reader == SIZE_MAX)
         slots[*read].first_reader = i;
-    GS_EACH(write, step->writes)
+    GS_EACH (write, step->writes)
       slots[*write].ready = i + 1;
   }
 }
 
 void gs_retarget_draft(gs_arena *arena, gs_draft *draft, int64_t opset) {
   gs_set_opset(arena, &draft->opsets, "", opset);
-  GS_EACH(function, draft->functions) {
+  GS_EACH (function, draft->functions) {
     GS_UNSHARE(arena, &function->opsets);
     gs_set_opset(arena, &function->opsets, "", opset);
   }
@@ -165,7 +166,8 @@ static bool is_obligation(const gs_constraint *constraint) {
 static bool report(gs_diags *why, gs_arena *arena, const gs_node *node, gs_span span, const char *reason) {
   if (!why)
     return false;
-  return node ? gs_error(why, span, "%s: %s", gs_describe_node(arena, node), reason) : gs_error(why, span, "%s", reason);
+  return node ? gs_error(why, span, "%s: %s", gs_describe_node(arena, node), reason)
+              : gs_error(why, span, "%s", reason);
 }
 
 bool gs_path_is_proof(const gs_path *path, gs_diags *why) {
@@ -219,9 +221,9 @@ static bool prove_step(gs_exec *exec, gs_draft *draft, gs_step *step) {
     return false;
   step->seen = seen;
   step->risk = 0;
-  GS_EACH(risk, exec->risks)
+  GS_EACH (risk, exec->risks)
     step->risk += risk->clause ? GS_RISK_OF_NAN : GS_RISK_OF_OVERFLOW;
-  GS_EACH(write, step->writes) {
+  GS_EACH (write, step->writes) {
     gs_slot *slot = &draft->slots.items[*write];
     const gs_fact *fact = gs_lookup(scope, slot->name);
     if (!is_portable(fact))
@@ -247,7 +249,7 @@ bool gs_prove_draft(const gs_workshop *shop, gs_draft *draft, gs_diags *why) {
                   .functions = draft->functions,
                   .support = shop->support,
                   .ranges = true};
-  GS_EACH(slot, draft->slots)
+  GS_EACH (slot, draft->slots)
     if (slot->origin == GS_STORED && !slot->fact)
       slot->fact = gs_constant_fact(path, slot->data);
   draft->risk = 0;
@@ -255,13 +257,14 @@ bool gs_prove_draft(const gs_workshop *shop, gs_draft *draft, gs_diags *why) {
   for (draft->proved_steps = 0; draft->proved_steps < draft->steps.count; draft->proved_steps++) {
     gs_step *step = &draft->steps.items[draft->proved_steps];
     if (!is_current(draft, step) && !prove_step(&exec, draft, step)) {
-      draft->values_at_fault = path->dead && path->constraints.items[path->constraints.count - 1].kind == GS_NEED_VALUES;
+      draft->values_at_fault =
+          path->dead && path->constraints.items[path->constraints.count - 1].kind == GS_NEED_VALUES;
       gs_path_is_proof(path, why);
       return false;
     }
     draft->risk += step->risk;
   }
-  GS_EACH(slot, draft->slots)
+  GS_EACH (slot, draft->slots)
     if (!keeps_promise(slot))
       return gs_error(why, GS_NOWHERE, "'%s' no longer suits the graft that reads it", slot->name);
   return true;
@@ -282,14 +285,14 @@ gs_model *gs_draft_model(gs_arena *arena, const gs_draft *draft, const char *nam
   GS_UNSHARE(arena, &model->opsets);
   GS_UNSHARE(arena, &model->functions);
   gs_graph *graph = &model->graph;
-  GS_EACH(slot, draft->slots)
+  GS_EACH (slot, draft->slots)
     if (slot->origin == GS_STORED)
       GS_PUSH(arena, &graph->initializers, *slot->data);
     else if (slot->origin != GS_COMPUTED)
       GS_PUSH(arena, &graph->inputs, declare(arena, slot));
-  GS_EACH(step, draft->steps)
+  GS_EACH (step, draft->steps)
     GS_PUSH(arena, &graph->nodes, *step->node);
-  GS_EACH(output, draft->outputs) {
+  GS_EACH (output, draft->outputs) {
     gs_value value = declare(arena, &draft->slots.items[*output]);
     value.is_const = false;
     GS_PUSH(arena, &graph->outputs, value);

@@ -6,7 +6,7 @@
 
 static const char FUNCTION_DOMAIN[] = "graftsmith";
 
-typedef struct encloser {
+struct encloser {
   gs_arena *arena;
   const gs_draft *draft;
   const gs_placed *placed;
@@ -14,29 +14,31 @@ typedef struct encloser {
   gs_graft *record;
   const gs_step *reader;
   gs_nodes nodes; // the graft's, then the reader
-} encloser;
+};
 
-static const char *made_up(const encloser *encloser, const char *word) {
+static const char *made_up(const struct encloser *encloser, const char *word) {
   return gs_format(encloser->arena, "%s_%s", encloser->placed->prefix, word);
 }
 
-static const gs_slot *slot_at(const encloser *encloser, size_t slot) { return &encloser->draft->slots.items[slot]; }
+static const gs_slot *slot_at(const struct encloser *encloser, size_t slot) {
+  return &encloser->draft->slots.items[slot];
+}
 
 // A node that makes what the reader made.
-static gs_node holder(encloser *encloser, const char *op, const char *word) {
+static gs_node holder(struct encloser *encloser, const char *op, const char *word) {
   gs_node node = {.name = made_up(encloser, word), .domain = "", .op = op};
-  GS_EACH(write, encloser->reader->writes)
+  GS_EACH (write, encloser->reader->writes)
     GS_PUSH(encloser->arena, &node.outputs, slot_at(encloser, *write)->name);
   GS_PUSH(encloser->arena, &encloser->record->adapters, node.name);
   return node;
 }
 
-static gs_value scalar(const encloser *encloser, const char *word, gs_dtype dtype) {
+static gs_value scalar(const struct encloser *encloser, const char *word, gs_dtype dtype) {
   return (gs_value){.name = made_up(encloser, word), .type = gs_tensor_type(encloser->arena, dtype, NULL, 0)};
 }
 
 // A graph input whose stored value is 1, which a compiler cannot know.
-static const char *add_switch(encloser *encloser, const char *word, gs_dtype dtype) {
+static const char *add_switch(struct encloser *encloser, const char *word, gs_dtype dtype) {
   gs_value input = scalar(encloser, word, dtype);
   gs_tensor value = gs_tensor_new(encloser->arena, input.name, dtype, NULL, 0);
   gs_tensor_set_int(&value, 0, 1);
@@ -46,11 +48,11 @@ static const char *add_switch(encloser *encloser, const char *word, gs_dtype dty
 }
 
 // Ends the subgraph with a copy of the reader, whose outputs become the subgraph's.
-static gs_node *end_with_reader(encloser *encloser, gs_graph *graph) {
+static gs_node *end_with_reader(struct encloser *encloser, gs_graph *graph) {
   gs_arena *arena = encloser->arena;
   gs_node reader = gs_copy_node(arena, encloser->reader->node);
   const size_t *write = encloser->reader->writes.items;
-  GS_EACH(output, reader.outputs) {
+  GS_EACH (output, reader.outputs) {
     if (!**output)
       continue;
     gs_dtype dtype = (gs_dtype)slot_at(encloser, *write++)->fact->dtype.value;
@@ -62,14 +64,14 @@ static gs_node *end_with_reader(encloser *encloser, gs_graph *graph) {
 }
 
 // The graft's nodes and its constants, which some passes do not look for in an outer scope.
-static gs_graph *subgraph_of_graft(encloser *encloser, const char *word) {
+static gs_graph *subgraph_of_graft(struct encloser *encloser, const char *word) {
   gs_arena *arena = encloser->arena;
   gs_graph *graph = GS_NEW(arena, gs_graph), *outer = &encloser->test->model->graph;
   graph->name = made_up(encloser, word);
   for (size_t i = 0; i + 1 < encloser->nodes.count; i++)
     GS_PUSH(arena, &graph->nodes, gs_copy_node(arena, &encloser->nodes.items[i]));
   gs_tensors left = {0};
-  GS_EACH(tensor, outer->initializers) {
+  GS_EACH (tensor, outer->initializers) {
     gs_tensors *home = gs_starts_with(tensor->name, encloser->placed->prefix) ? &graph->initializers : &left;
     GS_PUSH(arena, home, *tensor);
   }
@@ -77,7 +79,7 @@ static gs_graph *subgraph_of_graft(encloser *encloser, const char *word) {
   return graph;
 }
 
-static gs_node enclose_in_if(encloser *encloser) {
+static gs_node enclose_in_if(struct encloser *encloser) {
   gs_arena *arena = encloser->arena;
   gs_graph *taken = subgraph_of_graft(encloser, "then"), *other = GS_NEW(arena, gs_graph);
   end_with_reader(encloser, taken);
@@ -92,7 +94,7 @@ static gs_node enclose_in_if(encloser *encloser) {
 }
 
 // The host is the value that the loop carries.
-static gs_node enclose_in_loop(encloser *encloser) {
+static gs_node enclose_in_loop(struct encloser *encloser) {
   gs_arena *arena = encloser->arena;
   const gs_slot *host = slot_at(encloser, encloser->placed->host);
   gs_form form = gs_form_of(arena, host->fact, NULL);
@@ -100,7 +102,7 @@ static gs_node enclose_in_loop(encloser *encloser) {
   gs_value carried = {.name = made_up(encloser, "carried"),
                       .type = gs_tensor_type(arena, form.dtype, form.dims, form.rank)};
   gs_graph *body = subgraph_of_graft(encloser, "body");
-  GS_EACH(inner, body->nodes)
+  GS_EACH (inner, body->nodes)
     gs_redirect_reads(inner, host->name, carried.name);
   GS_PUSH(arena, &body->inputs, scalar(encloser, "iteration", GS_INT64));
   GS_PUSH(arena, &body->inputs, running);
@@ -115,25 +117,25 @@ static gs_node enclose_in_loop(encloser *encloser) {
   return node;
 }
 
-static gs_node enclose_in_function(encloser *encloser) {
+static gs_node enclose_in_function(struct encloser *encloser) {
   gs_arena *arena = encloser->arena;
   gs_model *model = encloser->test->model;
   gs_node call = holder(encloser, made_up(encloser, "function"), "call");
   call.domain = FUNCTION_DOMAIN;
   gs_function function = {.domain = FUNCTION_DOMAIN, .body = {.name = call.op, .nodes = encloser->nodes}};
   gs_strings made = {0};
-  GS_EACH(node, encloser->nodes) {
+  GS_EACH (node, encloser->nodes) {
     gs_strings reads = {0};
     gs_node_reads(arena, node, &reads);
-    GS_EACH(read, reads)
+    GS_EACH (read, reads)
       if (**read && !gs_contains(&made, *read) && !gs_contains(&call.inputs, *read)) {
         GS_PUSH(arena, &call.inputs, *read);
         GS_PUSH(arena, &function.body.inputs, (gs_value){.name = *read});
       }
-    GS_EACH(output, node->outputs)
+    GS_EACH (output, node->outputs)
       GS_PUSH(arena, &made, *output);
   }
-  GS_EACH(output, call.outputs)
+  GS_EACH (output, call.outputs)
     GS_PUSH(arena, &function.body.outputs, (gs_value){.name = *output});
   gs_set_opset(arena, &model->opsets, FUNCTION_DOMAIN, 1);
   function.opsets = model->opsets;
@@ -152,8 +154,8 @@ void gs_enclose_grafts(gs_arena *arena, const gs_draft *draft, gs_test *test) {
     GS_PUSH(arena, home, graph->nodes.items[i]);
     if (!step->frozen)
       continue;
-    encloser encloser = {arena, draft, &draft->grafts.items[owner - 1], test, &test->grafts.items[owner - 1],
-                         step,  waiting};
+    struct encloser encloser = {arena, draft,  &draft->grafts.items[owner - 1], test, &test->grafts.items[owner - 1],
+                                step,  waiting};
     GS_UNSHARE(arena, &encloser.record->adapters);
     gs_node node = enclosure == GS_IN_IF     ? enclose_in_if(&encloser)
                    : enclosure == GS_IN_LOOP ? enclose_in_loop(&encloser)

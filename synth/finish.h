@@ -15,3 +15,6 @@ void gs_enclose_grafts(gs_arena *arena, const gs_draft *draft, gs_test *test);
 // Gives the model's inputs back those of the seed's symbolic dimensions for which it is valid at every size that the
 // seed allows. Its outputs and value_infos must have no types. False, with nothing changed, if there is none.
 bool gs_restore_symbols(const gs_workshop *shop, const gs_seed *seed, gs_model *model, gs_survey *survey);
+// Whether the term follows from the path's first `assumed` constraints, after which it has only recorded any. Without
+// `thorough`, what would need Z3 counts as not following.
+bool gs_follows(gs_solver *solver, gs_path *path, size_t assumed, gs_term term, bool thorough);

@@ -7,7 +7,7 @@
 enum { PATHS_PER_TRAIL = 12 };
 
 static bool has_fixed_rank(const gs_type *type) {
-  GS_EACH(dim, type->dims)
+  GS_EACH (dim, type->dims)
     if (dim->kind == GS_DIM_PACK)
       return false;
   return type->ranked;
@@ -21,8 +21,8 @@ static const gs_fact *any_tensor(const gs_workshop *shop, gs_path *path, const g
                       : gs_const(input->type.dtype);
   gs_term *dims = GS_ARRAY(path->arena, gs_term, fit->rank);
   for (size_t i = 0; i < fit->rank; i++)
-    dims[i] = gs_new_var(terms, GS_VAR_DIM, gs_format(path->arena, "%s[%zu]", input->name, i), !shop->zero_dims,
-                         GS_MAX_DIM);
+    dims[i] =
+        gs_new_var(terms, GS_VAR_DIM, gs_format(path->arena, "%s[%zu]", input->name, i), !shop->zero_dims, GS_MAX_DIM);
   return gs_tensor_fact(path, dtype, dims, fit->rank);
 }
 
@@ -41,7 +41,7 @@ static bool is_predictable(const gs_fact *fact) {
 
 // An empty tensor compares equal to anything, so only a pattern that spells out a 0 gets one.
 static bool avoid_empty_tensors(gs_path *path, const gs_instance *instance) {
-  GS_EACH(entry, instance->scope->facts.entries) {
+  GS_EACH (entry, instance->scope->facts.entries) {
     const gs_fact *fact = entry->value;
     for (size_t i = 0; is_predictable(fact) && i < fact->rank; i++)
       if (!gs_is_const(fact->dims[i]) && !demand(path, gs_le(&path->terms, gs_const(1), fact->dims[i])))

@@ -11,12 +11,13 @@
 
 enum {
   TEST_ATTEMPTS = 40,
-  ROUNDS = 8,                // fits that are opened for a first graft
+  ROUNDS = 8, // fits that are opened for a first graft
   ROUNDS_WITHOUT_ADAPTERS = 2,
-  NEAR_MISS_ROUNDS = 24,     // most near misses have no valid instance
-  ROUNDS_FOR_ONE_KIND = 12,  // of near miss; without this, the kinds that are easy to make valid would crowd out the rest
+  NEAR_MISS_ROUNDS = 24, // most near misses have no valid instance
+  ROUNDS_FOR_ONE_KIND =
+      12, // of near miss; without this, the kinds that are easy to make valid would crowd out the rest
   DRAWS_FOR_A_KIND = 40,
-  LATER_PATTERNS = 3,        // that are tried for a further graft
+  LATER_PATTERNS = 3, // that are tried for a further graft
   PATHS = 36,
   NEAR_MISS_PATHS = 12,
   HOMES_TO_TRY = 5,
@@ -32,7 +33,7 @@ typedef struct debug_file {
   const char *name, *text;
 } debug_file;
 
-typedef struct job {
+struct job {
   const gs_generator *generator;
   gs_workshop shop;
   gs_arena *scratch; // for the current fit
@@ -46,9 +47,9 @@ typedef struct job {
   bool near_miss;
   const char *wanted_kind; // the description of the first near miss drawn
   unsigned scruples;
-} job;
+};
 
-static const gs_entry *draw_weighted(job *job) {
+static const gs_entry *draw_weighted(struct job *job) {
   const gs_generator *generator = job->generator;
   const gs_entry *chosen = NULL;
   double total = 0;
@@ -63,15 +64,16 @@ static const gs_entry *draw_weighted(job *job) {
   return chosen;
 }
 
-static const gs_entry *draw_entry(job *job) {
+static const gs_entry *draw_entry(struct job *job) {
   const gs_entry *weighted = job->request.weights ? draw_weighted(job) : NULL;
   if (weighted)
     return weighted;
-  const gs_entries *pass = &job->generator->passes.items[gs_random_below(job->shop.random, job->generator->passes.count)];
+  const gs_entries *pass =
+      &job->generator->passes.items[gs_random_below(job->shop.random, job->generator->passes.count)];
   return pass->items[gs_random_below(job->shop.random, pass->count)];
 }
 
-static int64_t draw_opset(job *job, const gs_seed *seed, gs_opset_set opsets) {
+static int64_t draw_opset(struct job *job, const gs_seed *seed, gs_opset_set opsets) {
   int64_t own = gs_opset_version(&seed->model->opsets, "");
   if (own > 0 && own <= GS_LAST_OPSET && opsets & GS_OPSET_BIT(own) &&
       gs_random_chance(job->shop.random, CHANCE_OF_OWN_OPSET))
@@ -81,7 +83,7 @@ static int64_t draw_opset(job *job, const gs_seed *seed, gs_opset_set opsets) {
   return __builtin_ctzll(opsets);
 }
 
-static void begin_graft(job *job) {
+static void begin_graft(struct job *job) {
   job->near_miss = gs_random_chance(job->shop.random, job->generator->options.near_misses);
   job->wanted_kind = NULL;
   job->scruples = SCRUPLES;
@@ -92,7 +94,7 @@ static void begin_graft(job *job) {
       job->enclosure = enclosure;
 }
 
-static bool draw_near_miss(job *job, gs_fit *fit, bool any_kind) {
+static bool draw_near_miss(struct job *job, gs_fit *fit, bool any_kind) {
   const gs_generator_options *options = &job->generator->options;
   for (int draw = 0; draw < DRAWS_FOR_A_KIND; draw++) {
     gs_near_miss miss;
@@ -111,7 +113,7 @@ static bool draw_near_miss(job *job, gs_fit *fit, bool any_kind) {
   return false;
 }
 
-static bool open_fit(job *job, gs_fit *fit, int round) {
+static bool open_fit(struct job *job, gs_fit *fit, int round) {
   if (!job->near_miss)
     return gs_open_fit(&job->shop, job->scratch, fit, PATHS, round == ROUNDS - 1);
   if (gs_random_chance(job->shop.random, CHANCE_OF_ANY_RANK))
@@ -120,17 +122,17 @@ static bool open_fit(job *job, gs_fit *fit, int round) {
          gs_open_fit(&job->shop, job->scratch, fit, NEAR_MISS_PATHS, false);
 }
 
-static void keep_debug_file(job *job, const char *name, const char *text) {
+static void keep_debug_file(struct job *job, const char *name, const char *text) {
   GS_PUSH(job->shop.arena, &job->debug_files, (debug_file){name, text});
 }
 
-static void keep_debug_graph(job *job, const gs_draft *draft, const char *what) {
+static void keep_debug_graph(struct job *job, const gs_draft *draft, const char *what) {
   gs_text text = {.arena = job->shop.arena};
   gs_print_model(&text, gs_draft_model(text.arena, draft, job->seed->name));
   keep_debug_file(job, gs_format(text.arena, "%zu-%s.gs", draft->grafts.count, what), gs_text_string(&text));
 }
 
-static bool place(job *job, gs_fit *fit, bool adapt) {
+static bool place(struct job *job, gs_fit *fit, bool adapt) {
   gs_placing placing = {job->seed, &job->draft, fit, job->enclosure, &job->scruples};
   if (fit->pattern->body.outputs.count > 1)
     placing.enclosure = GS_IN_GRAPH;
@@ -149,7 +151,7 @@ static bool place(job *job, gs_fit *fit, bool adapt) {
   return true;
 }
 
-static bool place_in_seed(job *job, gs_fit *fit, const gs_seed *seed, bool adapt) {
+static bool place_in_seed(struct job *job, gs_fit *fit, const gs_seed *seed, bool adapt) {
   job->seed = seed;
   job->draft = seed->drafts.items[gs_random_below(job->shop.random, seed->drafts.count)];
   GS_UNSHARE(job->shop.arena, &job->draft.opsets);
@@ -161,7 +163,7 @@ static bool place_in_seed(job *job, gs_fit *fit, const gs_seed *seed, bool adapt
 // Whether a tensor of that rank and dtype could have the declared type, as far as that is plain to see.
 static bool suits(const gs_type *declared, size_t rank, gs_dtype dtype) {
   size_t singles = 0;
-  GS_EACH(dim, declared->dims)
+  GS_EACH (dim, declared->dims)
     singles += dim->kind != GS_DIM_PACK;
   return (declared->dtype_variable || !declared->dtype || declared->dtype == dtype) &&
          (!declared->ranked || rank == singles || (rank > singles && singles < declared->dims.count));
@@ -172,7 +174,7 @@ static const gs_type *lead_type(const gs_pattern *pattern) {
 }
 
 // A home at one of the opsets, if possible one that suits the pattern. There is always one.
-static const gs_home *draw_anchor(job *job, const gs_pattern *pattern, gs_opset_set opsets) {
+static const gs_home *draw_anchor(struct job *job, const gs_pattern *pattern, gs_opset_set opsets) {
   const gs_homes *homes = &job->generator->homes;
   const gs_type *declared = lead_type(pattern);
   for (int draw = 0;; draw++) {
@@ -183,7 +185,7 @@ static const gs_home *draw_anchor(job *job, const gs_pattern *pattern, gs_opset_
 }
 
 // A seed with a host of the fit's rank and, if `exact`, of a dtype that it takes. NULL if none turns up.
-static const gs_seed *draw_seed(job *job, gs_fit *fit, bool exact) {
+static const gs_seed *draw_seed(struct job *job, gs_fit *fit, bool exact) {
   const gs_homes *homes = &job->generator->homes_by_rank[fit->lead->rank < GS_INDEXED_RANKS ? fit->lead->rank : 0];
   for (int draw = 0; homes->count && draw < HOME_DRAWS; draw++) {
     const gs_home *home = &homes->items[gs_random_below(job->shop.random, homes->count)];
@@ -193,7 +195,7 @@ static const gs_seed *draw_seed(job *job, gs_fit *fit, bool exact) {
   return NULL;
 }
 
-static bool first_round(job *job, const gs_entry *entry, int round) {
+static bool first_round(struct job *job, const gs_entry *entry, int round) {
   gs_random *random = job->shop.random;
   gs_opset_set opsets = job->near_miss && gs_random_chance(random, CHANCE_OF_ANY_OPSET) ? UINT64_MAX : entry->opsets;
   const gs_home *anchor = draw_anchor(job, entry->pattern, opsets);
@@ -218,7 +220,7 @@ static bool first_round(job *job, const gs_entry *entry, int round) {
   return place_in_seed(job, &fit, closest ? closest : anchor->seed, true);
 }
 
-static bool first_graft(job *job, const gs_entry *entry) {
+static bool first_graft(struct job *job, const gs_entry *entry) {
   begin_graft(job);
   job->debug_files.count = 0;
   int rounds = job->near_miss ? NEAR_MISS_ROUNDS : ROUNDS;
@@ -232,7 +234,7 @@ static bool first_graft(job *job, const gs_entry *entry) {
 }
 
 // The rank of some host in the draft that suits the pattern, or GS_ANY_RANK.
-static size_t draw_rank(job *job, const gs_pattern *pattern) {
+static size_t draw_rank(struct job *job, const gs_pattern *pattern) {
   const gs_type *declared = lead_type(pattern);
   size_t rank = GS_ANY_RANK, candidates = 0;
   for (size_t slot = 0; slot < job->draft.slots.count; slot++) {
@@ -244,7 +246,7 @@ static size_t draw_rank(job *job, const gs_pattern *pattern) {
   return rank;
 }
 
-static bool further_graft(job *job) {
+static bool further_graft(struct job *job) {
   begin_graft(job);
   int64_t opset = gs_opset_version(&job->draft.opsets, "");
   bool may_adapt = job->near_miss || gs_random_chance(job->shop.random, CHANCE_TO_ADAPT_LATER);
@@ -258,18 +260,18 @@ static bool further_graft(job *job) {
   return false;
 }
 
-static bool write_debug_files(job *job, uint64_t index, gs_diags *diags) {
+static bool write_debug_files(struct job *job, uint64_t index, gs_diags *diags) {
   gs_arena *arena = job->shop.arena;
   const char *folder = gs_format(arena, "%s/%s", job->generator->options.debug_folder, gs_test_id(arena, index));
   if (!gs_make_folder(arena, folder, diags))
     return false;
-  GS_EACH(file, job->debug_files)
+  GS_EACH (file, job->debug_files)
     if (!gs_write_file(gs_format(arena, "%s/%s", folder, file->name), file->text, strlen(file->text), diags))
       return false;
   return true;
 }
 
-static bool attempt(job *job, const gs_entry *entry, gs_test *test, gs_diags *why) {
+static bool attempt(struct job *job, const gs_entry *entry, gs_test *test, gs_diags *why) {
   if (!first_graft(job, entry))
     return false;
   size_t most = job->request.grafts ? job->request.grafts : MOST_GRAFTS;
@@ -289,8 +291,8 @@ static const gs_entry *requested_entry(const gs_generator *generator, const gs_p
 bool gs_generate(gs_arena *arena, const gs_generator *generator, gs_solver *solver, uint64_t index,
                  const gs_request *request, gs_test *test, gs_diags *diags) {
   gs_random random = gs_random_start(generator->options.seed, index);
-  job job = {generator, gs_workshop_for(arena, &generator->options, solver, &random),
-             .request = request ? *request : (gs_request){0}};
+  struct job job = {generator, gs_workshop_for(arena, &generator->options, solver, &random),
+                    .request = request ? *request : (gs_request){0}};
   const gs_pattern *pattern = job.request.pattern;
   const gs_entry *requested = pattern ? requested_entry(generator, pattern) : NULL;
   if (pattern && !requested)

@@ -40,7 +40,7 @@ static gs_sites sites_for(const gs_workshop *shop, const gs_placing *placing, si
   const gs_pattern *pattern = placing->fit->pattern;
   bool alone = gs_pattern_asks(pattern, "single_use", pattern->body.inputs.items[gs_lead_input(pattern)].name);
   gs_sites all = gs_sites_of(shop->arena, placing->draft, host, alone), sites = {all.items};
-  GS_EACH(site, all)
+  GS_EACH (site, all)
     if (placing->enclosure == GS_IN_GRAPH || (!alone && gs_passes_on(placing->draft, *site)))
       sites.items[sites.count++] = *site;
   gs_random_shuffle(shop->random, sites.items, sites.count, sizeof *sites.items);
@@ -48,7 +48,7 @@ static gs_sites sites_for(const gs_workshop *shop, const gs_placing *placing, si
     return sites;
   bool earliest = gs_random_chance(shop->random, CHANCE_OF_ALL_READERS);
   gs_site *own = NULL;
-  GS_EACH(site, sites)
+  GS_EACH (site, sites)
     if (site->replaced == host && (!own || (earliest && site->position < own->position)))
       own = site;
   if (own) {
@@ -61,7 +61,8 @@ static gs_sites sites_for(const gs_workshop *shop, const gs_placing *placing, si
 
 static bool can_loop(const gs_placing *placing, gs_site site) {
   const gs_step *reader = &placing->draft->steps.items[site.position];
-  return reader->writes.count == 1 && gs_same_form(fact_at(placing, reader->writes.items[0]), fact_at(placing, site.host));
+  return reader->writes.count == 1 &&
+         gs_same_form(fact_at(placing, reader->writes.items[0]), fact_at(placing, site.host));
 }
 
 static size_t size_limit(const gs_placing *placing, gs_site site) {
@@ -74,7 +75,8 @@ static bool splice(const gs_workshop *shop, const gs_placing *placing, gs_splice
   splice.fit = placing->fit;
   splice.prefix = gs_format(shop->arena, "g%zu_", placing->seed->first_prefix + placing->draft->grafts.count);
   splice.size_limit = size_limit(placing, splice.site);
-  splice.enclosure = placing->enclosure == GS_IN_LOOP && !can_loop(placing, splice.site) ? GS_IN_IF : placing->enclosure;
+  splice.enclosure =
+      placing->enclosure == GS_IN_LOOP && !can_loop(placing, splice.site) ? GS_IN_IF : placing->enclosure;
   if (!gs_splice_instance(shop, placing->draft, &splice, grafted))
     return false;
   if (grafted->risk / GS_RISK_OF_NAN <= placing->draft->risk / GS_RISK_OF_NAN || !*placing->scruples)
@@ -88,7 +90,7 @@ static bool place_as_drawn(const gs_workshop *shop, const gs_placing *placing, g
                            gs_draft *grafted) {
   gs_form result = gs_form_of(shop->arena, placing->fit->result, placing->fit->witness);
   size_t tried = 0;
-  GS_EACH(site, sites) {
+  GS_EACH (site, sites) {
     bool same_dtype = fact_at(placing, site->replaced)->dtype.value == result.dtype;
     if (placing->enclosure != GS_IN_GRAPH || tried == SITES_TO_TRY)
       return false;
@@ -106,7 +108,7 @@ static bool place_linked(const gs_workshop *shop, const gs_placing *placing, gs_
                          bool may_adapt, gs_draft *grafted) {
   const gs_fact *tried[SITES_TO_TRY];
   size_t count = 0;
-  GS_EACH(site, sites) {
+  GS_EACH (site, sites) {
     const gs_fact *replaced = fact_at(placing, site->replaced);
     bool is_new = !gs_is(gs_linked(placing->fit->path, placing->fit->result, replaced, out), 0);
     for (size_t i = 0; i < count; i++)
@@ -127,7 +129,7 @@ bool gs_place_by_reuse(const gs_workshop *shop, const gs_placing *placing, gs_dr
   gs_slot_ids hosts = hosts_for(shop, placing, true);
   gs_link direct = gs_links[0];
   size_t tried = 0;
-  GS_EACH(host, hosts) {
+  GS_EACH (host, hosts) {
     gs_sites sites = sites_for(shop, placing, *host);
     if (!sites.count)
       continue;
@@ -160,7 +162,7 @@ static bool adapt_host(const gs_workshop *shop, const gs_placing *placing, size_
 
 bool gs_place_with_adapters(const gs_workshop *shop, const gs_placing *placing, gs_draft *grafted) {
   gs_slot_ids hosts = hosts_for(shop, placing, false);
-  GS_EACH(host, hosts) {
+  GS_EACH (host, hosts) {
     gs_sites sites = sites_for(shop, placing, *host);
     if (sites.count)
       return adapt_host(shop, placing, *host, sites, grafted);

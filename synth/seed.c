@@ -20,10 +20,10 @@ enum {
 gs_model *gs_without_overrides(gs_arena *arena, const gs_model *model) {
   gs_model *copy = gs_copy_model(arena, model);
   gs_map stored = {.arena = arena};
-  GS_EACH(tensor, model->graph.initializers)
+  GS_EACH (tensor, model->graph.initializers)
     gs_map_set(&stored, tensor->name, tensor);
   copy->graph.inputs = (gs_values){0};
-  GS_EACH(input, model->graph.inputs)
+  GS_EACH (input, model->graph.inputs)
     if (!gs_map_get(&stored, input->name))
       GS_PUSH(arena, &copy->graph.inputs, *input);
   return copy;
@@ -33,7 +33,7 @@ bool gs_survey_model(const gs_workshop *shop, const gs_model *model, gs_survey *
   gs_path *path = gs_path_new(shop->arena, NULL);
   *survey = (gs_survey){model, gs_exec_for(path, shop->rules, model), gs_scope_new(path, NULL)};
   survey->exec.zero_dims = shop->zero_dims;
-  GS_EACH(input, model->graph.inputs) {
+  GS_EACH (input, model->graph.inputs) {
     gs_fact *fact = gs_input_fact(&survey->exec, input);
     fact->constant = input->is_const;
     gs_define(survey->scope, input->name, fact);
@@ -52,14 +52,14 @@ static void add_body(gs_arena *arena, gs_draft *draft, const gs_model *model, co
   draft->opsets = model->opsets;
   draft->functions = model->functions;
   gs_insert_graph(arena, draft, &model->graph, 0, GS_SEED, &names, scope);
-  GS_EACH(output, model->graph.outputs)
+  GS_EACH (output, model->graph.outputs)
     gs_export_slot(arena, draft, gs_named_slot(&names, output->name));
   gs_index_draft(draft);
 }
 
 gs_draft gs_outline(gs_arena *arena, const gs_survey *survey) {
   gs_draft draft = {0};
-  GS_EACH(input, survey->model->graph.inputs)
+  GS_EACH (input, survey->model->graph.inputs)
     gs_add_slot(arena, &draft,
                 (gs_slot){.name = input->name,
                           .fact = gs_lookup(survey->scope, input->name),
@@ -69,11 +69,11 @@ gs_draft gs_outline(gs_arena *arena, const gs_survey *survey) {
 }
 
 static bool has_data(const gs_model *model, gs_diags *why) {
-  GS_EACH(tensor, model->graph.initializers)
+  GS_EACH (tensor, model->graph.initializers)
     if (tensor->missing)
       return gs_error(why, tensor->span, "the data of '%s' is missing", tensor->name);
-  GS_EACH(node, model->graph.nodes)
-    GS_EACH(attr, node->attrs)
+  GS_EACH (node, model->graph.nodes)
+    GS_EACH (attr, node->attrs)
       if (attr->kind == GS_ATTR_TENSOR && attr->tensors.count && attr->tensors.items[0].missing)
         return gs_error(why, node->span, "the data of attribute '%s' is missing", attr->name);
   return true;
@@ -86,7 +86,7 @@ static bool draft_at(const gs_workshop *shop, const gs_survey *survey, const int
   gs_exec exec = gs_exec_for(gs_path_new(arena, NULL), shop->rules, model);
   exec.ranges = true;
   *draft = (gs_draft){0};
-  GS_EACH(input, model->graph.inputs) {
+  GS_EACH (input, model->graph.inputs) {
     const gs_fact *fact = gs_lookup(survey->scope, input->name);
     if (fact->kind != GS_TYPE_TENSOR || !fact->ranked)
       return gs_error(why, input->span, "input '%s' is not a tensor of known rank", input->name);
@@ -134,7 +134,7 @@ bool gs_test_from_model(gs_arena *arena, const gs_rulebook *rules, const gs_supp
   test->inputs = gs_draw_inputs(&shop, &draft, test->model);
   // An initializer that can be overridden is no constant to a compiler, so it stays an input, fed with its default.
   if (model->ir_version >= FIRST_PLAIN_IR_VERSION && plain->graph.inputs.count < model->graph.inputs.count) {
-    GS_EACH(input, model->graph.inputs) {
+    GS_EACH (input, model->graph.inputs) {
       const gs_tensor *stored = gs_find_tensor(&model->graph.initializers, input->name);
       if (stored) {
         GS_PUSH(arena, &graph->inputs, *input);
@@ -145,7 +145,7 @@ bool gs_test_from_model(gs_arena *arena, const gs_rulebook *rules, const gs_supp
     test->model->ir_version = FIRST_PLAIN_IR_VERSION;
   }
   gs_values predicted = gs_draft_model(arena, &draft, NULL)->graph.outputs;
-  GS_EACH(output, graph->outputs) {
+  GS_EACH (output, graph->outputs) {
     gs_type inferred = gs_fact_type(arena, survey.exec.path, gs_lookup(survey.scope, output->name), NULL);
     if (output->type.kind == GS_TYPE_NONE || (output->type.kind == GS_TYPE_TENSOR && !output->type.ranked))
       output->type = inferred;
@@ -177,22 +177,22 @@ static void avoid_prefix(gs_seed *seed, const char *name) {
 
 // A generated test can be a seed in its turn.
 static void avoid_prefixes(gs_seed *seed, const gs_graph *graph) {
-  GS_EACH(input, graph->inputs)
+  GS_EACH (input, graph->inputs)
     avoid_prefix(seed, input->name);
-  GS_EACH(tensor, graph->initializers)
+  GS_EACH (tensor, graph->initializers)
     avoid_prefix(seed, tensor->name);
-  GS_EACH(node, graph->nodes) {
+  GS_EACH (node, graph->nodes) {
     avoid_prefix(seed, node->name);
-    GS_EACH(output, node->outputs)
+    GS_EACH (output, node->outputs)
       avoid_prefix(seed, *output);
-    GS_EACH(attr, node->attrs)
-      GS_EACH(inner, attr->graphs)
+    GS_EACH (attr, node->attrs)
+      GS_EACH (inner, attr->graphs)
         avoid_prefixes(seed, *inner);
   }
 }
 
 static bool can_be_a_test(const gs_draft *draft, const gs_graph *graph, gs_diags *why) {
-  GS_EACH(slot, draft->slots)
+  GS_EACH (slot, draft->slots)
     if ((slot->exported || slot->origin == GS_FED) && !gs_is_exchangeable(slot->fact))
       return gs_error(why, graph->span, "'%s' is not a tensor with a predictable shape and a dtype that NumPy has",
                       slot->name);
@@ -201,7 +201,7 @@ static bool can_be_a_test(const gs_draft *draft, const gs_graph *graph, gs_diags
 }
 
 static size_t largest_tensor(const gs_draft *draft, size_t largest) {
-  GS_EACH(slot, draft->slots)
+  GS_EACH (slot, draft->slots)
     if (gs_is_exchangeable(slot->fact) && gs_fact_size(slot->fact) > largest)
       largest = gs_fact_size(slot->fact);
   return largest;
@@ -210,7 +210,7 @@ static size_t largest_tensor(const gs_draft *draft, size_t largest) {
 static bool proved_at(const gs_workshop *shop, const gs_draft *draft, int64_t opset, gs_diags *why) {
   gs_draft moved = gs_copy_draft(shop->arena, draft);
   gs_retarget_draft(shop->arena, &moved, opset);
-  GS_EACH(step, moved.steps)
+  GS_EACH (step, moved.steps)
     step->seen = NULL;
   if (!gs_prove_draft(shop, &moved, why))
     return false;
@@ -242,7 +242,8 @@ static int64_t nearest_opset(gs_opset_set opsets, int64_t own) {
   return nearest;
 }
 
-bool gs_prepare_seed(const gs_workshop *shop, const gs_model *model, gs_opset_set opsets, gs_seed *seed, gs_diags *why) {
+bool gs_prepare_seed(const gs_workshop *shop, const gs_model *model, gs_opset_set opsets, gs_seed *seed,
+                     gs_diags *why) {
   gs_arena *arena = shop->arena;
   gs_model *plain = gs_without_overrides(arena, model);
   gs_prune_graph(arena, &plain->graph);
@@ -265,18 +266,18 @@ bool gs_prepare_seed(const gs_workshop *shop, const gs_model *model, gs_opset_se
             (long long)nearest);
     return false;
   }
-  GS_EACH(input, plain->graph.inputs)
-    GS_EACH(dim, input->type.dims)
+  GS_EACH (input, plain->graph.inputs)
+    GS_EACH (dim, input->type.dims)
       seed->symbolic |= dim->kind == GS_DIM_NAMED;
   seed->demanding = survey.exec.path->constraints.count;
   GS_PUSH(arena, &seed->drafts, draft);
   for (int i = 1; survey.exec.path->terms.vars.count && i < SIZES_FOR_A_SEED; i++)
     if (gs_draft_of(&at_home, &survey, &draft, NULL) && can_be_a_test(&draft, &plain->graph, NULL))
       GS_PUSH(arena, &seed->drafts, draft);
-  GS_EACH(sized, seed->drafts)
+  GS_EACH (sized, seed->drafts)
     seed->largest = largest_tensor(sized, seed->largest);
   avoid_prefixes(seed, &plain->graph);
-  GS_EACH(function, plain->functions)
+  GS_EACH (function, plain->functions)
     avoid_prefixes(seed, &function->body);
   return true;
 }

@@ -14,7 +14,8 @@ static bool made_by_seed(const gs_slot *slot) { return slot->origin == GS_COMPUT
 
 static bool is_live_tensor(const gs_slot *slot) {
   const gs_fact *fact = slot->fact;
-  if (slot->sealed || fact->kind != GS_TYPE_TENSOR || !fact->ranked || fact->constant || gs_is(fact->dtype, GS_UNDEFINED))
+  if (slot->sealed || fact->kind != GS_TYPE_TENSOR || !fact->ranked || fact->constant ||
+      gs_is(fact->dtype, GS_UNDEFINED))
     return false;
   for (size_t i = 0; i < fact->rank; i++)
     if (gs_has_data(fact->dims[i]))
@@ -40,12 +41,13 @@ gs_sites gs_sites_of(gs_arena *arena, const gs_draft *draft, size_t host, bool a
   const gs_slot *slot = &draft->slots.items[host];
   gs_sites sites = {0};
   if (alone) {
-    if (!slot->held && !slot->exported && slot->first_reader != SIZE_MAX && can_replace(draft, slot->first_reader, host))
+    if (!slot->held && !slot->exported && slot->first_reader != SIZE_MAX &&
+        can_replace(draft, slot->first_reader, host))
       GS_PUSH(arena, &sites, (gs_site){host, host, slot->first_reader});
     return sites;
   }
   for (size_t position = slot->ready; position < draft->steps.count; position++)
-    GS_EACH(read, draft->steps.items[position].reads)
+    GS_EACH (read, draft->steps.items[position].reads)
       if (can_replace(draft, position, *read))
         GS_PUSH(arena, &sites, (gs_site){host, *read, position});
   return sites;
@@ -53,7 +55,7 @@ gs_sites gs_sites_of(gs_arena *arena, const gs_draft *draft, size_t host, bool a
 
 bool gs_has_site(const gs_draft *draft) {
   for (size_t position = 0; position < draft->steps.count; position++)
-    GS_EACH(read, draft->steps.items[position].reads)
+    GS_EACH (read, draft->steps.items[position].reads)
       if (can_replace(draft, position, *read))
         return true;
   return false;

@@ -10,7 +10,7 @@
 enum { TUNING_TRIES = 24 };
 static const double CHANCE_TO_BIND = 0.7, CHANCE_TO_PROBE = 0.25;
 
-typedef struct splicer {
+struct splicer {
   const gs_workshop *shop;
   gs_arena *arena;
   const gs_splice *splice;
@@ -23,14 +23,14 @@ typedef struct splicer {
   gs_names names;
   gs_map promises; // tensor name to gs_fact
   gs_exec exec;    // reads the inputs' declarations
-} splicer;
+};
 
 bool gs_draft_allows(const gs_draft *draft, const gs_pattern *pattern) {
-  GS_EACH(wanted, pattern->config)
-    GS_EACH(set, draft->config)
+  GS_EACH (wanted, pattern->config)
+    GS_EACH (set, draft->config)
       if (gs_same(wanted->key, set->key) && !gs_same(wanted->value, set->value))
         return false;
-  GS_EACH(import, pattern->imports) {
+  GS_EACH (import, pattern->imports) {
     int64_t version = gs_opset_version(&draft->opsets, import->domain);
     if (version && version != import->version)
       return false;
@@ -59,37 +59,37 @@ bool gs_site_accepts(const gs_workshop *shop, const gs_draft *draft, gs_site sit
   return gs_prove_draft(shop, &trial, NULL);
 }
 
-static const char *prefixed(const splicer *splicer, const char *name) {
+static const char *prefixed(const struct splicer *splicer, const char *name) {
   gs_text text = {.arena = splicer->arena};
   gs_put(&text, splicer->splice->prefix);
   gs_put(&text, name);
   return text.data;
 }
 
-static const char *new_name(const splicer *splicer, const char *name) {
+static const char *new_name(const struct splicer *splicer, const char *name) {
   const char *bound = *name ? gs_map_get(&splicer->renamed, name) : name;
   return bound ? bound : prefixed(splicer, name);
 }
 
-static void rename_nodes(splicer *splicer, gs_nodes *nodes, const char *function);
+static void rename_nodes(struct splicer *splicer, gs_nodes *nodes, const char *function);
 
-static void rename_subgraph(splicer *splicer, gs_graph *graph, const char *function) {
+static void rename_subgraph(struct splicer *splicer, gs_graph *graph, const char *function) {
   gs_values *declared[] = {&graph->inputs, &graph->outputs, &graph->value_infos};
   for (size_t i = 0; i < GS_COUNT(declared) && !function; i++)
-    GS_EACH(value, *declared[i])
+    GS_EACH (value, *declared[i])
       value->name = new_name(splicer, value->name);
-  GS_EACH(tensor, graph->initializers)
+  GS_EACH (tensor, graph->initializers)
     tensor->name = function ? tensor->name : new_name(splicer, tensor->name);
   rename_nodes(splicer, &graph->nodes, function);
 }
 
 // A node is named after its first output. The tensors of a function keep their names, which are its own.
-static void rename_nodes(splicer *splicer, gs_nodes *nodes, const char *function) {
-  GS_EACH(node, *nodes) {
+static void rename_nodes(struct splicer *splicer, gs_nodes *nodes, const char *function) {
+  GS_EACH (node, *nodes) {
     node->name = NULL;
-    GS_EACH(input, node->inputs)
+    GS_EACH (input, node->inputs)
       *input = function ? *input : new_name(splicer, *input);
-    GS_EACH(output, node->outputs) {
+    GS_EACH (output, node->outputs) {
       *output = function ? *output : new_name(splicer, *output);
       if (!node->name && **output)
         node->name = function ? gs_format(splicer->arena, "%s_%s", function, *output) : *output;
@@ -98,23 +98,23 @@ static void rename_nodes(splicer *splicer, gs_nodes *nodes, const char *function
       GS_PUSH(splicer->arena, &splicer->placed.record.nodes, node->name);
     if (gs_find_function(&splicer->pattern->functions, node))
       node->op = prefixed(splicer, node->op);
-    GS_EACH(attr, node->attrs)
-      GS_EACH(graph, attr->graphs)
+    GS_EACH (attr, node->attrs)
+      GS_EACH (graph, attr->graphs)
         rename_subgraph(splicer, *graph, function);
   }
 }
 
-static bool add_imports(splicer *splicer) {
+static bool add_imports(struct splicer *splicer) {
   gs_arena *arena = splicer->arena;
   gs_draft *draft = splicer->draft;
   gs_opsets opsets = gs_pattern_opsets(arena, splicer->pattern, splicer->splice->fit->opset);
-  GS_EACH(opset, opsets) {
+  GS_EACH (opset, opsets) {
     int64_t version = gs_opset_version(&draft->opsets, opset->domain);
     if (version && version != opset->version)
       return false;
     gs_set_opset(arena, &draft->opsets, opset->domain, opset->version);
   }
-  GS_EACH(original, splicer->pattern->functions) {
+  GS_EACH (original, splicer->pattern->functions) {
     gs_function function = *original;
     function.opsets = opsets;
     function.body = gs_copy_graph(arena, &original->body);
@@ -122,9 +122,9 @@ static bool add_imports(splicer *splicer) {
     rename_nodes(splicer, &function.body.nodes, function.body.name);
     GS_PUSH(arena, &draft->functions, function);
   }
-  GS_EACH(wanted, splicer->pattern->config) {
+  GS_EACH (wanted, splicer->pattern->config) {
     bool present = false;
-    GS_EACH(set, draft->config)
+    GS_EACH (set, draft->config)
       present |= gs_same(wanted->key, set->key);
     if (!present)
       GS_PUSH(arena, &draft->config, *wanted);
@@ -132,7 +132,7 @@ static bool add_imports(splicer *splicer) {
   return true;
 }
 
-static gs_chain start_chain(splicer *splicer, const char *tensor, gs_form form) {
+static gs_chain start_chain(struct splicer *splicer, const char *tensor, gs_form form) {
   return (gs_chain){splicer->arena,
                     splicer->fragment,
                     splicer->splice->fit->opset,
@@ -158,12 +158,12 @@ static bool narrow_input(gs_arena *arena, gs_slot *slot, const gs_fact *bounds) 
   return true;
 }
 
-static void bind(splicer *splicer, const gs_value *input, const char *tensor, const gs_fact *wanted) {
+static void bind(struct splicer *splicer, const gs_value *input, const char *tensor, const gs_fact *wanted) {
   gs_map_set(&splicer->renamed, input->name, tensor);
   gs_map_set(&splicer->promises, tensor, wanted);
 }
 
-static void bind_lead(splicer *splicer, const gs_value *input, const gs_fact *wanted) {
+static void bind_lead(struct splicer *splicer, const gs_value *input, const gs_fact *wanted) {
   gs_slot *host = &splicer->draft->slots.items[splicer->splice->site.host];
   gs_name_slot(&splicer->names, host->name, splicer->splice->site.host);
   gs_chain chain = start_chain(splicer, host->name, gs_form_of(splicer->arena, host->fact, NULL));
@@ -178,7 +178,7 @@ static void bind_lead(splicer *splicer, const gs_value *input, const gs_fact *wa
   host->sealed |= gs_pattern_asks(splicer->pattern, "single_use", input->name);
 }
 
-static bool bind_to_seed(splicer *splicer, const gs_value *input, const gs_fact *wanted) {
+static bool bind_to_seed(struct splicer *splicer, const gs_value *input, const gs_fact *wanted) {
   const gs_draft *draft = splicer->draft;
   gs_random *random = splicer->shop->random;
   if (input->is_const || gs_pattern_asks(splicer->pattern, "fresh", input->name) ||
@@ -200,7 +200,7 @@ static bool bind_to_seed(splicer *splicer, const gs_value *input, const gs_fact 
 }
 
 // A dtype that cannot be fed comes in as float.
-static void add_input(splicer *splicer, const gs_value *input) {
+static void add_input(struct splicer *splicer, const gs_value *input) {
   gs_value fresh = *input;
   fresh.name = prefixed(splicer, input->name);
   if (!input->is_const && !gs_is_exchangeable_dtype(input->type.dtype))
@@ -214,9 +214,9 @@ static void add_input(splicer *splicer, const gs_value *input) {
   }
 }
 
-static bool bind_inputs(splicer *splicer, const gs_graph *instance) {
+static bool bind_inputs(struct splicer *splicer, const gs_graph *instance) {
   const char *lead = splicer->pattern->body.inputs.items[gs_lead_input(splicer->pattern)].name;
-  GS_EACH(input, instance->inputs) {
+  GS_EACH (input, instance->inputs) {
     gs_fact *wanted = gs_input_fact(&splicer->exec, input);
     if (wanted->kind != GS_TYPE_TENSOR || !gs_fact_is_concrete(wanted) ||
         gs_fact_size(wanted) > splicer->splice->size_limit)
@@ -233,8 +233,8 @@ static bool bind_inputs(splicer *splicer, const gs_graph *instance) {
   return true;
 }
 
-static void record_promises(splicer *splicer) {
-  GS_EACH(entry, splicer->promises.entries) {
+static void record_promises(struct splicer *splicer) {
+  GS_EACH (entry, splicer->promises.entries) {
     gs_slot *slot = &splicer->draft->slots.items[gs_named_slot(&splicer->names, entry->key)];
     gs_fact *promise = entry->value;
     if (slot->promise) {
@@ -245,20 +245,20 @@ static void record_promises(splicer *splicer) {
   }
 }
 
-static bool result_is_single_use(const splicer *splicer) {
+static bool result_is_single_use(const struct splicer *splicer) {
   return gs_pattern_asks(splicer->pattern, "single_use", splicer->pattern->body.outputs.items[0].name);
 }
 
 // Adds the pattern's nodes and the adapters after them, and lets the seed read the result.
-static bool insert(splicer *splicer, gs_graph *instance) {
+static bool insert(struct splicer *splicer, gs_graph *instance) {
   gs_arena *arena = splicer->arena;
   gs_draft *draft = splicer->draft;
   const gs_splice *splice = splicer->splice;
   const char *result = new_name(splicer, instance->outputs.items[0].name);
   rename_subgraph(splicer, instance, NULL);
-  GS_EACH(tensor, instance->initializers)
+  GS_EACH (tensor, instance->initializers)
     GS_PUSH(arena, &splicer->fragment->initializers, *tensor);
-  GS_EACH(node, instance->nodes)
+  GS_EACH (node, instance->nodes)
     GS_PUSH(arena, &splicer->fragment->nodes, *node);
   gs_chain chain = start_chain(splicer, result, gs_form_of(arena, splice->fit->result, splice->fit->witness));
   if (gs_form_size(chain.form) > splice->size_limit)
@@ -274,14 +274,14 @@ static bool insert(splicer *splicer, gs_graph *instance) {
   bool alone = splice->enclosure != GS_IN_GRAPH || result_is_single_use(splicer);
   gs_redirect_slot(arena, draft, reader, alone, splice->site.replaced, splicer->placed.result);
   draft->steps.items[reader].frozen = splice->enclosure != GS_IN_GRAPH;
-  GS_EACH(slot, draft->slots)
+  GS_EACH (slot, draft->slots)
     slot->sealed |= slot->owner == splicer->owner;
   draft->slots.items[splicer->placed.result].sealed = alone;
   return draft->slots.items[splicer->placed.result].owner == splicer->owner;
 }
 
 // Exports the slot by way of a node of its own, since many passes leave the maker of a graph output alone.
-static void probe(splicer *splicer, size_t slot) {
+static void probe(struct splicer *splicer, size_t slot) {
   gs_arena *arena = splicer->arena;
   const gs_slot *probed = &splicer->draft->slots.items[slot];
   gs_strings *probes = &splicer->placed.record.probes;
@@ -301,7 +301,7 @@ static void probe(splicer *splicer, size_t slot) {
 }
 
 // An ArgMax or a comparison further down could hide a wrong value, so a tensor close to the graft becomes an output.
-static void observe(splicer *splicer, const gs_graph *instance) {
+static void observe(struct splicer *splicer, const gs_graph *instance) {
   gs_arena *arena = splicer->arena;
   gs_draft *draft = splicer->draft;
   gs_site site = {splicer->placed.host, splicer->placed.result,
@@ -327,7 +327,7 @@ static void observe(splicer *splicer, const gs_graph *instance) {
     gs_export_slot(arena, draft, splicer->placed.replaced);
 }
 
-static bool sizes_are_fine(const splicer *splicer, const gs_draft *before) {
+static bool sizes_are_fine(const struct splicer *splicer, const gs_draft *before) {
   bool may_be_empty = splicer->shop->zero_dims || splicer->splice->fit->near_miss;
   for (size_t i = 0; i < splicer->draft->slots.count; i++) {
     const gs_slot *slot = &splicer->draft->slots.items[i];
@@ -336,7 +336,8 @@ static bool sizes_are_fine(const splicer *splicer, const gs_draft *before) {
       continue;
     if (slot->exported && !gs_is_exchangeable(slot->fact))
       return false;
-    if (slot->fact->kind != GS_TYPE_TENSOR || !gs_fact_is_concrete(slot->fact) || (old && gs_same_form(old, slot->fact)))
+    if (slot->fact->kind != GS_TYPE_TENSOR || !gs_fact_is_concrete(slot->fact) ||
+        (old && gs_same_form(old, slot->fact)))
       continue;
     size_t size = gs_fact_size(slot->fact);
     if (size > splicer->splice->size_limit || (old && !size && !may_be_empty))
@@ -346,11 +347,11 @@ static bool sizes_are_fine(const splicer *splicer, const gs_draft *before) {
 }
 
 static bool asks_for_static(const gs_pattern *pattern) {
-  GS_EACH(input, pattern->body.inputs)
+  GS_EACH (input, pattern->body.inputs)
     if (gs_pattern_asks(pattern, "static", input->name))
       return true;
-  GS_EACH(node, pattern->body.nodes)
-    GS_EACH(output, node->outputs)
+  GS_EACH (node, pattern->body.nodes)
+    GS_EACH (output, node->outputs)
       if (gs_pattern_asks(pattern, "static", *output))
         return true;
   return false;
@@ -360,14 +361,15 @@ bool gs_splice_instance(const gs_workshop *shop, const gs_draft *draft, const gs
   gs_arena *arena = shop->arena;
   const gs_fit *fit = splice->fit;
   *grafted = gs_copy_draft(arena, draft);
-  splicer splicer = {
+  struct splicer splicer = {
       .shop = shop,
       .arena = arena,
       .splice = splice,
       .pattern = fit->pattern,
       .draft = grafted,
       .owner = (unsigned)draft->grafts.count + 1,
-      .placed = {{fit->pattern->name, fit->pattern->triggers, .near_miss = fit->near_miss, .enclosure = splice->enclosure},
+      .placed = {{fit->pattern->name, fit->pattern->triggers, .near_miss = fit->near_miss,
+                  .enclosure = splice->enclosure},
                  splice->prefix,
                  splice->site.host,
                  splice->site.replaced},

@@ -4,20 +4,20 @@
 // and what it requires is only recorded. A dimension is pinned if it occurs in a condition that does not follow.
 #include "synth/finish.h"
 
-typedef struct restorer {
+struct restorer {
   const gs_workshop *shop;
   const gs_seed *seed;
   gs_map pinned; // names of dimensions; any value but NULL
   gs_survey *survey;
-} restorer;
+};
 
 // The model's inputs, with the names of the dimensions that are not pinned. Pinned ones are bound in `exec`.
-static bool symbolic_inputs(restorer *restorer, const gs_model *model, gs_exec *exec, gs_values *inputs) {
+static bool symbolic_inputs(struct restorer *restorer, const gs_model *model, gs_exec *exec, gs_values *inputs) {
   gs_arena *arena = restorer->shop->arena;
   bool any = false;
   *inputs = model->graph.inputs;
   GS_UNSHARE(arena, inputs);
-  GS_EACH(input, *inputs) {
+  GS_EACH (input, *inputs) {
     const gs_value *original = gs_find_value(&restorer->seed->model->graph.inputs, input->name);
     GS_UNSHARE(arena, &input->type.dims);
     for (size_t i = 0; original && i < input->type.dims.count; i++) {
@@ -34,20 +34,20 @@ static bool symbolic_inputs(restorer *restorer, const gs_model *model, gs_exec *
   return any;
 }
 
-static bool follows(const restorer *restorer, gs_path *path, gs_term term, size_t assumed) {
+bool gs_follows(gs_solver *solver, gs_path *path, size_t assumed, gs_term term, bool thorough) {
   for (size_t i = 0; i < assumed; i++)
     if (gs_same_term(path->constraints.items[i].term, term))
       return true;
   gs_term broken = gs_not(&path->terms, term);
-  gs_question question = {&broken, 1, .search_only = true};
-  return assumed && gs_solve(restorer->shop->solver, path, &question, NULL) == GS_UNSAT;
+  gs_question question = {&broken, 1, .search_only = !thorough};
+  return (assumed || thorough) && gs_solve(solver, path, &question, NULL) == GS_UNSAT;
 }
 
 // False if the term has none.
-static bool pin_symbols_of(restorer *restorer, const gs_exec *exec, gs_term term) {
+static bool pin_symbols_of(struct restorer *restorer, const gs_exec *exec, gs_term term) {
   bool *seen = GS_ARRAY(restorer->shop->arena, bool, exec->path->terms.vars.count), any = false;
   gs_mark_vars(term, seen);
-  GS_EACH(var, exec->path->terms.vars)
+  GS_EACH (var, exec->path->terms.vars)
     if (seen[(*var)->index] && gs_map_get(&exec->symbols, (*var)->name)) {
       gs_map_set(&restorer->pinned, (*var)->name, *var);
       any = true;
@@ -55,9 +55,9 @@ static bool pin_symbols_of(restorer *restorer, const gs_exec *exec, gs_term term
   return any;
 }
 
-typedef enum outcome { KEPT, PINNED_MORE, NONE_LEFT } outcome;
+enum outcome { KEPT, PINNED_MORE, NONE_LEFT };
 
-static outcome try_symbols(restorer *restorer, gs_model *model) {
+static enum outcome try_symbols(struct restorer *restorer, gs_model *model) {
   const gs_workshop *shop = restorer->shop;
   const gs_model *seed = restorer->seed->model;
   gs_path *path = gs_path_new(shop->arena, NULL);
@@ -81,7 +81,7 @@ static outcome try_symbols(restorer *restorer, gs_model *model) {
   bool holds = true;
   for (size_t i = assumed; i < path->constraints.count; i++) {
     gs_constraint constraint = path->constraints.items[i];
-    if (constraint.assumed || follows(restorer, path, constraint.term, assumed))
+    if (constraint.assumed || gs_follows(shop->solver, path, assumed, constraint.term, false))
       continue;
     holds = false;
     if (!pin_symbols_of(restorer, &survey->exec, constraint.term))
@@ -93,13 +93,13 @@ static outcome try_symbols(restorer *restorer, gs_model *model) {
 }
 
 bool gs_restore_symbols(const gs_workshop *shop, const gs_seed *seed, gs_model *model, gs_survey *survey) {
-  restorer restorer = {shop, seed, {.arena = shop->arena}, survey};
+  struct restorer restorer = {shop, seed, {.arena = shop->arena}, survey};
   // A constant has one size.
-  GS_EACH(input, seed->model->graph.inputs)
-    GS_EACH(dim, input->type.dims)
+  GS_EACH (input, seed->model->graph.inputs)
+    GS_EACH (dim, input->type.dims)
       if (input->is_const && dim->kind == GS_DIM_NAMED)
         gs_map_set(&restorer.pinned, dim->name, dim);
-  outcome outcome = PINNED_MORE;
+  enum outcome outcome = PINNED_MORE;
   while (outcome == PINNED_MORE)
     outcome = try_symbols(&restorer, model);
   return outcome == KEPT;

@@ -34,7 +34,7 @@ static json_t *graft_json(const gs_graft *graft) {
 
 json_t *gs_test_manifest(const gs_test *test) {
   json_t *line = json_object(), *grafts = json_array();
-  GS_EACH(graft, test->grafts)
+  GS_EACH (graft, test->grafts)
     json_array_append_new(grafts, graft_json(graft));
   json_object_set_new(line, "version", json_integer(GS_BATCH_VERSION));
   json_object_set_new(line, "id", json_sprintf(ID_FORMAT, test->index));

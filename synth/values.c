@@ -69,7 +69,7 @@ static gs_slot_ids suspects_of(gs_arena *arena, const gs_draft *draft, size_t po
   for (size_t i = position + 1; i-- > 0;) {
     const gs_step *step = &draft->steps.items[i];
     bool feeds = i == position;
-    GS_EACH(write, step->writes)
+    GS_EACH (write, step->writes)
       feeds |= reached[*write] && draft->slots.items[*write].fact->values.kind != GS_VAL_LIST;
     // Divisors and indices tend to come last.
     for (size_t k = step->reads.count; feeds && k-- > 0;) {
@@ -83,15 +83,15 @@ static gs_slot_ids suspects_of(gs_arena *arena, const gs_draft *draft, size_t po
   return suspects;
 }
 
-typedef struct tuner {
+struct tuner {
   const gs_workshop *shop;
   gs_draft *draft;
   bool proved;
   size_t tries;
-} tuner;
+};
 
 // Gives the slots their candidate range, if that takes the proof further or makes it less risky.
-static bool try_candidate(tuner *tuner, const size_t *slots, size_t count, size_t candidate) {
+static bool try_candidate(struct tuner *tuner, const size_t *slots, size_t count, size_t candidate) {
   gs_arena *arena = tuner->shop->arena;
   if (!tuner->tries)
     return false;
@@ -113,7 +113,7 @@ static bool try_candidate(tuner *tuner, const size_t *slots, size_t count, size_
 }
 
 // One slot at a time, so that the others stay signed; then the nearest two, three and so on; then all.
-static bool improve_step(tuner *tuner, size_t position) {
+static bool improve_step(struct tuner *tuner, size_t position) {
   gs_slot_ids suspects = suspects_of(tuner->shop->arena, tuner->draft, position);
   size_t nearest = suspects.count < MOST_SUSPECTS ? suspects.count : MOST_SUSPECTS;
   for (size_t candidate = 1; candidate < CANDIDATES; candidate++) {
@@ -128,14 +128,14 @@ static bool improve_step(tuner *tuner, size_t position) {
 }
 
 bool gs_tune_ranges(const gs_workshop *shop, gs_draft *draft, size_t tries) {
-  tuner tuner = {shop, draft, gs_prove_draft(shop, draft, NULL), tries};
+  struct tuner tuner = {shop, draft, gs_prove_draft(shop, draft, NULL), tries};
   while (!tuner.proved)
     if (!draft->values_at_fault || !improve_step(&tuner, draft->proved_steps))
       return false;
   for (size_t i = 0; i < draft->steps.count && tuner.tries; i++)
     while (draft->steps.items[i].risk > draft->steps.items[i].tolerated && improve_step(&tuner, i))
       continue;
-  GS_EACH(step, draft->steps)
+  GS_EACH (step, draft->steps)
     step->tolerated = step->risk;
   return true;
 }
@@ -187,13 +187,13 @@ gs_tensor gs_draw_tensor(gs_arena *arena, gs_random *random, const gs_slot *slot
 gs_tensors gs_draw_inputs(const gs_workshop *shop, const gs_draft *draft, gs_model *model) {
   gs_arena *arena = shop->arena;
   gs_tensors fed = {0};
-  GS_EACH(slot, draft->slots)
+  GS_EACH (slot, draft->slots)
     if (slot->origin == GS_FED)
       GS_PUSH(arena, &fed, gs_draw_tensor(arena, shop->random, slot));
     else if (slot->origin == GS_DRAWN)
       GS_PUSH(arena, &model->graph.initializers, gs_draw_tensor(arena, shop->random, slot));
   gs_values inputs = {0};
-  GS_EACH(input, model->graph.inputs)
+  GS_EACH (input, model->graph.inputs)
     if (!input->is_const) {
       input->range = NULL;
       GS_PUSH(arena, &inputs, *input);
