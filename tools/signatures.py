@@ -11,13 +11,12 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import onnx
 from onnxruntime.capi._pybind_state import get_all_operator_schema
+from operator_table import declarations
 
-RULES = Path(__file__).resolve().parent.parent / "symexec/rules"
 OLDEST_OPSET = 7
 DTYPES = [name.lower() for name, number in onnx.TensorProto.DataType.items() if number]
 MARKS = {"Single": "", "Optional": "?", "Variadic": "..."}
@@ -81,14 +80,9 @@ def signature_text(schema: Any) -> str:
     return head + "".join(f"\nrequire {letter} in {set_text(dtypes)}" for dtypes, letter in letters.items())
 
 
-def operators_with_rules() -> set[str]:
-    text = "\n".join(path.read_text() for path in RULES.glob("*.gs"))
-    return {name for names in re.findall(r"^rule ([\w.,\s]+?)\s+since", text, re.M) for name in re.split(r",\s*", names)}
-
-
 def schemas() -> list[Any]:
     standard = onnx.defs.get_all_schemas_with_history()
-    others = operators_with_rules() - {qualified(schema) for schema in standard}
+    others = {rule.operator for rule in declarations("rule")} - {qualified(schema) for schema in standard}
     return standard + [schema for schema in get_all_operator_schema() if qualified(schema) in others]
 
 

@@ -52,5 +52,4 @@ def are_activations(names, n, clip) =
   require !given(clip) || clip > 0.0 else "clip must be positive"
 def activation_names =
     ["Relu", "Tanh", "Sigmoid", "Affine", "LeakyRelu", "ThresholdedRelu", "ScaledTanh", "HardSigmoid", "Elu",
-    "Softsign",
-     "Softplus"]
+     "Softsign", "Softplus"]
