@@ -22,6 +22,7 @@ static const struct {
     {"debug", true},
     {"debug/+([0-9])", true},
     {"debug/+([0-9])/+([0-9])-@(seed.gs|grafted.gs|query.smt2)", false},
+    {"debug/+([0-9])/ranges.json", false},
 };
 
 static bool is_part(const char *relative, const struct stat *status) {

@@ -4,6 +4,7 @@
 
 #include "frontend/frontend.h"
 #include "ir/file.h"
+#include "ir/json.h"
 #include "synth/catalog.h"
 #include "synth/finish.h"
 #include "synth/near_miss.h"
@@ -260,8 +261,20 @@ static bool further_graft(struct job *job) {
   return false;
 }
 
+static const char *ranges_text(gs_arena *arena, const gs_draft *draft) {
+  json_t *ranges = json_array();
+  GS_EACH (slot, draft->slots)
+    if (slot->fact->kind == GS_TYPE_TENSOR && slot->fact->dtype.value != GS_STRING)
+      json_array_append_new(ranges, json_pack("{so so? so?}", "name", gs_json_string(slot->name), "low",
+                                              json_real(slot->fact->low), "high", json_real(slot->fact->high)));
+  const char *text = gs_json_text(arena, ranges);
+  json_decref(ranges);
+  return text;
+}
+
 static bool write_debug_files(struct job *job, uint64_t index, gs_diags *diags) {
   gs_arena *arena = job->shop.arena;
+  keep_debug_file(job, "ranges.json", ranges_text(arena, &job->draft));
   const char *folder = gs_format(arena, "%s/%s", job->generator->options.debug_folder, gs_test_id(arena, index));
   if (!gs_make_folder(arena, folder, diags))
     return false;
