@@ -1,0 +1,39 @@
+// Runs a campaign: makes tests, tries them on a compiler, triages the failures and stores the results
+// (docs/campaigns.md). What is stored depends on the settings and the tests' indices alone.
+#pragma once
+
+#include "jobs/campaign/store.h"
+#include "runner/triage.h"
+#include "synth/generator.h"
+
+// What is safe in the store, of this shard.
+typedef struct gs_progress {
+  uint64_t done, planned; // tests; `planned` is UINT64_MAX when there is no limit
+  uint64_t resumed_at;    // how many were done before this run
+  uint64_t passes, findings;
+  double seconds; // since this run began
+} gs_progress;
+
+typedef struct gs_campaign {
+  const gs_generator *generator;
+  const gs_generator_options *generator_options;
+  const gs_target *target;
+  const gs_worker_options *worker;
+  gs_strings disabled;    // passes that are always off
+  gs_strings rule_files;  // the user's, which went into the generator's rules
+  uint64_t shard, shards; // it runs the tests whose index modulo `shards` is `shard - 1`
+  uint64_t tests;         // it stops before this index; UINT64_MAX for no limit
+  double seconds;         // or after this long; 0 for no limit
+  size_t threads;
+  // Called on the caller's thread several times a second. Returning false stops the campaign at once.
+  bool (*watch)(void *data, const gs_progress *progress);
+  void *watch_data;
+} gs_campaign;
+
+// All that the campaign's results depend on, for gs_store_write.
+bool gs_campaign_settings(gs_arena *arena, const gs_campaign *campaign, gs_settings *settings, gs_diags *diags);
+// Carries on from where the store's shard stopped. False when a worker, the generator or the store failed; what was
+// recorded until then stays.
+bool gs_run_campaign(gs_arena *arena, const gs_campaign *campaign, gs_store *store, gs_diags *diags);
+// Adds the campaigns in `sources` to the one in `folder`, which is made if need be. Safe to repeat.
+bool gs_merge_campaigns(gs_arena *arena, const gs_strings *sources, const char *folder, gs_diags *diags);

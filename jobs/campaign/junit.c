@@ -1,0 +1,48 @@
+// A campaign as JUnit XML: a case for each finding, which fails unless it is known, and one that passes for each pass
+// that fired and is blamed for nothing.
+#include <inttypes.h>
+
+#include "jobs/campaign/markup.h"
+#include "jobs/campaign/summary.h"
+
+static bool is_blamed(const gs_summary *summary, const char *pass) {
+  GS_EACH (finding, summary->findings)
+    if (gs_contains(&finding->passes, pass))
+      return true;
+  return false;
+}
+
+static void print_finding(gs_text *out, const gs_summary *summary, const char *target, const gs_example *finding) {
+  gs_arena *arena = out->arena;
+  gs_putf(out, "    <testcase classname=\"%s.%s\" name=\"%s\">\n", target,
+          gs_escaped(arena, gs_blame_text(arena, &finding->passes)), gs_escaped(arena, finding->bucket));
+  if (gs_is_known(summary, finding))
+    gs_put(out, "      <skipped message=\"known finding\"/>\n");
+  else
+    gs_putf(out, "      <failure type=\"%s\" message=\"%s\">Seen in %s. The smallest example, of %s, is in %s.</failure>\n",
+            gs_escaped(arena, finding->kind), gs_escaped(arena, finding->detail),
+            gs_counted(arena, finding->count, "test"), gs_counted(arena, finding->nodes, "node"),
+            gs_example_folder(arena, finding));
+  gs_put(out, "    </testcase>\n");
+}
+
+void gs_print_junit(gs_text *out, const gs_summary *summary) {
+  gs_arena *arena = out->arena;
+  const char *target = gs_escaped(arena, gs_setting_value(&summary->settings, "target"));
+  gs_text cases = {.arena = arena};
+  size_t count = summary->findings.count, failures = gs_new_findings(summary);
+  GS_EACH (finding, summary->findings)
+    print_finding(&cases, summary, target, finding);
+  GS_EACH (pass, summary->passes) {
+    if (is_blamed(summary, pass->name))
+      continue;
+    gs_putf(&cases, "    <testcase classname=\"%s.%s\" name=\"no finding\"/>\n", target, gs_escaped(arena, pass->name));
+    count++;
+  }
+  const char *totals = gs_format(arena, "tests=\"%zu\" failures=\"%zu\" errors=\"0\"", count, failures);
+  gs_putf(out,
+          "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"graftsmith\" %s>\n"
+          "  <testsuite name=\"%s %s\" %s skipped=\"%zu\">\n%s  </testsuite>\n</testsuites>\n",
+          totals, target, gs_escaped(arena, gs_setting_value(&summary->settings, "target_version")), totals,
+          summary->findings.count - failures, gs_text_string(&cases));
+}

@@ -1,0 +1,313 @@
+// A campaign's report as one HTML page. Every string that comes from the store goes through gs_escaped.
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "frontend/frontend.h"
+#include "jobs/campaign/markup.h"
+#include "jobs/campaign/summary.h"
+
+enum { LONGEST_MODEL_TEXT = 20000 };
+
+static const char STYLE[] =
+    ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1c2128;--dim:#59636e;--rule:#d8dee4;"
+    "--accent:#0b62c4;--bad:#b42318;--bad-back:#fdecea;--graft:#b45309;--graft-back:#fff3dc}\n"
+    "@media(prefers-color-scheme:dark){:root{--page:#0f1216;--card:#181d23;--ink:#e6eaef;--dim:#9aa5b1;--rule:#333c46;"
+    "--accent:#6cb2ff;--bad:#ff9d94;--bad-back:#3d1d1b;--graft:#f0b050;--graft-back:#38290f}}\n"
+    "*{box-sizing:border-box}\n"
+    "body{margin:0 auto;max-width:1180px;padding:28px 20px 60px;background:var(--page);color:var(--ink);"
+    "font:15px/1.5 system-ui,sans-serif;overflow-wrap:anywhere}\n"
+    "h1{margin:0;font-size:26px}h2{margin:36px 0 10px;font-size:19px}h3{margin:0 0 8px;font-size:16px}\n"
+    "a{color:var(--accent);text-decoration:none}a:hover{text-decoration:underline}\n"
+    "p{margin:6px 0}.dim,dt,th{color:var(--dim)}nav a{margin-right:16px}\n"
+    "code,pre,.graph{font:12px/1.45 ui-monospace,'DejaVu Sans Mono',Menlo,Consolas,monospace}\n"
+    "pre{margin:8px 0;padding:10px;background:var(--page);border-radius:6px;white-space:pre-wrap;max-height:26em;"
+    "overflow:auto}\n"
+    ".card{background:var(--card);border:1px solid var(--rule);border-radius:8px;padding:16px;margin-bottom:12px;"
+    "overflow-x:auto}\n"
+    ".tiles{display:grid;grid-template-columns:repeat(auto-fit,minmax(150px,1fr));gap:0 12px;margin-top:18px}\n"
+    ".tiles b{display:block;font-size:26px;line-height:1.2}.tiles span{color:var(--dim)}\n"
+    ".halves{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(420px,100%),1fr));gap:0 12px;"
+    "align-items:start}\n"
+    ".finding{column-gap:24px}.finding:target{border-color:var(--accent)}\n"
+    "table{border-collapse:collapse;width:100%;font-size:14px}th{text-align:left;font-weight:500}\n"
+    "td,th{padding:4px 8px;vertical-align:baseline}td{border-top:1px solid var(--rule)}\n"
+    ".number{text-align:right;font-variant-numeric:tabular-nums;white-space:nowrap}\n"
+    ".bar{width:18%;min-width:50px}.bar i{display:block;height:8px;min-width:2px;border-radius:2px;"
+    "background:var(--accent)}\n"
+    ".tag{display:inline-block;margin:2px 4px 2px 0;padding:0 8px;border-radius:10px;border:1px solid var(--rule);"
+    "font-size:13px;font-weight:400}td .tag{white-space:nowrap}\n"
+    ".kind{color:var(--bad);background:var(--bad-back);border-color:transparent}\n"
+    ".key{color:var(--graft);background:var(--graft-back);border-color:var(--graft)}\n"
+    "dl{display:grid;grid-template-columns:max-content 1fr;gap:2px 14px;margin:8px 0;font-size:14px}dd{margin:0}\n"
+    "summary{cursor:pointer;color:var(--accent);font-size:14px}\n"
+    ".graph{display:block;margin:auto;max-width:100%}.graph text{text-anchor:middle;fill:var(--dim)}\n"
+    ".graph .title,.port text{fill:var(--ink)}.graph .title{font-weight:700}\n"
+    ".graph rect{fill:var(--card);stroke:var(--dim)}.port rect{fill:var(--page);stroke:var(--rule)}\n"
+    ".graft rect{fill:var(--graft-back);stroke:var(--graft);stroke-width:2}\n"
+    ".edge{fill:none;stroke:var(--dim);stroke-width:1.2}.head{fill:var(--dim)}\n"
+    ".charts{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(300px,100%),1fr));gap:0 12px}\n"
+    ".chart{display:block;width:100%;font-size:11px}.chart text{fill:var(--dim)}.grid{stroke:var(--rule)}\n"
+    ".curve{fill:none;stroke:var(--accent);stroke-width:2;stroke-linejoin:round}\n";
+
+// With a comma between thousands.
+static const char *grouped(gs_arena *arena, uint64_t number) {
+  return number < 1000 ? gs_format(arena, "%" PRIu64, number)
+                       : gs_format(arena, "%s,%03" PRIu64, grouped(arena, number / 1000), number % 1000);
+}
+
+static void print_count_cells(gs_text *out, uint64_t count, uint64_t most) {
+  gs_putf(out, "<td class=\"number\">%s</td><td class=\"bar\"><i style=\"width:%.0f%%\"></i></td>",
+          grouped(out->arena, count), most ? 100 * (double)count / (double)most : 0);
+}
+
+static void print_tile(gs_text *out, const char *figure, const char *caption) {
+  gs_putf(out, "<div class=\"card\"><b>%s</b><span>%s</span></div>\n", figure, caption);
+}
+
+static void print_head(gs_text *out, const gs_summary *summary) {
+  gs_arena *arena = out->arena;
+  const char *target = gs_escaped(arena, gs_format(arena, "%s %s", gs_setting_value(&summary->settings, "target"),
+                                                   gs_setting_value(&summary->settings, "target_version")));
+  gs_putf(out,
+          "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+          "<title>%s: Graftsmith campaign</title>\n<style>\n%s</style></head><body>\n"
+          "<p class=\"dim\">Graftsmith campaign</p><h1>%s</h1>\n"
+          "<nav><a href=\"#findings\">Findings</a><a href=\"#progress\">Progress</a><a href=\"#passes\">Passes</a>"
+          "<a href=\"#settings\">Settings</a></nav>\n<div class=\"tiles\">\n",
+          target, STYLE, target);
+  print_tile(out, grouped(arena, summary->findings.count),
+             summary->known.count ? gs_format(arena, "findings, %zu new", gs_new_findings(summary)) : "findings");
+  print_tile(out, grouped(arena, summary->failing), "failing tests");
+  print_tile(out, grouped(arena, summary->tests), gs_format(arena, "tests, %s valid", grouped(arena, summary->valid)));
+  print_tile(out, gs_format(arena, "%zu of %zu", summary->passes.count, summary->passes.count + summary->unreached.count),
+             "passes fired");
+  print_tile(out, grouped(arena, summary->pairs.count), "ordered pass pairs");
+  gs_put(out, "</div>\n");
+}
+
+// Findings
+
+static const char *tags(gs_arena *arena, const gs_summary *summary, const gs_example *finding) {
+  return gs_format(arena, "<span class=\"tag kind\">%s</span>%s", gs_escaped(arena, finding->kind),
+                   gs_is_known(summary, finding) ? "<span class=\"tag\">known</span>" : "");
+}
+
+static void print_ranking(gs_text *out, const gs_summary *summary) {
+  gs_arena *arena = out->arena;
+  uint64_t most = 0;
+  GS_EACH (finding, summary->findings)
+    most = finding->count > most ? finding->count : most;
+  gs_put(out, "<div class=\"card\"><table><tr><th>Blamed pass</th><th class=\"number\">Finding</th><th>Kind</th>"
+              "<th class=\"number\">Nodes</th><th class=\"number\">Tests</th><th></th></tr>\n");
+  GS_EACH (finding, summary->findings) {
+    gs_putf(out,
+            "<tr><td><a href=\"#finding-%" PRIu64 "\">%s</a></td><td class=\"number\">%" PRIu64
+            "</td><td>%s</td><td class=\"number\">%" PRIu64 "</td>",
+            finding->number, gs_escaped(arena, gs_blame_text(arena, &finding->passes)), finding->number,
+            tags(arena, summary, finding), finding->nodes);
+    print_count_cells(out, finding->count, most);
+    gs_put(out, "</tr>\n");
+  }
+  gs_put(out, "</table></div>\n");
+}
+
+static void print_fact(gs_text *out, const char *name, const char *value) {
+  if (value && *value)
+    gs_putf(out, "<dt>%s</dt><dd>%s</dd>\n", gs_escaped(out->arena, name), gs_escaped(out->arena, value));
+}
+
+// Lists where the test came from, and gathers the names of its grafts' nodes.
+static void print_origin(gs_text *out, const gs_example *finding, gs_strings *grafted) {
+  gs_arena *arena = out->arena;
+  json_t *manifest = json_loads(finding->manifest, 0, NULL);
+  const json_t *grafts = json_object_get(manifest, "grafts");
+  print_fact(out, "Seed graph", json_string_value(json_object_get(manifest, "seed")));
+  for (size_t i = 0; i < json_array_size(grafts); i++) {
+    const json_t *graft = json_array_get(grafts, i), *nodes = json_object_get(graft, "nodes");
+    print_fact(out, "Pattern", json_string_value(json_object_get(graft, "pattern")));
+    print_fact(out, "Near miss", json_string_value(json_object_get(graft, "near_miss")));
+    for (size_t j = 0; j < json_array_size(nodes); j++)
+      GS_PUSH(arena, grafted, gs_strdup(arena, json_string_value(json_array_get(nodes, j))));
+  }
+  json_decref(manifest);
+}
+
+static void print_model_text(gs_text *out, const gs_model *model) {
+  gs_text text = {.arena = out->arena};
+  gs_print_model(&text, model);
+  if (text.size <= LONGEST_MODEL_TEXT)
+    gs_putf(out, "<details><summary>The model as text</summary><pre>%s</pre></details>\n",
+            gs_escaped(out->arena, text.data));
+}
+
+static void print_finding(gs_text *out, const gs_summary *summary, const gs_example *finding) {
+  gs_arena *arena = out->arena;
+  const char *folder = gs_example_folder(arena, finding);
+  gs_putf(out,
+          "<section class=\"card halves finding\" id=\"finding-%" PRIu64 "\"><div>\n<h3>%" PRIu64
+          ". %s %s</h3>\n<pre>%s</pre>\n<dl>\n",
+          finding->number, finding->number, gs_escaped(arena, gs_blame_text(arena, &finding->passes)),
+          tags(arena, summary, finding), gs_escaped(arena, finding->detail));
+  print_fact(out, "Seen in",
+             gs_format(arena, "%s, first in test %" PRIu64, gs_counted(arena, finding->count, "test"),
+                       finding->first_test));
+  print_fact(out, "Wrong side", finding->wrong_side);
+  gs_strings grafted = {0};
+  print_origin(out, finding, &grafted);
+  print_fact(out, "Bucket", finding->bucket);
+  gs_putf(out,
+          "<dt>Files</dt><dd><a href=\"%s/report.md\">report.md</a>, <a href=\"%s/repro.py\">repro.py</a> and "
+          "<a href=\"%s/model.onnx\">model.onnx</a> in %s</dd></dl>\n",
+          folder, folder, folder, folder);
+  const gs_model *model = gs_decode_model(arena, gs_example_file(finding, "model.onnx"), folder, NULL);
+  if (model)
+    print_model_text(out, model);
+  gs_put(out, "</div><div>\n");
+  if (!model || !gs_draw_graph(out, &model->graph, &grafted))
+    gs_putf(out, "<p class=\"dim\">The model is not drawn: it %s.</p>\n", model ? "is too large" : "cannot be read");
+  gs_put(out, "</div></section>\n");
+}
+
+static void print_findings(gs_text *out, const gs_summary *summary) {
+  gs_put(out, "<h2 id=\"findings\">Findings</h2>\n");
+  if (!summary->findings.count) {
+    gs_put(out, "<p class=\"card\">No test failed.</p>\n");
+    return;
+  }
+  print_ranking(out, summary);
+  gs_put(out, "<p class=\"dim\">Each graph is the smallest example of its finding. <span class=\"tag key\">Marked "
+              "nodes</span>are what is left of the graft.</p>\n");
+  GS_EACH (finding, summary->findings)
+    print_finding(out, summary, finding);
+}
+
+static void print_invalid(gs_text *out, const gs_summary *summary) {
+  if (!summary->invalid.count)
+    return;
+  gs_put(out, "<h2>Proved, but refused by the unoptimised compiler</h2>\n<p class=\"dim\">A shape rule is wrong, or "
+              "the compiler departs from the specification. The optimiser is not at fault.</p>\n"
+              "<div class=\"card\"><table><tr><th>Example</th><th>Message</th><th class=\"number\">Tests</th></tr>\n");
+  GS_EACH (example, summary->invalid) {
+    const char *folder = gs_example_folder(out->arena, example);
+    gs_putf(out,
+            "<tr><td class=\"number\"><a href=\"%s/model.onnx\">%s</a></td><td><code>%s</code></td>"
+            "<td class=\"number\">%s</td></tr>\n",
+            folder, folder, gs_escaped(out->arena, example->detail), grouped(out->arena, example->count));
+  }
+  gs_put(out, "</table></div>\n");
+}
+
+// Progress
+
+static const double PLOT_LEFT = 38, PLOT_WIDTH = 280, PLOT_TOP = 8, PLOT_HEIGHT = 140;
+
+// The least of 1, 2, 5, 10, 20... that covers `most` in at most `steps` steps.
+static uint64_t tick_step(uint64_t most, uint64_t steps) {
+  uint64_t step = 1;
+  for (int i = 0; step < UINT64_MAX / 64 && step * steps < most; i++)
+    step = i % 3 == 1 ? step / 2 * 5 : step * 2;
+  return step;
+}
+
+static void print_axes(gs_text *out, uint64_t extent, uint64_t top, uint64_t step) {
+  for (uint64_t tick = 0; tick <= top; tick += step) {
+    double y = PLOT_TOP + PLOT_HEIGHT * (1 - (double)tick / (double)top);
+    gs_putf(out, "<path class=\"grid\" d=\"M%.0f %.1fh%.0f\"/><text x=\"%.0f\" y=\"%.1f\" text-anchor=\"end\">%s</text>",
+            PLOT_LEFT, y, PLOT_WIDTH, PLOT_LEFT - 6, y + 4, grouped(out->arena, tick));
+  }
+  step = tick_step(extent, 4);
+  for (uint64_t i = 0; i <= extent / step; i++)
+    gs_putf(out, "<text x=\"%.1f\" y=\"%.0f\" text-anchor=\"middle\">%s</text>",
+            PLOT_LEFT + PLOT_WIDTH * (double)(i * step) / (double)extent, PLOT_TOP + PLOT_HEIGHT + 16,
+            grouped(out->arena, i * step));
+  gs_putf(out, "<text x=\"%.0f\" y=\"%.0f\" text-anchor=\"middle\">tests</text>", PLOT_LEFT + PLOT_WIDTH / 2,
+          PLOT_TOP + PLOT_HEIGHT + 32);
+}
+
+// How many of the tallies had been met, against the number of tests.
+static void print_curve(gs_text *out, const char *title, const gs_tallies *tallies, uint64_t extent) {
+  extent = extent ? extent : 1;
+  uint64_t step = tick_step(tallies->count, 5), top = tallies->count ? (tallies->count + step - 1) / step * step : 1;
+  gs_putf(out, "<div class=\"card\"><h3>%s</h3><svg class=\"chart\" role=\"img\" aria-label=\"%s over time\" "
+               "viewBox=\"0 0 340 186\">", title, title);
+  print_axes(out, extent, top, step);
+  size_t *met_at = GS_ARRAY(out->arena, size_t, (size_t)PLOT_WIDTH + 1), met = 0;
+  GS_EACH (tally, *tallies)
+    met_at[(size_t)(PLOT_WIDTH * fmin((double)tally->first_test / (double)extent, 1))]++;
+  gs_putf(out, "<path class=\"curve\" d=\"M%.0f %.0f", PLOT_LEFT, PLOT_TOP + PLOT_HEIGHT);
+  for (size_t x = 0; x <= (size_t)PLOT_WIDTH; x++) {
+    met += met_at[x];
+    if (met_at[x])
+      gs_putf(out, "H%.0fV%.1f", PLOT_LEFT + (double)x, PLOT_TOP + PLOT_HEIGHT * (1 - (double)met / (double)top));
+  }
+  gs_putf(out, "H%.0f\"/></svg></div>\n", PLOT_LEFT + PLOT_WIDTH);
+}
+
+static void print_progress(gs_text *out, const gs_summary *summary) {
+  gs_tallies findings = {0};
+  GS_EACH (finding, summary->findings)
+    GS_PUSH(out->arena, &findings, (gs_tally){.first_test = finding->first_test});
+  gs_put(out, "<h2 id=\"progress\">Progress</h2>\n<div class=\"charts\">\n");
+  print_curve(out, "Passes fired", &summary->passes, summary->extent);
+  print_curve(out, "Ordered pass pairs", &summary->pairs, summary->extent);
+  print_curve(out, "Findings", &findings, summary->extent);
+  gs_put(out, "</div>\n");
+}
+
+// Passes and settings
+
+static void print_tallies(gs_text *out, const char *title, const gs_tallies *tallies) {
+  gs_putf(out, "<div class=\"card\"><table><tr><th>%s</th><th class=\"number\">Tests</th><th></th></tr>\n", title);
+  GS_EACH (tally, *tallies) {
+    gs_putf(out, "<tr><td>%s</td>", gs_escaped(out->arena, tally->name));
+    print_count_cells(out, tally->count, tallies->items[0].count);
+    gs_put(out, "</tr>\n");
+  }
+  gs_put(out, "</table></div>\n");
+}
+
+static void print_unreached(gs_text *out, const gs_summary *summary, bool has_pattern) {
+  gs_text list = {.arena = out->arena};
+  GS_EACH (pass, summary->unreached)
+    if ((pass->count > 0) == has_pattern)
+      gs_putf(&list, "<span class=\"tag\">%s</span>", gs_escaped(out->arena, pass->name));
+  if (list.size)
+    gs_putf(out, "<p class=\"dim\">%s</p>%s\n", has_pattern ? "With a pattern that has not fired it" : "Without a pattern",
+            list.data);
+}
+
+static void print_passes(gs_text *out, const gs_summary *summary) {
+  gs_put(out, "<h2 id=\"passes\">Passes</h2>\n<div class=\"halves\">\n");
+  print_tallies(out, "Pass fired", &summary->passes);
+  gs_put(out, "<div><div class=\"card\"><h3>Not yet reached</h3>\n");
+  if (!summary->unreached.count)
+    gs_put(out, "<p class=\"dim\">Every pass has fired.</p>\n");
+  print_unreached(out, summary, true);
+  print_unreached(out, summary, false);
+  gs_put(out, "</div>\n");
+  print_tallies(out, "Result", &summary->results);
+  print_tallies(out, "Near miss", &summary->near_misses);
+  gs_put(out, "</div></div>\n");
+}
+
+static void print_settings(gs_text *out, const gs_summary *summary) {
+  gs_put(out, "<h2 id=\"settings\">Settings</h2>\n<div class=\"card\"><dl>\n");
+  GS_EACH (setting, summary->settings)
+    print_fact(out, setting->key, setting->value);
+  print_fact(out, "shards present", grouped(out->arena, summary->shards_present));
+  gs_put(out, "</dl></div>\n");
+}
+
+void gs_print_page(gs_text *out, const gs_summary *summary) {
+  print_head(out, summary);
+  print_findings(out, summary);
+  print_progress(out, summary);
+  print_passes(out, summary);
+  print_invalid(out, summary);
+  print_settings(out, summary);
+  gs_put(out, "</body></html>\n");
+}

@@ -1,0 +1,32 @@
+// Works on numbered items with several threads, so that the outcome is that of one thread taking them in order.
+//
+// An item is attempted, on any thread and in any order. Items are then chosen, strictly in order, and the chosen ones
+// examined, again on any thread. The caller takes the finished items in order. Threads run ahead of a slow item.
+#pragma once
+
+#include "ir/arena.h"
+
+typedef struct gs_pipeline_steps {
+  void *data;
+  // Makes an item. Sets `*heavy` if it holds much memory until it is passed over or examined: few of those are kept.
+  void *(*attempt)(void *data, size_t thread, uint64_t position, bool *heavy);
+  // Called for heavy items only, one call at a time. It must be quick.
+  bool (*choose)(void *data, void *item);
+  void (*examine)(void *data, size_t thread, void *item);
+  // Frees an item that will never be taken.
+  void (*discard)(void *item);
+} gs_pipeline_steps;
+
+typedef struct gs_pipeline gs_pipeline;
+
+// Starts work on positions `first` to `end - 1`. NULL when no thread can be started.
+gs_pipeline *gs_pipeline_start(gs_arena *arena, const gs_pipeline_steps *steps, size_t threads, uint64_t first,
+                               uint64_t end);
+// Waits for at most that long, and less if the threads need items to be taken. False once every item has been taken.
+bool gs_pipeline_wait(gs_pipeline *pipeline, double seconds);
+// The next item in order, or NULL if it is not finished.
+void *gs_pipeline_take(gs_pipeline *pipeline);
+// Lets the items that have been begun finish, and begins no more.
+void gs_pipeline_drain(gs_pipeline *pipeline);
+// Waits for the steps in progress, ends the threads, and discards what was not taken.
+void gs_pipeline_stop(gs_pipeline *pipeline);

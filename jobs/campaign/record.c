@@ -1,0 +1,216 @@
+// Takes one test from its index to a record: generated, tried, confirmed and, when asked, reduced to an example.
+#include "jobs/campaign/record.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "frontend/frontend.h"
+#include "ir/file.h"
+#include "ir/json.h"
+
+enum { LONGEST_GIST = 200 };
+
+static void mark(gs_record *record, const char *kind, const char *name) {
+  GS_EACH (earlier, record->marks)
+    if (gs_same(earlier->kind, kind) && gs_same(earlier->name, name))
+      return;
+  GS_PUSH(record->arena, &record->marks, (gs_mark){kind, gs_strdup(record->arena, name)});
+  record->digest = gs_hash_mix(record->digest, gs_hash_string(name));
+}
+
+static const char *near_miss_kind(gs_arena *arena, const gs_graft *graft) {
+  return graft->near_miss ? gs_strndup(arena, graft->near_miss, strcspn(graft->near_miss, ":")) : "none";
+}
+
+static void mark_test(gs_record *record, const gs_test *test) {
+  gs_bytes model = {0};
+  if (gs_encode_model(record->evidence, test->model, &model, NULL))
+    record->digest = gs_hash_mix(record->digest, gs_hash_bytes(model.data, model.size));
+  GS_EACH (graft, test->grafts) {
+    mark(record, GS_TALLY_PATTERN, graft->pattern);
+    mark(record, GS_TALLY_NEAR_MISS, near_miss_kind(record->evidence, graft));
+  }
+}
+
+static void mark_passes(gs_record *record, const gs_strings *fired) {
+  gs_strings earlier = {0};
+  GS_EACH (pass, *fired) {
+    GS_EACH (before, earlier)
+      if (!gs_same(*before, *pass))
+        mark(record, GS_TALLY_PAIR, gs_format(record->evidence, "%s > %s", *before, *pass));
+    if (!gs_contains(&earlier, *pass))
+      GS_PUSH(record->evidence, &earlier, *pass);
+    mark(record, GS_TALLY_PASS, *pass);
+  }
+}
+
+static bool aims_at(gs_arena *arena, const gs_graft *graft, const gs_target *target, const gs_strings *passes) {
+  GS_EACH (pass, *passes)
+    if (gs_contains(&graft->triggers, gs_format(arena, "%s.%s", target->support.target, *pass)))
+      return true;
+  return false;
+}
+
+// Two bugs of one pass can share a symptom, but are seldom reached by the same kind of near miss of the same pattern.
+// Grafts aimed at other passes are bystanders, and would only make every signature unique.
+static const char *failure_signature(gs_record *record, const gs_target *target) {
+  const gs_finding *finding = &record->finding;
+  GS_EACH (graft, finding->test.grafts)
+    if (aims_at(record->evidence, graft, target, &finding->passes))
+      return gs_format(record->arena, "%s | %s | %s", finding->symptom, graft->pattern,
+                       near_miss_kind(record->evidence, graft));
+  return gs_strdup(record->arena, finding->symptom);
+}
+
+// A message without what changes from test to test: quoted text, and words with a digit or an underscore.
+static const char *gist(gs_arena *arena, const char *message) {
+  gs_text text = {.arena = arena};
+  for (const char *at = message ? message : ""; *at && text.size < LONGEST_GIST;) {
+    const char *closing = *at == '\'' || *at == '"' ? strchr(at + 1, *at) : NULL;
+    size_t size = 0;
+    while (isalnum((unsigned char)at[size]) || at[size] == '_')
+      size++;
+    if (size && strcspn(at, "0123456789_") >= size)
+      gs_putf(&text, "%s%.*s", text.size ? " " : "", (int)size, at);
+    at = closing ? closing + 1 : at + (size ? size : 1);
+  }
+  return gs_text_string(&text);
+}
+
+// Sets the record's category and signature if there is something to examine. Returns the name of the result.
+static const char *triage(gs_record *record, const gs_lane *lane, const gs_test *test, const gs_trial *trial) {
+  if (trial->result == GS_OK)
+    return gs_result_name(GS_OK);
+  if (trial->result == GS_INVALID && trial->plain.status == GS_UNSUPPORTED)
+    return GS_RESULT_UNSUPPORTED;
+  if (trial->result == GS_INVALID) {
+    record->finding = (gs_finding){.test = *test, .trial = *trial};
+    record->category = GS_TALLY_INVALID;
+    record->signature = gs_format(record->arena, "refused: %s", gist(record->evidence, trial->detail));
+    return gs_result_name(GS_INVALID);
+  }
+  if (!gs_confirm(record->evidence, &lane->bench, test, trial, &record->finding))
+    return GS_RESULT_DISMISSED;
+  record->category = GS_TALLY_FINDING;
+  record->signature = failure_signature(record, lane->campaign->target);
+  return gs_result_name(record->finding.trial.result);
+}
+
+// With a broken or cancelled worker, no answer says anything about the compiler.
+static bool check_worker(gs_record *record, const gs_lane *lane) {
+  const char *fault = gs_worker_fault(lane->bench.worker);
+  return !fault || gs_error(&record->diags, GS_NOWHERE, "the worker failed at test %" PRIu64 ": %s", record->index, fault);
+}
+
+static bool open_lane(gs_lane *lane, gs_diags *diags) {
+  const gs_campaign *campaign = lane->campaign;
+  if (!lane->solver)
+    lane->solver = gs_solver_new(lane->arena);
+  if (!lane->bench.worker) {
+    lane->bench = (gs_bench){gs_worker_start(lane->arena, campaign->worker, diags), campaign->target,
+                             campaign->generator_options->rules, campaign->disabled};
+    lane->worker = lane->bench.worker;
+  }
+  return lane->bench.worker != NULL;
+}
+
+gs_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_t index) {
+  gs_arena *arena = gs_arena_new(parent);
+  gs_record *record = GS_NEW(arena, gs_record);
+  *record = (gs_record){.arena = arena, .index = index, .digest = index, .diags = {.arena = arena}};
+  if (!open_lane(lane, &record->diags))
+    return record;
+  record->evidence = gs_arena_new(parent);
+  gs_test test = {0};
+  if (gs_generate(record->evidence, lane->campaign->generator, lane->solver, index, NULL, &test, &record->diags)) {
+    gs_trial trial = gs_try(record->evidence, &lane->bench, &test);
+    mark_test(record, &test);
+    mark_passes(record, &trial.optimised.passes);
+    mark(record, GS_TALLY_RESULT, triage(record, lane, &test, &trial));
+    check_worker(record, lane);
+  } else {
+    mark(record, GS_TALLY_RESULT, GS_RESULT_SKIPPED);
+  }
+  if (!record->category && !record->diags.errors)
+    gs_record_drop_evidence(record);
+  return record;
+}
+
+static uint64_t count_nodes(const gs_graph *graph) {
+  uint64_t count = graph->nodes.count;
+  GS_EACH (node, graph->nodes)
+    GS_EACH (attr, node->attrs)
+      GS_EACH (subgraph, attr->graphs)
+        count += count_nodes(*subgraph);
+  return count;
+}
+
+// Buckets are lines of a known-findings file.
+static const char *on_one_line(gs_arena *arena, const char *text) {
+  char *line = gs_strdup(arena, text + strspn(text, " \t\r\n#"));
+  for (char *at = line; *at; at++)
+    if (iscntrl((unsigned char)*at))
+      *at = ' ';
+  for (size_t size = strlen(line); size && line[size - 1] == ' '; size--)
+    line[size - 1] = '\0';
+  return line;
+}
+
+static gs_example *describe_example(const gs_record *record, const char *bucket) {
+  gs_arena *arena = record->arena;
+  const gs_finding *finding = &record->finding;
+  json_t *manifest = gs_test_manifest(&finding->test);
+  gs_example *example = GS_NEW(arena, gs_example);
+  *example = (gs_example){
+      .category = record->category,
+      .bucket = on_one_line(arena, bucket),
+      .kind = gs_result_name(finding->trial.result),
+      .detail = gs_strdup(arena, finding->trial.detail),
+      .wrong_side = gs_strdup(arena, finding->wrong_side),
+      .manifest = gs_json_text(arena, manifest),
+      .test = record->index,
+      .nodes = count_nodes(&finding->test.model->graph),
+  };
+  json_decref(manifest);
+  GS_EACH (pass, finding->passes)
+    GS_PUSH(arena, &example->passes, gs_strdup(arena, *pass));
+  return example;
+}
+
+static bool write_refused(gs_record *record, const char *folder) {
+  const char *message = gs_format(record->evidence, "%s\n", record->example->detail ? record->example->detail : "");
+  return gs_write_test(record->evidence, &record->finding.test, folder, &record->diags) &&
+         gs_write_file(gs_format(record->arena, "%s/message.txt", folder), message, strlen(message), &record->diags);
+}
+
+void gs_record_examine(gs_record *record, gs_lane *lane) {
+  if (!open_lane(lane, &record->diags))
+    return;
+  bool refused = gs_same(record->category, GS_TALLY_INVALID);
+  if (!refused)
+    gs_reduce(record->evidence, &lane->bench, &record->finding);
+  if (!check_worker(record, lane))
+    return;
+  record->example = describe_example(record, refused ? record->signature : record->finding.bucket);
+  const char *folder = gs_format(record->arena, "%s/%" PRIu64, lane->scratch, record->index);
+  bool written = gs_make_folder(record->arena, folder, &record->diags) &&
+                 (refused ? write_refused(record, folder)
+                          : gs_write_finding(record->evidence, lane->campaign->target, &record->finding, folder,
+                                             &record->diags));
+  if (written && gs_read_folder(record->arena, folder, &record->example->files, &record->diags))
+    gs_record_drop_evidence(record);
+  gs_remove_folder(folder);
+}
+
+void gs_record_drop_evidence(gs_record *record) {
+  if (record->evidence)
+    gs_arena_free(record->evidence);
+  record->evidence = NULL;
+  record->finding = (gs_finding){0};
+}
+
+void gs_record_free(gs_record *record) {
+  gs_record_drop_evidence(record);
+  gs_arena_free(record->arena);
+}

@@ -1,0 +1,39 @@
+// The work that a campaign does on one test, and what is left of it for the store.
+#pragma once
+
+#include "jobs/campaign/campaign.h"
+
+// What one thread works with. The first three are given; the thread starts the rest when it first needs them.
+typedef struct gs_lane {
+  const gs_campaign *campaign;
+  const char *scratch; // a folder
+  gs_arena *arena;
+  gs_solver *solver;
+  gs_bench bench;
+  _Atomic(gs_worker *) worker; // the bench's, for other threads to cancel
+} gs_lane;
+
+typedef struct gs_mark {
+  const char *kind, *name; // of a tally that the test adds one to
+} gs_mark;
+
+typedef struct gs_record {
+  gs_arena *arena; // holds the record itself
+  uint64_t index;
+  uint64_t digest; // of the model, its result and the passes that fired
+  GS_VEC(gs_mark) marks;
+  gs_diags diags; // an error here stops the campaign, and the test is not recorded
+  // Of a test that failed or was refused.
+  const char *category;  // GS_TALLY_FINDING or GS_TALLY_INVALID; else NULL
+  const char *signature; // equal for failures that are probably repeats of each other
+  gs_arena *evidence;    // holds `finding`, until it is examined or dropped
+  gs_finding finding;
+  gs_example *example; // once examined
+} gs_record;
+
+// Makes the test and tries it. A failure is confirmed and blamed. The record is in a new arena like `parent`.
+gs_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_t index);
+// Reduces a failure, and gives the record an example. Any lane will do.
+void gs_record_examine(gs_record *record, gs_lane *lane);
+void gs_record_drop_evidence(gs_record *record);
+void gs_record_free(gs_record *record);

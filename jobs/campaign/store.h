@@ -1,0 +1,78 @@
+// A campaign's folder: the SQLite store, and a subfolder for each example that it holds (docs/campaigns.md).
+//
+// The store holds counts, not a row for each test, so its size follows the findings and not the length of the run.
+// Counts are kept by shard, and a shard's are always those of its first `done` tests. Nothing in it comes from a clock.
+#pragma once
+
+#include "ir/graph.h"
+#include "jobs/campaign/database.h"
+#include "jobs/campaign/folder.h"
+
+// The newest version of the store that this build reads and writes.
+#define GS_STORE_VERSION 1
+
+// What the store counts. A count has one of these kinds, and a name.
+#define GS_TALLY_RESULT "result"       // how a test ended
+#define GS_TALLY_PASS "pass"           // tests in which it fired
+#define GS_TALLY_PAIR "pair"           // "A > B": tests in which A fired before B
+#define GS_TALLY_PATTERN "pattern"     // tests that hold it
+#define GS_TALLY_NEAR_MISS "near_miss" // tests with that kind of near miss
+#define GS_TALLY_FINDING "finding"     // tests that fell into the bucket
+#define GS_TALLY_INVALID "invalid"     // likewise, of tests that the unoptimised compiler refused
+
+// Results other than those of gs_result_name.
+#define GS_RESULT_SKIPPED "skipped"         // no pattern fitted, so there was no test
+#define GS_RESULT_UNSUPPORTED "unsupported" // the compiler says that it lacks something
+#define GS_RESULT_DISMISSED "dismissed"     // it failed, but not again, or only by rounding
+
+// The smallest test met so far of one bucket.
+typedef struct gs_example {
+  const char *category; // GS_TALLY_FINDING or GS_TALLY_INVALID
+  const char *bucket;
+  const char *kind, *detail;
+  const char *wrong_side; // "" when there is no third opinion
+  gs_strings passes;
+  const char *manifest; // as JSON
+  uint64_t test, nodes;
+  gs_kept_files files;
+  // Set by the store.
+  uint64_t number, count, first_test;
+} gs_example;
+
+typedef GS_VEC(gs_example) gs_examples;
+
+typedef struct gs_store {
+  const char *folder;
+  const char *scratch; // a writer's folder for temporary files, emptied when the store is opened and closed
+  gs_database *database;
+} gs_store;
+
+bool gs_is_campaign(gs_arena *arena, const char *folder);
+// Opens a store to read it, also while a campaign writes to it. It is closed with the arena. NULL on failure.
+gs_store *gs_store_read(gs_arena *arena, const char *folder, gs_diags *diags);
+// Opens or makes a store as its only writer, and brings the examples' folders into line with it. Refuses one that was
+// made with other settings.
+gs_store *gs_store_write(gs_arena *arena, const char *folder, const gs_settings *settings, gs_diags *diags);
+
+// Everything between these two is read from one state, and is written whole or not at all. Once something has failed,
+// the store does nothing more, and gs_store_commit returns false.
+void gs_store_begin(gs_store *store);
+bool gs_store_commit(gs_store *store);
+
+gs_settings gs_store_settings(gs_arena *arena, gs_store *store);
+const char *gs_setting_value(const gs_settings *settings, const char *key); // "" when absent
+// Reports each setting in which the store differs from `settings`, which are those of `whose`.
+bool gs_store_check_settings(gs_arena *arena, gs_store *store, const gs_settings *settings, const char *whose);
+
+// A list, such as the setting "disabled", is stored as lines. Empty lines are left out.
+gs_strings gs_split_lines(gs_arena *arena, const char *text);
+
+// In order of number, without their files.
+gs_examples gs_store_examples(gs_arena *arena, gs_store *store, const char *category);
+// Loads the file with that path, or with NULL all of them.
+void gs_store_load_files(gs_arena *arena, gs_store *store, gs_example *example, const char *path);
+// Keeps the example if its bucket has none, or a larger one. Its folder is in place before the store mentions it.
+void gs_store_offer(gs_arena *arena, gs_store *store, const gs_example *example);
+// "findings/3", relative to the campaign's folder.
+const char *gs_example_folder(gs_arena *arena, const gs_example *example);
+gs_bytes gs_example_file(const gs_example *example, const char *path); // empty when absent

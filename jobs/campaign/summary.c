@@ -1,0 +1,259 @@
+// Adds up a store's shards, ranks the findings, and writes the result as text and as JSON.
+#include "jobs/campaign/summary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/json.h"
+#include "runner/triage.h"
+
+enum { LINE_WIDTH = 116 };
+
+uint64_t gs_tally_count(const gs_tallies *tallies, const char *name) {
+  GS_EACH (tally, *tallies)
+    if (gs_same(tally->name, name))
+      return tally->count;
+  return 0;
+}
+
+bool gs_is_known(const gs_summary *summary, const gs_example *finding) {
+  return gs_contains(&summary->known, finding->bucket);
+}
+
+size_t gs_new_findings(const gs_summary *summary) {
+  size_t count = 0;
+  GS_EACH (finding, summary->findings)
+    count += !gs_is_known(summary, finding);
+  return count;
+}
+
+const char *gs_blame_text(gs_arena *arena, const gs_strings *passes) {
+  return passes->count ? gs_join(arena, passes, " + ") : "no pass";
+}
+
+const char *gs_counted(gs_arena *arena, uint64_t count, const char *noun) {
+  const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+  return gs_format(arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : plural);
+}
+
+// Reading
+
+static gs_tallies read_tallies(gs_arena *arena, gs_database *database, sqlite3_stmt *row) {
+  gs_tallies tallies = {0};
+  while (gs_next_row(database, row))
+    GS_PUSH(arena, &tallies, (gs_tally){gs_column_text(arena, row, 0), gs_column_number(row, 1), gs_column_number(row, 2)});
+  return tallies;
+}
+
+static gs_tallies tallies_of(gs_arena *arena, gs_database *database, const char *kind) {
+  const char *sql = "SELECT name, sum(count), min(first_test) FROM tallies WHERE kind = ? GROUP BY 1 ORDER BY 2 DESC, 1";
+  return read_tallies(arena, database, gs_query(database, sql, "t", kind));
+}
+
+static gs_tallies unreached_passes(gs_arena *arena, gs_database *database) {
+  const char *sql = "SELECT name, patterns, 0 FROM passes EXCEPT SELECT name, patterns, 0 FROM passes"
+                    " JOIN tallies USING (name) WHERE kind = ? ORDER BY 1";
+  return read_tallies(arena, database, gs_query(database, sql, "t", GS_TALLY_PASS));
+}
+
+static void read_shards(gs_database *database, gs_summary *summary) {
+  summary->shards = strtoull(gs_setting_value(&summary->settings, "shards"), NULL, 10);
+  sqlite3_stmt *row = gs_query(database, "SELECT shard, done, digest FROM shards WHERE done > 0", "");
+  while (gs_next_row(database, row)) {
+    uint64_t extent = (gs_column_number(row, 1) - 1) * summary->shards + gs_column_number(row, 0);
+    summary->extent = extent > summary->extent ? extent : summary->extent;
+    summary->digest += gs_column_number(row, 2);
+    summary->shards_present++;
+  }
+}
+
+typedef struct ranked {
+  gs_example finding;
+  const char *blame;
+  uint64_t blame_count;
+} ranked;
+
+static int by_rank(const void *left, const void *right) {
+  const ranked *a = left, *b = right;
+  if (a->blame_count != b->blame_count)
+    return a->blame_count > b->blame_count ? -1 : 1;
+  if (!gs_same(a->blame, b->blame))
+    return strcmp(a->blame, b->blame);
+  if (a->finding.count != b->finding.count)
+    return a->finding.count > b->finding.count ? -1 : 1;
+  return strcmp(a->finding.bucket, b->finding.bucket);
+}
+
+static void rank(gs_arena *arena, gs_examples *findings) {
+  ranked *list = GS_ARRAY(arena, ranked, findings->count);
+  for (size_t i = 0; i < findings->count; i++)
+    list[i] = (ranked){findings->items[i], gs_blame_text(arena, &findings->items[i].passes)};
+  for (size_t i = 0; i < findings->count; i++)
+    for (size_t j = 0; j < findings->count; j++)
+      if (gs_same(list[i].blame, list[j].blame))
+        list[i].blame_count += list[j].finding.count;
+  qsort(list, findings->count, sizeof *list, by_rank);
+  for (size_t i = 0; i < findings->count; i++)
+    findings->items[i] = list[i].finding;
+}
+
+static void count_tests(gs_summary *summary) {
+  GS_EACH (result, summary->results)
+    summary->tests += gs_same(result->name, GS_RESULT_SKIPPED) ? 0 : result->count;
+  summary->valid = summary->tests - gs_tally_count(&summary->results, gs_result_name(GS_INVALID)) -
+                   gs_tally_count(&summary->results, GS_RESULT_UNSUPPORTED);
+  GS_EACH (finding, summary->findings)
+    summary->failing += finding->count;
+}
+
+bool gs_summarise(gs_arena *arena, gs_store *store, gs_summary *summary) {
+  gs_database *database = store->database;
+  gs_store_begin(store);
+  *summary = (gs_summary){
+      .folder = store->folder,
+      .settings = gs_store_settings(arena, store),
+      .results = tallies_of(arena, database, GS_TALLY_RESULT),
+      .passes = tallies_of(arena, database, GS_TALLY_PASS),
+      .pairs = tallies_of(arena, database, GS_TALLY_PAIR),
+      .patterns = tallies_of(arena, database, GS_TALLY_PATTERN),
+      .near_misses = tallies_of(arena, database, GS_TALLY_NEAR_MISS),
+      .unreached = unreached_passes(arena, database),
+      .findings = gs_store_examples(arena, store, GS_TALLY_FINDING),
+      .invalid = gs_store_examples(arena, store, GS_TALLY_INVALID),
+  };
+  read_shards(database, summary);
+  GS_EACH (finding, summary->findings)
+    gs_store_load_files(arena, store, finding, "model.onnx");
+  if (!gs_store_commit(store))
+    return false;
+  rank(arena, &summary->findings);
+  rank(arena, &summary->invalid);
+  count_tests(summary);
+  return true;
+}
+
+// Text
+
+static void print_wrapped(gs_text *out, const gs_tallies *tallies) {
+  size_t line_start = out->size;
+  gs_put(out, " ");
+  GS_EACH (tally, *tallies) {
+    bool last = tally + 1 == tallies->items + tallies->count;
+    const char *item = gs_format(out->arena, " %s %" PRIu64 "%s", tally->name, tally->count, last ? "" : ",");
+    if (out->size - line_start + strlen(item) > LINE_WIDTH) {
+      gs_put(out, "\n ");
+      line_start = out->size - 1;
+    }
+    gs_put(out, item);
+  }
+  gs_put(out, "\n");
+}
+
+void gs_print_excerpt(gs_text *out, const char *text) {
+  gs_put(out, "      ");
+  size_t size = 0;
+  for (; text[size] && (size < LINE_WIDTH - 9 || (text[size] & 0xC0) == 0x80); size++)
+    gs_put_bytes(out, (unsigned char)text[size] < ' ' ? " " : text + size, 1);
+  gs_put(out, text[size] ? "...\n" : "\n");
+}
+
+static void print_example(gs_text *out, const gs_summary *summary, const gs_example *example) {
+  gs_arena *arena = out->arena;
+  gs_putf(out, "  %-13s %s", gs_example_folder(arena, example), example->kind);
+  if (gs_same(example->category, GS_TALLY_FINDING))
+    gs_putf(out, " in %s", gs_blame_text(arena, &example->passes));
+  gs_putf(out, ": %s, %s%s\n", gs_counted(arena, example->count, "test"), gs_counted(arena, example->nodes, "node"),
+          gs_is_known(summary, example) ? " (known)" : "");
+  gs_print_excerpt(out, example->detail);
+}
+
+static void print_totals(gs_text *out, const gs_summary *summary) {
+  static const char *const remarks[][2] = {
+      {"invalid", "refused by the unoptimised compiler"},
+      {GS_RESULT_UNSUPPORTED, "unsupported"},
+      {GS_RESULT_DISMISSED, "failed once but not again"},
+      {GS_RESULT_SKIPPED, "more skipped because no pattern fitted"},
+  };
+  gs_putf(out, "%s %s: %s, %" PRIu64 " valid, %" PRIu64 " failing", gs_setting_value(&summary->settings, "target"),
+          gs_setting_value(&summary->settings, "target_version"), gs_counted(out->arena, summary->tests, "test"),
+          summary->valid, summary->failing);
+  for (size_t i = 0; i < GS_COUNT(remarks); i++)
+    if (gs_tally_count(&summary->results, remarks[i][0]))
+      gs_putf(out, "; %" PRIu64 " %s", gs_tally_count(&summary->results, remarks[i][0]), remarks[i][1]);
+  if (summary->shards > 1)
+    gs_putf(out, " (%" PRIu64 " of %" PRIu64 " shards)", summary->shards_present, summary->shards);
+  gs_put(out, "\n");
+}
+
+void gs_print_summary(gs_text *out, const gs_summary *summary) {
+  gs_arena *arena = out->arena;
+  print_totals(out, summary);
+  gs_putf(out, "\n%s fired, in %s; %zu not reached\n", gs_counted(arena, summary->passes.count, "pass"),
+          gs_counted(arena, summary->pairs.count, "ordered pair"), summary->unreached.count);
+  if (summary->passes.count)
+    print_wrapped(out, &summary->passes);
+  if (summary->invalid.count)
+    gs_put(out, "\nProved, but refused by the unoptimised compiler\n");
+  GS_EACH (example, summary->invalid)
+    print_example(out, summary, example);
+  gs_putf(out, "\n%s", gs_counted(arena, summary->findings.count, "finding"));
+  if (summary->known.count)
+    gs_putf(out, ", %zu new", gs_new_findings(summary));
+  gs_put(out, "\n");
+  GS_EACH (finding, summary->findings)
+    print_example(out, summary, finding);
+}
+
+// JSON
+
+static json_t *tallies_json(const gs_tallies *tallies) {
+  json_t *object = json_object();
+  GS_EACH (tally, *tallies)
+    json_object_set_new(object, tally->name, json_integer((json_int_t)tally->count));
+  return object;
+}
+
+static json_t *example_json(gs_arena *arena, const gs_summary *summary, const gs_example *example) {
+  json_t *manifest = json_loads(example->manifest, 0, NULL);
+  json_t *object = json_pack(
+      "{s:I, s:o, s:o, s:I, s:I, s:o, s:o, s:o, s:o, s:b, s:I, s:I, s:O?, s:O?}", "id", (json_int_t)example->number,
+      "kind", gs_json_string(example->kind), "passes", gs_json_strings(&example->passes), "count",
+      (json_int_t)example->count, "nodes", (json_int_t)example->nodes, "model",
+      gs_json_string(gs_format(arena, "%s/model.onnx", gs_example_folder(arena, example))), "bucket",
+      gs_json_string(example->bucket), "detail", gs_json_string(example->detail), "wrong_side",
+      gs_json_string(*example->wrong_side ? example->wrong_side : NULL), "known", gs_is_known(summary, example),
+      "first_test", (json_int_t)example->first_test, "test", (json_int_t)example->test, "seed",
+      json_object_get(manifest, "seed"), "grafts", json_object_get(manifest, "grafts"));
+  json_decref(manifest);
+  return object;
+}
+
+static json_t *examples_json(gs_arena *arena, const gs_summary *summary, const gs_examples *examples) {
+  json_t *list = json_array();
+  GS_EACH (example, *examples)
+    json_array_append_new(list, example_json(arena, summary, example));
+  return list;
+}
+
+json_t *gs_summary_json(gs_arena *arena, const gs_summary *summary) {
+  gs_strings unreached = {0};
+  GS_EACH (pass, summary->unreached)
+    GS_PUSH(arena, &unreached, pass->name);
+  json_t *object = json_object();
+  json_object_set_new(object, "tests", json_integer((json_int_t)summary->tests));
+  json_object_set_new(object, "valid", json_integer((json_int_t)summary->valid));
+  json_object_set_new(object, "results", tallies_json(&summary->results));
+  json_object_set_new(object, "passes", tallies_json(&summary->passes));
+  json_object_set_new(object, "pass_pairs", json_integer((json_int_t)summary->pairs.count));
+  json_object_set_new(object, "unreached", gs_json_strings(&unreached));
+  json_object_set_new(object, "findings", examples_json(arena, summary, &summary->findings));
+  json_object_set_new(object, "new_findings", json_integer((json_int_t)gs_new_findings(summary)));
+  json_object_set_new(object, "invalid", examples_json(arena, summary, &summary->invalid));
+  json_object_set_new(object, "patterns", tallies_json(&summary->patterns));
+  json_object_set_new(object, "near_misses", tallies_json(&summary->near_misses));
+  json_object_set_new(object, "settings", gs_json_settings(&summary->settings));
+  json_object_set_new(object, "shards", json_integer((json_int_t)summary->shards_present));
+  json_object_set_new(object, "digest", json_string(gs_format(arena, "%016" PRIx64, summary->digest)));
+  return object;
+}

@@ -1,0 +1,53 @@
+// What a campaign has found, read from its store in one state, and the forms in which that is shown.
+#pragma once
+
+#include <jansson.h>
+
+#include "jobs/campaign/store.h"
+
+typedef struct gs_tally {
+  const char *name;
+  uint64_t count, first_test;
+} gs_tally;
+
+typedef GS_VEC(gs_tally) gs_tallies;
+
+typedef struct gs_summary {
+  const char *folder;
+  gs_settings settings;
+  uint64_t tests;   // that were made and tried
+  uint64_t valid;   // of those, the ones that the unoptimised compiler ran
+  uint64_t failing; // of those, the ones that count for a finding
+  uint64_t extent;  // every test's index is below this
+  uint64_t shards_present, shards;
+  uint64_t digest;
+  gs_tallies results, passes, pairs, patterns, near_misses; // the commonest first
+  gs_tallies unreached;                                     // passes, with the number of patterns aimed at each
+  // Ranked: those of one pass together, the pass that fails most often first, and then by frequency. Of their files,
+  // only the model is loaded.
+  gs_examples findings;
+  gs_examples invalid;
+  gs_strings known; // buckets that are not news; the caller may add to it
+} gs_summary;
+
+bool gs_summarise(gs_arena *arena, gs_store *store, gs_summary *summary);
+uint64_t gs_tally_count(const gs_tallies *tallies, const char *name); // 0 when absent
+bool gs_is_known(const gs_summary *summary, const gs_example *finding);
+size_t gs_new_findings(const gs_summary *summary);
+// "FuseReluClip", "A + B", or "no pass".
+const char *gs_blame_text(gs_arena *arena, const gs_strings *passes);
+// "1 test", "2 tests".
+const char *gs_counted(gs_arena *arena, uint64_t count, const char *noun);
+// The start of a compiler's message as one indented line, without control characters, which a terminal would obey.
+void gs_print_excerpt(gs_text *out, const char *text);
+
+void gs_print_summary(gs_text *out, const gs_summary *summary);
+json_t *gs_summary_json(gs_arena *arena, const gs_summary *summary);
+void gs_print_junit(gs_text *out, const gs_summary *summary);
+// One page that needs no other file, and runs no script.
+void gs_print_page(gs_text *out, const gs_summary *summary);
+
+// A file of known findings is `version 1`, then a bucket a line; a line that starts with # is a comment.
+bool gs_read_known(gs_arena *arena, const char *path, gs_strings *buckets, gs_diags *diags);
+// Appends the findings that the file lacks, and makes it if need be.
+bool gs_write_known(gs_arena *arena, const char *path, const gs_summary *summary, gs_diags *diags);
