@@ -14,7 +14,7 @@ static const double COMMIT_SECONDS = 0.25;
 // After the time limit, tests in progress get this share of it to finish, within these bounds in seconds.
 static const double GRACE_SHARE = 0.02, LEAST_GRACE = 3, MOST_GRACE = 60;
 
-typedef struct run {
+typedef struct run_state {
   const gs_campaign *campaign;
   gs_store *store;
   gs_arena *arena; // threads use it only as a parent for others
@@ -26,7 +26,7 @@ typedef struct run {
   // Used by `choose` alone, which runs ahead of the store.
   gs_map repeats; // signature to uint64_t: how often it has been met
   uint64_t invalid_examples;
-} run;
+} run_state;
 
 static double now(void) {
   struct timespec time;
@@ -34,7 +34,7 @@ static double now(void) {
   return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static uint64_t *repeat_count(run *run, const char *signature) {
+static uint64_t *repeat_count(run_state *run, const char *signature) {
   uint64_t *count = gs_map_get(&run->repeats, signature);
   if (!count) {
     count = GS_NEW(run->repeats.arena, uint64_t);
@@ -46,7 +46,7 @@ static uint64_t *repeat_count(run *run, const char *signature) {
 // The pipeline's steps
 
 static void *attempt(void *data, size_t thread, uint64_t position, bool *heavy) {
-  const run *run = data;
+  const run_state *run = data;
   uint64_t index = position * run->campaign->shards + run->campaign->shard - 1;
   gs_record *record = gs_record_attempt(run->arena, &run->lanes[thread], index);
   *heavy = record->category && !record->diags.errors;
@@ -62,7 +62,7 @@ static bool is_worth_reducing(const gs_record *record, uint64_t count) {
 }
 
 static bool choose(void *data, void *item) {
-  run *run = data;
+  run_state *run = data;
   gs_record *record = item;
   uint64_t count = ++*repeat_count(run, record->signature);
   bool chosen = gs_same(record->category, GS_TALLY_INVALID)
@@ -73,19 +73,19 @@ static bool choose(void *data, void *item) {
   return chosen;
 }
 
-static void examine(void *data, size_t thread, void *item) { gs_record_examine(item, &((run *)data)->lanes[thread]); }
+static void examine(void *data, size_t thread, void *item) { gs_record_examine(item, &((run_state *)data)->lanes[thread]); }
 static void discard(void *item) { gs_record_free(item); }
 
 // The store
 
-static void add_to_tally(const run *run, const gs_record *record, const char *kind, const char *name) {
+static void add_to_tally(const run_state *run, const gs_record *record, const char *kind, const char *name) {
   GS_EXECUTE(run->store->database,
              "INSERT INTO tallies VALUES (?, ?, ?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1", "ttii", kind,
              name, run->campaign->shard, record->index);
 }
 
 // A failure that was not reduced counts for the bucket of the latest one with its signature that was.
-static void store_failure(const run *run, const gs_record *record) {
+static void store_failure(const run_state *run, const gs_record *record) {
   gs_database *database = run->store->database;
   if (record->example)
     gs_store_offer(record->arena, run->store, record->example);
@@ -101,7 +101,7 @@ static void store_failure(const run *run, const gs_record *record) {
     add_to_tally(run, record, record->category, bucket);
 }
 
-static bool store_record(run *run, const gs_record *record) {
+static bool store_record(run_state *run, const gs_record *record) {
   if (record->diags.errors) {
     // Spans may point into the record, so only the path is passed on.
     GS_EACH (diag, record->diags.list)
@@ -120,7 +120,7 @@ static bool store_record(run *run, const gs_record *record) {
   return true;
 }
 
-static void count_discoveries(run *run) {
+static void count_discoveries(run_state *run) {
   gs_database *database = run->store->database;
   const char *sql = "SELECT count(DISTINCT name) FROM tallies WHERE kind = ?";
   run->progress.passes = gs_only_number(database, gs_query(database, sql, "t", GS_TALLY_PASS));
@@ -128,7 +128,7 @@ static void count_discoveries(run *run) {
 }
 
 // Commits every record that is ready, up to the first that holds an error.
-static bool store_finished(run *run) {
+static bool store_finished(run_state *run) {
   gs_record *record = gs_pipeline_take(run->pipeline);
   if (!record)
     return true;
@@ -149,7 +149,7 @@ static bool store_finished(run *run) {
   return sound;
 }
 
-static void store_target_passes(const run *run) {
+static void store_target_passes(const run_state *run) {
   const gs_target *target = run->campaign->target;
   GS_EACH (pass, target->passes) {
     const char *trigger = gs_format(run->arena, "%s.%s", target->support.target, *pass);
@@ -161,7 +161,7 @@ static void store_target_passes(const run *run) {
   }
 }
 
-static bool resume(run *run) {
+static bool resume(run_state *run) {
   gs_database *database = run->store->database;
   uint64_t shard = run->campaign->shard;
   gs_store_begin(run->store);
@@ -196,12 +196,12 @@ static gs_arena *child_arena(gs_arena *parent) {
   return arena;
 }
 
-static bool report_progress(const run *run) {
+static bool report_progress(const run_state *run) {
   return !run->campaign->watch || run->campaign->watch(run->campaign->watch_data, &run->progress);
 }
 
 // The clock only decides how long a prefix of the tests gets stored.
-static bool supervise(run *run, double began) {
+static bool supervise(run_state *run, double began) {
   double limit = run->campaign->seconds > 0 ? run->campaign->seconds : INFINITY;
   double grace = fmin(fmax(limit * GRACE_SHARE, LEAST_GRACE), MOST_GRACE);
   while (gs_pipeline_wait(run->pipeline, COMMIT_SECONDS)) {
@@ -216,7 +216,7 @@ static bool supervise(run *run, double began) {
   return true;
 }
 
-static bool run_tests(run *run) {
+static bool run_tests(run_state *run) {
   double began = now();
   const gs_progress *progress = &run->progress;
   if (!report_progress(run) || progress->done >= progress->planned)
@@ -241,7 +241,7 @@ static bool run_tests(run *run) {
 }
 
 bool gs_run_campaign(gs_arena *arena, const gs_campaign *campaign, gs_store *store, gs_diags *diags) {
-  run run = {.campaign = campaign, .store = store, .arena = gs_arena_new(arena), .diags = diags};
+  run_state run = {.campaign = campaign, .store = store, .arena = gs_arena_new(arena), .diags = diags};
   run.repeats.arena = child_arena(run.arena);
   run.progress.planned = planned_tests(campaign);
   bool sound = resume(&run) && run_tests(&run);

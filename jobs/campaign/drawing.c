@@ -23,26 +23,26 @@ struct box {
   double x, y, width, height; // x is the middle, y the top
 };
 
-typedef struct drawing {
+typedef struct layout {
   gs_arena *arena;
   boxes all;
   boxes *layers;
   size_t layer_count;
   double width, height;
-} drawing;
+} layout;
 
 // Labels
 
-static void add_line(drawing *drawing, box *box, const char *text) {
+static void add_line(layout *drawing, box *item, const char *text) {
   size_t size = 0, letters = 0;
   for (; text[size] && (letters < LONGEST_LINE || (text[size] & 0xC0) == 0x80); size++)
     letters += (text[size] & 0xC0) != 0x80;
-  if (box->lines.count > MOST_LINES)
+  if (item->lines.count > MOST_LINES)
     return;
   const char *line = gs_format(drawing->arena, "%.*s%s", (int)size, text, text[size] ? "…" : "");
-  GS_PUSH(drawing->arena, &box->lines, box->lines.count == MOST_LINES ? "…" : line);
-  box->width = fmax(box->width, (double)(letters + 3) * LETTER);
-  box->height = (double)box->lines.count * LINE + 2 * PADDING;
+  GS_PUSH(drawing->arena, &item->lines, item->lines.count == MOST_LINES ? "…" : line);
+  item->width = fmax(item->width, (double)(letters + 3) * LETTER);
+  item->height = (double)item->lines.count * LINE + 2 * PADDING;
 }
 
 static void print_constant(gs_text *out, const gs_tensor *tensor) {
@@ -80,14 +80,14 @@ static bool is_marked(const gs_node *node, const gs_strings *marked) {
   return node->name && *node->name && gs_contains(marked, node->name);
 }
 
-static box *new_box(drawing *drawing, const char *style, size_t layer) {
+static box *new_box(layout *drawing, const char *style, size_t layer) {
   box *made = GS_NEW(drawing->arena, box);
   *made = (box){.style = style, .layer = layer, .number = drawing->all.count};
   GS_PUSH(drawing->arena, &drawing->all, made);
   return made;
 }
 
-static box *port_box(drawing *drawing, const gs_value *value) {
+static box *port_box(layout *drawing, const gs_value *value) {
   box *port = new_box(drawing, "port", 0);
   gs_text text = {.arena = drawing->arena};
   gs_putf(&text, "%s: ", value->name);
@@ -97,7 +97,7 @@ static box *port_box(drawing *drawing, const gs_value *value) {
 }
 
 // Constants are listed inside the box that reads them, which keeps the picture narrow.
-static box *node_box(drawing *drawing, const gs_graph *graph, const gs_node *node, const gs_strings *marked) {
+static box *node_box(layout *drawing, const gs_graph *graph, const gs_node *node, const gs_strings *marked) {
   gs_arena *arena = drawing->arena;
   box *made = new_box(drawing, is_marked(node, marked) ? "graft" : "op", 1);
   add_line(drawing, made, gs_qualified_op(arena, node));
@@ -122,7 +122,7 @@ static box *node_box(drawing *drawing, const gs_graph *graph, const gs_node *nod
 
 // Layout
 
-static void link_boxes(drawing *drawing, box *from, box *to) {
+static void link_boxes(layout *drawing, box *from, box *to) {
   if (!from)
     return;
   GS_PUSH(drawing->arena, &from->below, to);
@@ -131,7 +131,7 @@ static void link_boxes(drawing *drawing, box *from, box *to) {
     to->layer = from->layer + 1;
 }
 
-static void add_boxes(drawing *drawing, const gs_graph *graph, const gs_strings *marked) {
+static void add_boxes(layout *drawing, const gs_graph *graph, const gs_strings *marked) {
   gs_map makers = {.arena = drawing->arena};
   GS_EACH (input, graph->inputs)
     gs_map_set(&makers, input->name, port_box(drawing, input));
@@ -149,7 +149,7 @@ static void add_boxes(drawing *drawing, const gs_graph *graph, const gs_strings 
 }
 
 // A box that reads nothing goes just above its first reader.
-static void lower_sources(drawing *drawing) {
+static void lower_sources(layout *drawing) {
   GS_EACH (source, drawing->all) {
     size_t first_reader = SIZE_MAX;
     GS_EACH (reader, (*source)->below)
@@ -167,7 +167,7 @@ static void replace_first(boxes *list, const box *old, box *new) {
     }
 }
 
-static void split_long_edges(drawing *drawing) {
+static void split_long_edges(layout *drawing) {
   for (size_t i = 0; i < drawing->all.count; i++) {
     box *from = drawing->all.items[i];
     GS_EACH (to, from->below) {
@@ -214,7 +214,7 @@ static void place_layer(boxes *layer, bool downwards) {
     (*item)->x -= pushed / (double)layer->count;
 }
 
-static void fill_layers(drawing *drawing) {
+static void fill_layers(layout *drawing) {
   GS_EACH (item, drawing->all)
     if ((*item)->layer >= drawing->layer_count)
       drawing->layer_count = (*item)->layer + 1;
@@ -224,7 +224,7 @@ static void fill_layers(drawing *drawing) {
 }
 
 // Points take the height of their layer, so that an edge passes its boxes in a straight line.
-static void stack_layers(drawing *drawing) {
+static void stack_layers(layout *drawing) {
   double y = MARGIN;
   for (size_t i = 0; i < drawing->layer_count; i++) {
     double height = 0;
@@ -240,7 +240,7 @@ static void stack_layers(drawing *drawing) {
   drawing->height = fmax(y - LAYER_GAP, 0) + MARGIN;
 }
 
-static void lay_out(drawing *drawing) {
+static void lay_out(layout *drawing) {
   lower_sources(drawing);
   split_long_edges(drawing);
   fill_layers(drawing);
@@ -272,20 +272,20 @@ static void draw_edges_into(gs_text *out, box *to) {
   }
 }
 
-static void draw_box(gs_text *out, const box *box) {
-  bool port = gs_same(box->style, "port");
-  gs_putf(out, "<g class=\"%s\"><rect x=\"%.0f\" y=\"%.0f\" width=\"%.0f\" height=\"%.0f\" rx=\"%d\"/>", box->style,
-          box->x - box->width / 2, box->y, box->width, box->height, port ? 13 : 5);
-  for (size_t i = 0; i < box->lines.count; i++)
-    gs_putf(out, "<text x=\"%.0f\" y=\"%.0f\"%s>%s</text>", box->x, box->y + PADDING + (double)(i + 1) * LINE - 4,
-            i || port ? "" : " class=\"title\"", gs_escaped(out->arena, box->lines.items[i]));
+static void draw_box(gs_text *out, const box *item) {
+  bool port = gs_same(item->style, "port");
+  gs_putf(out, "<g class=\"%s\"><rect x=\"%.0f\" y=\"%.0f\" width=\"%.0f\" height=\"%.0f\" rx=\"%d\"/>", item->style,
+          item->x - item->width / 2, item->y, item->width, item->height, port ? 13 : 5);
+  for (size_t i = 0; i < item->lines.count; i++)
+    gs_putf(out, "<text x=\"%.0f\" y=\"%.0f\"%s>%s</text>", item->x, item->y + PADDING + (double)(i + 1) * LINE - 4,
+            i || port ? "" : " class=\"title\"", gs_escaped(out->arena, item->lines.items[i]));
   gs_put(out, "</g>\n");
 }
 
 bool gs_draw_graph(gs_text *out, const gs_graph *graph, const gs_strings *marked) {
   if (graph->nodes.count > MOST_NODES)
     return false;
-  drawing drawing = {.arena = out->arena};
+  layout drawing = {.arena = out->arena};
   add_boxes(&drawing, graph, marked);
   lay_out(&drawing);
   gs_putf(out,

@@ -8,8 +8,7 @@
 #include "frontend/frontend.h"
 #include "ir/file.h"
 #include "ir/json.h"
-
-enum { LONGEST_GIST = 200 };
+#include "runner/cause.h"
 
 static void mark(gs_record *record, const char *kind, const char *name) {
   GS_EACH (earlier, record->marks)
@@ -45,37 +44,15 @@ static void mark_passes(gs_record *record, const gs_strings *fired) {
   }
 }
 
-static bool aims_at(gs_arena *arena, const gs_graft *graft, const gs_target *target, const gs_strings *passes) {
-  GS_EACH (pass, *passes)
-    if (gs_contains(&graft->triggers, gs_format(arena, "%s.%s", target->support.target, *pass)))
-      return true;
-  return false;
-}
-
 // Two bugs of one pass can share a symptom, but are seldom reached by the same kind of near miss of the same pattern.
 // Grafts aimed at other passes are bystanders, and would only make every signature unique.
 static const char *failure_signature(gs_record *record, const gs_target *target) {
   const gs_finding *finding = &record->finding;
   GS_EACH (graft, finding->test.grafts)
-    if (aims_at(record->evidence, graft, target, &finding->passes))
+    if (gs_graft_is_blamed(record->evidence, target, graft, &finding->passes))
       return gs_format(record->arena, "%s | %s | %s", finding->symptom, graft->pattern,
                        near_miss_kind(record->evidence, graft));
   return gs_strdup(record->arena, finding->symptom);
-}
-
-// A message without what changes from test to test: quoted text, and words with a digit or an underscore.
-static const char *gist(gs_arena *arena, const char *message) {
-  gs_text text = {.arena = arena};
-  for (const char *at = message ? message : ""; *at && text.size < LONGEST_GIST;) {
-    const char *closing = *at == '\'' || *at == '"' ? strchr(at + 1, *at) : NULL;
-    size_t size = 0;
-    while (isalnum((unsigned char)at[size]) || at[size] == '_')
-      size++;
-    if (size && strcspn(at, "0123456789_") >= size)
-      gs_putf(&text, "%s%.*s", text.size ? " " : "", (int)size, at);
-    at = closing ? closing + 1 : at + (size ? size : 1);
-  }
-  return gs_text_string(&text);
 }
 
 // Sets the record's category and signature if there is something to examine. Returns the name of the result.
@@ -87,7 +64,7 @@ static const char *triage(gs_record *record, const gs_lane *lane, const gs_test 
   if (trial->result == GS_INVALID) {
     record->finding = (gs_finding){.test = *test, .trial = *trial};
     record->category = GS_TALLY_INVALID;
-    record->signature = gs_format(record->arena, "refused: %s", gist(record->evidence, trial->detail));
+    record->signature = gs_format(record->arena, "refused: %s", gs_normalise_message(record->evidence, trial->detail));
     return gs_result_name(GS_INVALID);
   }
   if (!gs_confirm(record->evidence, &lane->bench, test, trial, &record->finding))
@@ -179,9 +156,12 @@ static gs_example *describe_example(const gs_record *record, const char *bucket)
 }
 
 static bool write_refused(gs_record *record, const char *folder) {
-  const char *message = gs_format(record->evidence, "%s\n", record->example->detail ? record->example->detail : "");
-  return gs_write_test(record->evidence, &record->finding.test, folder, &record->diags) &&
-         gs_write_file(gs_format(record->arena, "%s/message.txt", folder), message, strlen(message), &record->diags);
+  gs_arena *arena = record->evidence;
+  const gs_test *test = &record->finding.test;
+  const char *message = gs_format(arena, "%s\n", record->example->detail);
+  return gs_write_test(arena, test, folder, &record->diags) &&
+         gs_save_model(arena, test->model, gs_format(arena, "%s/model.onnxtxt", folder), &record->diags) &&
+         gs_write_file(gs_format(arena, "%s/message.txt", folder), message, strlen(message), &record->diags);
 }
 
 void gs_record_examine(gs_record *record, gs_lane *lane) {
