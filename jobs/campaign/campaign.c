@@ -75,6 +75,8 @@ static bool choose(void *data, void *item) {
 
 static void examine(void *data, size_t thread, void *item) { gs_record_examine(item, &((run_state *)data)->lanes[thread]); }
 static void discard(void *item) { gs_record_free(item); }
+// A worker dies with the thread that started it, so that thread stops it in good order.
+static void leave(void *data, size_t thread) { gs_arena_reset(((run_state *)data)->lanes[thread].arena); }
 
 // The store
 
@@ -152,7 +154,7 @@ static bool store_finished(run_state *run) {
 static void store_target_passes(const run_state *run) {
   const gs_target *target = run->campaign->target;
   GS_EACH (pass, target->passes) {
-    const char *trigger = gs_format(run->arena, "%s.%s", target->support.target, *pass);
+    const char *trigger = gs_format(run->arena, "%s.%s", target->name, *pass);
     uint64_t patterns = 0;
     GS_EACH (pattern, run->campaign->generator_options->patterns)
       patterns += gs_contains(&(*pattern)->triggers, trigger);
@@ -227,7 +229,7 @@ static bool run_tests(run_state *run) {
   run->lanes = GS_ARRAY(run->arena, gs_lane, threads);
   for (size_t i = 0; i < threads; i++)
     run->lanes[i] = (gs_lane){run->campaign, run->store->scratch, child_arena(run->arena)};
-  gs_pipeline_steps steps = {run, attempt, choose, examine, discard};
+  gs_pipeline_steps steps = {run, attempt, choose, examine, discard, leave};
   run->pipeline = gs_pipeline_start(run->arena, &steps, threads, progress->done, progress->planned);
   if (!run->pipeline)
     return gs_error(run->diags, GS_NOWHERE, "cannot start a thread");

@@ -102,6 +102,7 @@ static void *work(void *argument) {
     pthread_cond_wait(&pipeline->work_ready, &pipeline->lock);
   }
   pthread_mutex_unlock(&pipeline->lock);
+  pipeline->steps.leave(pipeline->steps.data, number);
   return NULL;
 }
 

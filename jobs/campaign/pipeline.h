@@ -15,6 +15,8 @@ typedef struct gs_pipeline_steps {
   void (*examine)(void *data, size_t thread, void *item);
   // Frees an item that will never be taken.
   void (*discard)(void *item);
+  // The last call on each thread.
+  void (*leave)(void *data, size_t thread);
 } gs_pipeline_steps;
 
 typedef struct gs_pipeline gs_pipeline;
