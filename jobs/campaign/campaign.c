@@ -48,7 +48,7 @@ static uint64_t *repeat_count(run_state *run, const char *signature) {
 static void *attempt(void *data, size_t thread, uint64_t position, bool *heavy) {
   const run_state *run = data;
   uint64_t index = position * run->campaign->shards + run->campaign->shard - 1;
-  gs_record *record = gs_record_attempt(run->arena, &run->lanes[thread], index);
+  gs_test_record *record = gs_record_attempt(run->arena, &run->lanes[thread], index);
   *heavy = record->category && !record->diags.errors;
   return record;
 }
@@ -56,14 +56,14 @@ static void *attempt(void *data, size_t thread, uint64_t position, bool *heavy) 
 // The n-th failure with a signature is reduced with a chance of 1/n, so a known bug costs about log n reductions, and a
 // second bug behind the same signature still comes out. The draw depends on the test alone and n is never larger in a
 // shard, so shards together reduce every test that the unsharded campaign would.
-static bool is_worth_reducing(const gs_record *record, uint64_t count) {
+static bool is_worth_reducing(const gs_test_record *record, uint64_t count) {
   gs_random random = gs_random_start(record->digest, record->index);
   return gs_random_unit(&random) * (double)count < 1;
 }
 
 static bool choose(void *data, void *item) {
   run_state *run = data;
-  gs_record *record = item;
+  gs_test_record *record = item;
   uint64_t count = ++*repeat_count(run, record->signature);
   bool chosen = gs_same(record->category, GS_TALLY_INVALID)
                     ? count == 1 && run->invalid_examples++ < MOST_INVALID_EXAMPLES
@@ -80,14 +80,14 @@ static void leave(void *data, size_t thread) { gs_arena_reset(((run_state *)data
 
 // The store
 
-static void add_to_tally(const run_state *run, const gs_record *record, const char *kind, const char *name) {
+static void add_to_tally(const run_state *run, const gs_test_record *record, const char *kind, const char *name) {
   GS_EXECUTE(run->store->database,
              "INSERT INTO tallies VALUES (?, ?, ?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1", "ttii", kind,
              name, run->campaign->shard, record->index);
 }
 
 // A failure that was not reduced counts for the bucket of the latest one with its signature that was.
-static void store_failure(const run_state *run, const gs_record *record) {
+static void store_failure(const run_state *run, const gs_test_record *record) {
   gs_database *database = run->store->database;
   if (record->example)
     gs_store_offer(record->arena, run->store, record->example);
@@ -103,7 +103,7 @@ static void store_failure(const run_state *run, const gs_record *record) {
     add_to_tally(run, record, record->category, bucket);
 }
 
-static bool store_record(run_state *run, const gs_record *record) {
+static bool store_record(run_state *run, const gs_test_record *record) {
   if (record->diags.errors) {
     // Spans may point into the record, so only the path is passed on.
     GS_EACH (diag, record->diags.list)
@@ -131,7 +131,7 @@ static void count_discoveries(run_state *run) {
 
 // Commits every record that is ready, up to the first that holds an error.
 static bool store_finished(run_state *run) {
-  gs_record *record = gs_pipeline_take(run->pipeline);
+  gs_test_record *record = gs_pipeline_take(run->pipeline);
   if (!record)
     return true;
   gs_store_begin(run->store);

@@ -10,7 +10,7 @@
 #include "ir/json.h"
 #include "runner/cause.h"
 
-static void mark(gs_record *record, const char *kind, const char *name) {
+static void mark(gs_test_record *record, const char *kind, const char *name) {
   GS_EACH (earlier, record->marks)
     if (gs_same(earlier->kind, kind) && gs_same(earlier->name, name))
       return;
@@ -22,7 +22,7 @@ static const char *near_miss_kind(gs_arena *arena, const gs_graft *graft) {
   return graft->near_miss ? gs_strndup(arena, graft->near_miss, strcspn(graft->near_miss, ":")) : "none";
 }
 
-static void mark_test(gs_record *record, const gs_test *test) {
+static void mark_test(gs_test_record *record, const gs_test *test) {
   gs_bytes model = {0};
   if (gs_encode_model(record->evidence, test->model, &model, NULL))
     record->digest = gs_hash_mix(record->digest, gs_hash_bytes(model.data, model.size));
@@ -32,7 +32,7 @@ static void mark_test(gs_record *record, const gs_test *test) {
   }
 }
 
-static void mark_passes(gs_record *record, const gs_strings *fired) {
+static void mark_passes(gs_test_record *record, const gs_strings *fired) {
   gs_strings earlier = {0};
   GS_EACH (pass, *fired) {
     GS_EACH (before, earlier)
@@ -44,23 +44,25 @@ static void mark_passes(gs_record *record, const gs_strings *fired) {
   }
 }
 
-// Two bugs of one pass can share a symptom, but are seldom reached by the same kind of near miss of the same pattern.
-// Grafts aimed at other passes are bystanders, and would only make every signature unique.
-static const char *failure_signature(gs_record *record, const gs_target *target) {
+// Two bugs of one pass are seldom reached by the same kind of near miss of the same pattern. Grafts aimed at other
+// passes are bystanders, and would make every signature unique.
+static const char *failure_signature(gs_test_record *record, const gs_target *target) {
+  gs_arena *arena = record->evidence;
   const gs_finding *finding = &record->finding;
+  const char *failure =
+      gs_format(record->arena, "%s: %s", gs_join(arena, &finding->passes, " + "), gs_failure_key(arena, &finding->trial));
   GS_EACH (graft, finding->test.grafts)
-    if (gs_graft_is_blamed(record->evidence, target, graft, &finding->passes))
-      return gs_format(record->arena, "%s | %s | %s", finding->symptom, graft->pattern,
-                       near_miss_kind(record->evidence, graft));
-  return gs_strdup(record->arena, finding->symptom);
+    if (finding->trial.result != GS_OPTIMISER_ERROR && gs_graft_is_blamed(arena, target, graft, &finding->passes))
+      return gs_format(record->arena, "%s; %s; %s", failure, graft->pattern, near_miss_kind(arena, graft));
+  return failure;
 }
 
 // Sets the record's category and signature if there is something to examine. Returns the name of the result.
-static const char *triage(gs_record *record, const gs_lane *lane, const gs_test *test, const gs_trial *trial) {
+static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_test *test, const gs_trial *trial) {
+  if ((trial->plain.status == GS_RAN ? trial->optimised.status : trial->plain.status) == GS_UNSUPPORTED)
+    return GS_RESULT_UNSUPPORTED;
   if (trial->result == GS_OK)
     return gs_result_name(GS_OK);
-  if (trial->result == GS_INVALID && trial->plain.status == GS_UNSUPPORTED)
-    return GS_RESULT_UNSUPPORTED;
   if (trial->result == GS_INVALID) {
     record->finding = (gs_finding){.test = *test, .trial = *trial};
     record->category = GS_TALLY_INVALID;
@@ -75,7 +77,7 @@ static const char *triage(gs_record *record, const gs_lane *lane, const gs_test 
 }
 
 // With a broken or cancelled worker, no answer says anything about the compiler.
-static bool check_worker(gs_record *record, const gs_lane *lane) {
+static bool check_worker(gs_test_record *record, const gs_lane *lane) {
   const char *fault = gs_worker_fault(lane->bench.worker);
   return !fault || gs_error(&record->diags, GS_NOWHERE, "the worker failed at test %" PRIu64 ": %s", record->index, fault);
 }
@@ -92,15 +94,17 @@ static bool open_lane(gs_lane *lane, gs_diags *diags) {
   return lane->bench.worker != NULL;
 }
 
-gs_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_t index) {
+gs_test_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_t index) {
   gs_arena *arena = gs_arena_new(parent);
-  gs_record *record = GS_NEW(arena, gs_record);
-  *record = (gs_record){.arena = arena, .index = index, .digest = index, .diags = {.arena = arena}};
+  gs_test_record *record = GS_NEW(arena, gs_test_record);
+  *record = (gs_test_record){.arena = arena, .index = index, .digest = index, .diags = {.arena = arena}};
   if (!open_lane(lane, &record->diags))
     return record;
   record->evidence = gs_arena_new(parent);
   gs_test test = {0};
-  if (gs_generate(record->evidence, lane->campaign->generator, lane->solver, index, NULL, &test, &record->diags)) {
+  // A test that cannot be made is only counted, unless the user is debugging the generator.
+  gs_diags *diags = lane->campaign->generator_options->debug_folder ? &record->diags : NULL;
+  if (gs_generate(record->evidence, lane->campaign->generator, lane->solver, index, NULL, &test, diags)) {
     gs_trial trial = gs_try(record->evidence, &lane->bench, &test);
     mark_test(record, &test);
     mark_passes(record, &trial.optimised.passes);
@@ -134,7 +138,7 @@ static const char *on_one_line(gs_arena *arena, const char *text) {
   return line;
 }
 
-static gs_example *describe_example(const gs_record *record, const char *bucket) {
+static gs_example *describe_example(const gs_test_record *record, const char *bucket) {
   gs_arena *arena = record->arena;
   const gs_finding *finding = &record->finding;
   json_t *manifest = gs_test_manifest(&finding->test);
@@ -155,7 +159,7 @@ static gs_example *describe_example(const gs_record *record, const char *bucket)
   return example;
 }
 
-static bool write_refused(gs_record *record, const char *folder) {
+static bool write_refused(gs_test_record *record, const char *folder) {
   gs_arena *arena = record->evidence;
   const gs_test *test = &record->finding.test;
   const char *message = gs_format(arena, "%s\n", record->example->detail);
@@ -164,7 +168,7 @@ static bool write_refused(gs_record *record, const char *folder) {
          gs_write_file(gs_format(arena, "%s/message.txt", folder), message, strlen(message), &record->diags);
 }
 
-void gs_record_examine(gs_record *record, gs_lane *lane) {
+void gs_record_examine(gs_test_record *record, gs_lane *lane) {
   if (!open_lane(lane, &record->diags))
     return;
   bool refused = gs_same(record->category, GS_TALLY_INVALID);
@@ -183,14 +187,14 @@ void gs_record_examine(gs_record *record, gs_lane *lane) {
   gs_remove_folder(folder);
 }
 
-void gs_record_drop_evidence(gs_record *record) {
+void gs_record_drop_evidence(gs_test_record *record) {
   if (record->evidence)
     gs_arena_free(record->evidence);
   record->evidence = NULL;
   record->finding = (gs_finding){0};
 }
 
-void gs_record_free(gs_record *record) {
+void gs_record_free(gs_test_record *record) {
   gs_record_drop_evidence(record);
   gs_arena_free(record->arena);
 }

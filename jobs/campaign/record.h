@@ -17,7 +17,7 @@ typedef struct gs_mark {
   const char *kind, *name; // of a tally that the test adds one to
 } gs_mark;
 
-typedef struct gs_record {
+typedef struct gs_test_record {
   gs_arena *arena; // holds the record itself
   uint64_t index;
   uint64_t digest; // of the model, its result and the passes that fired
@@ -29,11 +29,11 @@ typedef struct gs_record {
   gs_arena *evidence;    // holds `finding`, until it is examined or dropped
   gs_finding finding;
   gs_example *example; // once examined
-} gs_record;
+} gs_test_record;
 
 // Makes the test and tries it. A failure is confirmed and blamed. The record is in a new arena like `parent`.
-gs_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_t index);
+gs_test_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_t index);
 // Reduces a failure, and gives the record an example. Any lane will do.
-void gs_record_examine(gs_record *record, gs_lane *lane);
-void gs_record_drop_evidence(gs_record *record);
-void gs_record_free(gs_record *record);
+void gs_record_examine(gs_test_record *record, gs_lane *lane);
+void gs_record_drop_evidence(gs_test_record *record);
+void gs_record_free(gs_test_record *record);
