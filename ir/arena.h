@@ -57,7 +57,7 @@ void *gs_grow(gs_arena *arena, void *items, size_t count, size_t *capacity, size
   ((vec)->items = gs_duplicate(arena, (vec)->items, (vec)->count, sizeof *(vec)->items), (vec)->capacity = (vec)->count)
 // Loops with `item` pointing at each element. Do not push to `vec` inside the loop.
 #define GS_EACH(item, vec) \
-  for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count; item++)
+  for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count; item++)
 // Removes, in place, the elements for which `condition` is false. It sees each as `item`.
 #define GS_KEEP(item, vec, condition) \
   do { \
