@@ -5,7 +5,8 @@
 
 #include "ir/unit.h"
 
-// Text. Parsing appends to `unit`, and reports as many errors as it can.
+// Text. Parsing appends to `unit`, and reports as many errors as it can. The source must outlive the unit, and
+// its text must have a NUL after it.
 bool gs_parse(gs_arena *arena, const gs_source *source, gs_unit *unit, gs_diags *diags);
 void gs_print_model(gs_text *out, const gs_model *model);
 void gs_print_pattern(gs_text *out, const gs_pattern *pattern);
