@@ -18,8 +18,16 @@ gs_model *gs_decode_model(gs_arena *arena, gs_bytes bytes, const char *path, gs_
 bool gs_encode_model(gs_arena *arena, const gs_model *model, gs_bytes *bytes, gs_diags *diags);
 bool gs_decode_tensor(gs_arena *arena, gs_bytes bytes, const char *path, gs_tensor *tensor, gs_diags *diags);
 gs_bytes gs_encode_tensor(gs_arena *arena, const gs_tensor *tensor);
+// The fields that a model uses and that decoding drops, such as "NodeProto.doc_string". None changes what it computes.
+gs_strings gs_unheld_fields(gs_arena *arena, gs_bytes bytes);
 
-// Files, by extension. What is loaded is well formed: every name is defined once, before it is read.
+// Checks that every name is defined once, that no graph has a cycle and that no function is recursive, and sorts the
+// nodes. Loading and decoding do this; gs_parse does not.
+bool gs_settle_model(gs_arena *arena, gs_model *model, gs_diags *diags);
+bool gs_settle_pattern(gs_arena *arena, gs_pattern *pattern, gs_diags *diags);
+
+// Files, by extension. What is loaded is well formed: every name is defined once, before it is read. A file with an
+// error adds nothing to the unit; the other files of its folder are still loaded.
 bool gs_load_source(gs_arena *arena, const gs_source *source, gs_unit *unit, gs_diags *diags); // text in memory
 bool gs_load_path(gs_arena *arena, const char *path, gs_unit *unit, gs_diags *diags);          // a file or a folder
 gs_model *gs_load_model(gs_arena *arena, const char *path, gs_diags *diags); // a file with exactly one model

@@ -8,6 +8,7 @@
 %define api.prefix {gs_yy}
 %define api.value.type union
 %define api.location.type {gs_span}
+%define lr.type ielr
 %define parse.error custom
 %locations
 %param {gs_parser *parser}
