@@ -25,6 +25,8 @@ gs_strings gs_unheld_fields(gs_arena *arena, gs_bytes bytes);
 // nodes. Loading and decoding do this; gs_parse does not.
 bool gs_settle_model(gs_arena *arena, gs_model *model, gs_diags *diags);
 bool gs_settle_pattern(gs_arena *arena, gs_pattern *pattern, gs_diags *diags);
+// Reports the first tensor whose data is missing (`...`), if there is one.
+bool gs_check_data(const gs_model *model, gs_diags *diags);
 
 // Files, by extension. What is loaded is well formed: every name is defined once, before it is read. A file with an
 // error adds nothing to the unit; the other files of its folder are still loaded.

@@ -4,6 +4,7 @@
 #include "frontend/builtin.h"
 #include "frontend/external.h"
 #include "frontend/frontend.h"
+#include "frontend/layout.h"
 #include "frontend/limits.h"
 #include "ir/file.h"
 
@@ -112,4 +113,42 @@ bool gs_load_builtin(gs_arena *arena, const char *prefix, gs_unit *unit, gs_diag
     if (gs_starts_with(file->path, prefix) && is_text(file->path))
       loaded &= gs_load_source(arena, file, unit, diags);
   return loaded;
+}
+
+static bool graph_has_data(const gs_graph *graph, gs_diags *diags);
+
+static bool has_data(const gs_tensor *tensor, gs_diags *diags) {
+  if (tensor->missing && diags)
+    gs_error(diags, tensor->span, "the data of %s is missing", gs_describe_tensor(diags->arena, tensor));
+  return !tensor->missing;
+}
+
+static bool attrs_have_data(const gs_attrs *attrs, gs_diags *diags) {
+  GS_EACH (attr, *attrs) {
+    bool sparse = gs_singular_kind(attr->kind) == GS_ATTR_SPARSE_TENSOR;
+    for (size_t i = 0; i < attr->tensors.count; i++)
+      if (!(sparse && i % 3 == 0) && !has_data(&attr->tensors.items[i], diags))
+        return false;
+    GS_EACH (subgraph, attr->graphs)
+      if (!graph_has_data(*subgraph, diags))
+        return false;
+  }
+  return true;
+}
+
+static bool graph_has_data(const gs_graph *graph, gs_diags *diags) {
+  GS_EACH (tensor, graph->initializers)
+    if (!has_data(tensor, diags))
+      return false;
+  GS_EACH (node, graph->nodes)
+    if (!attrs_have_data(&node->attrs, diags))
+      return false;
+  return true;
+}
+
+bool gs_check_data(const gs_model *model, gs_diags *diags) {
+  GS_EACH (function, model->functions)
+    if (!attrs_have_data(&function->attrs, diags) || !graph_has_data(&function->body, diags))
+      return false;
+  return graph_has_data(&model->graph, diags);
 }

@@ -8,17 +8,17 @@
 #include "frontend/syntax.h"
 #include "parser.h"
 
-typedef enum follower { BEFORE_OPERAND, BEFORE_NAME, BEFORE_BINDING, BEFORE_DIGIT, BEFORE_BLOCK } follower;
+typedef enum sequel { BEFORE_OPERAND, BEFORE_NAME, BEFORE_BINDING, BEFORE_DIGIT, BEFORE_BLOCK } sequel;
 typedef enum role { STARTS_DECLARATION, STARTS_CLAUSE, CONTINUES } role;
 
-typedef struct keyword {
+typedef struct keyword_entry {
   const char *word;
   int token;
-  follower follower;
+  sequel follower;
   role role;
-} keyword;
+} keyword_entry;
 
-static const keyword keywords[] = {
+static const keyword_entry keywords[] = {
     {"in", IN, BEFORE_OPERAND, CONTINUES},
     {"for", FOR, BEFORE_NAME, CONTINUES},
     {"if", IF, BEFORE_OPERAND, CONTINUES},
@@ -72,7 +72,7 @@ static bool spells(const char *text, size_t size, const char *word) {
 }
 
 // `next` is what follows the word. In `float[2] when in [0, 1]` the keyword is `in`.
-static bool is_followed_by(const char *next, follower follower) {
+static bool is_followed_by(const char *next, sequel follower) {
   size_t size = word_size(next);
   switch (follower) {
   case BEFORE_OPERAND:
@@ -89,14 +89,14 @@ static bool is_followed_by(const char *next, follower follower) {
   return false;
 }
 
-static const keyword *find_keyword(const char *word, size_t size) {
-  for (const keyword *entry = keywords; entry < keywords + GS_COUNT(keywords); entry++)
+static const keyword_entry *find_keyword(const char *word, size_t size) {
+  for (const keyword_entry *entry = keywords; entry < keywords + GS_COUNT(keywords); entry++)
     if (spells(word, size, entry->word))
       return is_followed_by(skip_space(word + size), entry->follower) ? entry : NULL;
   return NULL;
 }
 
-static bool may_precede(int token, const keyword *keyword) {
+static bool may_precede(int token, const keyword_entry *keyword) {
   if (token == '}')
     return keyword->role == STARTS_DECLARATION || keyword->token == BECOMES;
   if (token == 0)
@@ -114,7 +114,7 @@ int gs_word_token(const gs_parser *parser, const char *word, size_t size) {
     return *skip_space(word + size) == '(' ? CONTAINER : NAME;
   if (parser->token == '(' || parser->token == ',')
     return spells(word, size, "const") && is_followed_by(skip_space(word + size), BEFORE_NAME) ? CONST : NAME;
-  const keyword *keyword = find_keyword(word, size);
+  const keyword_entry *keyword = find_keyword(word, size);
   return keyword && may_precede(parser->token, keyword) ? keyword->token : NAME;
 }
 
@@ -157,7 +157,7 @@ bool gs_find_resumption(const gs_parser *parser, size_t *offset, int *first_toke
   for (const char *line = text + *offset; (line = strchr(line, '\n'));) {
     line = skip_space(line);
     *offset = (size_t)(line - text);
-    const keyword *keyword = *line ? find_keyword(line, word_size(line)) : NULL;
+    const keyword_entry *keyword = *line ? find_keyword(line, word_size(line)) : NULL;
     if (keyword ? keyword->role == STARTS_DECLARATION : *line == '<' && opens_header(line, false))
       *first_token = 0;
     else if (keyword && keyword->role == STARTS_CLAUSE)
