@@ -81,7 +81,7 @@ def signature_text(schema: Any) -> str:
 
 
 def schemas() -> list[Any]:
-    standard = onnx.defs.get_all_schemas_with_history()
+    standard = list(onnx.defs.get_all_schemas_with_history())
     others = {rule.operator for rule in declarations("rule")} - {qualified(schema) for schema in standard}
     return standard + [schema for schema in get_all_operator_schema() if qualified(schema) in others]
 
