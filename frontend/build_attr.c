@@ -128,10 +128,8 @@ gs_attr *gs_build_attr(gs_parser *parser, const char *name, gs_attr_kind kind, c
 }
 
 void gs_add_attr(gs_parser *parser, gs_attrs *attrs, const gs_attr *attr) {
-  if (attrs->count > GS_MAX_ATTRIBUTES)
-    return;
   if (attrs->count == GS_MAX_ATTRIBUTES)
-    gs_parse_error(parser, attr->span, "more attributes than the limit of %d", GS_MAX_ATTRIBUTES);
+    GS_FATAL_ERROR(parser, attr->span, "more attributes than the limit of %d", GS_MAX_ATTRIBUTES);
   if (gs_find_attr(attrs, attr->name))
     gs_parse_error(parser, attr->span, "attribute '%s' is given twice", attr->name);
   GS_PUSH(parser->arena, attrs, *attr);

@@ -23,7 +23,7 @@ gs_expr *gs_build_expr(gs_parser *parser, gs_expr_kind kind, const char *name, c
       gs_parse_error(parser, operand->expr.span, "'...' splices into a list, not into a call");
   }
   if (built->depth == GS_MAX_EXPR_DEPTH + 1)
-    gs_parse_error(parser, span, "this expression is nested more than %d deep, which is the limit", GS_MAX_EXPR_DEPTH);
+    GS_FATAL_ERROR(parser, span, "this expression is nested more than %d deep, which is the limit", GS_MAX_EXPR_DEPTH);
   return &built->expr;
 }
 

@@ -27,14 +27,10 @@ gs_node *gs_build_operator(gs_parser *parser, gs_strings path, const char *overl
   return node;
 }
 
-bool gs_add_node(gs_parser *parser, gs_nodes *nodes, const gs_node *node) {
-  if (++parser->nodes > GS_MAX_NODES) {
-    gs_parse_error(parser, node->span, "more nodes than the limit of %d", GS_MAX_NODES);
-    parser->cannot_resume = true;
-    return false;
-  }
+void gs_add_node(gs_parser *parser, gs_nodes *nodes, const gs_node *node) {
+  if (++parser->nodes > GS_MAX_NODES)
+    GS_FATAL_ERROR(parser, node->span, "more nodes than the limit of %d", GS_MAX_NODES);
   GS_PUSH(parser->arena, nodes, *node);
-  return true;
 }
 
 static void add_initializer(gs_parser *parser, gs_graph *graph, const gs_parameter *parameter) {

@@ -52,9 +52,8 @@ static gs_dim build_dim(gs_parser *parser, const gs_expr *expr) {
 
 void gs_add_dim(gs_parser *parser, gs_type *type, const gs_expr *expr) {
   if (type->dims.count == GS_MAX_RANK)
-    gs_parse_error(parser, expr ? expr->span : parser->span, "the rank is above the limit of %d", GS_MAX_RANK);
-  if (type->dims.count <= GS_MAX_RANK)
-    GS_PUSH(parser->arena, &type->dims, build_dim(parser, expr));
+    GS_FATAL_ERROR(parser, expr ? expr->span : parser->span, "the rank is above the limit of %d", GS_MAX_RANK);
+  GS_PUSH(parser->arena, &type->dims, build_dim(parser, expr));
 }
 
 gs_type *gs_build_container(gs_parser *parser, const char *word, const gs_type *key, gs_type *element, gs_span span) {

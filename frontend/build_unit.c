@@ -6,9 +6,8 @@
 
 void gs_check_version(gs_parser *parser, int64_t version, gs_span span) {
   if (version > GS_LANGUAGE_VERSION) {
-    gs_parse_error(parser, span, "this file needs version %lld of the language, and this release reads up to %d",
+    GS_FATAL_ERROR(parser, span, "this file needs version %lld of the language, and this release reads up to %d",
                    (long long)version, GS_LANGUAGE_VERSION);
-    parser->cannot_resume = true;
   } else if (version < 1) {
     gs_parse_error(parser, span, "versions of the language start at 1");
   }

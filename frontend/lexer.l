@@ -72,6 +72,8 @@ exponent [eE][-+]?{digits}
 
 int gs_next_token(YYSTYPE *value, gs_span *span, gs_parser *parser) {
   *span = parser->previous = parser->span;
+  if (parser->cannot_resume || parser->errors > GS_MAX_ERRORS)
+    return GS_YYerror;
   if (parser->first_token) {
     int token = parser->first_token;
     parser->first_token = 0;
@@ -80,13 +82,10 @@ int gs_next_token(YYSTYPE *value, gs_span *span, gs_parser *parser) {
   parser->token = scan(value, parser->scanner);
   *span = parser->span;
   if (parser->token == OPEN_STRING)
-    gs_parse_error(parser, *span, "this string has no closing quote");
+    GS_FATAL_ERROR(parser, *span, "this string has no closing quote");
   else if (parser->nesting > GS_MAX_NESTING)
-    gs_parse_error(parser, *span, "brackets are nested more than %d deep, which is the limit", GS_MAX_NESTING);
-  else
-    return parser->token;
-  parser->cannot_resume = true;
-  return GS_YYerror;
+    GS_FATAL_ERROR(parser, *span, "brackets are nested more than %d deep, which is the limit", GS_MAX_NESTING);
+  return parser->cannot_resume ? GS_YYerror : parser->token;
 }
 
 void gs_scan_from(gs_parser *parser, size_t offset, int first_token) {

@@ -46,7 +46,7 @@ int gs_next_token(GS_YYSTYPE *value, gs_span *span, gs_parser *parser);
 
 // Bison calls this only when its stack is full.
 static void yyerror(const gs_span *span, gs_parser *parser, const char *message) {
-  gs_parse_error(parser, *span, "this is nested more than %d deep, which is the limit", GS_MAX_EXPR_DEPTH);
+  GS_FATAL_ERROR(parser, *span, "this is nested more than %d deep, which is the limit", GS_MAX_EXPR_DEPTH);
 }
 }
 
@@ -352,7 +352,7 @@ block: '{' nodes '}'             { $$ = $2; };
 
 nodes:
   %empty                         { CLEAR($$); }
-| nodes node                     { $$ = $1; if (!gs_add_node(parser, &$$, $2)) YYABORT; }
+| nodes node                     { $$ = $1; gs_add_node(parser, &$$, $2); }
 ;
 
 node:

@@ -134,9 +134,9 @@ static void print_subgraph_name(gs_text *out, const char *name) {
   for (char *at = word; *at; at++)
     if (!strchr(WORD_CHARACTERS, *at))
       *at = '_';
-  bool is_number = strncasecmp(word, "inf", 3) == 0 || strncasecmp(word, "nan", 3) == 0;
   size_t letters = strcspn(word, "_0123456789");
-  is_number = is_number && (letters == 3 || (letters == 8 && strncasecmp(word, "infinity", 8) == 0));
+  bool is_number = ((letters == 3 || letters == 8) && strncasecmp(word, "infinity", letters) == 0) ||
+                   (letters == 3 && strncasecmp(word, "nan", letters) == 0);
   gs_putf(out, "%s%s ", !gs_is_identifier(word) || names_a_type(word) || is_number ? "_" : "", word);
 }
 

@@ -81,6 +81,8 @@ typedef struct gs_header {
 
 // parse.c
 void gs_parse_error(gs_parser *parser, gs_span span, const char *format, ...) GS_PRINTF(3, 4);
+// An error that ends the parse, such as a limit that is passed.
+#define GS_FATAL_ERROR(parser, ...) (gs_parse_error(parser, __VA_ARGS__), (void)((parser)->cannot_resume = true))
 // Reports `word` as an unknown `what`, with the closest of the candidates.
 void gs_unknown_word(gs_parser *parser, gs_span span, const char *what, const char *word, const gs_strings *candidates);
 // `expected` holds the grammar's names for the tokens that could have come.
@@ -133,7 +135,7 @@ gs_parameter *gs_build_parameter(gs_parser *parser, const gs_type *type, const c
 // NULL stands for a name that was left out, as in `Op(x, , z)`.
 gs_strings gs_build_names(gs_strings names);
 gs_node *gs_build_operator(gs_parser *parser, gs_strings path, const char *overload, gs_span span);
-bool gs_add_node(gs_parser *parser, gs_nodes *nodes, const gs_node *node); // false past the limit
+void gs_add_node(gs_parser *parser, gs_nodes *nodes, const gs_node *node);
 gs_graph *gs_build_graph(gs_parser *parser, gs_parameters inputs, gs_parameters outputs, gs_parameters locals,
                          gs_nodes nodes);
 

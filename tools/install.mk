@@ -1,0 +1,55 @@
+# make install PREFIX=DIR    the program, the library and a Python environment for the default target
+# make uninstall PREFIX=DIR
+# make dist                  a source tarball of the latest commit
+
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/^.define GS_VERSION "\(.*\)"/\1/p' ir/version.h)
+# Not $(abspath), which splits at spaces. The shell leaves a ~ after PREFIX= alone.
+INSTALLED_AT = $(shell realpath -ms -- "$(subst ~/,$(HOME)/,$(PREFIX))")
+DESTINATION = $(DESTDIR)$(INSTALLED_AT)
+
+.PHONY: install install-program install-library install-python uninstall dist
+
+install: install-program install-library install-python
+
+# Linked again, so that it looks for Z3 only beside itself.
+$(BUILD)/installed/graftsmith: $(call objects,$(CLI_SOURCES)) $(BUILD)/libgraftsmith.a
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,-rpath,'$$ORIGIN/../lib/graftsmith' -o $@ $^ $(LIBRARIES)
+
+install-program: $(BUILD)/installed/graftsmith
+	install -D $< "$(DESTINATION)/bin/graftsmith"
+	@for z3 in $(VENV)/z3/lib/libz3.so.*; do \
+	  install -D -m 644 -t "$(DESTINATION)/lib/graftsmith" $$z3 && \
+	  ln -sf $${z3##*/} "$(DESTINATION)/lib/graftsmith/libz3.so" || exit; \
+	done
+	@install -D -m 644 -t "$(DESTINATION)/share/doc/graftsmith" $(wildcard README.md docs/*.md)
+	@install -D -m 644 -t "$(DESTINATION)/share/doc/graftsmith/examples" $(wildcard examples/*.*)
+
+# The public headers are those that graftsmith.h reaches.
+install-library: $(BUILD)/libgraftsmith.a
+	install -D -m 644 -t "$(DESTINATION)/lib" $<
+	@install -D -m 644 -t "$(DESTINATION)/include/graftsmith" include/graftsmith.h
+	@for header in $$($(CC) $(PREPROCESS) -MM include/graftsmith.h | grep -o '[a-z_/]*\.h' | grep -v '^include/'); do \
+	  install -D -m 644 $$header "$(DESTINATION)/include/graftsmith/$$header" || exit; \
+	done
+	@mkdir -p "$(DESTINATION)/lib/pkgconfig"
+	@{ echo "prefix=$(INSTALLED_AT)" | sed 's/ /\\ /g'; sed 's/@VERSION@/$(VERSION)/' tools/graftsmith.pc.in; } \
+	  >"$(DESTINATION)/lib/pkgconfig/graftsmith.pc"
+
+install-python: | $(READY)
+	@echo "install: onnx, onnxruntime and numpy into $(DESTINATION)/lib/graftsmith/venv"
+	@python3 -m venv "$(DESTINATION)/lib/graftsmith/venv"
+	@"$(DESTINATION)/lib/graftsmith/venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+	  --constraint requirements.txt onnx onnxruntime numpy
+
+uninstall:
+	cd "$(DESTINATION)" && rm -rf bin/graftsmith lib/graftsmith lib/libgraftsmith.a lib/pkgconfig/graftsmith.pc \
+	  include/graftsmith share/doc/graftsmith
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=graftsmith-$(VERSION)/ -o $(BUILD)/graftsmith-$(VERSION).tar.gz HEAD
+
+# The example includes <graftsmith.h>, as a user's program does.
+tidy/examples/%: PREPROCESS += -Iinclude
