@@ -90,10 +90,10 @@ int gs_next_token(YYSTYPE *value, gs_span *span, gs_parser *parser) {
 
 void gs_scan_from(gs_parser *parser, size_t offset, int first_token) {
   size_t size = parser->source->size + 2; // flex wants two NULs at the end
-  if (!parser->scanner) {
+  if (!parser->buffer)
     parser->buffer = memcpy(gs_alloc(parser->scratch, size, 1), parser->source->text, size - 2);
-    yylex_init_extra(parser, &parser->scanner);
-  }
+  parser->buffer[parser->span.end] = parser->source->text[parser->span.end]; // flex left a NUL after its last token
+  yylex_init_extra(parser, &parser->scanner);
   yy_scan_buffer(parser->buffer + offset, size - offset, parser->scanner);
   parser->first_token = first_token;
   parser->token = 0;
@@ -103,7 +103,7 @@ void gs_scan_from(gs_parser *parser, size_t offset, int first_token) {
 
 void *yyalloc(yy_size_t size, yyscan_t scanner) { return gs_alloc(yyget_extra(scanner)->scratch, size, 1); }
 
-// Only a buffer that flex fills itself, or a stack of buffers, would grow.
+// Only a buffer that flex fills itself, or a scanner given a second buffer, would grow.
 void *yyrealloc(void *memory, yy_size_t size, yyscan_t scanner) { gs_arena_fail(yyget_extra(scanner)->scratch); }
 
 void yyfree(void *memory, yyscan_t scanner) {}
