@@ -102,8 +102,11 @@ static void add_function(gs_parser *parser, const gs_header *header, gs_attrs at
     gs_parse_error(parser, graph->initializers.items[0].span, "a function has no initializers: use a Constant node");
   const gs_model *keys = &header->model;
   gs_function function = {gs_normal_domain(keys->domain), header->overload, keys->doc, keys->opsets, attrs, *graph};
+  function.body.value_infos = (gs_values){0};
   move_types(parser, &function.body.inputs, &function.body.value_infos);
   move_types(parser, &function.body.outputs, &function.body.value_infos);
+  GS_EACH (value, graph->value_infos)
+    GS_PUSH(parser->arena, &function.body.value_infos, *value);
   GS_PUSH(parser->arena, parser->functions, function);
 }
 
