@@ -111,7 +111,7 @@ static const gs_expr *build_reference(gs_parser *parser, const gs_items *items, 
 }
 
 gs_attr *gs_build_attr(gs_parser *parser, const char *name, gs_attr_kind kind, const gs_items *items, gs_span span) {
-  gs_attr *attr = GS_NEW(parser->scratch, gs_attr);
+  gs_attr *attr = GS_NEW(parser->arena, gs_attr);
   *attr = (gs_attr){.name = name, .kind = kind, .no_default = !items, .span = span};
   if (!items)
     return attr;
@@ -127,10 +127,13 @@ gs_attr *gs_build_attr(gs_parser *parser, const char *name, gs_attr_kind kind, c
   return attr;
 }
 
-void gs_add_attr(gs_parser *parser, gs_attrs *attrs, const gs_attr *attr) {
+void gs_add_attr(gs_parser *parser, gs_attrs *attrs, gs_attr *attr) {
   if (attrs->count == GS_MAX_ATTRIBUTES)
     GS_FATAL_ERROR(parser, attr->span, "more attributes than the limit of %d", GS_MAX_ATTRIBUTES);
   if (gs_find_attr(attrs, attr->name))
     gs_parse_error(parser, attr->span, "attribute '%s' is given twice", attr->name);
-  GS_PUSH(parser->arena, attrs, *attr);
+  if (attrs->count == 0) // attributes are large, and most lists have one
+    *attrs = (gs_attrs){attr, 1, 1};
+  else
+    GS_PUSH(parser->arena, attrs, *attr);
 }

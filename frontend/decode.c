@@ -200,6 +200,8 @@ static gs_node decode_node(gs_decoder *decoder, const Onnx__NodeProto *proto) {
       .outputs = {(const char **)proto->output, proto->n_output, proto->n_output},
       .span = decoder->span,
   };
+  if (proto->n_attribute <= GS_MAX_ATTRIBUTES) // they are large, so leave no spare room
+    node.attrs = (gs_attrs){GS_ARRAY(decoder->arena, gs_attr, proto->n_attribute), 0, proto->n_attribute};
   DECODE_EACH(decoder, &node.attrs, proto, attribute, decode_attr);
   check_attrs(decoder, &node.attrs);
   if (decoder->failed)
@@ -270,6 +272,8 @@ gs_model *gs_decode_model(gs_arena *arena, gs_bytes bytes, const char *path, gs_
     gs_decode_error(&decoder, "the model has no graph; it may be truncated, or not an ONNX model");
     return NULL;
   }
+  if (proto->ir_version < 1)
+    gs_decode_error(&decoder, "the model has no ir_version");
   gs_model *model = GS_NEW(arena, gs_model);
   *model = (gs_model){
       .ir_version = proto->ir_version,

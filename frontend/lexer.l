@@ -28,7 +28,7 @@ exponent [eE][-+]?{digits}
 %%
 
 [ \t\r\n\f\v]+ |
-#[^\n\0]*      |
+#[^\r\n\0]*    |
 \xEF\xBB\xBF   ;
 
 {letter}({letter}|[0-9])* {

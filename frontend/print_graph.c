@@ -60,10 +60,25 @@ static bool names_a_type(const char *name) {
          gs_same(name, "optional") || gs_same(name, "sparse_tensor");
 }
 
+// gs_print_type writes for messages. Source text needs a word for an unknown dtype, and quotes around odd names.
+static const gs_type *as_source(gs_arena *arena, const gs_type *type) {
+  gs_type *copy = gs_duplicate(arena, type, 1, sizeof *type);
+  if (type->dtype == GS_UNDEFINED && !type->dtype_variable)
+    copy->dtype_variable = "undefined";
+  GS_UNSHARE(arena, &copy->dims);
+  GS_EACH (dim, copy->dims)
+    if (dim->kind == GS_DIM_NAMED && !gs_is_identifier(dim->name))
+      *dim = (gs_dim){.kind = GS_DIM_EXPR, .expr = gs_expr_named(arena, GS_EXPR_STRING, dim->name)};
+  copy->element = type->element ? as_source(arena, type->element) : NULL;
+  return copy;
+}
+
+static void print_type(gs_text *out, const gs_type *type) { gs_print_type(out, as_source(out->arena, type)); }
+
 static void print_value(gs_text *out, const gs_value *value) {
   gs_put(out, value->is_const ? "const " : "");
   if (value->type.kind != GS_TYPE_NONE) {
-    gs_print_type(out, &value->type);
+    print_type(out, &value->type);
     gs_put(out, " ");
   }
   if (value->type.kind == GS_TYPE_NONE && names_a_type(value->name))
@@ -190,7 +205,7 @@ static void print_item(gs_text *out, const gs_attr *attr, size_t index, unsigned
   } else if (attr->tensors.count > 0) {
     print_tensor(out, &attr->tensors.items[index], indent);
   } else if (attr->types.count > 0) {
-    gs_print_type(out, &attr->types.items[index]);
+    print_type(out, &attr->types.items[index]);
   } else {
     print_subgraph_name(out, attr->graphs.items[index]->name);
     print_graph(out, attr->graphs.items[index], indent);

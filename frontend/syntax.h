@@ -128,7 +128,7 @@ void gs_check_dtype(gs_parser *parser, const gs_type *type, gs_span span);
 gs_attr_kind gs_build_attr_kind(gs_parser *parser, const char *word, gs_span span);
 // `items` is NULL for a declaration without a value.
 gs_attr *gs_build_attr(gs_parser *parser, const char *name, gs_attr_kind kind, const gs_items *items, gs_span span);
-void gs_add_attr(gs_parser *parser, gs_attrs *attrs, const gs_attr *attr);
+void gs_add_attr(gs_parser *parser, gs_attrs *attrs, gs_attr *attr);
 
 // build_graph.c
 gs_parameter *gs_build_parameter(gs_parser *parser, const gs_type *type, const char *name, gs_span span);

@@ -54,7 +54,7 @@ static bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c 
 
 static const char *skip_space(const char *text) {
   while (*text == '#' || isspace((unsigned char)*text))
-    text += *text == '#' ? strcspn(text, "\n") : 1;
+    text += *text == '#' ? strcspn(text, "\r\n") : 1;
   return text;
 }
 

@@ -87,6 +87,7 @@ def test_models_of_other_tools(convert, shared):
     ("name", "text"),
     [
         ("crlf.gs", DENSE.replace("\n", "\r\n")),
+        ("cr.gs", DENSE.replace("\n", "\r")),
         ("mark.gs", "\ufeff" + DENSE),
         ("tabs.gs", DENSE.replace("  ", "\t").rstrip()),
         ("my modèle/A B.ONNXTXT", DENSE),
@@ -126,6 +127,7 @@ UNREADABLE = {
     "empty.gs": ("# nothing\n", "the file is empty"),
     "cut.onnx": (binary_of(DENSE)[:40], "truncated"),
     "no_graph.onnx": (binary_of(DENSE)[:2], "the model has no graph"),
+    "no_version.onnx": (binary_of(DENSE)[2:], "the model has no ir_version"),
     "cycle.onnx": (binary_of(DENSE.replace("(x, w)", "(x, y)")), "cycle through Add that makes 'y'"),
     "undefined.onnx": (binary_of(DENSE.replace("(x, w)", "(x, v)")), "undefined name 'v', read by Add"),
     "short.onnx": (binary_of(DENSE.replace("{1, 2}", "{1}")), "tensor 'w' has 1 value, but its type needs 2"),
