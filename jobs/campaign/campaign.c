@@ -73,7 +73,9 @@ static bool choose(void *data, void *item) {
   return chosen;
 }
 
-static void examine(void *data, size_t thread, void *item) { gs_record_examine(item, &((run_state *)data)->lanes[thread]); }
+static void examine(void *data, size_t thread, void *item) {
+  gs_record_examine(item, &((run_state *)data)->lanes[thread]);
+}
 static void discard(void *item) { gs_record_free(item); }
 // A worker dies with the thread that started it, so that thread stops it in good order.
 static void leave(void *data, size_t thread) { gs_arena_reset(((run_state *)data)->lanes[thread].arena); }
@@ -91,11 +93,11 @@ static void store_failure(const run_state *run, const gs_test_record *record) {
   gs_database *database = run->store->database;
   if (record->example)
     gs_store_offer(record->arena, run->store, record->example);
-  sqlite3_stmt *row = gs_query(database,
-                               "INSERT INTO repeats VALUES (?1, ?2, 1, ?3) ON CONFLICT DO UPDATE"
-                               " SET count = count + 1, bucket = coalesce(?3, bucket) RETURNING bucket",
-                               "itt", run->campaign->shard, record->signature,
-                               record->example ? record->example->bucket : NULL);
+  sqlite3_stmt *row =
+      gs_query(database,
+               "INSERT INTO repeats VALUES (?1, ?2, 1, ?3) ON CONFLICT DO UPDATE"
+               " SET count = count + 1, bucket = coalesce(?3, bucket) RETURNING bucket",
+               "itt", run->campaign->shard, record->signature, record->example ? record->example->bucket : NULL);
   const char *bucket = NULL;
   while (gs_next_row(database, row))
     bucket = gs_column_text(record->arena, row, 0);
@@ -109,8 +111,9 @@ static bool store_record(run_state *run, const gs_test_record *record) {
     GS_EACH (diag, record->diags.list)
       if (diag->severity == GS_ERROR)
         gs_error(run->diags,
-                 diag->span.source ? gs_file_span(run->diags->arena, gs_strdup(run->diags->arena, diag->span.source->path))
-                                   : GS_NOWHERE,
+                 diag->span.source
+                     ? gs_file_span(run->diags->arena, gs_strdup(run->diags->arena, diag->span.source->path))
+                     : GS_NOWHERE,
                  "%s", diag->message);
     return false;
   }

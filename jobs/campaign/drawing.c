@@ -288,9 +288,10 @@ bool gs_draw_graph(gs_text *out, const gs_graph *graph, const gs_strings *marked
   layout drawing = {.arena = out->arena};
   add_boxes(&drawing, graph, marked);
   lay_out(&drawing);
-  gs_putf(out,
-          "<svg class=\"graph\" role=\"img\" aria-label=\"The reduced graph\" width=\"%.0f\" viewBox=\"0 0 %.0f %.0f\">\n",
-          drawing.width, drawing.width, drawing.height);
+  gs_putf(
+      out,
+      "<svg class=\"graph\" role=\"img\" aria-label=\"The reduced graph\" width=\"%.0f\" viewBox=\"0 0 %.0f %.0f\">\n",
+      drawing.width, drawing.width, drawing.height);
   GS_EACH (item, drawing.all)
     draw_edges_into(out, *item);
   GS_EACH (item, drawing.all)

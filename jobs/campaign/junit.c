@@ -19,10 +19,10 @@ static void print_finding(gs_text *out, const gs_summary *summary, const char *t
   if (gs_is_known(summary, finding))
     gs_put(out, "      <skipped message=\"known finding\"/>\n");
   else
-    gs_putf(out, "      <failure type=\"%s\" message=\"%s\">Seen in %s. The smallest example, of %s, is in %s.</failure>\n",
-            gs_escaped(arena, finding->kind), gs_escaped(arena, finding->detail),
-            gs_counted(arena, finding->count, "test"), gs_counted(arena, finding->nodes, "node"),
-            gs_example_folder(arena, finding));
+    gs_putf(
+        out, "      <failure type=\"%s\" message=\"%s\">Seen in %s. The smallest example, of %s, is in %s.</failure>\n",
+        gs_escaped(arena, finding->kind), gs_escaped(arena, finding->detail), gs_counted(arena, finding->count, "test"),
+        gs_counted(arena, finding->nodes, "node"), gs_example_folder(arena, finding));
   gs_put(out, "    </testcase>\n");
 }
 

@@ -23,7 +23,8 @@ static bool check_version(const char *line, gs_span span, gs_diags *diags) {
     return gs_error(diags, span, "a file of known findings starts with 'version %d'; `report --write-known` makes one",
                     KNOWN_VERSION);
   if (version > KNOWN_VERSION)
-    return gs_error(diags, span, "the file has version %ld, and this graftsmith reads up to %d", version, KNOWN_VERSION);
+    return gs_error(diags, span, "the file has version %ld, and this graftsmith reads up to %d", version,
+                    KNOWN_VERSION);
   return true;
 }
 
@@ -63,7 +64,8 @@ bool gs_write_known(gs_arena *arena, const char *path, const gs_summary *summary
   if (text.size && text.data[text.size - 1] != '\n')
     gs_put(&text, "\n");
   if (!versioned)
-    gs_putf(&text, "# Findings that `graftsmith run --known` does not fail on, one a line.\nversion %d\n", KNOWN_VERSION);
+    gs_putf(&text, "# Findings that `graftsmith run --known` does not fail on, one a line.\nversion %d\n",
+            KNOWN_VERSION);
   GS_EACH (finding, summary->findings)
     if (!gs_contains(&buckets, finding->bucket))
       gs_putf(&text, "%s\n", finding->bucket);

@@ -34,10 +34,10 @@ static const char STYLE[] =
     "table{border-collapse:collapse;width:100%;font-size:14px}th{text-align:left;font-weight:500}\n"
     "td,th{padding:4px 8px;vertical-align:baseline}td{border-top:1px solid var(--rule)}\n"
     ".number{text-align:right;font-variant-numeric:tabular-nums;white-space:nowrap}\n"
-    ".bar{width:18%;min-width:50px}.bar i{display:block;height:8px;min-width:2px;border-radius:2px;"
+    ".bar{width:12%;min-width:50px}.bar i{display:block;height:8px;min-width:2px;border-radius:2px;"
     "background:var(--accent)}\n"
     ".tag{display:inline-block;margin:2px 4px 2px 0;padding:0 8px;border-radius:10px;border:1px solid var(--rule);"
-    "font-size:13px;font-weight:400}td .tag{white-space:nowrap}\n"
+    "font-size:13px;font-weight:400}td .tag,td a,th{white-space:nowrap}\n"
     ".kind{color:var(--bad);background:var(--bad-back);border-color:transparent}\n"
     ".key{color:var(--graft);background:var(--graft-back);border-color:var(--graft)}\n"
     "dl{display:grid;grid-template-columns:max-content 1fr;gap:2px 14px;margin:8px 0;font-size:14px}dd{margin:0}\n"
@@ -83,7 +83,8 @@ static void print_head(gs_text *out, const gs_summary *summary) {
              summary->known.count ? gs_format(arena, "findings, %zu new", gs_new_findings(summary)) : "findings");
   print_tile(out, grouped(arena, summary->failing), "failing tests");
   print_tile(out, grouped(arena, summary->tests), gs_format(arena, "tests, %s valid", grouped(arena, summary->valid)));
-  print_tile(out, gs_format(arena, "%zu of %zu", summary->passes.count, summary->passes.count + summary->unreached.count),
+  print_tile(out,
+             gs_format(arena, "%zu of %zu", summary->passes.count, summary->passes.count + summary->unreached.count),
              "passes fired");
   print_tile(out, grouped(arena, summary->pairs.count), "ordered pass pairs");
   gs_put(out, "</div>\n");
@@ -101,14 +102,16 @@ static void print_ranking(gs_text *out, const gs_summary *summary) {
   uint64_t most = 0;
   GS_EACH (finding, summary->findings)
     most = finding->count > most ? finding->count : most;
-  gs_put(out, "<div class=\"card\"><table><tr><th>Blamed pass</th><th class=\"number\">Finding</th><th>Kind</th>"
-              "<th class=\"number\">Nodes</th><th class=\"number\">Tests</th><th></th></tr>\n");
+  gs_put(
+      out,
+      "<div class=\"card\"><table><tr><th>Blamed pass</th><th class=\"number\">Finding</th><th>Kind</th><th>Cause</th>"
+      "<th class=\"number\">Nodes</th><th class=\"number\">Tests</th><th></th></tr>\n");
   GS_EACH (finding, summary->findings) {
     gs_putf(out,
             "<tr><td><a href=\"#finding-%" PRIu64 "\">%s</a></td><td class=\"number\">%" PRIu64
-            "</td><td>%s</td><td class=\"number\">%" PRIu64 "</td>",
+            "</td><td>%s</td><td class=\"dim\">%s</td><td class=\"number\">%" PRIu64 "</td>",
             finding->number, gs_escaped(arena, gs_blame_text(arena, &finding->passes)), finding->number,
-            tags(arena, summary, finding), finding->nodes);
+            tags(arena, summary, finding), gs_escaped(arena, gs_cause_text(finding)), finding->nodes);
     print_count_cells(out, finding->count, most);
     gs_put(out, "</tr>\n");
   }
@@ -152,9 +155,9 @@ static void print_finding(gs_text *out, const gs_summary *summary, const gs_exam
           ". %s %s</h3>\n<pre>%s</pre>\n<dl>\n",
           finding->number, finding->number, gs_escaped(arena, gs_blame_text(arena, &finding->passes)),
           tags(arena, summary, finding), gs_escaped(arena, finding->detail));
-  print_fact(out, "Seen in",
-             gs_format(arena, "%s, first in test %" PRIu64, gs_counted(arena, finding->count, "test"),
-                       finding->first_test));
+  print_fact(
+      out, "Seen in",
+      gs_format(arena, "%s, first in test %" PRIu64, gs_counted(arena, finding->count, "test"), finding->first_test));
   print_fact(out, "Wrong side", finding->wrong_side);
   gs_strings grafted = {0};
   print_origin(out, finding, &grafted);
@@ -216,7 +219,8 @@ static uint64_t tick_step(uint64_t most, uint64_t steps) {
 static void print_axes(gs_text *out, uint64_t extent, uint64_t top, uint64_t step) {
   for (uint64_t tick = 0; tick <= top; tick += step) {
     double y = PLOT_TOP + PLOT_HEIGHT * (1 - (double)tick / (double)top);
-    gs_putf(out, "<path class=\"grid\" d=\"M%.0f %.1fh%.0f\"/><text x=\"%.0f\" y=\"%.1f\" text-anchor=\"end\">%s</text>",
+    gs_putf(out,
+            "<path class=\"grid\" d=\"M%.0f %.1fh%.0f\"/><text x=\"%.0f\" y=\"%.1f\" text-anchor=\"end\">%s</text>",
             PLOT_LEFT, y, PLOT_WIDTH, PLOT_LEFT - 6, y + 4, grouped(out->arena, tick));
   }
   step = tick_step(extent, 4);
@@ -232,8 +236,10 @@ static void print_axes(gs_text *out, uint64_t extent, uint64_t top, uint64_t ste
 static void print_curve(gs_text *out, const char *title, const gs_tallies *tallies, uint64_t extent) {
   extent = extent ? extent : 1;
   uint64_t step = tick_step(tallies->count, 5), top = tallies->count ? (tallies->count + step - 1) / step * step : 1;
-  gs_putf(out, "<div class=\"card\"><h3>%s</h3><svg class=\"chart\" role=\"img\" aria-label=\"%s over time\" "
-               "viewBox=\"0 0 340 186\">", title, title);
+  gs_putf(out,
+          "<div class=\"card\"><h3>%s</h3><svg class=\"chart\" role=\"img\" aria-label=\"%s over time\" "
+          "viewBox=\"0 0 340 186\">",
+          title, title);
   print_axes(out, extent, top, step);
   size_t *met_at = GS_ARRAY(out->arena, size_t, (size_t)PLOT_WIDTH + 1), met = 0;
   GS_EACH (tally, *tallies)
@@ -276,8 +282,8 @@ static void print_unreached(gs_text *out, const gs_summary *summary, bool has_pa
     if ((pass->count > 0) == has_pattern)
       gs_putf(&list, "<span class=\"tag\">%s</span>", gs_escaped(out->arena, pass->name));
   if (list.size)
-    gs_putf(out, "<p class=\"dim\">%s</p>%s\n", has_pattern ? "With a pattern that has not fired it" : "Without a pattern",
-            list.data);
+    gs_putf(out, "<p class=\"dim\">%s</p>%s\n",
+            has_pattern ? "With a pattern that has not fired it" : "Without a pattern", list.data);
 }
 
 static void print_passes(gs_text *out, const gs_summary *summary) {

@@ -49,8 +49,8 @@ static void mark_passes(gs_test_record *record, const gs_strings *fired) {
 static const char *failure_signature(gs_test_record *record, const gs_target *target) {
   gs_arena *arena = record->evidence;
   const gs_finding *finding = &record->finding;
-  const char *failure =
-      gs_format(record->arena, "%s: %s", gs_join(arena, &finding->passes, " + "), gs_failure_key(arena, &finding->trial));
+  const char *failure = gs_format(record->arena, "%s: %s", gs_join(arena, &finding->passes, " + "),
+                                  gs_failure_key(arena, &finding->trial));
   GS_EACH (graft, finding->test.grafts)
     if (finding->trial.result != GS_OPTIMISER_ERROR && gs_graft_is_blamed(arena, target, graft, &finding->passes))
       return gs_format(record->arena, "%s; %s; %s", failure, graft->pattern, near_miss_kind(arena, graft));
@@ -79,7 +79,8 @@ static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_
 // With a broken or cancelled worker, no answer says anything about the compiler.
 static bool check_worker(gs_test_record *record, const gs_lane *lane) {
   const char *fault = gs_worker_fault(lane->bench.worker);
-  return !fault || gs_error(&record->diags, GS_NOWHERE, "the worker failed at test %" PRIu64 ": %s", record->index, fault);
+  return !fault ||
+         gs_error(&record->diags, GS_NOWHERE, "the worker failed at test %" PRIu64 ": %s", record->index, fault);
 }
 
 static bool open_lane(gs_lane *lane, gs_diags *diags) {
@@ -178,10 +179,10 @@ void gs_record_examine(gs_test_record *record, gs_lane *lane) {
     return;
   record->example = describe_example(record, refused ? record->signature : record->finding.bucket);
   const char *folder = gs_format(record->arena, "%s/%" PRIu64, lane->scratch, record->index);
-  bool written = gs_make_folder(record->arena, folder, &record->diags) &&
-                 (refused ? write_refused(record, folder)
-                          : gs_write_finding(record->evidence, lane->campaign->target, &record->finding, folder,
-                                             &record->diags));
+  bool written =
+      gs_make_folder(record->arena, folder, &record->diags) &&
+      (refused ? write_refused(record, folder)
+               : gs_write_finding(record->evidence, lane->campaign->target, &record->finding, folder, &record->diags));
   if (written && gs_read_folder(record->arena, folder, &record->example->files, &record->diags))
     gs_record_drop_evidence(record);
   gs_remove_folder(folder);

@@ -95,11 +95,11 @@ void gs_print_replays(gs_text *out, const gs_replays *replays) {
 json_t *gs_replays_json(const gs_replays *replays) {
   json_t *list = json_array();
   GS_EACH (replay, *replays)
-    json_array_append_new(list, json_pack("{s:I, s:o, s:o, s:s, s:s, s:o, s:o}", "id", (json_int_t)replay->finding.number,
-                                          "folder", gs_json_string(replay->folder), "bucket",
-                                          gs_json_string(replay->finding.bucket), "status", status_of(replay), "verdict",
-                                          gs_result_name(replay->result), "passes", gs_json_strings(&replay->passes),
-                                          "detail", gs_json_string(replay->detail)));
+    json_array_append_new(list, json_pack("{s:I, s:o, s:o, s:s, s:s, s:o, s:o}", "id",
+                                          (json_int_t)replay->finding.number, "folder", gs_json_string(replay->folder),
+                                          "bucket", gs_json_string(replay->finding.bucket), "status", status_of(replay),
+                                          "verdict", gs_result_name(replay->result), "passes",
+                                          gs_json_strings(&replay->passes), "detail", gs_json_string(replay->detail)));
   return json_pack("{s:I, s:I, s:I, s:o}", "failing", (json_int_t)gs_replays_failing(replays), "fixed",
                    (json_int_t)count_fixed(replays), "undecided", (json_int_t)gs_replays_undecided(replays), "findings",
                    list);

@@ -285,7 +285,8 @@ static bool open_for_writing(gs_arena *arena, gs_store *store, const gs_settings
   if (gs_store_check_settings(arena, store, settings, "this command"))
     return true;
   if (!store->database->failed)
-    gs_note(diags, GS_NOWHERE, "results of different settings are never mixed: restore the settings, or use a new folder");
+    gs_note(diags, GS_NOWHERE,
+            "results of different settings are never mixed: restore the settings, or use a new folder");
   return false;
 }
 

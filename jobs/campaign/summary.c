@@ -32,6 +32,11 @@ const char *gs_blame_text(gs_arena *arena, const gs_strings *passes) {
   return passes->count ? gs_join(arena, passes, " + ") : "no pass";
 }
 
+const char *gs_cause_text(const gs_example *finding) {
+  const char *colon = strstr(finding->bucket, ": ");
+  return colon ? colon + 2 : finding->bucket;
+}
+
 const char *gs_counted(gs_arena *arena, uint64_t count, const char *noun) {
   const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
   return gs_format(arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : plural);
@@ -42,12 +47,14 @@ const char *gs_counted(gs_arena *arena, uint64_t count, const char *noun) {
 static gs_tallies read_tallies(gs_arena *arena, gs_database *database, sqlite3_stmt *row) {
   gs_tallies tallies = {0};
   while (gs_next_row(database, row))
-    GS_PUSH(arena, &tallies, (gs_tally){gs_column_text(arena, row, 0), gs_column_number(row, 1), gs_column_number(row, 2)});
+    GS_PUSH(arena, &tallies,
+            (gs_tally){gs_column_text(arena, row, 0), gs_column_number(row, 1), gs_column_number(row, 2)});
   return tallies;
 }
 
 static gs_tallies tallies_of(gs_arena *arena, gs_database *database, const char *kind) {
-  const char *sql = "SELECT name, sum(count), min(first_test) FROM tallies WHERE kind = ? GROUP BY 1 ORDER BY 2 DESC, 1";
+  const char *sql =
+      "SELECT name, sum(count), min(first_test) FROM tallies WHERE kind = ? GROUP BY 1 ORDER BY 2 DESC, 1";
   return read_tallies(arena, database, gs_query(database, sql, "t", kind));
 }
 
@@ -165,7 +172,7 @@ static void print_example(gs_text *out, const gs_summary *summary, const gs_exam
     gs_putf(out, " in %s", gs_blame_text(arena, &example->passes));
   gs_putf(out, ": %s, %s%s\n", gs_counted(arena, example->count, "test"), gs_counted(arena, example->nodes, "node"),
           gs_is_known(summary, example) ? " (known)" : "");
-  gs_print_excerpt(out, example->detail);
+  gs_print_excerpt(out, gs_same(example->kind, gs_result_name(GS_MISMATCH)) ? gs_cause_text(example) : example->detail);
 }
 
 static void print_totals(gs_text *out, const gs_summary *summary) {

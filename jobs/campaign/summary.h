@@ -36,6 +36,8 @@ bool gs_is_known(const gs_summary *summary, const gs_example *finding);
 size_t gs_new_findings(const gs_summary *summary);
 // "FuseReluClip", "A + B", or "no pass".
 const char *gs_blame_text(gs_arena *arena, const gs_strings *passes);
+// The bucket without the passes that it starts with.
+const char *gs_cause_text(const gs_example *finding);
 // "1 test", "2 tests".
 const char *gs_counted(gs_arena *arena, uint64_t count, const char *noun);
 // The start of a compiler's message as one indented line, without control characters, which a terminal would obey.

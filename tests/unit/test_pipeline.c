@@ -32,7 +32,7 @@ static void *attempt(void *data, size_t thread, uint64_t position, bool *heavy) 
   *made = (item){counts, position};
   counts->alive++;
   *heavy = is_heavy(position);
-  int held = counts->heavy += *heavy;
+  int held = atomic_fetch_add(&counts->heavy, *heavy) + *heavy;
   if (held > counts->most_heavy)
     counts->most_heavy = held;
   return made;
@@ -64,8 +64,8 @@ static void leave(void *data, size_t thread) {
 }
 
 static gs_pipeline *start(gs_arena *arena, census *counts, size_t threads, uint64_t end) {
-  return gs_pipeline_start(arena, &(gs_pipeline_steps){counts, attempt, choose, examine, discard, leave}, threads, FIRST,
-                           end);
+  return gs_pipeline_start(arena, &(gs_pipeline_steps){counts, attempt, choose, examine, discard, leave}, threads,
+                           FIRST, end);
 }
 
 // Returns the position after the last item.
