@@ -39,7 +39,8 @@ static int run_convert(cli *cli) {
   if (!gs_save_model(cli->arena, model, output, &cli->diags))
     return CLI_BAD_INPUT;
   if (dropped.count > 0)
-    gs_warning(&cli->diags, gs_file_span(cli->arena, input), "not carried over: %s", gs_join(cli->arena, &dropped, ", "));
+    gs_warning(&cli->diags, gs_file_span(cli->arena, input), "not carried over: %s",
+               gs_join(cli->arena, &dropped, ", "));
   if (cli->json)
     cli_print_json(json_pack("{s:o, s:o}", "output", gs_json_string(output), "dropped", gs_json_strings(&dropped)));
   return CLI_OK;

@@ -33,7 +33,7 @@ static gs_attr_kind item_kind(const gs_parser *parser, const gs_item *item) {
 
 static gs_attr_kind infer_kind(const gs_parser *parser, const gs_items *items) {
   gs_attr_kind kind = item_kind(parser, &items->list.items[0]);
-  GS_EACH(item, items->list)
+  GS_EACH (item, items->list)
     if (kind == GS_ATTR_INT && item_kind(parser, item) == GS_ATTR_FLOAT)
       kind = GS_ATTR_FLOAT;
   return items->bracketed ? gs_plural_kind(kind) : kind;
@@ -87,7 +87,7 @@ static void add_values(gs_parser *parser, gs_attr *attr, const gs_items *items) 
     gs_parse_error(parser, attr->span, "attribute '%s' is of kind %s, so its value %s", attr->name,
                    gs_attr_kind_name(attr->kind), items->bracketed ? "is not a list" : "is a list in brackets");
   }
-  GS_EACH(item, items->list)
+  GS_EACH (item, items->list)
     add_item(parser, attr, item);
 }
 
@@ -101,7 +101,7 @@ static const gs_expr *build_reference(gs_parser *parser, const gs_items *items, 
     return first;
   }
   gs_exprs exprs = {0};
-  GS_EACH(item, items->list) {
+  GS_EACH (item, items->list) {
     if (item->type || item->graph)
       gs_parse_error(parser, item->span, "a list with variables holds only numbers and strings");
     else
@@ -116,7 +116,7 @@ gs_attr *gs_build_attr(gs_parser *parser, const char *name, gs_attr_kind kind, c
   if (!items)
     return attr;
   bool has_reference = false;
-  GS_EACH(item, items->list) {
+  GS_EACH (item, items->list) {
     recognise_number(parser, item);
     has_reference = has_reference || item->expr;
   }

@@ -15,7 +15,7 @@ gs_parameter *gs_build_parameter(gs_parser *parser, const gs_type *type, const c
 // As in ONNX, `Op(x,)` has one input and `Op(,x)` has two.
 gs_strings gs_build_names(gs_strings names) {
   names.count -= !names.items[names.count - 1];
-  GS_EACH(name, names)
+  GS_EACH (name, names)
     *name = *name ? *name : "";
   return names;
 }
@@ -50,19 +50,19 @@ gs_graph *gs_build_graph(gs_parser *parser, gs_parameters inputs, gs_parameters 
                          gs_nodes nodes) {
   gs_graph *graph = GS_NEW(parser->arena, gs_graph);
   graph->nodes = nodes;
-  GS_EACH(input, inputs) {
+  GS_EACH (input, inputs) {
     check_plain(parser, &input->value);
     GS_PUSH(parser->arena, &graph->inputs, input->value);
     if (input->data)
       add_initializer(parser, graph, input);
   }
-  GS_EACH(output, outputs) {
+  GS_EACH (output, outputs) {
     check_plain(parser, &output->value);
     if (output->data || output->value.is_const || output->value.range)
       gs_parse_error(parser, output->value.span, "an output has only a type and a name");
     GS_PUSH(parser->arena, &graph->outputs, output->value);
   }
-  GS_EACH(local, locals) {
+  GS_EACH (local, locals) {
     if (local->data)
       add_initializer(parser, graph, local);
     else

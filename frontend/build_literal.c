@@ -119,7 +119,7 @@ static const char *take_type(gs_parser *parser, const gs_type *type, gs_tensor *
     return "needs a tensor type with a shape";
   if (type->dtype_variable)
     return "cannot have a dtype variable: declare a `const` input instead";
-  GS_EACH(dim, type->dims) {
+  GS_EACH (dim, type->dims) {
     if (dim->kind != GS_DIM_FIXED)
       return "needs numbers for its dimensions";
     GS_PUSH(parser->arena, &tensor->dims, dim->size);

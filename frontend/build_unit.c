@@ -85,7 +85,7 @@ static bool is_function(const gs_parser *parser, const gs_header *header, const 
 
 // A function's inputs and outputs are bare names, and their types are value_infos.
 static void move_types(gs_parser *parser, gs_values *values, gs_values *value_infos) {
-  GS_EACH(value, *values) {
+  GS_EACH (value, *values) {
     if (value->type.kind != GS_TYPE_NONE)
       GS_PUSH(parser->arena, value_infos, *value);
     value->type = (gs_type){0};
@@ -132,7 +132,7 @@ void gs_add_graph(gs_parser *parser, const gs_header *header, gs_attrs attrs, co
 #define CLAUSE(name) (1U << GS_CLAUSE_##name)
 
 static void check_clauses(gs_parser *parser, const gs_clauses *clauses, unsigned allowed, const char *place) {
-  GS_EACH(clause, *clauses)
+  GS_EACH (clause, *clauses)
     if (!(allowed & 1U << clause->kind))
       gs_parse_error(parser, clause->span, "'%s' is not allowed in %s", gs_clause_words[clause->kind], place);
 }
@@ -144,7 +144,7 @@ static const gs_expr *build_fill(gs_parser *parser, const gs_type *type, const g
     return NULL;
   }
   gs_exprs exprs = {0};
-  GS_EACH(literal, data->literals)
+  GS_EACH (literal, data->literals)
     GS_PUSH(parser->scratch, &exprs, gs_build_constant(parser, *literal, data->span));
   if (gs_dtype_is_float(type->dtype) && gs_word_kind_of(type->dtype) == GS_WORD_INTEGER)
     gs_parse_error(parser, data->span, "in a pattern, write the numbers without braces, not bit patterns");
@@ -155,7 +155,7 @@ static const gs_expr *build_fill(gs_parser *parser, const gs_type *type, const g
 
 static gs_values pattern_values(gs_parser *parser, gs_parameters parameters, bool are_inputs) {
   gs_values values = {0};
-  GS_EACH(parameter, parameters) {
+  GS_EACH (parameter, parameters) {
     gs_value *value = &parameter->value;
     if (parameter->data)
       value->fill = build_fill(parser, &value->type, parameter->data);
@@ -178,7 +178,7 @@ void gs_add_pattern(gs_parser *parser, gs_pattern *pattern, gs_parameters inputs
   pattern->body.inputs = pattern_values(parser, inputs, true);
   pattern->body.outputs = pattern_values(parser, outputs, false);
   check_clauses(parser, &pattern->clauses, CLAUSE(REQUIRE) | CLAUSE(WHEN) | CLAUSE(LET), "a pattern");
-  GS_EACH(import, pattern->imports)
+  GS_EACH (import, pattern->imports)
     import->domain = gs_normal_domain(import->domain);
   GS_PUSH(parser->arena, &parser->unit->patterns, pattern);
   parser->functions = &pattern->functions;
@@ -187,7 +187,7 @@ void gs_add_pattern(gs_parser *parser, gs_pattern *pattern, gs_parameters inputs
 
 static gs_values rule_values(gs_parser *parser, gs_parameters parameters) {
   gs_values values = {0};
-  GS_EACH(parameter, parameters) {
+  GS_EACH (parameter, parameters) {
     const gs_value *value = &parameter->value;
     if (parameter->data || value->is_const || value->fill || value->range)
       gs_parse_error(parser, value->span, "a rule's parameter has no `const`, value or bounds");
@@ -198,7 +198,7 @@ static gs_values rule_values(gs_parser *parser, gs_parameters parameters) {
 
 void gs_add_rule(gs_parser *parser, gs_rule *rule, gs_parameters inputs, gs_parameters outputs) {
   static const char own_domain[] = "ai.onnx.";
-  GS_EACH(op, rule->ops)
+  GS_EACH (op, rule->ops)
     if (gs_starts_with(*op, own_domain) && !strchr(*op + strlen(own_domain), '.'))
       *op += strlen(own_domain);
   rule->inputs = rule_values(parser, inputs);

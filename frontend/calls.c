@@ -65,8 +65,8 @@ static bool measure_graph(walk *state, const gs_graph *graph, size_t level, exte
     if (level <= GS_MAX_NESTING && !measure_node(state, node, level, total))
       return false;
     if (level + total->depth > GS_MAX_NESTING)
-      return gs_error(state->diags, node->span, "functions and subgraphs are nested more than %d deep, which is the limit",
-                      GS_MAX_NESTING);
+      return gs_error(state->diags, node->span,
+                      "functions and subgraphs are nested more than %d deep, which is the limit", GS_MAX_NESTING);
     if (total->nodes > GS_MAX_NODES)
       return gs_error(state->diags, node->span, "with its functions expanded, '%s' has more nodes than the limit of %d",
                       graph->name, GS_MAX_NODES);

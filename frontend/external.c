@@ -19,7 +19,7 @@ bool gs_is_lfs_pointer(const char *data, size_t size) {
 }
 
 static const char *find_setting(const gs_settings *settings, const char *key) {
-  GS_EACH(setting, *settings)
+  GS_EACH (setting, *settings)
     if (gs_same(setting->key, key))
       return setting->value;
   return NULL;

@@ -41,7 +41,7 @@ const char *gs_measure_tensor(gs_tensor *tensor) {
     return "has no dtype, or one that is newer than this release";
   if (tensor->dims.count > GS_MAX_RANK)
     return "has a rank above the limit of " GS_SPELL(GS_MAX_RANK);
-  GS_EACH(dim, tensor->dims)
+  GS_EACH (dim, tensor->dims)
     if (*dim < 0)
       return "has a negative dimension";
   if (!gs_element_count(tensor->dims.items, tensor->dims.count, &count) || count > SIZE_MAX / WIDEST_BITS)

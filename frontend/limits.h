@@ -11,10 +11,10 @@
 #define GS_MAX_NESTING 100 // brackets in text, messages in protobuf, calls of local functions
 #define GS_MAX_EXPR_DEPTH 400
 #define GS_MAX_RANK 64
-#define GS_MAX_NODES 500000 // in a model or a pattern, with its subgraphs and functions
+#define GS_MAX_NODES 500000     // in a model or a pattern, with its subgraphs and functions
 #define GS_MAX_MESSAGES 4000000 // in a protobuf file
-#define GS_MAX_ATTRIBUTES 1000 // of a node or a function
-#define GS_MAX_ERRORS 20 // reported for one file
+#define GS_MAX_ATTRIBUTES 1000  // of a node or a function
+#define GS_MAX_ERRORS 20        // reported for one file
 
 // One of the plain numbers above as a string literal.
 #define GS_SPELL(limit) GS_SPELL_DIGITS(limit)

@@ -14,7 +14,8 @@ static bool is_binary(const char *path) { return gs_has_extension(path, ".onnx")
 static bool is_text(const char *path) { return gs_has_extension(path, ".gs") || gs_has_extension(path, ".onnxtxt"); }
 
 static bool refuse_extension(gs_arena *arena, const char *path, gs_diags *diags) {
-  return gs_error(diags, gs_file_span(arena, path), "cannot tell the format: the name must end in .onnx, .gs or .onnxtxt");
+  return gs_error(diags, gs_file_span(arena, path),
+                  "cannot tell the format: the name must end in .onnx, .gs or .onnxtxt");
 }
 
 // What a file is, if it is plainly not our text.
@@ -85,7 +86,8 @@ gs_model *gs_load_model(gs_arena *arena, const char *path, gs_diags *diags) {
   if (unit.models.count == 1)
     return unit.models.items[0];
   if (unit.models.count > 1)
-    gs_error(diags, unit.models.items[1]->graph.span, "the file has %zu graphs, where one is needed", unit.models.count);
+    gs_error(diags, unit.models.items[1]->graph.span, "the file has %zu graphs, where one is needed",
+             unit.models.count);
   else if (unit.patterns.count + unit.rules.count + unit.defs.count > 0)
     gs_error(diags, gs_file_span(arena, path), "the file has patterns or rules, but no graph");
   else

@@ -45,12 +45,12 @@ static const char *describe_expected(gs_arena *arena, const char *const *expecte
     if (group->phrase)
       GS_PUSH(arena, &phrases, group->phrase);
     size_t kept = 0;
-    GS_EACH(name, left)
+    GS_EACH (name, left)
       if (!strstr(group->members, *name))
         left.items[kept++] = *name;
     left.count = kept;
   }
-  GS_EACH(name, left)
+  GS_EACH (name, left)
     GS_PUSH(arena, &phrases, *name);
   if (phrases.count < 2)
     return phrases.count ? phrases.items[0] : "an operator";

@@ -15,7 +15,12 @@ def meaning(message):
     """The message as plain data, without what may differ: how data is stored, comments and the names of graphs."""
     if isinstance(message, onnx.TensorProto):
         array = numpy_helper.to_array(message)
-        return message.name, message.data_type, array.shape, array.tolist() if array.dtype == object else array.tobytes()
+        return (
+            message.name,
+            message.data_type,
+            array.shape,
+            array.tolist() if array.dtype == object else array.tobytes(),
+        )
     fields = {}
     for field, value in message.ListFields():
         if field.name == "doc_string" or value == "" or (field.name, type(message)) == ("name", onnx.GraphProto):
