@@ -92,14 +92,13 @@ static void add_values(gs_parser *parser, gs_attr *attr, const gs_items *items) 
 }
 
 static const gs_expr *build_reference(gs_parser *parser, const gs_items *items, gs_span span) {
-  const gs_expr *first = items->list.items[0].expr;
-  if (!parser->symbolic && (items->bracketed || first->kind != GS_EXPR_NAME))
+  const gs_expr *whole = items->bracketed ? NULL : items->list.items[0].expr;
+  if (!parser->symbolic && !(whole && whole->kind == GS_EXPR_NAME))
     gs_parse_error(parser, span, "outside a pattern, a reference is a whole value of the form @name");
-  if (!items->bracketed) {
-    if (first->kind == GS_EXPR_SPLICE)
-      gs_parse_error(parser, first->span, "'...' splices into a list");
-    return first;
-  }
+  else if (whole && whole->kind == GS_EXPR_SPLICE)
+    gs_parse_error(parser, whole->span, "'...' splices into a list");
+  if (whole)
+    return whole;
   gs_exprs exprs = {0};
   GS_EACH (item, items->list) {
     if (item->type || item->graph)
