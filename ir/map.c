@@ -16,10 +16,12 @@ static uint32_t *find_slot(const gs_map *map, const char *key, uint64_t hash) {
   }
 }
 
-void *gs_map_get(const gs_map *map, const char *key) {
+void *gs_map_get(const gs_map *map, const char *key) { return gs_map_get_hashed(map, key, gs_hash_string(key)); }
+
+void *gs_map_get_hashed(const gs_map *map, const char *key, uint64_t hash) {
   if (!map->slot_count)
     return NULL;
-  uint32_t slot = *find_slot(map, key, gs_hash_string(key));
+  uint32_t slot = *find_slot(map, key, hash);
   return slot ? map->entries.items[slot - 1].value : NULL;
 }
 

@@ -17,5 +17,6 @@ typedef struct gs_map {
   size_t slot_count;
 } gs_map;
 
-void *gs_map_get(const gs_map *map, const char *key); // NULL when absent
+void *gs_map_get(const gs_map *map, const char *key);                       // NULL when absent
+void *gs_map_get_hashed(const gs_map *map, const char *key, uint64_t hash); // hash is gs_hash_string(key)
 void gs_map_set(gs_map *map, const char *key, const void *value);

@@ -13,6 +13,7 @@ typedef struct gs_scope gs_scope;
 struct gs_scope {
   const gs_scope *parent;
   gs_map facts; // tensor name to gs_fact, in order of definition
+  bool open;    // of a function: an input that the call left out is absent, not undefined
 };
 
 gs_scope *gs_scope_new(gs_path *path, const gs_scope *parent);
@@ -32,15 +33,19 @@ typedef struct gs_exec {
   gs_opsets opsets;
   // Options.
   gs_functions functions;
-  const gs_support *support; // also demand a kernel, and stay out of the corners
-  bool ranges;               // track the bounds of values
-  bool invariants;           // record each `ensure`
-  bool ignore_declared;      // do not compare with the declared types of outputs and value_infos
-  bool zero_dims;            // a new symbolic dimension may be 0
+  const gs_support *support;       // also demand a kernel, and stay out of the corners
+  bool ranges;                     // track the bounds of values
+  bool invariants;                 // record each `ensure`
+  bool ignore_declared;            // do not compare with the declared types of outputs and value_infos
+  bool zero_dims;                  // a new symbolic dimension may be 0
+  bool skip_kernels, skip_corners; // with `support`
   // Results.
   gs_map symbols; // dimension name to gs_term. Entries made with gs_bind_symbol beforehand are kept.
   GS_VEC(gs_risk) risks;
-  unsigned depth; // of subgraphs and calls
+  // Used while executing.
+  struct gs_eval *attributes; // evaluates `@name` in a function or a pattern
+  uint64_t nested_nodes;      // executed in subgraphs and calls
+  unsigned depth;             // of subgraphs and calls
 } gs_exec;
 
 // An execution with the model's opsets and functions.

@@ -42,6 +42,9 @@ static inline gs_val gs_fact_val(const gs_fact *fact) { return (gs_val){.kind = 
 static inline gs_val gs_list_val(const gs_val *items, size_t count) {
   return (gs_val){.kind = GS_VAL_LIST, .list = {items, count}};
 }
+static inline gs_val gs_string_val(gs_path *path, const char *string) {
+  return (gs_val){.kind = GS_VAL_STRING, .term = gs_const(gs_string_number(&path->terms, string))};
+}
 #define GS_UNKNOWN ((gs_val){.kind = GS_VAL_UNKNOWN})
 #define GS_ABSENT ((gs_val){.kind = GS_VAL_ABSENT})
 
@@ -55,6 +58,7 @@ struct gs_fact {
   // A list, or unknown. Of a tensor: its elements in row-major order, each an INT (bools too) or a REAL. Of a sequence
   // or an optional: its items, each a FACT.
   gs_val values;
+  gs_val stand_ins;      // the symbols that `values()` made for elements that are not known
   const gs_tensor *data; // of an initializer or a tensor attribute
   bool constant;         // no run-time input's values reach it, so a compiler can fold it
   double low, high;      // bounds on the elements, when the execution tracks ranges
@@ -65,6 +69,13 @@ gs_fact *gs_tensor_fact(gs_path *path, gs_term dtype, const gs_term *dims, size_
 gs_fact *gs_concrete_fact(gs_path *path, gs_dtype dtype, const int64_t *dims, size_t rank);
 gs_fact *gs_unknown_fact(gs_path *path);
 gs_fact *gs_constant_fact(gs_path *path, const gs_tensor *tensor);
+// A fact with the type's fixed dimensions, and data-dependent ones for the rest.
+gs_fact *gs_type_fact(gs_path *path, const gs_type *type);
+gs_term gs_data_dim(gs_path *path);
+// Sets `low` and `high` from the fact's values or data. False if it has neither.
+bool gs_bound_by_contents(gs_fact *fact);
+// The dtype of a tensor, or of the tensors in a container.
+gs_term gs_element_dtype(const gs_fact *fact);
 // What holds of a value that is either `a` or `b`.
 const gs_fact *gs_merge_facts(gs_path *path, const gs_fact *a, const gs_fact *b);
 // The condition that two facts have the same kind, dtype and shape; false where either leaves that open.
@@ -81,4 +92,8 @@ gs_val gs_attr_val(gs_path *path, const gs_attr *attr);
 // the kind from the value. False for any other value.
 bool gs_val_attr(gs_arena *arena, const gs_path *path, gs_val value, const int64_t *witness, gs_attr_kind kind,
                  gs_attr *attr);
+gs_attr_kind gs_attr_kind_of(gs_val value);
+bool gs_attr_is_list(gs_attr_kind kind);
+// Whether two values are known, and the same term for term.
+bool gs_same_val(gs_val a, gs_val b);
 void gs_print_val(gs_text *out, const gs_path *path, gs_val value);

@@ -34,7 +34,10 @@ typedef struct gs_instance {
 gs_opsets gs_pattern_opsets(gs_arena *arena, const gs_pattern *pattern, int64_t opset);
 // The path needs a trail. Sets the opsets and functions of `exec`. False when the path died.
 bool gs_exec_pattern(gs_exec *exec, const gs_pattern *pattern, const gs_pattern_setup *setup, gs_instance *instance);
+// The value of an expression that uses the instance's names.
+gs_val gs_instance_evaluate(gs_instance *instance, const gs_expr *expr);
 // The instance that the witness picks, as an ordinary graph with the pattern's names and concrete types. Constants
 // whose values are fixed are initializers. The others stay `const` inputs, with any range in numbers, for the caller to
 // draw. It shares only the pattern's strings, and outlives the path. False if a fill does not suit its tensor.
+// A filled input that is not `const` stays an input, and an initializer of its name holds the values to store for it.
 bool gs_realise(gs_arena *arena, const gs_instance *instance, const int64_t *witness, gs_graph *graph);

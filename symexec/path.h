@@ -68,6 +68,9 @@ typedef struct gs_path {
   bool explaining; // false: skip building `reason`s, for speed
   gs_term guard;   // the condition under which the code being executed runs
   bool rejected;   // a constraint that was only recorded is false; the caller may clear it
+  // Settings, false at first.
+  bool persisting; // go on after a `require` that is false and only recorded
+  bool claiming;   // record GS_NEED_SAFETY constraints instead of assuming them
 } gs_path;
 
 #define GS_MAX_CHOICE 16

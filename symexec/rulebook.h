@@ -5,6 +5,9 @@
 
 #include "ir/unit.h"
 
+// The rules describe ai.onnx from this opset on.
+#define GS_OLDEST_OPSET 7
+
 typedef struct gs_rulebook gs_rulebook;
 
 // An empty book. What is added to it takes precedence over `base`, which may be NULL.
