@@ -163,8 +163,6 @@ static gs_values pattern_values(gs_parser *parser, gs_parameters parameters, boo
       gs_parse_error(parser, value->span, "'%s' is allowed only in a rule", value->optional ? "?" : "...");
     else if (!are_inputs && (value->is_const || value->fill || value->range))
       gs_parse_error(parser, value->span, "an output has only a type and a name");
-    else if (value->fill && !value->is_const)
-      gs_parse_error(parser, value->span, "'%s' has a value, so it must be `const`", value->name);
     else if (are_inputs && value->type.kind == GS_TYPE_NONE)
       gs_parse_error(parser, value->span, "input '%s' needs a type, such as T[]", value->name);
     GS_PUSH(parser->arena, &values, *value);
