@@ -1,0 +1,76 @@
+// graftsmith replay: one model, or the findings of a campaign, through the oracle.
+#include <stdio.h>
+
+#include "cli/bench.h"
+#include "jobs/campaign/replay.h"
+
+// The oracle's own run lists only the passes that are cheap to detect.
+static gs_strings passes_that_fire(cli *cli, const gs_bench *bench, const gs_finding *finding) {
+  gs_result result = finding->trial.result;
+  if (result == GS_INVALID || result == GS_CRASH || result == GS_HANG)
+    return finding->trial.optimised.passes;
+  gs_job job = {.test = &finding->test,
+                .mode = GS_OPTIMISED,
+                .disabled = bench->disabled,
+                .every_pass = true,
+                .compile_only = true};
+  gs_outcome outcome = gs_worker_run(cli->arena, bench->worker, &job);
+  return outcome.status < GS_CRASHED ? outcome.passes : finding->trial.optimised.passes;
+}
+
+static int exit_status(const gs_trial *trial) {
+  if (trial->result == GS_INVALID && trial->plain.status == GS_UNSUPPORTED)
+    return CLI_UNDECIDED;
+  return trial->result == GS_OK ? CLI_OK : CLI_FAILED;
+}
+
+static int replay_model(cli *cli, const cli_bench_flags *flags, const gs_bench *bench, const char *path) {
+  gs_finding finding;
+  if (!cli_find_failure(cli, flags, bench, path, &finding))
+    return CLI_BAD_INPUT;
+  gs_ask_third_opinion(cli->arena, bench, &finding);
+  gs_strings fired = passes_that_fire(cli, bench, &finding);
+  finding.trial.optimised.passes = fired;
+  if (cli->json) {
+    cli_print_json(gs_finding_json(bench->target, &finding));
+  } else {
+    cli_print_finding(cli, bench->target, &finding);
+    if (fired.count)
+      printf("  passes that fired: %s\n", gs_join(cli->arena, &fired, ", "));
+  }
+  return exit_status(&finding.trial);
+}
+
+static int replay_campaign(cli *cli, const gs_bench *bench, const char *folder) {
+  gs_replays replays = {0};
+  if (!gs_replay_campaign(cli->arena, bench, folder, &replays, &cli->diags))
+    return CLI_BAD_INPUT;
+  if (cli->json) {
+    cli_print_json(gs_replays_json(&replays));
+  } else {
+    gs_text text = {.arena = cli->arena};
+    gs_print_replays(&text, &replays);
+    fputs(gs_text_string(&text), stdout);
+  }
+  if (gs_replays_failing(&replays))
+    return CLI_FAILED;
+  return gs_replays_undecided(&replays) ? CLI_UNDECIDED : CLI_OK;
+}
+
+static int run(cli *cli) {
+  cli_options options = {0};
+  cli_bench_flags flags;
+  cli_bench_options(cli, &options, &flags);
+  gs_strings words = {0};
+  if (!cli_parse(cli, &options, 1, 1, &words))
+    return cli->status;
+  gs_bench bench;
+  if (!cli_open_bench(cli, &flags, &bench))
+    return CLI_BAD_INPUT;
+  if (gs_is_campaign(cli->arena, words.items[0]))
+    return replay_campaign(cli, &bench, words.items[0]);
+  return replay_model(cli, &flags, &bench, words.items[0]);
+}
+
+const cli_command cli_cmd_replay = {"replay", "MODEL|DIR [options]",
+                                    "Run a model, or a campaign's findings, with optimisation off and on, and blame passes", run};
