@@ -35,7 +35,8 @@ static void check_graph(cli *cli, const gs_verifier *verifier, const gs_model *m
   if (cli->json) {
     cli_add_inference(cli, add_entry(cli, totals->graphs, graph->name, graph->span), &inference);
   } else {
-    cli_print_line(cli, "%-9s graph %s (%s)", gs_verdict_name(inference.verdict), graph->name ? graph->name : "", file_of(graph->span));
+    cli_print_line(cli, "%-9s graph %s (%s)", gs_verdict_name(inference.verdict), graph->name ? graph->name : "",
+                   file_of(graph->span));
     cli_print_requirements(cli, &inference, "          ");
   }
   count(cli, totals, inference.verdict);
@@ -60,7 +61,8 @@ static void report_pattern(cli *cli, const gs_pattern *pattern, const gs_pattern
 }
 
 // Goes on after a file that does not load, so that one run shows every error.
-static bool load(cli *cli, const gs_strings *paths, const cli_proof_flags *flags, gs_unit *unit, gs_verifier *verifier) {
+static bool load(cli *cli, const gs_strings *paths, const cli_proof_flags *flags, gs_unit *unit,
+                 gs_verifier *verifier) {
   bool loaded = true;
   GS_EACH (path, *paths)
     loaded &= gs_load_path(cli->arena, *path, unit, &cli->diags);
@@ -83,7 +85,8 @@ static int run(cli *cli) {
   long processors = sysconf(_SC_NPROCESSORS_ONLN);
   uint64_t threads = processors > 0 ? (uint64_t)processors : 1;
   cli_proof_options(cli, &options, &flags);
-  CLI_OPTIONS(cli, &options, {"--threads", CLI_COUNT, &threads, "N", "patterns to check at once (default: one a processor)"});
+  CLI_OPTIONS(cli, &options,
+              {"--threads", CLI_COUNT, &threads, "N", "patterns to check at once (default: one a processor)"});
   if (!cli_parse(cli, &options, 1, SIZE_MAX, &paths))
     return cli->status;
   gs_unit unit = {0};
@@ -97,9 +100,11 @@ static int run(cli *cli) {
   for (size_t i = 0; i < unit.patterns.count; i++)
     report_pattern(cli, unit.patterns.items[i], &reports[i], &totals);
   if (cli->json)
-    cli_print_json(json_pack("{s:s, s:o, s:o}", "verdict", gs_verdict_name(totals.worst), "graphs", totals.graphs, "patterns", totals.patterns));
+    cli_print_json(json_pack("{s:s, s:o, s:o}", "verdict", gs_verdict_name(totals.worst), "graphs", totals.graphs,
+                             "patterns", totals.patterns));
   else
-    cli_print_line(cli, "%zu proved, %zu refuted, %zu undecided", totals.counts[GS_PROVED], totals.counts[GS_REFUTED], totals.counts[GS_UNDECIDED]);
+    cli_print_line(cli, "%zu proved, %zu refuted, %zu undecided", totals.counts[GS_PROVED], totals.counts[GS_REFUTED],
+                   totals.counts[GS_UNDECIDED]);
   return (int)totals.worst;
 }
 

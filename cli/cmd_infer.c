@@ -16,7 +16,8 @@ static bool read_size(cli *cli, const char *text, gs_size *size) {
   if (equals && equals != text && equals[1] >= '0' && equals[1] <= '9')
     *size = (gs_size){gs_strndup(cli->arena, text, (size_t)(equals - text)), strtoll(equals + 1, &end, 10)};
   if (!end || *end || errno || size->value > GS_MAX_DIM)
-    return !cli_usage_error(cli, "--dim needs NAME=SIZE, with a size from 0 to %lld, not '%s'", (long long)GS_MAX_DIM, text);
+    return !cli_usage_error(cli, "--dim needs NAME=SIZE, with a size from 0 to %lld, not '%s'", (long long)GS_MAX_DIM,
+                            text);
   return true;
 }
 
@@ -66,7 +67,8 @@ static int run(cli *cli) {
   cli_options options = {0};
   gs_strings dims = {0}, words;
   cli_proof_flags flags;
-  CLI_OPTIONS(cli, &options, {"--dim", CLI_TEXTS, &dims, "NAME=SIZE", "fix a symbolic dimension; an unnamed one is like x[0]"});
+  CLI_OPTIONS(cli, &options,
+              {"--dim", CLI_TEXTS, &dims, "NAME=SIZE", "fix a symbolic dimension; an unnamed one is like x[0]"});
   cli_proof_options(cli, &options, &flags);
   if (!cli_parse(cli, &options, 1, 1, &words))
     return cli->status;

@@ -18,8 +18,9 @@ void cli_add_inference(cli *cli, json_t *object, const gs_inference *inference) 
   json_t *requirements = json_array();
   GS_EACH (requirement, inference->requires) {
     const char *node = requirement->node ? gs_describe_node(cli->arena, requirement->node) : NULL;
-    json_array_append_new(requirements, json_pack("{s:o, s:o, s:o}", "condition", gs_json_string(requirement->condition),
-                                                  "broken_by", sizes_json(&requirement->broken_by), "node", gs_json_string(node)));
+    json_array_append_new(requirements,
+                          json_pack("{s:o, s:o, s:o}", "condition", gs_json_string(requirement->condition), "broken_by",
+                                    sizes_json(&requirement->broken_by), "node", gs_json_string(node)));
   }
   json_object_set_new(object, "verdict", json_string(gs_verdict_name(inference->verdict)));
   json_object_set_new(object, "requires", requirements);
@@ -36,7 +37,8 @@ json_t *cli_diags_json(const gs_diags *diags) {
     json_array_append_new(list, json_pack("{s:s, s:o, s:o?, s:o?, s:o}", "severity", severities[diag->severity], "file",
                                           gs_json_string(diag->span.source ? diag->span.source->path : NULL), "line",
                                           placed ? json_integer((json_int_t)line) : NULL, "column",
-                                          placed ? json_integer((json_int_t)column) : NULL, "message", gs_json_string(message)));
+                                          placed ? json_integer((json_int_t)column) : NULL, "message",
+                                          gs_json_string(message)));
   }
   return list;
 }
@@ -55,7 +57,8 @@ void cli_print_requirements(cli *cli, const gs_inference *inference, const char 
     gs_text line = {.arena = cli->arena};
     gs_putf(&line, "%srequires %s", indent, requirement->condition);
     if (requirement->broken_by.count)
-      gs_putf(&line, "  (%s fails%s%s)", gs_sizes_text(cli->arena, &requirement->broken_by), requirement->node ? " at " : "",
+      gs_putf(&line, "  (%s fails%s%s)", gs_sizes_text(cli->arena, &requirement->broken_by),
+              requirement->node ? " at " : "",
               requirement->node ? gs_describe_node(cli->arena, requirement->node) : "");
     cli_print_line(cli, "%s", line.data);
   }

@@ -35,7 +35,8 @@ static void report_doubts(checker *check, gs_explorer *explorer) {
   if (!becomes_undecided(check) && !at_fault)
     return;
   gs_explore_again(explorer);
-  const char *headline = gs_format(check->arena, "pattern '%s' is %s", check->pattern->name, at_fault ? "faulty" : "undecided");
+  const char *headline =
+      gs_format(check->arena, "pattern '%s' is %s", check->pattern->name, at_fault ? "faulty" : "undecided");
   gs_report_doubts(explorer->path, headline, check->pattern->span, check->diags);
   if (at_fault)
     check->verdict = GS_REFUTED;
@@ -49,8 +50,10 @@ static void end_walk(checker *check, const gs_explorer *explorer) {
   check->budget = explorer->budget;
   check->clipped |= explorer->clipped;
   if (explorer->cut_short)
-    give_up(check, gs_format(check->arena, "it has more than %d combinations of ranks and choices; a lower --max-rank "
-                                           "has fewer", MOST_PATHS));
+    give_up(check, gs_format(check->arena,
+                             "it has more than %d combinations of ranks and choices; a lower --max-rank "
+                             "has fewer",
+                             MOST_PATHS));
 }
 
 // Moves to the next path that may have an instance and is free of doubt.
@@ -152,7 +155,8 @@ static size_t progress(const gs_explorer *explorer) {
   return 2 * defined + !explorer->path->dead;
 }
 
-static void report_no_instance(checker *check, const gs_opset_classes *classes, gs_treatment whens, const char *headline) {
+static void report_no_instance(checker *check, const gs_opset_classes *classes, gs_treatment whens,
+                               const char *headline) {
   gs_diags best = {.arena = check->arena};
   size_t furthest = 0;
   for (size_t i = classes->count; i-- > 0;) {
@@ -195,8 +199,8 @@ static const char *describe_bounds(gs_arena *arena, const checker *check, const 
   gs_text text = {.arena = arena};
   if (opsets->count)
     gs_putf(&text, "opset%s %s, ", opsets->count > 1 ? "s" : "", gs_opsets_text(arena, opsets));
-  gs_putf(&text, "ranks up to %zu, dimensions from %d", check->verifier->max_rank ? check->verifier->max_rank : GS_DEFAULT_MAX_RANK,
-          !check->verifier->zero_dims);
+  gs_putf(&text, "ranks up to %zu, dimensions from %d",
+          check->verifier->max_rank ? check->verifier->max_rank : GS_DEFAULT_MAX_RANK, !check->verifier->zero_dims);
   if (check->clipped)
     gs_putf(&text, ", integers that decide a length up to %d", GS_MAX_CHOICE);
   if (has_float_variable(check->pattern))

@@ -41,7 +41,8 @@ static const char *variables_text(const gs_explorer *explorer, const int64_t *wi
     if (input->type.dtype_variable && !gs_contains(&dtypes, input->type.dtype_variable))
       GS_PUSH(arena, &dtypes, input->type.dtype_variable);
     GS_EACH (dim, input->type.dims)
-      gs_expr_free_names(arena, dim->kind == GS_DIM_NAMED ? gs_expr_named(arena, GS_EXPR_NAME, dim->name) : dim->expr, &names);
+      gs_expr_free_names(arena, dim->kind == GS_DIM_NAMED ? gs_expr_named(arena, GS_EXPR_NAME, dim->name) : dim->expr,
+                         &names);
     gs_expr_free_names(arena, input->fill, &names);
   }
   GS_EACH (attr, explorer->pattern->variables)
@@ -88,8 +89,8 @@ void gs_report_wrong_output(const gs_explorer *explorer, const int64_t *witness,
   GS_EACH (claim, explorer->path->constraints) {
     if (claim->kind != GS_NEED_DECLARED || claim->assumed || !is_false_at(claim->term, witness))
       continue;
-    gs_error(diags, gs_span_or(claim->span, pattern->span), "pattern '%s' declares a type that does not follow from its body",
-             pattern->name);
+    gs_error(diags, gs_span_or(claim->span, pattern->span),
+             "pattern '%s' declares a type that does not follow from its body", pattern->name);
     gs_label(diags, "%s", gs_explain(explorer->path, claim));
     note_instance(explorer, witness, diags);
     GS_EACH (output, pattern->body.outputs) {
@@ -132,8 +133,8 @@ static bool report_changed_type(const gs_explorer *explorer, const int64_t *witn
     const char *after = gs_fact_text(explorer->path, explorer->instance.rewritten[i], witness);
     if (gs_same(before, after))
       continue;
-    gs_error(diags, maker_of(pattern, name), "the rewrite of pattern '%s' changes the type of '%s', with every `when` true",
-             pattern->name, name);
+    gs_error(diags, maker_of(pattern, name),
+             "the rewrite of pattern '%s' changes the type of '%s', with every `when` true", pattern->name, name);
     gs_label(diags, "gives %s, where the body gives %s", after, before);
     return true;
   }
@@ -142,6 +143,7 @@ static bool report_changed_type(const gs_explorer *explorer, const int64_t *witn
 
 void gs_report_wrong_rewrite(const gs_explorer *explorer, const int64_t *witness, gs_diags *diags) {
   if (!report_invalid_rewrite(explorer, witness, diags) && !report_changed_type(explorer, witness, diags))
-    gs_error(diags, explorer->pattern->span, "the rewrite of pattern '%s' does not keep its types", explorer->pattern->name);
+    gs_error(diags, explorer->pattern->span, "the rewrite of pattern '%s' does not keep its types",
+             explorer->pattern->name);
   note_instance(explorer, witness, diags);
 }

@@ -66,8 +66,9 @@ void gs_copy_diags(gs_diags *to, const gs_diags *from) {
   if (!to)
     return;
   GS_EACH (diag, from->list) {
-    GS_PUSH(to->arena, &to->list,
-            (gs_diag){diag->severity, diag->span, gs_strdup(to->arena, diag->message), gs_strdup(to->arena, diag->label)});
+    GS_PUSH(
+        to->arena, &to->list,
+        (gs_diag){diag->severity, diag->span, gs_strdup(to->arena, diag->message), gs_strdup(to->arena, diag->label)});
     to->errors += diag->severity == GS_ERROR;
   }
 }

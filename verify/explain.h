@@ -4,8 +4,8 @@
 #include "symexec/fact.h"
 #include "symexec/solver.h"
 
-// An error with the message `headline` at the last constraint of a conflict among the path's assumed ones, and a note at
-// each of the others. With `name_node`, the message also names the node that fails.
+// An error with the message `headline` at the last constraint of a conflict among the path's assumed ones, and a note
+// at each of the others. With `name_node`, the message also names the node that fails.
 void gs_report_conflict(gs_solver *solver, gs_path *path, const char *headline, bool name_node, gs_span fallback,
                         gs_diags *diags);
 // A warning for each of the first few distinct doubts; an error where a rule or the pattern is itself at fault.

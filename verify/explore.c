@@ -5,8 +5,8 @@ static void free_arena(void *arena) { gs_arena_free(arena); }
 gs_explorer gs_explorer_new(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
                             gs_pattern_setup setup, size_t budget) {
   setup.max_rank = verifier->max_rank;
-  gs_explorer explorer = {verifier, pattern, setup, budget, .scratch = gs_arena_new(arena),
-                          .trail = gs_trail_new(arena, NULL)};
+  gs_explorer explorer = {
+      verifier, pattern, setup, budget, .scratch = gs_arena_new(arena), .trail = gs_trail_new(arena, NULL)};
   gs_arena_defer(arena, free_arena, explorer.scratch);
   return explorer;
 }

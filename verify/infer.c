@@ -72,12 +72,15 @@ static void collect_symbols(inferrer *in) {
     const gs_var *var = *entry;
     if (var->kind != GS_VAR_DIM)
       continue;
-    gs_symbol symbol = {gs_strdup(in->arena, var->name), var->declared, var->declared, analysis->symbols.count, var->term};
+    gs_symbol symbol = {gs_strdup(in->arena, var->name), var->declared, var->declared, analysis->symbols.count,
+                        var->term};
     GS_PUSH(in->scratch, &analysis->symbols, symbol);
   }
 }
 
-static void worsen(inferrer *in, gs_verdict verdict) { in->result.verdict = gs_worse_verdict(in->result.verdict, verdict); }
+static void worsen(inferrer *in, gs_verdict verdict) {
+  in->result.verdict = gs_worse_verdict(in->result.verdict, verdict);
+}
 
 static gs_answer judge_validity(inferrer *in) {
   gs_path *path = in->analysis.path;
@@ -97,7 +100,8 @@ static bool depends_on_data(const gs_fact *fact) {
   for (size_t i = 0; fact->ranked && i < fact->rank; i++)
     if (gs_has_data(fact->dims[i]))
       return true;
-  return fact->kind == GS_TYPE_NONE || (fact->kind == GS_TYPE_TENSOR && (!fact->ranked || gs_is(fact->dtype, GS_UNDEFINED)));
+  return fact->kind == GS_TYPE_NONE ||
+         (fact->kind == GS_TYPE_TENSOR && (!fact->ranked || gs_is(fact->dtype, GS_UNDEFINED)));
 }
 
 // Reports the first tensor whose type is open. The later ones mostly follow from it.
@@ -115,8 +119,8 @@ static bool report_open_type(inferrer *in, const gs_scope *scope) {
   GS_EACH (output, in->model->graph.outputs) {
     const gs_fact *fact = gs_lookup(scope, output->name);
     if (!fact || depends_on_data(fact)) {
-      gs_warning(in->diags, gs_span_or(output->span, in->model->graph.span), "undecided: the shape of '%s' is not known",
-                 output->name);
+      gs_warning(in->diags, gs_span_or(output->span, in->model->graph.span),
+                 "undecided: the shape of '%s' is not known", output->name);
       return true;
     }
   }
@@ -136,7 +140,8 @@ static bool report_open_condition(inferrer *in) {
     if (constraint->assumed && constraint->kind != GS_NEED_DATA && gs_has_data(constraint->term) &&
         (proofs++ == MOST_DATA_PROOFS || !gs_follows(&in->analysis, &known, constraint->term))) {
       gs_warning(in->diags, gs_span_or(constraint->span, in->model->graph.span),
-                 "undecided%s%s: whether it is valid depends on data that only a run has", constraint->node ? " at " : "",
+                 "undecided%s%s: whether it is valid depends on data that only a run has",
+                 constraint->node ? " at " : "",
                  constraint->node ? gs_describe_node(in->scratch, constraint->node) : "");
       gs_label(in->diags, "%s", gs_explain(path, constraint));
       return true;

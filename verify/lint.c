@@ -40,7 +40,8 @@ static bool is_structural(const gs_expr *expr) {
 }
 
 static bool can_only_be_true(const linter *lint, const gs_clause *clause) {
-  return !is_structural(clause->expr) && never_holds(lint, clause, gs_expr_unary(lint->arena, GS_EXPR_NOT, clause->expr));
+  return !is_structural(clause->expr) &&
+         never_holds(lint, clause, gs_expr_unary(lint->arena, GS_EXPR_NOT, clause->expr));
 }
 
 static void lint_dtype(const linter *lint, const gs_clause *clause, const gs_expr *subject, const gs_expr *dtype) {

@@ -30,7 +30,7 @@ typedef struct finder {
   const gs_analysis *analysis;
   gs_terms *terms;
   gs_inference *inference;
-  phrases kept; // beyond the symbols' bounds and equalities
+  phrases kept;   // beyond the symbols' bounds and equalities
   size_set *sets; // for each symbol, the one that a kept phrase describes, or zeros
 } finder;
 
@@ -42,7 +42,8 @@ static phrase one_of(const finder *f, gs_term term, const char *name, const gs_i
     any = gs_or(f->terms, any, gs_eq(f->terms, term, gs_const(*value)));
     gs_putf(&list, "%s%lld", list.size ? ", " : "", (long long)*value);
   }
-  return (phrase){any, gs_format(f->arena, values->count == 1 ? "%s == %s" : "%s in [%s]", name, gs_text_string(&list))};
+  return (phrase){any,
+                  gs_format(f->arena, values->count == 1 ? "%s == %s" : "%s in [%s]", name, gs_text_string(&list))};
 }
 
 // For each size from the symbol's least on, whether it meets the conditions.
@@ -107,8 +108,9 @@ static phrase describe_set(const finder *f, const gs_symbol *symbol, const size_
     all = one_of(f, gs_mod(f->terms, symbol->term, gs_const(set->period)),
                  gs_format(f->arena, "%s %% %lld", symbol->name, (long long)set->period), &set->remainders);
   if (set->up_to >= 0)
-    all = either(f, all, (phrase){gs_le(f->terms, symbol->term, gs_const(set->up_to)),
-                                  gs_format(f->arena, "%s <= %lld", symbol->name, (long long)set->up_to)});
+    all = either(f, all,
+                 (phrase){gs_le(f->terms, symbol->term, gs_const(set->up_to)),
+                          gs_format(f->arena, "%s <= %lld", symbol->name, (long long)set->up_to)});
   return set->others.count ? either(f, all, one_of(f, symbol->term, symbol->name, &set->others)) : all;
 }
 

@@ -19,7 +19,7 @@ struct gs_simplifier {
   GS_VEC(int64_t *) samples;
   bool sampled;
   gs_term too_long;
-  gs_term *results;  // by node
+  gs_term *results; // by node
   bool *done;
   size_t proofs, failed_proofs;
 };
@@ -27,8 +27,7 @@ struct gs_simplifier {
 gs_simplifier *gs_simplifier_new(const gs_analysis *analysis) {
   gs_terms *terms = &analysis->path->terms;
   gs_simplifier *simplifier = GS_NEW(terms->arena, gs_simplifier);
-  *simplifier = (gs_simplifier){analysis, terms,
-                                .results = GS_ARRAY(terms->arena, gs_term, terms->node_count),
+  *simplifier = (gs_simplifier){analysis, terms, .results = GS_ARRAY(terms->arena, gs_term, terms->node_count),
                                 .done = GS_ARRAY(terms->arena, bool, terms->node_count)};
   return simplifier;
 }

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 enum {
-  SMALL = 64,          // a bound or another dimension is worth copying up to this size
-  LARGEST_EDGE = 512,  // a larger edge is tried only when small values fail
+  SMALL = 64,           // a bound or another dimension is worth copying up to this size
+  LARGEST_EDGE = 512,   // a larger edge is tried only when small values fail
   LARGEST_TRIAL = 1024, // divisors are looked for up to here, with their cofactors
   REDRAWS = 6,
 };

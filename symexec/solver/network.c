@@ -332,7 +332,7 @@ static bool propagate(gs_network *network, bool consistent) {
 static void link_parents(gs_network *network) {
   const gs_problem *problem = network->problem;
   uint32_t *first = GS_ARRAY(network->arena, uint32_t, problem->cells.count + 1);
-  GS_EACH(cell, problem->cells)
+  GS_EACH (cell, problem->cells)
     for (uint32_t i = 0; i < cell->count; i++)
       first[cell->args[i]]++;
   for (size_t i = 1; i <= problem->cells.count; i++)
@@ -363,7 +363,7 @@ bool gs_network_start(gs_network *network, gs_arena *arena, const gs_problem *pr
       enqueue(network, i);
     }
   }
-  GS_EACH(demand, problem->demands)
+  GS_EACH (demand, problem->demands)
     consistent = consistent && narrow(network, demand->cell, exactly(demand->holds));
   consistent = propagate(network, consistent);
   network->changes.count = 0;

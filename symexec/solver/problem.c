@@ -130,7 +130,7 @@ static uint32_t compile_node(gs_arena *arena, gs_problem *problem, const gs_term
 gs_problem gs_compile_problem(gs_arena *arena, const gs_terms *terms, const gs_literals *literals, uint32_t *places) {
   gs_problem problem = {0};
   node_stack pending = {0}, compiled = {0};
-  GS_EACH(literal, *literals) {
+  GS_EACH (literal, *literals) {
     if (literal->term.node)
       GS_PUSH(arena, &pending, literal->term.node);
     while (pending.count) {
@@ -150,7 +150,7 @@ gs_problem gs_compile_problem(gs_arena *arena, const gs_terms *terms, const gs_l
     gs_demand demand = {cell_of(arena, &problem, literal->term, places), literal->holds};
     GS_PUSH(arena, &problem.demands, demand);
   }
-  GS_EACH(node, compiled)
+  GS_EACH (node, compiled)
     places[(*node)->id] = 0;
   return problem;
 }
@@ -173,7 +173,7 @@ gs_problem gs_limit_problem(gs_arena *arena, const gs_problem *problem, int64_t 
   GS_UNSHARE(arena, &limited.demands);
   uint32_t *magnitudes = GS_ARRAY(arena, uint32_t, problem->vars.count), count = 0;
   int64_t *ones = GS_ARRAY(arena, int64_t, problem->vars.count);
-  GS_EACH(var, problem->vars)
+  GS_EACH (var, problem->vars)
     if (gs_has_magnitude(problem->cells.items[*var].var)) {
       ones[count] = 1;
       magnitudes[count++] = add_magnitude(arena, &limited, *var);
@@ -199,7 +199,7 @@ static void put_number(gs_text *key, int64_t number) {
 const char *gs_problem_key(gs_arena *arena, const gs_problem *problem) {
   gs_text key = {.arena = arena};
   put_number(&key, (int64_t)problem->cells.count);
-  GS_EACH(cell, problem->cells) {
+  GS_EACH (cell, problem->cells) {
     put_number(&key, cell->kind + 16 * (int64_t)cell->count);
     put_number(&key, cell->constant);
     for (uint32_t i = 0; i < cell->count; i++) {
@@ -214,7 +214,7 @@ const char *gs_problem_key(gs_arena *arena, const gs_problem *problem) {
       put_number(&key, cell->range.high);
     }
   }
-  GS_EACH(demand, problem->demands)
+  GS_EACH (demand, problem->demands)
     put_number(&key, 2 * (int64_t)demand->cell + demand->holds);
   return gs_text_string(&key);
 }
@@ -278,7 +278,7 @@ gs_answer gs_check_values(const gs_problem *problem, int64_t *values) {
     if (!evaluate_cell(cell, values, &values[i]))
       return GS_UNKNOWN_ANSWER;
   }
-  GS_EACH(demand, problem->demands)
+  GS_EACH (demand, problem->demands)
     if ((values[demand->cell] != 0) != demand->holds)
       return GS_UNSAT;
   return GS_SAT;

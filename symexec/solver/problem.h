@@ -71,6 +71,6 @@ static inline int64_t gs_remainder(int64_t a, int64_t b) {
 
 static inline int64_t gs_quotient(int64_t a, int64_t b) {
   if (b == 0 || b == -1)
-    return b ? (int64_t)-(uint64_t)a : 0;
+    return b ? (int64_t) - (uint64_t)a : 0;
   return a / b - (a % b && (a < 0) != (b < 0));
 }

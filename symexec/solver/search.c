@@ -14,9 +14,7 @@ enum {
 
 static const gs_cell *cell_at(const gs_network *network, uint32_t cell) { return &network->problem->cells.items[cell]; }
 
-static bool has_few_values(gs_domain domain) {
-  return (uint64_t)domain.high - (uint64_t)domain.low < FEW_VALUES;
-}
+static bool has_few_values(gs_domain domain) { return (uint64_t)domain.high - (uint64_t)domain.low < FEW_VALUES; }
 
 static uint32_t end_of_parents(const gs_network *network, uint32_t cell) {
   uint32_t limit = network->first_parent[cell] + HINT_BREADTH, end = network->first_parent[cell + 1];
@@ -108,7 +106,7 @@ static int64_t next_value(gs_search *search, uint32_t cell, unsigned tries) {
 
 static bool finish(gs_search *search) {
   const gs_problem *problem = search->network.problem;
-  GS_EACH(var, problem->vars)
+  GS_EACH (var, problem->vars)
     search->values[*var] = search->network.domains[*var].low;
   gs_answer answer = gs_check_values(problem, search->values);
   search->skipped |= answer == GS_UNKNOWN_ANSWER;
@@ -158,8 +156,8 @@ static void order_variables(gs_search *search) {
     bool late = search->drawer ? problem->cells.items[var].var->kind == GS_VAR_DIM
                                : !has_few_values(search->network.domains[var]);
     uint64_t tie = search->drawer ? gs_random_below(search->drawer->random, 1 << 15) : 0;
-    search->order[i] = (uint64_t)(weight < UINT16_MAX ? UINT16_MAX - weight : 0) << 48 | (uint64_t)late << 47 |
-                       tie << 32 | var;
+    search->order[i] =
+        (uint64_t)(weight < UINT16_MAX ? UINT16_MAX - weight : 0) << 48 | (uint64_t)late << 47 | tie << 32 | var;
   }
   qsort(search->order, problem->vars.count, sizeof *search->order, compare_keys);
 }
@@ -186,7 +184,7 @@ gs_answer gs_search_run(gs_search *search, gs_drawer *drawer, size_t budget) {
 void gs_search_shake(gs_search *search, gs_drawer *drawer) {
   const gs_problem *problem = search->network.problem;
   for (unsigned round = 0; round < TRIES && problem->vars.count <= MOST_VARIABLES; round++)
-    GS_EACH(var, problem->vars) {
+    GS_EACH (var, problem->vars) {
       int64_t before = search->values[*var];
       search->values[*var] =
           gs_draw_value(drawer, problem->cells.items[*var].var, search->network.domains[*var], (gs_hints){0}, 0);

@@ -5,12 +5,12 @@
 
 typedef struct gs_search {
   gs_network network;
-  int64_t *values;    // one for each cell: after GS_SAT, the solution
-  uint32_t *weights;  // one for each cell: how often a variable ran out of values
-  uint64_t *order;    // the variables' cells, each under its priority
-  gs_drawer *drawer;  // of the current run
-  size_t budget;      // what is left of it
-  bool skipped;       // it has left some value untried
+  int64_t *values;   // one for each cell: after GS_SAT, the solution
+  uint32_t *weights; // one for each cell: how often a variable ran out of values
+  uint64_t *order;   // the variables' cells, each under its priority
+  gs_drawer *drawer; // of the current run
+  size_t budget;     // what is left of it
+  bool skipped;      // it has left some value untried
 } gs_search;
 
 // False when propagation alone shows that there is no solution.

@@ -88,7 +88,9 @@ static void put_declaration(gs_text *out, const gs_problem *problem, uint32_t in
       put_bound(out, problem, index, "<=", cell->range.high);
   } else if (cell->count) {
     gs_putf(out, "(define-fun t%" PRIu32 " () %s ", index, cell->kind >= GS_TERM_ZERO ? "Bool" : "Int");
-    (cell->kind == GS_TERM_SUM ? put_sum : cell->kind == GS_TERM_MEMBER ? put_member : put_application)(out, problem, cell);
+    (cell->kind == GS_TERM_SUM      ? put_sum
+     : cell->kind == GS_TERM_MEMBER ? put_member
+                                    : put_application)(out, problem, cell);
     gs_put(out, ")\n");
   }
 }

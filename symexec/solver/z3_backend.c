@@ -128,9 +128,9 @@ static bool translate(translation *to) {
     if (!to->cells[i])
       return false;
   }
-  GS_EACH(var, to->problem->vars)
+  GS_EACH (var, to->problem->vars)
     assert_within(to, to->cells[*var], to->problem->cells.items[*var].range);
-  GS_EACH(demand, to->problem->demands) {
+  GS_EACH (demand, to->problem->demands) {
     Z3_ast condition = to->cells[demand->cell];
     Z3_solver_assert(to->context, to->solver, demand->holds ? condition : Z3_mk_not(to->context, condition));
   }
@@ -183,8 +183,9 @@ gs_z3 *gs_z3_new(gs_arena *arena) {
 }
 
 static bool is_linear(const gs_problem *problem) {
-  GS_EACH(cell, problem->cells) {
-    const gs_cell *divisor = cell->kind == GS_TERM_DIV || cell->kind == GS_TERM_MOD ? &problem->cells.items[cell->args[1]] : NULL;
+  GS_EACH (cell, problem->cells) {
+    const gs_cell *divisor =
+        cell->kind == GS_TERM_DIV || cell->kind == GS_TERM_MOD ? &problem->cells.items[cell->args[1]] : NULL;
     if (cell->kind == GS_TERM_PRODUCT || (divisor && (divisor->var || divisor->count)))
       return false;
   }
@@ -213,7 +214,7 @@ static bool read_model(const translation *to, int64_t *values) {
   Z3_model_inc_ref(to->context, model);
   int64_t *read = GS_ARRAY(to->arena, int64_t, to->problem->cells.count);
   bool whole = true;
-  GS_EACH(var, to->problem->vars) {
+  GS_EACH (var, to->problem->vars) {
     Z3_ast value;
     whole = whole && Z3_model_eval(to->context, model, to->cells[*var], true, &value) &&
             Z3_get_numeral_int64(to->context, value, &read[*var]);
@@ -226,7 +227,7 @@ static bool read_model(const translation *to, int64_t *values) {
 }
 
 static bool is_within(const gs_problem *problem, const int64_t *values, int64_t limit) {
-  GS_EACH(var, problem->vars)
+  GS_EACH (var, problem->vars)
     if (gs_has_magnitude(problem->cells.items[*var].var) && (values[*var] > limit || values[*var] < -limit))
       return false;
   return true;
@@ -239,7 +240,7 @@ static bool read_small_model(const translation *to, int64_t *values) {
   set_budget(to->context, to->solver, BUDGET / 10);
   for (size_t i = 0; i < GS_COUNT(limits) && !(found && is_within(to->problem, values, limits[i])); i++) {
     Z3_solver_push(to->context, to->solver);
-    GS_EACH(var, to->problem->vars)
+    GS_EACH (var, to->problem->vars)
       if (gs_has_magnitude(to->problem->cells.items[*var].var))
         assert_within(to, to->cells[*var], (gs_interval){-limits[i], limits[i]});
     found |= Z3_solver_check(to->context, to->solver) == Z3_L_TRUE && read_model(to, values);
