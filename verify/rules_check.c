@@ -1,0 +1,85 @@
+// Proves that a rule is sound in itself. Its `require`s are assumed; what keeps its arithmetic and indices safe, and its
+// `ensure`s, are claims.
+#include "verify/rules_prover.h"
+
+static void refute_claims(gs_prover *prover, gs_fault_kind kind, const gs_exec *exec, const gs_call *call, gs_term goal) {
+  const int64_t *witness = gs_seek_fault(prover, kind, exec, call, goal);
+  if (!witness)
+    return;
+  struct gs_finding *finding = &prover->findings[kind];
+  GS_EACH(claim, exec->path->constraints) {
+    int64_t holds = 1;
+    if (claim->assumed || !gs_evaluate(claim->term, witness, &holds) || holds ||
+        (claim->kind == GS_NEED_INVARIANT) != (kind == GS_FAULT_INVARIANT))
+      continue;
+    finding->message = gs_strdup(prover->arena, gs_explain(exec->path, claim));
+    if (claim->clause)
+      finding->span = claim->clause->span;
+    if (kind == GS_FAULT_INVARIANT && claim->clause)
+      finding->message = gs_format(prover->arena, "%s does not hold", gs_expr_text(prover->arena, claim->clause->expr));
+    return;
+  }
+  finding->message = "its arithmetic leaves 64 bits";
+}
+
+static bool has_container(const gs_call *call) {
+  GS_EACH(input, call->inputs)
+    if (*input && (*input)->kind != GS_TYPE_TENSOR)
+      return true;
+  return false;
+}
+
+// What a container holds may be unknown, and so may what is taken out of it. Tensors alone must settle every output.
+static void note_open_outputs(gs_prover *prover, gs_path *path, const gs_call *call) {
+  for (size_t i = 0; i < call->output_count && !prover->undecided && !has_container(call); i++) {
+    const gs_fact *output = call->outputs[i];
+    bool open = output->kind == GS_TYPE_TENSOR ? !output->ranked || gs_is(output->dtype, GS_UNDEFINED)
+                                               : output->kind == GS_TYPE_NONE;
+    if (open && gs_can_hold(prover, path, GS_TRUE))
+      prover->undecided = gs_format(prover->arena, "the rule leaves the rank or the dtype of output %zu unknown", i);
+  }
+}
+
+static void examine(gs_prover *prover, gs_exec *exec, gs_call *call) {
+  gs_path *path = exec->path;
+  gs_terms *terms = &path->terms;
+  path->claiming = true;
+  exec->invariants = true;
+  bool ran = gs_apply_rule(exec, prover->subject.rule, call);
+  if (!gs_note_path(prover, exec, call))
+    return;
+  gs_term safe = gs_recorded(path, 0, false);
+  refute_claims(prover, GS_FAULT_UNSAFE, exec, call, gs_not(terms, safe));
+  if (!ran)
+    return;
+  gs_term broken = gs_not(terms, gs_recorded(path, 0, true));
+  bool safety_is_proved = !prover->findings[GS_FAULT_UNSAFE].level;
+  refute_claims(prover, GS_FAULT_INVARIANT, exec, call, safety_is_proved ? broken : gs_and(terms, safe, broken));
+  prover->satisfied = prover->satisfied || gs_can_hold(prover, path, safe);
+  note_open_outputs(prover, path, call);
+}
+
+static void check_overlap(gs_prover *prover, const gs_subject *subject) {
+  const gs_rule *next = gs_find_rule(subject->book, GS_RULE_SHAPES, subject->op, subject->last + 1);
+  if (subject->rule->until <= subject->last || !next || next == subject->rule)
+    return;
+  prover->findings[GS_FAULT_AMBIGUOUS].span = next->span;
+  prover->findings[GS_FAULT_AMBIGUOUS].message =
+      gs_format(prover->arena, "this rule starts at version %lld, but the one before it holds until %lld",
+                (long long)subject->last + 1, (long long)subject->rule->until);
+}
+
+gs_rule_proof gs_check_rule(gs_arena *arena, const gs_subject *subject, gs_rule_budget budget) {
+  gs_prover prover = gs_prover_start(arena, subject, NULL, budget);
+  check_overlap(&prover, subject);
+  do
+    gs_walk_level(&prover, &prover.subject, examine);
+  while (gs_next_level(&prover));
+  bool explained = prover.stuck || prover.undecided || prover.findings[GS_FAULT_ERROR].message;
+  if (!prover.satisfied && !explained) {
+    prover.findings[GS_FAULT_UNSATISFIABLE].span = subject->rule->span;
+    prover.findings[GS_FAULT_UNSATISFIABLE].message =
+        gs_format(arena, "it accepts no node whose ranks are at most %zu", budget.max_rank);
+  }
+  return gs_prover_finish(&prover);
+}
