@@ -218,6 +218,13 @@ static bool call_of(gs_exec *exec, const gs_subject *subject, const gs_model *mo
   return true;
 }
 
+static bool depends_on_data(const gs_path *path) {
+  GS_EACH(constraint, path->constraints)
+    if (constraint->kind == GS_NEED_RULE)
+      return true;
+  return false;
+}
+
 gs_prediction gs_predict(gs_arena *arena, const gs_subject *subject, const gs_model *model, const gs_exec *options) {
   gs_path *path = gs_path_new(arena, NULL);
   gs_exec exec = options ? *options : (gs_exec){0};
@@ -234,9 +241,9 @@ gs_prediction gs_predict(gs_arena *arena, const gs_subject *subject, const gs_mo
     prediction.broken = &path->constraints.items[path->constraints.count - 1];
     prediction.reason = gs_explain(path, prediction.broken);
     prediction.cause = cause_of(arena, prediction.broken, prediction.reason);
-  } else if (!ran || path->doubts.count) {
+  } else if (!ran || path->doubts.count || depends_on_data(path)) {
     prediction.verdict = GS_UNDECIDED;
-    prediction.reason = prediction.cause = path->doubts.count ? path->doubts.items[0].reason : "the rule stopped";
+    prediction.reason = prediction.cause = path->doubts.count ? path->doubts.items[0].reason : "it depends on the data";
   } else {
     prediction.outputs = (const gs_fact *const *)call.outputs;
     prediction.output_count = call.output_count;

@@ -21,14 +21,14 @@ const char *gs_fault_name(gs_fault_kind kind) {
 }
 
 gs_prover gs_prover_start(gs_arena *arena, const gs_subject *subject, const gs_subject *reference, gs_rule_budget budget) {
-  gs_prover prover = {.arena = arena, .scratch = gs_arena_new(arena), .budget = budget, .level = 1};
-  prover.solver = gs_solver_new(arena);
+  gs_prover prover = {.arena = arena, .own = gs_arena_new(arena), .scratch = gs_arena_new(arena), .budget = budget, .level = 1};
+  prover.solver = gs_solver_new(prover.own);
   prover.subject = gs_without_values(arena, subject);
   if (reference)
     prover.reference = gs_without_values(arena, reference);
   gs_space_options options = {.other = reference ? &prover.reference : NULL, .max_rank = budget.max_rank};
-  prover.space = gs_space_of(arena, &prover.subject, &options);
-  prover.undecided = prover.space.lacking;
+  prover.space = gs_space_of(prover.own, &prover.subject, &options);
+  prover.undecided = gs_strdup(arena, prover.space.lacking);
   return prover;
 }
 
@@ -80,7 +80,7 @@ static void examine_layout(const walk *w) {
   }
   if (level < prover->level)
     return;
-  gs_trail *trail = gs_trail_new(prover->arena, NULL);
+  gs_trail *trail = gs_trail_new(prover->own, NULL);
   do {
     gs_path *path = new_path(prover, trail);
     gs_exec exec = gs_subject_exec(path, w->leader, w->leader->first);
@@ -107,7 +107,7 @@ static void walk_from(const walk *w, size_t slot) {
 }
 
 void gs_walk_level(gs_prover *prover, const gs_subject *leader, gs_examiner *examine) {
-  walk w = {prover, leader, examine, GS_ARRAY(prover->arena, size_t, prover->space.slot_count)};
+  walk w = {prover, leader, examine, GS_ARRAY(prover->own, size_t, prover->space.slot_count)};
   walk_from(&w, 0);
 }
 
@@ -225,6 +225,7 @@ static const char *bounds_text(const gs_prover *prover, size_t rank) {
 
 gs_rule_proof gs_prover_finish(gs_prover *prover) {
   gs_arena_free(prover->scratch);
+  gs_arena_free(prover->own);
   gs_rule_proof proof = {.verdict = GS_PROVED, .max_rank = prover->level - (prover->stuck != NULL)};
   proof.bounds = bounds_text(prover, proof.max_rank);
   for (gs_fault_kind kind = 0; kind < GS_FAULT_KIND_COUNT; kind++)

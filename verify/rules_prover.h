@@ -9,7 +9,7 @@ typedef struct gs_prover gs_prover;
 typedef void gs_examiner(gs_prover *prover, gs_exec *exec, gs_call *call);
 
 struct gs_prover {
-  gs_arena *arena, *scratch;
+  gs_arena *arena, *own, *scratch; // for the results, for the prover, and for one path
   gs_solver *solver;
   gs_subject subject, reference; // without `value` clauses; the reference's rule may be NULL
   gs_space space;

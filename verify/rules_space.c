@@ -217,7 +217,8 @@ static void add_attr(const builder *b, const gs_attr *declared) {
     parameter.read |= attr && gs_contains(&reader->scan.names, attr->name);
     parameter.sampled |= attr && gs_contains(&reader->scan.contents, attr->name);
     absence_matters |= attr && attr->optional;
-    parameter.read |= attr && attr->no_default && !attr->optional;
+    parameter.needed |= attr && attr->no_default && !attr->optional;
+    parameter.read |= parameter.needed;
     if (attr && attr->kind == GS_ATTR_STRING && attr->strings.count)
       GS_PUSH(b->arena, &b->space->strings, attr->strings.items[0].data);
   }

@@ -30,6 +30,7 @@ typedef struct gs_parameter {
   gs_attr_kind attr;  // GS_ATTR_NONE for an input
   size_t least, most; // how often it is given
   bool read;          // by a rule
+  bool needed;        // a rule gives this attribute no default
   bool sampled;       // its real forms and examples stand for values that they do not cover
   GS_VEC(gs_form) forms;
   size_t first_slot; // of its forms

@@ -1,0 +1,124 @@
+// Shrinks a case by small steps, keeping each one after which the rule and the target still differ in the same way.
+#include "jobs/rules/trial.h"
+
+#include <string.h>
+
+enum { MAX_TRIALS = 60, MAX_CRASHES = 3 };
+
+typedef GS_VEC(int64_t *) places;
+
+typedef struct shrinker {
+  gs_arena *arena;
+  const gs_bench *bench;
+  const gs_subject *subject;
+  const gs_model *best;
+  gs_trial wanted;
+  size_t trials;
+} shrinker;
+
+// A copy whose numbers can be changed, with the place of each: dimensions first.
+static gs_model *editable(const shrinker *s, places *numbers) {
+  gs_model *model = gs_copy_model(s->arena, s->best);
+  GS_EACH(input, model->graph.inputs) {
+    GS_UNSHARE(s->arena, &input->type.dims);
+    GS_EACH(dim, input->type.dims)
+      GS_PUSH(s->arena, numbers, &dim->size);
+  }
+  GS_EACH(attr, gs_case_node(model)->attrs) {
+    GS_UNSHARE(s->arena, &attr->ints);
+    GS_EACH(number, attr->ints)
+      GS_PUSH(s->arena, numbers, number);
+  }
+  GS_EACH(tensor, model->graph.initializers) {
+    tensor->data = gs_duplicate(s->arena, tensor->data, tensor->size, 1);
+    for (size_t i = 0; tensor->dtype == GS_INT64 && i < gs_tensor_count(tensor); i++)
+      GS_PUSH(s->arena, numbers, (int64_t *)tensor->data + i);
+  }
+  return model;
+}
+
+static bool offer(shrinker *s, const gs_model *model) {
+  size_t limit = s->wanted.kind == GS_CRASHES_ON_VALID ? MAX_CRASHES : MAX_TRIALS;
+  if (s->trials >= limit || gs_case_weight(model) >= gs_case_weight(s->best))
+    return false;
+  // The rule alone turns most steps down, at no cost.
+  gs_exec kernels = {.support = &s->bench->side->target->support, .skip_corners = true};
+  gs_prediction ours = gs_predict(s->arena, s->subject, model, &kernels);
+  if (ours.verdict != s->wanted.ours.verdict || !gs_same(ours.cause, s->wanted.ours.cause))
+    return false;
+  s->trials++;
+  gs_trial trial = gs_try_case(s->arena, s->bench, s->subject, model);
+  if (!gs_same_disagreement(&trial, &s->wanted))
+    return false;
+  s->best = model;
+  return true;
+}
+
+static void drop_parts(shrinker *s) {
+  for (size_t i = gs_case_node(s->best)->attrs.count; i-- > 0;) {
+    gs_model *model = gs_copy_model(s->arena, s->best);
+    gs_attrs *attrs = &gs_case_node(model)->attrs;
+    memmove(attrs->items + i, attrs->items + i + 1, (--attrs->count - i) * sizeof *attrs->items);
+    offer(s, model);
+  }
+  for (size_t i = gs_case_node(s->best)->inputs.count; i-- > 1;) {
+    gs_model *model = gs_copy_model(s->arena, s->best);
+    gs_strings *inputs = &gs_case_node(model)->inputs;
+    if (i >= inputs->count)
+      continue;
+    inputs->items[i] = "";
+    while (inputs->count && !*inputs->items[inputs->count - 1])
+      inputs->count--;
+    gs_prune_graph(s->arena, &model->graph);
+    offer(s, model);
+  }
+  while (s->best->graph.outputs.count > 1) {
+    gs_model *model = gs_copy_model(s->arena, s->best);
+    gs_case_node(model)->outputs.count = --model->graph.outputs.count;
+    if (!offer(s, model))
+      break;
+  }
+}
+
+// Turns the first input, and those of its dtype, into floats.
+static void prefer_float(shrinker *s) {
+  gs_model *model = gs_copy_model(s->arena, s->best);
+  gs_dtype first = model->graph.inputs.count ? model->graph.inputs.items[0].type.dtype : GS_FLOAT;
+  GS_EACH(input, model->graph.inputs)
+    if (input->type.dtype == first)
+      input->type.dtype = GS_FLOAT;
+  offer(s, model);
+}
+
+// Sets one number, or with `together` all that equal it.
+static bool set_number(shrinker *s, size_t index, int64_t to, bool together) {
+  places numbers = {0};
+  gs_model *model = editable(s, &numbers);
+  int64_t from = *numbers.items[index];
+  for (size_t i = index; i < (together ? numbers.count : index + 1); i++)
+    if (*numbers.items[i] == from)
+      *numbers.items[i] = to;
+  return offer(s, model);
+}
+
+static bool lower_numbers(shrinker *s) {
+  places numbers = {0};
+  editable(s, &numbers);
+  const gs_model *before = s->best;
+  for (size_t i = 0; i < numbers.count; i++) {
+    int64_t from = *numbers.items[i], steps[] = {1, 0, from / 2, from > 0 ? from - 1 : from + 1};
+    for (size_t j = 0; j < 2 * GS_COUNT(steps); j++)
+      if (set_number(s, i, steps[j / 2], j % 2 == 0))
+        break;
+  }
+  return s->best != before;
+}
+
+const gs_model *gs_shrink_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model) {
+  shrinker s = {arena, bench, subject, model, gs_try_case(arena, bench, subject, model)};
+  prefer_float(&s);
+  do
+    drop_parts(&s);
+  while (lower_numbers(&s));
+  return s.best;
+}
