@@ -35,6 +35,7 @@ typedef struct gs_rule_proof {
 } gs_rule_proof;
 
 typedef struct gs_rule_budget {
+  gs_solver *solver;
   size_t max_rank;
   // Ranks rise one at a time, and stop short of `max_rank` when the work is spent. It is counted in runs and solver
   // calls, so a verdict does not depend on the machine. 1 is about a tenth of a second.

@@ -20,9 +20,14 @@ const char *gs_fault_name(gs_fault_kind kind) {
   return names[kind];
 }
 
+static uint64_t solver_work(const gs_solver *solver) {
+  gs_solver_counts counts = gs_solver_counted(solver);
+  return WORK_PER_SEARCH * counts.searched + WORK_PER_Z3_CALL * counts.z3;
+}
+
 gs_prover gs_prover_start(gs_arena *arena, const gs_subject *subject, const gs_subject *reference, gs_rule_budget budget) {
   gs_prover prover = {.arena = arena, .own = gs_arena_new(arena), .scratch = gs_arena_new(arena), .budget = budget, .level = 1};
-  prover.solver = gs_solver_new(prover.own);
+  prover.earlier_work = solver_work(budget.solver);
   prover.subject = gs_without_values(arena, subject);
   if (reference)
     prover.reference = gs_without_values(arena, reference);
@@ -32,14 +37,10 @@ gs_prover gs_prover_start(gs_arena *arena, const gs_subject *subject, const gs_s
   return prover;
 }
 
-static uint64_t work_done(const gs_prover *prover) {
-  gs_solver_counts counts = gs_solver_counted(prover->solver);
-  return prover->work + WORK_PER_SEARCH * counts.searched + WORK_PER_Z3_CALL * counts.z3;
-}
-
 static bool out_of_work(gs_prover *prover) {
   bool needed = prover->level <= USUAL_RANK || !prover->satisfied;
-  if (!prover->stuck && work_done(prover) / WORK_PER_EFFORT / (needed ? OVERDRAFT : 1) >= prover->budget.effort)
+  uint64_t work = prover->runs + solver_work(prover->budget.solver) - prover->earlier_work;
+  if (!prover->stuck && work / WORK_PER_EFFORT / (needed ? OVERDRAFT : 1) >= prover->budget.effort)
     prover->stuck = "the work allowed is spent";
   return prover->stuck != NULL;
 }
@@ -53,7 +54,7 @@ typedef struct walk {
 
 static gs_path *new_path(gs_prover *prover, gs_trail *trail) {
   gs_arena_reset(prover->scratch);
-  prover->work++;
+  prover->runs++;
   return gs_path_new(prover->scratch, trail);
 }
 
@@ -121,9 +122,9 @@ bool gs_next_level(gs_prover *prover) {
 bool gs_can_hold(gs_prover *prover, gs_path *path, gs_term goal) {
   if (gs_is(goal, 0) || prover->stuck)
     return false;
-  gs_answer answer = gs_solve(prover->solver, path, &(gs_question){.goals = &goal, .goal_count = 1}, NULL);
+  gs_answer answer = gs_solve(prover->budget.solver, path, &(gs_question){.goals = &goal, .goal_count = 1}, NULL);
   if (answer == GS_UNKNOWN_ANSWER)
-    prover->stuck = gs_format(prover->arena, "the solver gave no answer (%s)", gs_solver_reason(prover->solver));
+    prover->stuck = gs_format(prover->arena, "the solver gave no answer (%s)", gs_solver_reason(prover->budget.solver));
   return answer == GS_SAT;
 }
 
@@ -140,7 +141,7 @@ static const int64_t *small_witness(gs_prover *prover, gs_path *path, gs_term go
   };
   int64_t *witness = NULL;
   for (size_t i = 0; i < GS_COUNT(questions); i++)
-    if (gs_solve(prover->solver, path, &questions[i], &witness) == GS_SAT)
+    if (gs_solve(prover->budget.solver, path, &questions[i], &witness) == GS_SAT)
       return witness;
   return NULL;
 }

@@ -10,11 +10,10 @@ typedef void gs_examiner(gs_prover *prover, gs_exec *exec, gs_call *call);
 
 struct gs_prover {
   gs_arena *arena, *own, *scratch; // for the results, for the prover, and for one path
-  gs_solver *solver;
   gs_subject subject, reference; // without `value` clauses; the reference's rule may be NULL
   gs_space space;
   gs_rule_budget budget;
-  uint64_t work;
+  uint64_t runs, earlier_work; // the solver has served other proofs
   size_t level;          // the rank being covered
   const char *sampled;   // a parameter of the current call whose value is a sample, or NULL
   const char *stuck;     // why this level cannot be completed, or NULL

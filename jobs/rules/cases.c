@@ -181,13 +181,13 @@ typedef struct demand {
   gs_term side;
 } demand;
 
-static bool solve(maker *m, demand demand, bool may_be_empty, int64_t **witness) {
+static bool solve(maker *m, demand asked, bool may_be_empty, int64_t **witness) {
   gs_path *path = m->exec.path;
   GS_VEC(gs_term) goals = {0};
-  GS_PUSH(m->scratch, &goals, demand.side);
-  for (size_t i = 0; i < demand.end; i++) {
+  GS_PUSH(m->scratch, &goals, asked.side);
+  for (size_t i = 0; i < asked.end; i++) {
     const gs_constraint *constraint = &path->constraints.items[i];
-    bool is_waived = i == demand.waived || (gs_is(constraint->term, 0) && constraint->kind != GS_NEED_TARGET);
+    bool is_waived = i == asked.waived || (gs_is(constraint->term, 0) && constraint->kind != GS_NEED_TARGET);
     if (!constraint->assumed && !is_waived)
       GS_PUSH(m->scratch, &goals, constraint->term);
   }
@@ -195,7 +195,7 @@ static bool solve(maker *m, demand demand, bool may_be_empty, int64_t **witness)
     if ((*var)->kind == GS_VAR_DIM && !may_be_empty)
       GS_PUSH(m->scratch, &goals, gs_le(&path->terms, gs_const(1), (*var)->term));
   size_t count = path->constraints.count;
-  path->constraints.count = demand.end; // later choices do not bind a case that is rejected before them
+  path->constraints.count = asked.end; // later choices do not bind a case that is rejected before them
   gs_question question = {.goals = goals.items, .goal_count = goals.count, .random = m->random, .search_only = true};
   gs_answer answer = gs_solve(m->solver, path, &question, witness);
   path->constraints.count = count;

@@ -95,13 +95,13 @@ static void test_subject(tester *t, const gs_rules_test *test, const gs_subject 
   }
 }
 
-static gs_disagreement describe(tester *t, const group *group) {
+static gs_disagreement describe(tester *t, const group *alike) {
   gs_arena_reset(t->scratch);
-  gs_disagreement found = group->disagreement;
-  const gs_model *model = group->lightest;
+  gs_disagreement found = alike->disagreement;
+  const gs_model *model = alike->lightest;
   if (found.kind >= GS_FIRST_DISAGREEMENT)
-    model = gs_shrink_case(t->scratch, t->bench, group->subject, model);
-  gs_trial trial = gs_try_case(t->scratch, t->bench, group->subject, model);
+    model = gs_shrink_case(t->scratch, t->bench, alike->subject, model);
+  gs_trial trial = gs_try_case(t->scratch, t->bench, alike->subject, model);
   found.model = gs_strdup(t->arena, gs_case_text(t->scratch, model, &trial.ours));
   found.ours = gs_strdup(t->arena, gs_prediction_text(t->scratch, &trial.ours));
   found.theirs = gs_strdup(t->arena, trial.kind == found.kind ? trial.theirs : "it did not do so again");
