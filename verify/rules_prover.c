@@ -172,9 +172,9 @@ bool gs_note_path(gs_prover *prover, const gs_exec *exec, const gs_call *call) {
       }
       return false;
     }
+  prover->clipped |= path->clipped;
   if (path->dead)
     return false;
-  prover->clipped |= path->clipped;
   if (path->terms.overflowed)
     prover->stuck = "arithmetic left 64 bits";
   if (!prover->undecided && (path->doubts.count || prover->sampled) && gs_can_hold(prover, path, GS_TRUE))

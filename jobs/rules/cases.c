@@ -56,16 +56,22 @@ bool gs_case_is_small(const gs_model *model) {
 
 // Layouts
 
-static void run_rule(maker *m, size_t decided, gs_trail *trail, bool assuming, bool corners) {
+// All zeros only looks for what a layout breaks.
+typedef struct run_options {
+  gs_trail *trail;
+  bool for_cases, assuming, corners;
+} run_options;
+
+static void run_rule(maker *m, size_t decided, run_options options) {
   gs_arena_reset(m->scratch);
-  gs_path *path = gs_path_new(m->scratch, trail);
-  path->assuming = path->narrowing = assuming;
+  gs_path *path = gs_path_new(m->scratch, options.trail);
+  path->assuming = path->narrowing = options.assuming;
   path->persisting = true;
-  path->explaining = trail != NULL;
+  path->explaining = options.for_cases;
   m->exec = gs_subject_exec(path, &m->space.subject, m->version);
   m->exec.support = m->options->support;
-  m->exec.skip_kernels = !trail;
-  m->exec.skip_corners = !corners;
+  m->exec.skip_kernels = !options.for_cases;
+  m->exec.skip_corners = !options.corners;
   m->call = gs_layout_call(path, &m->space, m->layout, decided);
   m->call.version = m->version;
   if (!gs_apply_rule(&m->exec, m->space.subject.rule, &m->call))
@@ -104,7 +110,7 @@ static bool draw_form(maker *m, size_t slot, bool *tried) {
 static bool choose_form(maker *m, size_t slot, size_t broken) {
   bool *tried = GS_ARRAY(m->own, bool, gs_slot_parameter(&m->space, slot)->forms.count);
   while (draw_form(m, slot, tried)) {
-    run_rule(m, slot + 1, NULL, false, false);
+    run_rule(m, slot + 1, (run_options){0});
     if (broken_clauses(m->exec.path) == broken)
       return true;
   }
@@ -121,7 +127,7 @@ static size_t draw_counts(maker *m) {
     else
       m->layout[slot] = gs_random_below(m->random, options);
   }
-  run_rule(m, m->space.first_form_slot, NULL, false, false);
+  run_rule(m, m->space.first_form_slot, (run_options){0});
   return broken_clauses(m->exec.path);
 }
 
@@ -368,7 +374,7 @@ static bool find_path(maker *m, bool assuming, bool corners) {
   gs_trail *trail = gs_trail_new(m->own, m->random);
   size_t paths = 0;
   do {
-    run_rule(m, m->space.slot_count, trail, assuming, corners);
+    run_rule(m, m->space.slot_count, (run_options){trail, true, assuming, corners});
     const gs_path *path = m->exec.path;
     demand all = {SIZE_MAX, path->constraints.count, GS_TRUE};
     if (!path->dead && broken_clauses(path) < 2 && solve(m, all, true, NULL))
@@ -381,7 +387,12 @@ static void make_attempt(maker *m, attempt_kind kind) {
   if (!draw_layout(m, kind == BREAK_LAYOUT))
     return;
   bool corners = kind == STAY_VALID && m->options->corners && gs_random_chance(m->random, 0.5);
-  bool met = find_path(m, kind == STAY_VALID, corners);
+  bool met = false;
+  // A choice fixes the number that it is made for. Without a trail, the conditions before it can still be broken.
+  if (kind == BREAK_NUMBERS && gs_random_chance(m->random, 0.5))
+    run_rule(m, m->space.slot_count, (run_options){.for_cases = true});
+  else
+    met = find_path(m, kind == STAY_VALID, corners);
   const gs_path *path = m->exec.path;
   if (path->dead)
     return;
