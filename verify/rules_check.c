@@ -35,7 +35,7 @@ static void note_open_outputs(gs_prover *prover, gs_path *path, const gs_call *c
     const gs_fact *output = call->outputs[i];
     bool open = output->kind == GS_TYPE_TENSOR ? !output->ranked || gs_is(output->dtype, GS_UNDEFINED)
                                                : output->kind == GS_TYPE_NONE;
-    if (open && gs_can_hold(prover, path, GS_TRUE))
+    if (open && gs_is_possible(prover, path, GS_TRUE))
       prover->undecided = gs_format(prover->arena, "the rule leaves the rank or the dtype of output %zu unknown", i);
   }
 }
@@ -55,7 +55,7 @@ static void examine(gs_prover *prover, gs_exec *exec, gs_call *call) {
   gs_term broken = gs_not(terms, gs_recorded(path, 0, true));
   bool safety_is_proved = !prover->findings[GS_FAULT_UNSAFE].level;
   refute_claims(prover, GS_FAULT_INVARIANT, exec, call, safety_is_proved ? broken : gs_and(terms, safe, broken));
-  prover->satisfied = prover->satisfied || gs_can_hold(prover, path, safe);
+  prover->satisfied = prover->satisfied || gs_is_possible(prover, path, safe);
   note_open_outputs(prover, path, call);
 }
 

@@ -119,7 +119,7 @@ bool gs_next_level(gs_prover *prover) {
   return true;
 }
 
-bool gs_can_hold(gs_prover *prover, gs_path *path, gs_term goal) {
+bool gs_is_possible(gs_prover *prover, gs_path *path, gs_term goal) {
   if (gs_is(goal, 0) || prover->stuck)
     return false;
   gs_answer answer = gs_solve(prover->budget.solver, path, &(gs_question){.goals = &goal, .goal_count = 1}, NULL);
@@ -151,7 +151,7 @@ const int64_t *gs_seek_fault(gs_prover *prover, gs_fault_kind kind, const gs_exe
   size_t variables = exec->path->terms.vars.count;
   if (best->level && (best->level < prover->level || best->variables < variables))
     return NULL;
-  const int64_t *witness = gs_can_hold(prover, exec->path, goal) ? small_witness(prover, exec->path, goal) : NULL;
+  const int64_t *witness = gs_is_possible(prover, exec->path, goal) ? small_witness(prover, exec->path, goal) : NULL;
   if (!witness)
     return NULL;
   const gs_model *example = gs_realise_case(prover->arena, &prover->space, exec, call, witness);
@@ -177,7 +177,7 @@ bool gs_note_path(gs_prover *prover, const gs_exec *exec, const gs_call *call) {
     return false;
   if (path->terms.overflowed)
     prover->stuck = "arithmetic left 64 bits";
-  if (!prover->undecided && (path->doubts.count || prover->sampled) && gs_can_hold(prover, path, GS_TRUE))
+  if (!prover->undecided && (path->doubts.count || prover->sampled) && gs_is_possible(prover, path, GS_TRUE))
     prover->undecided = path->doubts.count ? gs_strdup(prover->arena, path->doubts.items[0].reason)
                                            : gs_format(prover->arena, "'%s' is sampled, not solved for", prover->sampled);
   return !path->doubts.count;

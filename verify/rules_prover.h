@@ -36,7 +36,7 @@ bool gs_next_level(gs_prover *prover);
 gs_rule_proof gs_prover_finish(gs_prover *prover);
 
 // Whether the goal can hold on the path. No answer counts as false, and leaves the level incomplete.
-bool gs_can_hold(gs_prover *prover, gs_path *path, gs_term goal);
+bool gs_is_possible(gs_prover *prover, gs_path *path, gs_term goal);
 // Notes what a rule that has accepted the call leaves undecided or gets wrong. False if nothing more can be learnt.
 bool gs_note_path(gs_prover *prover, const gs_exec *exec, const gs_call *call);
 // Looks for a case in which the goal holds. If it is the smallest of its kind so far, it is kept, and its witness is

@@ -21,7 +21,7 @@ static gs_strings split(gs_arena *arena, const char *text, const char *separator
 }
 
 // "13", "13-17" or "13-".
-static bool read_opsets(const char *text, gs_known *known) {
+static bool read_opsets(const char *text, gs_ruling *known) {
   char *end;
   known->first = known->last = strtoll(text, &end, 10);
   if (*end == '-' && !end[1]) {
@@ -40,12 +40,12 @@ static bool is_kind(const char *name) {
   return false;
 }
 
-static bool read_row(gs_arena *arena, const char *line, gs_span span, gs_known_list *list, gs_diags *diags) {
+static bool read_row(gs_arena *arena, const char *line, gs_span span, gs_rulings *list, gs_diags *diags) {
   gs_strings fields = split(arena, line, "\t");
   if (fields.count != FIELD_COUNT)
     return gs_error(diags, span, "a row has %d fields between tabs, but this has %zu", FIELD_COUNT, fields.count);
   const char **field = fields.items;
-  gs_known known = {.ops = split(arena, field[OPERATORS], " "), .kind = field[KIND], .cause = field[CAUSE]};
+  gs_ruling known = {.ops = split(arena, field[OPERATORS], " "), .kind = field[KIND], .cause = field[CAUSE]};
   known.only_empty = gs_same(field[INPUTS], "empty");
   known.side = field[SIDE];
   known.why = field[WHY];
@@ -69,13 +69,13 @@ static bool read_version(const char *line, gs_span span, gs_diags *diags) {
   char *end = NULL;
   long long version = gs_starts_with(line, "version ") ? strtoll(line + strlen("version "), &end, 10) : 0;
   if (version < 1 || *end)
-    return gs_error(diags, span, "a list of known disagreements starts with 'version %d'", GS_KNOWN_VERSION);
-  if (version > GS_KNOWN_VERSION)
-    return gs_error(diags, span, "this list has version %lld, and this build reads up to %d", version, GS_KNOWN_VERSION);
+    return gs_error(diags, span, "a list of known disagreements starts with 'version %d'", GS_RULINGS_VERSION);
+  if (version > GS_RULINGS_VERSION)
+    return gs_error(diags, span, "this list has version %lld, and this build reads up to %d", version, GS_RULINGS_VERSION);
   return true;
 }
 
-bool gs_read_known(gs_arena *arena, const gs_source *source, gs_known_list *list, gs_diags *diags) {
+bool gs_read_rulings(gs_arena *arena, const gs_source *source, gs_rulings *list, gs_diags *diags) {
   bool has_version = false, good = true;
   for (const char *at = source->text; *at; at += strspn(at, "\r\n")) {
     size_t length = strcspn(at, "\r\n");
@@ -92,15 +92,15 @@ bool gs_read_known(gs_arena *arena, const gs_source *source, gs_known_list *list
   return good;
 }
 
-bool gs_builtin_known(gs_arena *arena, const char *target, gs_known_list *list, gs_diags *diags) {
+bool gs_builtin_rulings(gs_arena *arena, const char *target, gs_rulings *list, gs_diags *diags) {
   const char *path = gs_format(arena, "targets/%s/disagreements.tsv", target);
   for (size_t i = 0; i < gs_builtin_file_count; i++)
     if (gs_same(gs_builtin_files[i].path, path))
-      return gs_read_known(arena, &gs_builtin_files[i], list, diags);
+      return gs_read_rulings(arena, &gs_builtin_files[i], list, diags);
   return true;
 }
 
-const gs_known *gs_find_known(const gs_known_list *list, const char *op, int64_t version, const char *kind,
+const gs_ruling *gs_find_ruling(const gs_rulings *list, const char *op, int64_t version, const char *kind,
                               const char *cause, bool empty) {
   GS_EACH(known, *list)
     if (gs_contains(&known->ops, op) && known->first <= version && version <= known->last && gs_same(known->kind, kind) &&

@@ -187,7 +187,7 @@ static void look_up(gs_arena *arena, const gs_bench *bench, const gs_subject *su
     return;
   const char *corner = usual.verdict == GS_PROVED ? corner_of(arena, bench->side, subject, model) : NULL;
   const char *cause = corner ? corner : usual.cause ? usual.cause : trial->cause;
-  const gs_known *known = gs_find_known(&bench->side->known, subject->op, version_of(model),
+  const gs_ruling *known = gs_find_ruling(&bench->side->known, subject->op, version_of(model),
                                         gs_trial_kind_name(trial->kind), cause, trial->empty);
   if (!known && !corner)
     return;
