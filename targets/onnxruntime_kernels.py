@@ -28,7 +28,7 @@ NARROWER: dict[str, Kernel] = {
     "com.microsoft.QLinearConcat": {"T8": BYTES},
 }
 # Type parameters that the kernel's code takes to be equal.
-EQUAL = {"DequantizeLinear": ("T2", "T3"), "QuantizeLinear": ("T1", "T2")}
+EQUAL = {"DequantizeLinear": {"T3": "T2"}, "QuantizeLinear": {"T2": "T1"}}
 EQUAL_SINCE = 23
 # Where no kernel fits, these run as their function body rather than through Casts, and that fails with float16.
 NEVER_CAST = {"Attention", "LayerNormalization", "MeanVarianceNormalization", "RMSNormalization"}
@@ -138,31 +138,25 @@ def _kernels(schema: Any, table: dict[str, list[Any]]) -> list[Kernel]:
     return _merged(kernels if op in NEVER_CAST else [_with_float16(schema, kernel) for kernel in kernels])
 
 
-def _parameters(formals: list[Any], prefix: str) -> Iterator[str]:
+def _parameters(formals: list[Any], prefix: str, renamed: dict[str, str]) -> Iterator[str]:
     """A list of mixed dtypes cannot be written, and so is not checked."""
     for index, formal in enumerate(formals):
         if formal.option.name == "Variadic" and not formal.isHomogeneous:
             return
-        name = formal.typeStr if formal.typeStr.isidentifier() else f"{prefix}{index}"
+        name = renamed.get(formal.typeStr, formal.typeStr) if formal.typeStr.isidentifier() else f"{prefix}{index}"
         yield name + {"Optional": "?", "Variadic": "..."}.get(formal.option.name, "")
 
 
 def _declaration(schema: Any, kernel: Kernel) -> str:
     """What follows the operator and its versions."""
-    inputs, outputs = list(_parameters(schema.inputs, "In")), list(_parameters(schema.outputs, "Out"))
-    always = {name.rstrip(".") for name in inputs + outputs}
-    text = f"({', '.join(inputs)}) => ({', '.join(outputs)})"
-    for name, dtypes in sorted(kernel.items()):
-        condition = f"{name} in [{', '.join(sorted(dtypes, key=DTYPES.index))}]"
-        if len(_allowed(schema)[name]) == 1:
-            continue
-        if name in always:
-            text += f" require {condition}"
-        elif f"{name}?" in always:
-            text += f" require !given({name}) || {condition}"
-    if schema.name in EQUAL and schema.since_version >= EQUAL_SINCE:
-        text += " require {} == {}".format(*EQUAL[schema.name])
-    return text
+    renamed = EQUAL.get(schema.name, {}) if schema.since_version >= EQUAL_SINCE else {}
+    inputs, outputs = list(_parameters(schema.inputs, "In", renamed)), list(_parameters(schema.outputs, "Out", renamed))
+    written = {name.rstrip(".?") for name in inputs + outputs}
+    return f"({', '.join(inputs)}) => ({', '.join(outputs)})" + "".join(
+        f" require {name} in [{', '.join(sorted(dtypes, key=DTYPES.index))}]"
+        for name, dtypes in sorted(kernel.items())
+        if name in written and len(_allowed(schema)[name]) > 1
+    )
 
 
 def _declarations(schemas: list[Any], table: dict[str, list[Any]], newest_opset: int) -> Iterator[str]:
