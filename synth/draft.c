@@ -250,8 +250,11 @@ bool gs_prove_draft(const gs_workshop *shop, gs_draft *draft, gs_diags *why) {
                   .support = shop->support,
                   .ranges = true};
   GS_EACH (slot, draft->slots)
-    if (slot->origin == GS_STORED && !slot->fact)
-      slot->fact = gs_constant_fact(path, slot->data);
+    if (slot->origin == GS_STORED && !slot->fact) {
+      gs_fact *fact = gs_constant_fact(path, slot->data);
+      gs_bound_by_contents(fact);
+      slot->fact = fact;
+    }
   draft->risk = 0;
   draft->values_at_fault = false;
   for (draft->proved_steps = 0; draft->proved_steps < draft->steps.count; draft->proved_steps++) {

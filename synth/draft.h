@@ -50,7 +50,7 @@ typedef struct gs_slot {
   const char *name;
   const gs_fact *fact;    // of a drawn or fed one, `low` and `high` are the range to draw from
   const gs_fact *promise; // NULL, or the type and the range that a graft which reads it relies on
-  const gs_tensor *data;  // of a stored one
+  const gs_tensor *data;  // of a stored one, or of a fed one whose values a pattern gives
   gs_origin origin;
   unsigned owner;
   bool range_declared; // its range is not ours to choose

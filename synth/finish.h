@@ -17,4 +17,4 @@ void gs_enclose_grafts(gs_arena *arena, const gs_draft *draft, gs_test *test);
 bool gs_restore_symbols(const gs_workshop *shop, const gs_seed *seed, gs_model *model, gs_survey *survey);
 // Whether the term follows from the path's first `assumed` constraints, after which it has only recorded any. Without
 // `thorough`, what would need Z3 counts as not following.
-bool gs_follows(gs_solver *solver, gs_path *path, size_t assumed, gs_term term, bool thorough);
+bool gs_is_implied(gs_solver *solver, gs_path *path, size_t assumed, gs_term term, bool thorough);

@@ -154,7 +154,7 @@ static bool prove_build(gs_arena *arena, const gs_candidate *candidate, const st
     bool *seen = GS_ARRAY(arena, bool, path->terms.vars.count), pins_more = false;
     for (size_t i = replica.inherited; ran && i < path->constraints.count; i++) {
       gs_constraint constraint = path->constraints.items[i];
-      if (!constraint.assumed && !gs_follows(replica.verifier->solver, path, replica.inherited, constraint.term, true)) {
+      if (!constraint.assumed && !gs_is_implied(replica.verifier->solver, path, replica.inherited, constraint.term, true)) {
         gs_mark_vars(constraint.term, seen);
         holds = false;
       }

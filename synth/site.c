@@ -4,7 +4,7 @@
 size_t gs_lead_input(const gs_pattern *pattern) {
   for (size_t i = 0; i < pattern->body.inputs.count; i++) {
     const gs_value *input = &pattern->body.inputs.items[i];
-    if (!input->is_const && !gs_pattern_asks(pattern, "fresh", input->name))
+    if (!input->is_const && !input->fill && !gs_pattern_asks(pattern, "fresh", input->name))
       return i;
   }
   return SIZE_MAX;

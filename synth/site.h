@@ -14,7 +14,7 @@ typedef struct gs_site {
 
 typedef GS_VEC(gs_site) gs_sites;
 
-// The index of the pattern's first input that is neither `const` nor `fresh`, or SIZE_MAX.
+// The index of the pattern's first input that is not `const`, filled or `fresh`, or SIZE_MAX.
 size_t gs_lead_input(const gs_pattern *pattern);
 // Whether a graft may read the slot. One that a compiler can fold would take the graft with it.
 bool gs_can_host(const gs_draft *draft, size_t slot);

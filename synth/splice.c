@@ -214,13 +214,32 @@ static void add_input(struct splicer *splicer, const gs_value *input) {
   }
 }
 
-static bool bind_inputs(struct splicer *splicer, const gs_graph *instance) {
+// A graph input whose values the pattern gives. The instance has them as an initializer of the same name.
+static bool add_filled_input(struct splicer *splicer, gs_graph *instance, const char *name) {
+  gs_tensor *data = gs_duplicate(splicer->arena, gs_find_tensor(&instance->initializers, name), 1, sizeof *data);
+  GS_KEEP(tensor, instance->initializers, !gs_same(tensor->name, name));
+  data->name = prefixed(splicer, name);
+  gs_fact *fact = gs_constant_fact(splicer->exec.path, data);
+  gs_bound_by_contents(fact);
+  fact->constant = false;
+  fact->data = NULL;
+  gs_slot slot = {data->name, fact, .data = data, .origin = GS_FED, .owner = splicer->owner, .range_declared = true};
+  gs_name_slot(&splicer->names, data->name, gs_add_slot(splicer->arena, splicer->draft, slot));
+  return gs_is_exchangeable(fact);
+}
+
+static bool bind_inputs(struct splicer *splicer, gs_graph *instance) {
   const char *lead = splicer->pattern->body.inputs.items[gs_lead_input(splicer->pattern)].name;
   GS_EACH (input, instance->inputs) {
     gs_fact *wanted = gs_input_fact(&splicer->exec, input);
     if (wanted->kind != GS_TYPE_TENSOR || !gs_fact_is_concrete(wanted) ||
         gs_fact_size(wanted) > splicer->splice->size_limit)
       return false;
+    if (gs_find_tensor(&instance->initializers, input->name)) {
+      if (!add_filled_input(splicer, instance, input->name))
+        return false;
+      continue;
+    }
     if (!input->range) {
       wanted->low = -INFINITY;
       wanted->high = INFINITY;

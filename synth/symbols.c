@@ -34,7 +34,7 @@ static bool symbolic_inputs(struct restorer *restorer, const gs_model *model, gs
   return any;
 }
 
-bool gs_follows(gs_solver *solver, gs_path *path, size_t assumed, gs_term term, bool thorough) {
+bool gs_is_implied(gs_solver *solver, gs_path *path, size_t assumed, gs_term term, bool thorough) {
   for (size_t i = 0; i < assumed; i++)
     if (gs_same_term(path->constraints.items[i].term, term))
       return true;
@@ -81,7 +81,7 @@ static enum outcome try_symbols(struct restorer *restorer, gs_model *model) {
   bool holds = true;
   for (size_t i = assumed; i < path->constraints.count; i++) {
     gs_constraint constraint = path->constraints.items[i];
-    if (constraint.assumed || gs_follows(shop->solver, path, assumed, constraint.term, false))
+    if (constraint.assumed || gs_is_implied(shop->solver, path, assumed, constraint.term, false))
       continue;
     holds = false;
     if (!pin_symbols_of(restorer, &survey->exec, constraint.term))

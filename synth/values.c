@@ -170,6 +170,8 @@ static void draw_reals(gs_tensor *tensor, size_t count, gs_random *random, range
 }
 
 gs_tensor gs_draw_tensor(gs_arena *arena, gs_random *random, const gs_slot *slot) {
+  if (slot->data)
+    return *slot->data;
   gs_form form = gs_form_of(arena, slot->fact, NULL);
   gs_tensor tensor = gs_tensor_new(arena, slot->name, form.dtype, form.dims, form.rank);
   size_t count = gs_form_size(form);
