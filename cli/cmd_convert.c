@@ -46,5 +46,5 @@ static int run_convert(cli *cli) {
   return CLI_OK;
 }
 
-const cli_command cli_cmd_convert = {"convert", "MODEL -o OUT", "Convert a model between .onnx and text, by extension",
+const cli_command cli_cmd_convert = {"convert", "MODEL -o OUT", "Convert a model between .onnx and text, by extension.",
                                      run_convert};
