@@ -12,12 +12,12 @@ pattern cast_to_own_type (T[S...] x) => (T[S...] y)
 pattern cast_chain (T[S...] x) => (T[S...] y)
   triggers onnxruntime.CastChainElimination
   config "optimization.enable_cast_chain_elimination" = "1"
-  when T in [float16, float]
-  when single_use(wide)
+  when T in [float, double]
+  when single_use(half)
 {
-  wide = Cast <to = @(double)> (x)
-  narrow = Cast <to = @T> (wide)
-  y = Neg(narrow)
+  half = Cast <to = @(float16)> (x)
+  widened = Cast <to = @T> (half)
+  y = Neg(widened)
 } becomes {
   y = Neg(x)
 }
@@ -25,6 +25,7 @@ pattern cast_chain (T[S...] x) => (T[S...] y)
 pattern cast_before_shape <int to = 6> (T[S...] x) => (T[S...] y)
   triggers onnxruntime.PreShapeNodeElimination
   when to in [float16, float, double, int32, int64, bool]
+  when opset >= 13
   when to != T
   when rank(x) >= 1
   when single_use(converted)

@@ -1,4 +1,5 @@
-# Rules that drop a node which does nothing. None drops a node that makes a graph output, so a Neg reads each result.
+# Rules that drop a node which does nothing. None drops a node that makes a graph output, or one with several inputs
+# that reads a graph input, so Negs stand in between.
 
 pattern identity (T[S...] x) => (T[S...] y)
   triggers onnxruntime.EliminateIdentity
@@ -23,20 +24,24 @@ pattern whole_slice (T[S...] x, const int64[1] starts = 0, const int64[1] ends =
                      const int64[1] axes) => (T[S...] y)
   triggers onnxruntime.EliminateSlice
 {
-  whole = Slice(x, starts, ends, axes)
+  negated = Neg(x)
+  whole = Slice(negated, starts, ends, axes)
   y = Neg(whole)
 } becomes {
-  y = Neg(x)
+  negated = Neg(x)
+  y = Neg(negated)
 }
 
 pattern whole_slice_with_steps (T[S...] x, const int64[2] starts = 0, const int64[2] ends = 9223372036854775807,
                                 const int64[2] axes, const int64[2] steps = 1) => (T[S...] y)
   triggers onnxruntime.EliminateSlice
 {
-  whole = Slice(x, starts, ends, axes, steps)
+  negated = Neg(x)
+  whole = Slice(negated, starts, ends, axes, steps)
   y = Neg(whole)
 } becomes {
-  y = Neg(x)
+  negated = Neg(x)
+  y = Neg(negated)
 }
 
 pattern whole_slice_by_attributes <int axis = 0> (T[S...] x) => (T[S...] y)
@@ -60,10 +65,12 @@ pattern dropout (T[S...] x) => (T[S...] y)
 pattern dropout_with_ratio (T[S...] x, const float ratio in [0.1, 0.9]) => (T[S...] y)
   triggers onnxruntime.EliminateDropout
 {
-  kept, mask = Dropout(x, ratio)
+  negated = Neg(x)
+  kept, mask = Dropout(negated, ratio)
   y = Neg(kept)
 } becomes {
-  y = Neg(x)
+  negated = Neg(x)
+  y = Neg(negated)
 }
 
 pattern dropout_with_ratio_attribute (T[S...] x) => (T[S...] y)
@@ -82,10 +89,12 @@ pattern expand_to_own_shape (T[S...] x, const int64[R] target) => (y)
   when shape(expanded) == S
   when static(x)
 {
-  expanded = Expand(x, target)
+  negated = Neg(x)
+  expanded = Expand(negated, target)
   y = Neg(expanded)
 } becomes {
-  y = Neg(x)
+  negated = Neg(x)
+  y = Neg(negated)
 }
 
 pattern add_zero (T[S...] x, const T[U...] zero = 0) => (y)
@@ -94,48 +103,58 @@ pattern add_zero (T[S...] x, const T[U...] zero = 0) => (y)
   when product(U) == 1
   when rank(zero) <= rank(x)
 {
-  same = Add(x, zero)
+  negated = Neg(x)
+  same = Add(negated, zero)
   y = Neg(same)
 } becomes {
-  y = Neg(x)
+  negated = Neg(x)
+  y = Neg(negated)
 }
 
 pattern zero_add (T[S...] x, const T zero = 0) => (T[S...] y)
   triggers onnxruntime.NoopElimination
   when T in [float16, float, double, int32, int64]
 {
-  same = Add(zero, x)
+  negated = Neg(x)
+  same = Add(zero, negated)
   y = Neg(same)
 } becomes {
-  y = Neg(x)
+  negated = Neg(x)
+  y = Neg(negated)
 }
 
 pattern subtract_zero (T[S...] x, const T zero = 0) => (T[S...] y)
   triggers onnxruntime.NoopElimination
   when T in [float16, float, double, int32, int64]
 {
-  same = Sub(x, zero)
+  negated = Neg(x)
+  same = Sub(negated, zero)
   y = Neg(same)
 } becomes {
-  y = Neg(x)
+  negated = Neg(x)
+  y = Neg(negated)
 }
 
 pattern multiply_by_one (T[S...] x, const T one = 1) => (T[S...] y)
   triggers onnxruntime.NoopElimination
   when T in [float16, float, double, int32, int64]
 {
-  same = Mul(x, one)
+  negated = Neg(x)
+  same = Mul(negated, one)
   y = Neg(same)
 } becomes {
-  y = Neg(x)
+  negated = Neg(x)
+  y = Neg(negated)
 }
 
 pattern divide_by_one (T[S...] x, const T one = 1) => (T[S...] y)
   triggers onnxruntime.NoopElimination
   when T in [float16, float, double, int32, int64]
 {
-  same = Div(x, one)
+  negated = Neg(x)
+  same = Div(negated, one)
   y = Neg(same)
 } becomes {
-  y = Neg(x)
+  negated = Neg(x)
+  y = Neg(negated)
 }

@@ -2,7 +2,7 @@
 
 pattern matmul_add (T[M, K] a, const T[K, N] w, const T[B...] bias) => (y)
   triggers onnxruntime.MatMulAddFusion
-  when T in [float16, float, double]
+  when T in [float16, float]
   when rank(bias) == 1 || rank(bias) == 2
   when rank(bias) >= 1 && B[-1] == N
   when rank(bias) != 2 || B[0] == 1 || B[0] == M
@@ -17,7 +17,7 @@ pattern matmul_add (T[M, K] a, const T[K, N] w, const T[B...] bias) => (y)
 
 pattern add_matmul (T[M, K] a, T[K, N] b, T[N] bias) => (T[M, N] y)
   triggers onnxruntime.MatMulAddFusion
-  when T in [float16, float, double]
+  when T in [float16, float]
   when single_use(p)
 {
   p = MatMul(a, b)
@@ -28,7 +28,7 @@ pattern add_matmul (T[M, K] a, T[K, N] b, T[N] bias) => (T[M, N] y)
 
 pattern batched_matmul_add (T[B..., M, K] a, const T[K, N] w, const T[N] bias) => (T[B..., M, N] y)
   triggers onnxruntime.MatMulAddFusion
-  when T in [float16, float, double]
+  when T in [float16, float]
   when rank(a) >= 3
   when static(a)
   when single_use(p)
