@@ -1,0 +1,62 @@
+// Tests a library of patterns on a target: whether each makes its pass fire, which say nothing that another does not,
+// and which passes are left out. The answer depends on the options alone, whatever the number of threads.
+#pragma once
+
+#include "runner/worker.h"
+#include "verify/verify.h"
+
+#define GS_LIBRARY_INSTANCES 8
+
+typedef struct gs_library_options {
+  const gs_verifier *verifier;
+  const gs_worker_options *worker;
+  gs_patterns patterns;
+  const gs_pattern_proof *proofs; // one for each pattern
+  gs_models corpus;               // the seeds that instances are grafted into
+  size_t instances, threads;      // at least 1
+} gs_library_options;
+
+typedef enum gs_firing {
+  GS_FIRES,        // on at least one instance
+  GS_NEVER_FIRES,  // instances were compiled, and none made it fire
+  GS_NO_INSTANCE,  // none could be made and compiled
+  GS_MASKED,       // it fired, but only in models that also fire it without the pattern
+  GS_UNKNOWN_PASS, // the target has never heard of a pass that the pattern names
+  GS_ABSENT_PASS,  // the pass exists, but not on this machine or in this build
+  GS_NO_PASS,      // the pattern names no pass of this target
+  GS_UNPROVED,     // not tried, since the pattern is not proved
+} gs_firing;
+
+// An instance that did not make the pass fire.
+typedef struct gs_miss {
+  const char *seed;
+  int64_t opset;
+  const char *error; // why the target did not compile it, or NULL if it did
+} gs_miss;
+
+typedef struct gs_library_entry {
+  const gs_pattern *pattern;
+  gs_firing firing;
+  const char *pass;       // without the target's prefix: the one that counts, or the unknown one; may be NULL
+  const char *suggestion; // for an unknown pass; may be NULL
+  size_t instances, fired;
+  GS_VEC(gs_miss) misses;
+  gs_strings reached; // those of its passes that an instance made fire
+  // NULL, or a pattern for the same pass that is proved to have every instance of this one.
+  const gs_pattern *covered_by;
+  bool duplicate; // `covered_by` comes earlier, and has no other instance
+} gs_library_entry;
+
+typedef struct gs_library_report {
+  const gs_target *target;
+  GS_VEC(gs_library_entry) entries; // in the order of the patterns
+  gs_strings unreached;             // the target's passes that no pattern made fire
+} gs_library_report;
+
+// False when the target cannot be started, or its worker breaks.
+bool gs_check_library(gs_arena *arena, const gs_library_options *options, gs_library_report *report, gs_diags *diags);
+
+// "fires", "never fires"...
+const char *gs_firing_name(gs_firing firing);
+// Refuted for a pattern that is no use on this target, undecided for one that may be none.
+gs_verdict gs_firing_verdict(gs_firing firing);
