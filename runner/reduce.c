@@ -155,7 +155,7 @@ static const char *reproducer(const gs_oracle *oracle) {
 static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding, const gs_finding *confirmed) {
   gs_oracle oracle = gs_oracle_for(arena, bench, &finding->test);
   gs_trial trial = gs_judge(&oracle, (gs_strings){0}, finding->trial.result == GS_CRASH ? NULL : &finding->passes);
-  if (trial.result == finding->trial.result) {
+  if (gs_same(gs_failure_key(arena, &trial), gs_failure_key(arena, &finding->trial))) {
     finding->trial = trial;
   } else {
     *finding = *confirmed;

@@ -56,7 +56,7 @@ static bool try_new_shapes(gs_reducer *reducer) {
         type.dims.items[axis] = input->type.dims.items[axis];
     input->type = type;
   }
-  return gs_try_removal(reducer);
+  return gs_try_change(reducer, NULL);
 }
 
 static bool looks_like_shape(const gs_tensor *tensor) {

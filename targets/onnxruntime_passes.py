@@ -6,9 +6,10 @@ answer comes from compiling again with passes switched off, which is done only f
 
 import os
 import re
+import tempfile
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from typing import IO, Any
 
 import onnxruntime as ort
 from graftsmith_worker import Job, forget_printed, printed
@@ -93,8 +94,8 @@ def absent() -> list[str]:
 
 
 @cache
-def _scratch_file() -> int:
-    return os.memfd_create("optimised")
+def _scratch_file() -> IO[bytes]:
+    return tempfile.TemporaryFile()
 
 
 class _Experiments:
@@ -108,7 +109,7 @@ class _Experiments:
         """The optimised model, or the error."""
         disabled = frozenset(off).union(self.job.disabled)
         if disabled not in self.results:
-            file = _scratch_file()
+            file = _scratch_file().fileno()
             try:
                 open_session(self.job.model, self.job.config, disabled, save_to=f"/proc/self/fd/{file}")
                 self.results[disabled] = os.pread(file, os.fstat(file).st_size, 0)
