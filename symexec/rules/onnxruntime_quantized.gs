@@ -112,7 +112,9 @@ rule com.microsoft.MatMulNBits since 1 <int K, int N, int block_size, int bits =
   require 0 <= accuracy_level && accuracy_level <= 4 else "accuracy_level is out of range"
   require C == K else "the inner dimensions differ"
   let blocks = ceil_div(K, block_size)
-  require B == [N, blocks, block_size * bits / 8] else "B needs the bytes of each block of each column"
+  let bytes = block_size * bits / 8
+  require B == [N, blocks, bytes] || len(B) == 2 && size(b) == N * blocks * bytes
+    else "B needs the bytes of each block of each column"
   require is_table(steps, N, blocks) else "scales needs one item for each block"
   require !given(zeros) || Z in [uint8, T] && is_table(zeros, N, Z == uint8 ? ceil_div(blocks * bits, 8) : blocks)
     else "zero_points needs one item for each block"
