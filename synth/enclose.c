@@ -1,7 +1,7 @@
 // Moves a graft into an arm of an If, the body of a Loop, or a local function.
 //
-// The seed's node that reads the graft's result moves with it. The result is then no output of the subgraph, which
-// would keep many passes away, and the other arm of an If has something to be: that node as it was.
+// The seed's node that reads the graft's result moves with it, and a subgraph starts with a copy of the one that makes
+// the host. Many passes would keep away from a node at a graph's edge. The other arm of an If is that reader as it was.
 #include "synth/finish.h"
 
 static const char FUNCTION_DOMAIN[] = "graftsmith";
@@ -12,7 +12,7 @@ struct encloser {
   const gs_placed *placed;
   gs_test *test;
   gs_graft *record;
-  const gs_step *reader;
+  const gs_step *maker, *reader; // of the host, and of the result
   gs_nodes nodes; // the graft's, then the reader
 };
 
@@ -68,8 +68,16 @@ static gs_graph *subgraph_of_graft(struct encloser *encloser, const char *word) 
   gs_arena *arena = encloser->arena;
   gs_graph *graph = GS_NEW(arena, gs_graph), *outer = &encloser->test->model->graph;
   graph->name = made_up(encloser, word);
-  for (size_t i = 0; i + 1 < encloser->nodes.count; i++)
-    GS_PUSH(arena, &graph->nodes, gs_copy_node(arena, &encloser->nodes.items[i]));
+  gs_node maker = gs_copy_node(arena, encloser->maker->node);
+  const char *host = slot_at(encloser, encloser->placed->host)->name, *inner_host = made_up(encloser, "host");
+  GS_EACH (output, maker.outputs)
+    *output = **output ? inner_host : "";
+  GS_PUSH(arena, &graph->nodes, maker);
+  for (size_t i = 0; i + 1 < encloser->nodes.count; i++) {
+    gs_node node = gs_copy_node(arena, &encloser->nodes.items[i]);
+    gs_redirect_reads(&node, host, inner_host);
+    GS_PUSH(arena, &graph->nodes, node);
+  }
   gs_tensors left = {0};
   GS_EACH (tensor, outer->initializers) {
     gs_tensors *home = gs_starts_with(tensor->name, encloser->placed->prefix) ? &graph->initializers : &left;
@@ -93,17 +101,26 @@ static gs_node enclose_in_if(struct encloser *encloser) {
   return node;
 }
 
-// The host is the value that the loop carries.
+// An input of the host's maker that has the type of the reader's output, or NULL.
+static const gs_slot *slot_to_carry(const struct encloser *encloser) {
+  const gs_fact *made = slot_at(encloser, encloser->reader->writes.items[0])->fact;
+  GS_EACH (read, encloser->maker->reads) {
+    const gs_slot *slot = slot_at(encloser, *read);
+    if (encloser->reader->writes.count == 1 && !slot->fact->constant && gs_same_form(slot->fact, made))
+      return slot;
+  }
+  return NULL;
+}
+
 static gs_node enclose_in_loop(struct encloser *encloser) {
   gs_arena *arena = encloser->arena;
-  const gs_slot *host = slot_at(encloser, encloser->placed->host);
-  gs_form form = gs_form_of(arena, host->fact, NULL);
+  const gs_slot *start = slot_to_carry(encloser);
+  gs_form form = gs_form_of(arena, start->fact, NULL);
   gs_value running = scalar(encloser, "running", GS_BOOL);
   gs_value carried = {.name = made_up(encloser, "carried"),
                       .type = gs_tensor_type(arena, form.dtype, form.dims, form.rank)};
   gs_graph *body = subgraph_of_graft(encloser, "body");
-  GS_EACH (inner, body->nodes)
-    gs_redirect_reads(inner, host->name, carried.name);
+  gs_redirect_reads(body->nodes.items, start->name, carried.name);
   GS_PUSH(arena, &body->inputs, scalar(encloser, "iteration", GS_INT64));
   GS_PUSH(arena, &body->inputs, running);
   GS_PUSH(arena, &body->inputs, carried);
@@ -112,7 +129,7 @@ static gs_node enclose_in_loop(struct encloser *encloser) {
   gs_node node = holder(encloser, "Loop", "loop");
   GS_PUSH(arena, &node.inputs, add_switch(encloser, "trips", GS_INT64));
   GS_PUSH(arena, &node.inputs, "");
-  GS_PUSH(arena, &node.inputs, host->name);
+  GS_PUSH(arena, &node.inputs, start->name);
   GS_PUSH(arena, &node.attrs, gs_graph_attr(arena, "body", body));
   return node;
 }
@@ -143,6 +160,18 @@ static gs_node enclose_in_function(struct encloser *encloser) {
   return call;
 }
 
+static gs_node enclose(struct encloser *encloser) {
+  gs_graft *record = encloser->record;
+  GS_UNSHARE(encloser->arena, &record->adapters);
+  if (record->enclosure == GS_IN_FUNCTION)
+    return enclose_in_function(encloser);
+  encloser->maker = &encloser->draft->steps.items[slot_at(encloser, encloser->placed->host)->ready - 1];
+  if (record->enclosure == GS_IN_LOOP && slot_to_carry(encloser))
+    return enclose_in_loop(encloser);
+  record->enclosure = GS_IN_IF;
+  return enclose_in_if(encloser);
+}
+
 void gs_enclose_grafts(gs_arena *arena, const gs_draft *draft, gs_test *test) {
   gs_graph *graph = &test->model->graph;
   gs_nodes nodes = {0}, waiting = {0};
@@ -154,13 +183,8 @@ void gs_enclose_grafts(gs_arena *arena, const gs_draft *draft, gs_test *test) {
     GS_PUSH(arena, home, graph->nodes.items[i]);
     if (!step->frozen)
       continue;
-    struct encloser encloser = {arena, draft,  &draft->grafts.items[owner - 1], test, &test->grafts.items[owner - 1],
-                                step,  waiting};
-    GS_UNSHARE(arena, &encloser.record->adapters);
-    gs_node node = enclosure == GS_IN_IF     ? enclose_in_if(&encloser)
-                   : enclosure == GS_IN_LOOP ? enclose_in_loop(&encloser)
-                                             : enclose_in_function(&encloser);
-    GS_PUSH(arena, &nodes, node);
+    struct encloser encloser = {arena, draft, &draft->grafts.items[owner - 1], test, &test->grafts.items[owner - 1], .reader = step, .nodes = waiting};
+    GS_PUSH(arena, &nodes, enclose(&encloser));
     waiting = (gs_nodes){0};
   }
   graph->nodes = nodes;

@@ -6,7 +6,7 @@ enum {
   SITES_TO_TRY = 3,
   ALWAYS_SMALL = 1 << 14, // elements; a larger tensor must be in proportion to the host
 };
-static const double CHANCE_OF_OWN_SITE = 0.75, CHANCE_OF_ALL_READERS = 0.8;
+static const double CHANCE_OF_OWN_SITE = 0.75, CHANCE_OF_ALL_READERS = 0.8, CHANCE_OF_GRAPH_INPUTS = 0.1;
 
 static const gs_fact *fact_at(const gs_placing *placing, size_t slot) { return placing->draft->slots.items[slot].fact; }
 
@@ -15,13 +15,35 @@ static unsigned distance(const gs_workshop *shop, gs_fit *fit, const gs_fact *ho
   return (host->rank != fit->lead->rank) + !gs_fit_takes(shop, fit, (gs_dtype)host->dtype.value);
 }
 
+// A subgraph starts with a copy of the host's maker, which reads all that the original does.
+static bool maker_can_be_copied(const gs_draft *draft, const gs_slot *host) {
+  const gs_step *maker = host->origin == GS_COMPUTED ? &draft->steps.items[host->ready - 1] : NULL;
+  if (!maker || maker->owner != GS_SEED || maker->frozen || maker->writes.count != 1)
+    return false;
+  GS_EACH (read, maker->reads)
+    if (draft->slots.items[*read].sealed)
+      return false;
+  return true;
+}
+
+// Many passes leave the reader of a graph input alone, so those are hosts only now and then.
+static bool is_welcome(const gs_placing *placing, size_t slot, bool inputs_too) {
+  const gs_slot *host = &placing->draft->slots.items[slot];
+  if (!gs_can_host(placing->draft, slot))
+    return false;
+  if (placing->enclosure == GS_IN_IF || placing->enclosure == GS_IN_LOOP)
+    return maker_can_be_copied(placing->draft, host);
+  return inputs_too || host->origin == GS_COMPUTED;
+}
+
 // In random order; with `exact`, only those of the right rank and dtype, else the closest there are.
 static gs_slot_ids hosts_for(const gs_workshop *shop, const gs_placing *placing, bool exact) {
   gs_slot_ids hosts = {0};
   unsigned best = exact ? 0 : UINT32_MAX;
+  bool inputs_too = gs_random_chance(shop->random, placing->fit->near_miss ? 1 : CHANCE_OF_GRAPH_INPUTS);
   for (size_t slot = 0; slot < placing->draft->slots.count; slot++) {
     const gs_fact *fact = fact_at(placing, slot);
-    if ((exact && fact->rank != placing->fit->lead->rank) || !gs_can_host(placing->draft, slot))
+    if ((exact && fact->rank != placing->fit->lead->rank) || !is_welcome(placing, slot, inputs_too))
       continue;
     unsigned away = distance(shop, placing->fit, fact);
     if (away < best)
@@ -59,12 +81,6 @@ static gs_sites sites_for(const gs_workshop *shop, const gs_placing *placing, si
   return sites;
 }
 
-static bool can_loop(const gs_placing *placing, gs_site site) {
-  const gs_step *reader = &placing->draft->steps.items[site.position];
-  return reader->writes.count == 1 &&
-         gs_same_form(fact_at(placing, reader->writes.items[0]), fact_at(placing, site.host));
-}
-
 static size_t size_limit(const gs_placing *placing, gs_site site) {
   size_t host = gs_fact_size(fact_at(placing, site.host)), replaced = gs_fact_size(fact_at(placing, site.replaced));
   size_t limit = 2 * (host > replaced ? host : replaced);
@@ -75,8 +91,7 @@ static bool splice(const gs_workshop *shop, const gs_placing *placing, gs_splice
   splice.fit = placing->fit;
   splice.prefix = gs_format(shop->arena, "g%zu_", placing->seed->first_prefix + placing->draft->grafts.count);
   splice.size_limit = size_limit(placing, splice.site);
-  splice.enclosure =
-      placing->enclosure == GS_IN_LOOP && !can_loop(placing, splice.site) ? GS_IN_IF : placing->enclosure;
+  splice.enclosure = placing->enclosure;
   if (!gs_splice_instance(shop, placing->draft, &splice, grafted))
     return false;
   if (grafted->risk / GS_RISK_OF_NAN <= placing->draft->risk / GS_RISK_OF_NAN || !*placing->scruples)
