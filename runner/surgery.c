@@ -1,6 +1,9 @@
 // Copying, pruning, proving and recording tests. unwrap.c has the rest of surgery.h.
 #include "runner/surgery.h"
 
+// Inputs this small may be shapes, axes or pads, on whose values validity depends.
+enum { LONGEST_PARAMETER = 12 };
+
 gs_strings gs_operator_list(gs_arena *arena, const gs_target *target, const char *name) {
   gs_strings operators = {0};
   const gs_def *list = gs_find_def(target->support.declarations, name);
@@ -119,17 +122,19 @@ void gs_prune_test(gs_arena *arena, gs_test *test) {
   model->functions = called;
 }
 
-// The facts of the main graph on the test's inputs, or NULL when the model is less valid than wanted.
-static const gs_scope *execute(gs_path *path, const gs_bench *bench, const gs_test *test, gs_validity wanted) {
+// The facts of the main graph on the test's inputs, or NULL when the model is less valid than wanted. Inputs
+// whose values are known count as constants from there on.
+static const gs_scope *execute(gs_path *path, const gs_bench *bench, const gs_test *test, gs_validity wanted,
+                               bool know_values) {
   path->explaining = false;
   gs_exec exec = gs_exec_for(path, bench->rules, test->model);
   exec.support = wanted == GS_VALID_ON_TARGET ? &bench->target->support : NULL;
   gs_scope *scope = gs_scope_new(path, NULL);
-  GS_EACH (input, test->inputs) {
-    gs_fact *fact = gs_constant_fact(path, input);
-    fact->constant = false;
-    gs_define(scope, input->name, fact);
-  }
+  GS_EACH (input, test->inputs)
+    gs_define(scope, input->name,
+              know_values && gs_tensor_count(input) <= LONGEST_PARAMETER
+                  ? gs_constant_fact(path, input)
+                  : gs_concrete_fact(path, input->dtype, input->dims.items, input->dims.count));
   gs_graph undeclared = test->model->graph;
   undeclared.value_infos.count = 0;
   GS_UNSHARE(path->arena, &undeclared.outputs);
@@ -166,7 +171,7 @@ static void declare(gs_path *path, const gs_scope *scope, gs_values *values, boo
 
 bool gs_prove_test(gs_arena *arena, const gs_bench *bench, gs_test *test, gs_validity wanted) {
   gs_path *path = gs_path_new(arena, NULL);
-  const gs_scope *scope = execute(path, bench, test, wanted);
+  const gs_scope *scope = execute(path, bench, test, wanted, true);
   if (!scope)
     return false;
   gs_graph *graph = &test->model->graph;
@@ -193,7 +198,7 @@ gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *te
   GS_EACH (input, exposed->inputs)
     gs_map_set(&recording.values, input->name, input);
   gs_path *path = gs_path_new(arena, NULL);
-  const gs_scope *scope = execute(path, bench, exposed, GS_MAYBE_VALID);
+  const gs_scope *scope = execute(path, bench, exposed, GS_MAYBE_VALID, false);
   GS_EACH (node, graph->nodes)
     GS_EACH (output, node->outputs) {
       const gs_fact *fact = scope ? gs_lookup(scope, *output) : NULL;
