@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/inference.h"
+#include "cli/library_table.h"
 #include "cli/setup.h"
 #include "frontend/frontend.h"
 #include "ir/json.h"
@@ -43,7 +44,8 @@ static void check_graph(cli *cli, const gs_verifier *verifier, const gs_model *m
   gs_arena_free(scratch);
 }
 
-static void report_pattern(cli *cli, const gs_pattern *pattern, const gs_pattern_report *report, tally *totals) {
+static void report_pattern(cli *cli, const gs_pattern *pattern, const gs_pattern_report *report, bool with_line,
+                           tally *totals) {
   const gs_pattern_proof *proof = &report->proof;
   gs_copy_diags(&cli->diags, &report->diags);
   if (cli->json) {
@@ -53,7 +55,7 @@ static void report_pattern(cli *cli, const gs_pattern *pattern, const gs_pattern
     json_object_set_new(entry, "verdict", json_string(gs_verdict_name(proof->verdict)));
     json_object_set_new(entry, "opsets", opsets);
     json_object_set_new(entry, "bounds", json_string(proof->bounds));
-  } else {
+  } else if (with_line) {
     cli_print_line(cli, "%-9s pattern %s (%s)", gs_verdict_name(proof->verdict), pattern->name,
                    proof->verdict == GS_PROVED ? proof->bounds : file_of(pattern->span));
   }
@@ -78,34 +80,67 @@ static bool load(cli *cli, const gs_strings *paths, const cli_proof_flags *flags
   return loaded;
 }
 
-static int run(cli *cli) {
+typedef struct check_flags {
+  cli_proof_flags proof;
+  gs_worker_options worker;
+  uint64_t threads, instances;
+} check_flags;
+
+static bool parse(cli *cli, check_flags *flags, gs_strings *paths) {
   cli_options options = {0};
-  cli_proof_flags flags;
-  gs_strings paths;
-  long processors = sysconf(_SC_NPROCESSORS_ONLN);
-  uint64_t threads = processors > 0 ? (uint64_t)processors : 1;
-  cli_proof_options(cli, &options, &flags);
+  cli_proof_options(cli, &options, &flags->proof);
+  cli_worker_options(cli, &options, NULL, &flags->worker);
   CLI_OPTIONS(cli, &options,
-              {"--threads", CLI_COUNT, &threads, "N", "patterns to check at once (default: one a processor)"});
-  if (!cli_parse(cli, &options, 1, SIZE_MAX, &paths))
+              {"--instances", CLI_COUNT, &flags->instances, "N",
+               "instances of each pattern to compile with --target (default 8)"},
+              {"-n", CLI_COUNT, &flags->instances, "N", "the same"},
+              {"--threads", CLI_COUNT, &flags->threads, "N", "patterns to check at once (default: one a processor)"});
+  return cli_parse(cli, &options, 1, SIZE_MAX, paths);
+}
+
+static gs_pattern_proof *check_patterns(cli *cli, const check_flags *flags, const gs_verifier *verifier,
+                                        const gs_patterns *patterns, tally *totals) {
+  long processors = sysconf(_SC_NPROCESSORS_ONLN);
+  size_t threads = flags->threads ? flags->threads : processors > 0 ? (size_t)processors : 1;
+  gs_pattern_report *reports = gs_check_patterns(cli->arena, verifier, patterns, threads);
+  gs_pattern_proof *proofs = GS_ARRAY(cli->arena, gs_pattern_proof, patterns->count);
+  for (size_t i = 0; i < patterns->count; i++) {
+    proofs[i] = reports[i].proof;
+    // The target's table has a column for the proof.
+    report_pattern(cli, patterns->items[i], &reports[i], !flags->worker.target, totals);
+  }
+  return proofs;
+}
+
+static int run(cli *cli) {
+  check_flags flags = {0};
+  gs_strings paths;
+  if (!parse(cli, &flags, &paths))
     return cli->status;
   gs_unit unit = {0};
   gs_verifier verifier;
-  if (!load(cli, &paths, &flags, &unit, &verifier))
+  if (!load(cli, &paths, &flags.proof, &unit, &verifier))
     return CLI_BAD_INPUT;
-  tally totals = {.graphs = cli->json ? json_array() : NULL, .patterns = cli->json ? json_array() : NULL};
+  json_t *result = cli->json ? json_pack("{s:n, s:[], s:[]}", "verdict", "graphs", "patterns") : NULL;
+  tally totals = {.graphs = json_object_get(result, "graphs"), .patterns = json_object_get(result, "patterns")};
   GS_EACH (model, unit.models)
     check_graph(cli, &verifier, *model, &totals);
-  gs_pattern_report *reports = gs_check_patterns(cli->arena, &verifier, &unit.patterns, threads);
-  for (size_t i = 0; i < unit.patterns.count; i++)
-    report_pattern(cli, unit.patterns.items[i], &reports[i], &totals);
-  if (cli->json)
-    cli_print_json(json_pack("{s:s, s:o, s:o}", "verdict", gs_verdict_name(totals.worst), "graphs", totals.graphs,
-                             "patterns", totals.patterns));
-  else
+  gs_pattern_proof *proofs = check_patterns(cli, &flags, &verifier, &unit.patterns, &totals);
+  if (!cli->json)
     cli_print_line(cli, "%zu proved, %zu refuted, %zu undecided", totals.counts[GS_PROVED], totals.counts[GS_REFUTED],
                    totals.counts[GS_UNDECIDED]);
-  return (int)totals.worst;
+  int on_target = flags.worker.target ? cli_check_on_target(cli, &verifier, &flags.worker, &unit.patterns, proofs,
+                                                            flags.instances, flags.threads, result)
+                                      : CLI_OK;
+  gs_verdict verdict =
+      gs_worse_verdict(totals.worst, on_target == CLI_BAD_INPUT ? GS_UNDECIDED : (gs_verdict)on_target);
+  if (cli->json) {
+    json_object_set_new(result, "verdict", json_string(gs_verdict_name(verdict)));
+    cli_print_json(result);
+  }
+  return on_target == CLI_BAD_INPUT ? CLI_BAD_INPUT : (int)verdict;
 }
 
-const cli_command cli_cmd_check = {"check", "PATH... [options]", "Validate graphs and patterns.", run};
+const cli_command cli_cmd_check = {"check", "PATH... [options]",
+                                   "Validate graphs and patterns. With --target, also confirm that each pass fires.",
+                                   run};
