@@ -131,12 +131,20 @@ void gs_export_slot(gs_arena *arena, gs_draft *draft, size_t slot) {
   draft->slots.items[slot].exported = true;
 }
 
+static size_t variety_of(const gs_fact *fact, size_t of_sources) {
+  if (!fact || !is_concrete_tensor(fact))
+    return of_sources;
+  size_t size = gs_fact_size(fact);
+  return fact->low == fact->high && fact->dtype.value != GS_STRING ? 1 : size < of_sources ? size : of_sources;
+}
+
 void gs_index_draft(gs_draft *draft) {
   gs_slot *slots = draft->slots.items;
   GS_EACH (slot, draft->slots) {
     slot->ready = 0;
     slot->first_reader = SIZE_MAX;
     slot->held = false;
+ slot->variety = variety_of(slot->fact, SIZE_MAX);
   }
   for (size_t i = 0; i < draft->steps.count; i++) {
     const gs_step *step = &draft->steps.items[i];
@@ -145,8 +153,14 @@ void gs_index_draft(gs_draft *draft) {
         slots[*read].held = true;
       else if (slots[*read].first_reader == SIZE_MAX)
         slots[*read].first_reader = i;
-    GS_EACH (write, step->writes)
+    size_t variety = 1;
+    GS_EACH (read, step->reads)
+      if (slots[*read].variety > variety && slots[*read].fact && (!slots[*read].fact->constant || slots[*read].origin == GS_DRAWN))
+        variety = slots[*read].variety;
+    GS_EACH (write, step->writes) {
       slots[*write].ready = i + 1;
+      slots[*write].variety = variety_of(slots[*write].fact, variety);
+    }
   }
 }
 

@@ -60,6 +60,7 @@ typedef struct gs_slot {
   size_t ready;        // the position of the first step that could read it
   size_t first_reader; // among the seed's steps that are not frozen; SIZE_MAX if there is none
   bool held;           // some other step reads it
+  size_t variety;      // a guess at how many different values it holds: an expanded scalar has one
 } gs_slot;
 
 typedef GS_VEC(size_t) gs_slot_ids;

@@ -4,9 +4,10 @@
 enum {
   HOSTS_TO_TRY = 2,
   SITES_TO_TRY = 3,
+ ENOUGH_VALUES = 4,
   ALWAYS_SMALL = 1 << 14, // elements; a larger tensor must be in proportion to the host
 };
-static const double CHANCE_OF_OWN_SITE = 0.75, CHANCE_OF_ALL_READERS = 0.8, CHANCE_OF_GRAPH_INPUTS = 0.1;
+static const double CHANCE_OF_OWN_SITE = 0.75, CHANCE_OF_ALL_READERS = 0.8, CHANCE_OF_ANY_HOST = 0.1;
 
 static const gs_fact *fact_at(const gs_placing *placing, size_t slot) { return placing->draft->slots.items[slot].fact; }
 
@@ -26,24 +27,25 @@ static bool maker_can_be_copied(const gs_draft *draft, const gs_slot *host) {
   return true;
 }
 
-// Many passes leave the reader of a graph input alone, so those are hosts only now and then.
-static bool is_welcome(const gs_placing *placing, size_t slot, bool inputs_too) {
+// Many passes leave the reader of a graph input alone, and a handful of values shows little. Such tensors are hosts
+// only now and then.
+static bool is_welcome(const gs_placing *placing, size_t slot, bool any) {
   const gs_slot *host = &placing->draft->slots.items[slot];
-  if (!gs_can_host(placing->draft, slot))
-    return false;
+  if (!gs_can_host(placing->draft, slot) || (!any && host->variety < ENOUGH_VALUES))
+ return false;
   if (placing->enclosure == GS_IN_IF || placing->enclosure == GS_IN_LOOP)
     return maker_can_be_copied(placing->draft, host);
-  return inputs_too || host->origin == GS_COMPUTED;
+  return any || placing->fit->near_miss || host->origin == GS_COMPUTED;
 }
 
 // In random order; with `exact`, only those of the right rank and dtype, else the closest there are.
 static gs_slot_ids hosts_for(const gs_workshop *shop, const gs_placing *placing, bool exact) {
   gs_slot_ids hosts = {0};
   unsigned best = exact ? 0 : UINT32_MAX;
-  bool inputs_too = gs_random_chance(shop->random, placing->fit->near_miss ? 1 : CHANCE_OF_GRAPH_INPUTS);
+  bool any = gs_random_chance(shop->random, CHANCE_OF_ANY_HOST);
   for (size_t slot = 0; slot < placing->draft->slots.count; slot++) {
     const gs_fact *fact = fact_at(placing, slot);
-    if ((exact && fact->rank != placing->fit->lead->rank) || !is_welcome(placing, slot, inputs_too))
+    if ((exact && fact->rank != placing->fit->lead->rank) || !is_welcome(placing, slot, any))
       continue;
     unsigned away = distance(shop, placing->fit, fact);
     if (away < best)
@@ -87,6 +89,13 @@ static size_t size_limit(const gs_placing *placing, gs_site site) {
   return limit > ALWAYS_SMALL ? limit : ALWAYS_SMALL;
 }
 
+static bool has_varied_output(const gs_draft *draft) {
+  GS_EACH (output, draft->outputs)
+    if (draft->slots.items[*output].variety >= ENOUGH_VALUES)
+      return true;
+  return false;
+}
+
 static bool splice(const gs_workshop *shop, const gs_placing *placing, gs_splice splice, gs_draft *grafted) {
   splice.fit = placing->fit;
   splice.prefix = gs_format(shop->arena, "g%zu_", placing->seed->first_prefix + placing->draft->grafts.count);
@@ -94,7 +103,8 @@ static bool splice(const gs_workshop *shop, const gs_placing *placing, gs_splice
   splice.enclosure = placing->enclosure;
   if (!gs_splice_instance(shop, placing->draft, &splice, grafted))
     return false;
-  if (grafted->risk / GS_RISK_OF_NAN <= placing->draft->risk / GS_RISK_OF_NAN || !*placing->scruples)
+  bool riskier = grafted->risk / GS_RISK_OF_NAN > placing->draft->risk / GS_RISK_OF_NAN;
+  if ((!riskier && has_varied_output(grafted)) || !*placing->scruples)
     return true;
   --*placing->scruples;
   return false;

@@ -9,7 +9,7 @@ typedef struct gs_placing {
   const gs_draft *draft;
   gs_fit *fit;
   gs_enclosure enclosure; // a Loop gives way to an If where the types do not allow one
-  unsigned *scruples;     // how many more grafts to turn down for a new risk of NaN
+  unsigned *scruples;     // how many more grafts to turn down for a new risk of NaN, or for outputs that show little
 } gs_placing;
 
 // Each makes `grafted`, or returns false after a few tries.

@@ -99,8 +99,10 @@ static bool draft_at(const gs_workshop *shop, const gs_survey *survey, const int
   }
   add_body(arena, draft, model, NULL);
   size_t tries = 4 + TUNING_STEPS / (draft->steps.count + 1);
-  return gs_tune_ranges(shop, draft, tries < MOST_TUNING_TRIES ? tries : MOST_TUNING_TRIES) ||
-         gs_prove_draft(shop, draft, why);
+  if (!gs_tune_ranges(shop, draft, tries < MOST_TUNING_TRIES ? tries : MOST_TUNING_TRIES))
+    return gs_prove_draft(shop, draft, why);
+  gs_index_draft(draft);
+  return true;
 }
 
 bool gs_draft_of(const gs_workshop *shop, const gs_survey *survey, gs_draft *draft, gs_diags *why) {

@@ -405,6 +405,7 @@ bool gs_splice_instance(const gs_workshop *shop, const gs_draft *draft, const gs
   observe(&splicer, &instance);
   if (!gs_prove_draft(shop, grafted, NULL) || !sizes_are_fine(&splicer, draft))
     return false;
+  gs_index_draft(grafted);
   bool branches = splice->enclosure == GS_IN_IF || splice->enclosure == GS_IN_LOOP;
   splicer.placed.record.strategy = branches ? GS_BRANCH : splicer.placed.record.adapters.count ? GS_ADAPT : GS_REUSE;
   splicer.placed.needs_static = asks_for_static(fit->pattern);
