@@ -35,8 +35,9 @@ static void diagnose(gs_diags *diags, const gs_target *target, const gs_library_
     gs_warning(diags, span, "cannot tell whether pattern '%s' fires %s", name, entry->pass);
     gs_label(diags, "no seed tried is shown to leave that pass alone");
   }
-  if (first_error(entry))
-    gs_warning(diags, span, "%s fails on an instance of '%s': %s", target->name, name, first_error(entry));
+  const char *error = first_error(entry);
+  if (error)
+    gs_warning(diags, span, "%s fails on an instance of '%s': %.*s", target->name, name, (int)strcspn(error, "\n"), error);
 }
 
 // "22, 24", each once and in order.

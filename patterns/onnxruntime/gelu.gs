@@ -136,36 +136,44 @@ pattern silu (T[S...] x) => (T[S...] y)
   y = com.microsoft.QuickGelu <alpha = 1.0> (x)
 }
 
-pattern bias_gelu (T[S..., N] x, const T[N] bias) => (T[S..., N] y)
+# MatMulAddFusion would take the Add from a MatMul in front of it, hence the Neg.
+
+pattern bias_gelu (T[S..., N] input, const T[N] bias) => (T[S..., N] y)
   triggers onnxruntime.BiasGeluFusion
   when T == float
   when single_use(shifted)
 {
+  x = Neg(input)
   shifted = Add(x, bias)
   y = com.microsoft.Gelu(shifted)
 } becomes {
+  x = Neg(input)
   y = com.microsoft.BiasGelu(x, bias)
 }
 
-pattern bias_fast_gelu (T[S..., N] x, T[N] bias) => (T[S..., N] y)
+pattern bias_fast_gelu (T[S..., N] input, T[N] bias) => (T[S..., N] y)
   triggers onnxruntime.BiasGeluFusion
   when T == float
   when single_use(shifted)
 {
+  x = Neg(input)
   shifted = Add(bias, x)
   y = com.microsoft.FastGelu(shifted)
 } becomes {
+  x = Neg(input)
   y = com.microsoft.FastGelu(x, bias)
 }
 
-pattern bias_standard_gelu <string approximate = "none"> (T[S..., N] x, const T[N] bias) => (T[S..., N] y)
+pattern bias_standard_gelu <string approximate = "none"> (T[S..., N] input, const T[N] bias) => (T[S..., N] y)
   triggers onnxruntime.BiasGeluFusion
   when T == float
   when single_use(shifted)
 {
+  x = Neg(input)
   shifted = Add(x, bias)
   y = Gelu <approximate = @approximate> (shifted)
 } becomes {
+  x = Neg(input)
   y = com.microsoft.BiasGelu(x, bias)
 }
 

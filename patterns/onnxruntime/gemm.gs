@@ -66,7 +66,7 @@ pattern transposed_gemm_a <int transA = 0, int transB = 0, float alpha = 1.0, fl
     (T[M, K] a, const T[J, N] w, const T[C] c) => (y)
   triggers onnxruntime.GemmTransposeFusion
   require transA in [0, 1] && transB in [0, 1]
-  when single_use(turned)
+  when single_use(turned) && single_use(y)
 {
   turned = Transpose <perm = [1, 0]> (a)
   y = Gemm <transA = @transA, transB = @transB, alpha = @alpha, beta = @beta> (turned, w, c)
@@ -77,7 +77,7 @@ pattern transposed_gemm_a <int transA = 0, int transB = 0, float alpha = 1.0, fl
 pattern transposed_gemm_b <int transB = 0> (T[M, K] a, T[J, N] b) => (y)
   triggers onnxruntime.GemmTransposeFusion
   require transB in [0, 1]
-  when single_use(turned)
+  when single_use(turned) && single_use(y)
 {
   turned = Transpose <perm = [1, 0]> (b)
   y = Gemm <transB = @transB> (a, turned)

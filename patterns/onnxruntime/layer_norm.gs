@@ -133,6 +133,24 @@ pattern rms_norm
   y = Mul(gain, normal)
 }
 
+pattern rms_norm_in_float
+    (float[S..., N] input, const float two = 2, const float epsilon in [0.00001, 0.001], const float16[N] gain,
+     const int64[1] axes = -1) => (float[S..., N] y)
+  triggers onnxruntime.SimplifiedLayerNormFusion
+  when single_use(square) && single_use(power) && single_use(padded) && single_use(root) && single_use(normal) && single_use(narrow)
+{
+  half = Cast <to = @(float16)> (input)
+  x = Cast <to = @(float)> (half)
+  square = Pow(x, two)
+  power = ReduceMean(square, axes)
+  padded = Add(power, epsilon)
+  root = Sqrt(padded)
+  normal = Div(x, root)
+  narrow = Cast <to = @(float16)> (normal)
+  scaled = Mul(gain, narrow)
+  y = Cast <to = @(float)> (scaled)
+}
+
 pattern skip_layer_norm (T[B, L, H] x, T[B, L, H] skip, const T[H] gain, const T[H] bias) => (T[B, L, H] y)
   triggers onnxruntime.SkipLayerNormFusion
   when T == float

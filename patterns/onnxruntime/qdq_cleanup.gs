@@ -35,7 +35,7 @@ pattern shared_dequantize (float[S...] x, const float step in [0.02, 0.05], cons
 
 pattern signed_pair (float[S...] x, const float step in [0.02, 0.05], const int8 zero in [-32, 32]) => (float[S...] y)
   triggers onnxruntime.QDQS8ToU8Transformer
-  when single_use(q)
+  when single_use(q) && single_use(y)
 {
   q = QuantizeLinear(x, step, zero)
   y = DequantizeLinear(q, step, zero)

@@ -5,7 +5,7 @@ pattern quantised_sigmoid
      const float y_step in [0.004, 0.008], const Q y_zero in [0, 8]) => (float[S...] y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -23,7 +23,7 @@ pattern quantised_leaky_relu <float alpha = 0.1>
      const Q y_zero in [48, 96]) => (float[S...] y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -41,7 +41,7 @@ pattern quantised_softmax <int axis = -1>
      const float y_step in [0.004, 0.008], const Q y_zero in [0, 8]) => (float[S...] y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -59,7 +59,7 @@ pattern quantised_global_average_pool
      const float y_step in [0.02, 0.05], const Q y_zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -77,7 +77,7 @@ pattern quantised_average_pool
      const float y_step in [0.02, 0.05], const Q y_zero in [48, 96]) => (float[N, C, H, W] y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -97,7 +97,7 @@ pattern quantised_add
      const Q y_zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(other_dq) && single_use(result)
+  when single_use(x_dq) && single_use(other_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -119,7 +119,7 @@ pattern quantised_mul
      const Q y_zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(other_dq) && single_use(result)
+  when single_use(x_dq) && single_use(other_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -141,7 +141,7 @@ pattern quantised_concat <int axis = 0>
      const Q y_zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(other_dq) && single_use(result)
+  when single_use(x_dq) && single_use(other_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -164,7 +164,7 @@ pattern quantised_where
      const float y_step in [0.02, 0.05], const Q y_zero in [48, 96]) => (float[S...] y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(other_dq) && single_use(result)
+  when single_use(x_dq) && single_use(other_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -186,7 +186,7 @@ pattern quantised_matmul
      const Q y_zero in [48, 96]) => (float[B..., N] y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(weights) && single_use(result)
+  when single_use(x_dq) && single_use(weights) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -223,7 +223,7 @@ pattern quantised_gemm <int transB = 0, float alpha = 1.0>
   triggers onnxruntime.QDQSelectorActionTransformer
   require transB in [0, 1]
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(weights) && single_use(result)
+  when single_use(x_dq) && single_use(weights) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)
@@ -244,7 +244,7 @@ pattern quantised_conv <int pad = 0>
      const float y_step in [0.05, 0.1], const Q y_zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(weights) && single_use(result)
+  when single_use(x_dq) && single_use(weights) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)
   x_dq = DequantizeLinear(x_q, x_step, x_zero)

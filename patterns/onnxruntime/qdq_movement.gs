@@ -6,7 +6,7 @@ pattern quantised_reshape
      const Q zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -24,7 +24,7 @@ pattern quantised_transpose <ints perm>
   triggers onnxruntime.QDQSelectorActionTransformer
   when rank(x) >= 1
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -41,7 +41,7 @@ pattern quantised_squeeze
     (float[S...] x, const int64[1] axes, const float step in [0.02, 0.05], const Q zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -58,7 +58,7 @@ pattern quantised_unsqueeze
     (float[S...] x, const int64[1] axes, const float step in [0.02, 0.05], const Q zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -77,7 +77,7 @@ pattern quantised_slice
   triggers onnxruntime.QDQSelectorActionTransformer
   when size(result) >= 1
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -95,7 +95,7 @@ pattern quantised_max_pool <int kernel = 3, int pad = 1>
   triggers onnxruntime.QDQSelectorActionTransformer
   when 12 <= opset && opset <= 21
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -112,7 +112,7 @@ pattern quantised_flatten <int axis = 1>
     (float[S...] x, const float step in [0.02, 0.05], const Q zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -130,7 +130,7 @@ pattern quantised_expand
      const Q zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -149,7 +149,7 @@ pattern quantised_tile
   triggers onnxruntime.QDQSelectorActionTransformer
   when rank(x) >= 1
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -167,7 +167,7 @@ pattern quantised_gather
      const Q zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -185,7 +185,7 @@ pattern quantised_gather_elements
      const Q zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -203,7 +203,7 @@ pattern quantised_resize
      const Q zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -220,7 +220,7 @@ pattern quantised_depth_to_space
     (float[N, 4 * C, H, W] x, const float step in [0.02, 0.05], const Q zero in [48, 96]) => (y)
   triggers onnxruntime.QDQSelectorActionTransformer
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
@@ -238,7 +238,7 @@ pattern quantised_reduce_max <int keepdims = 1>
   triggers onnxruntime.QDQSelectorActionTransformer
   require keepdims in [0, 1]
   when Q in [uint8, int8]
-  when single_use(x_dq) && single_use(result)
+  when single_use(x_dq) && single_use(result) && single_use(y)
 {
   x_q = QuantizeLinear(x, step, zero)
   x_dq = DequantizeLinear(x_q, step, zero)
