@@ -86,7 +86,7 @@ void *gs_alloc(gs_arena *arena, size_t count, size_t size) {
   size_t bytes;
   if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
     gs_arena_fail(arena);
-  if (bytes >= BLOCK_SIZE / 4) {
+  if (bytes + 1 > BLOCK_SIZE / 4) {
     block *own = calloc(1, sizeof(block) + bytes);
     if (!own)
       gs_arena_fail(arena);

@@ -104,6 +104,8 @@ const char *gs_closest(const char *word, const gs_strings *candidates) {
   size_t limit = smaller((strlen(word) + 1) / 3, 4) + 1;
   GS_EACH (candidate, *candidates) {
     size_t distance = edit_distance(word, *candidate);
+    if (closest && distance == limit && strlen(*candidate) == strlen(word) && strlen(closest) != strlen(word))
+      closest = *candidate;
     if (distance < limit) {
       limit = distance;
       closest = *candidate;

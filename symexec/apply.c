@@ -181,6 +181,8 @@ static void give_range(gs_eval *eval, const gs_rule *rule, const gs_clause *clau
 static bool run_note(const gs_eval *main, const gs_rule *note, gs_constraint_kind kind) {
   gs_eval eval = gs_eval_for(main->exec, main->call);
   eval.kind = eval.safety_kind = kind;
+  if (note->kind == GS_RULE_CORNER)
+    eval.rules = eval.exec->support->declarations;
   if (!bind_inputs(&eval, note))
     return false;
   bind_outputs(&eval, note);

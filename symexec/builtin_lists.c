@@ -3,7 +3,7 @@
 
 #include "symexec/eval.h"
 
-enum { MAX_MADE = 4096 };
+enum { MAX_MADE = 4096, MAX_ABSORBED = 6 };
 
 static gs_val number(int64_t value) { return gs_int_val(gs_const(value)); }
 
@@ -117,6 +117,14 @@ static gs_val sorted(GS_BUILTIN_PARAMETERS) {
   return gs_list_val(items, size);
 }
 
+// Whether `a` came from broadcasting `b` with something, so that doing it again changes nothing.
+static bool absorbs(gs_term a, gs_term b, int depth) {
+  if (gs_same_term(a, b))
+    return true;
+  return depth && a.node && a.node->is_broadcast &&
+         (absorbs(a.node->args[1], b, depth - 1) || absorbs(a.node->args[2], b, depth - 1));
+}
+
 // Sets `fits` to false if the two cannot broadcast.
 static gs_val broadcast_dims(gs_eval *eval, gs_val left, gs_val right, gs_term *fits) {
   bool left_known = gs_expect(eval, left, GS_VAL_INT, "broadcast"),
@@ -125,11 +133,20 @@ static gs_val broadcast_dims(gs_eval *eval, gs_val left, gs_val right, gs_term *
     return gs_give_up(eval, NULL);
   gs_terms *terms = &eval->path->terms;
   gs_term a = left.term, b = right.term, one = gs_const(1);
-  if (gs_same_term(a, b) || gs_is(b, 1) || gs_is(a, 1))
-    return gs_is(a, 1) ? right : left;
+  if (gs_is(b, 1) || absorbs(a, b, MAX_ABSORBED))
+    return left;
+  if (gs_is(a, 1) || absorbs(b, a, MAX_ABSORBED))
+    return right;
   gs_term a_is_one = gs_eq(terms, a, one), b_is_one = gs_eq(terms, b, one);
   *fits = gs_and(terms, *fits, gs_or(terms, gs_eq(terms, a, b), gs_or(terms, a_is_one, b_is_one)));
-  return gs_is(b_is_one, 0) && !gs_is(a_is_one, 0) ? right : gs_int_val(gs_if(terms, a_is_one, b, a));
+  if (gs_is(b_is_one, 0) && !gs_is(a_is_one, 0))
+    return right;
+  uint32_t older = terms->node_count;
+  gs_term both = gs_if(terms, a_is_one, b, a);
+  bool assumed = eval->path->assuming && !eval->path->guard.node && !eval->quiet;
+  if (assumed && both.node && both.node->id >= older)
+    ((gs_term_node *)both.node)->is_broadcast = both.node->kind == GS_TERM_IF;
+  return gs_int_val(both);
 }
 
 static gs_val broadcast(GS_BUILTIN_PARAMETERS) {

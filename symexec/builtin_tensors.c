@@ -152,6 +152,14 @@ static gs_val inputs_of(GS_BUILTIN_PARAMETERS) { return gs_int_val(gs_const((int
 
 static gs_val outputs_of(GS_BUILTIN_PARAMETERS) { return gs_int_val(gs_const((int64_t)args[0].graph->outputs.count)); }
 
+static gs_val declared_input(GS_BUILTIN_PARAMETERS) {
+  const gs_values *inputs = &args[0].graph->inputs;
+  int64_t position;
+  if (!gs_pin_val(eval, args[1], &position) || position < 0 || (size_t)position >= inputs->count)
+    return GS_UNKNOWN;
+  return gs_fact_val(gs_type_fact(eval->path, &inputs->items[position].type));
+}
+
 // Whether `wide` already allows whatever `next` can be. A data variable is one fixed size, except that
 // those that widening made stand for any.
 static bool covers(const gs_fact *wide, const gs_fact *next, const bool *free_dims) {
@@ -246,6 +254,7 @@ const gs_builtin gs_tensor_builtins[] = {
     {"run", "gl", 2, 2, run},
     {"inputs_of", "g", 1, 1, inputs_of},
     {"outputs_of", "g", 1, 1, outputs_of},
+    {"declared_input", "gi", 2, 2, declared_input},
     {"iterate", "gllli", 5, 5, iterate},
     {0},
 };

@@ -8,6 +8,7 @@ enum { MAX_CALL_DEPTH = 200, MAX_STEPS = 5000000, MAX_ARGUMENTS = 16 };
 gs_eval gs_eval_for(gs_exec *exec, const gs_call *call) {
   return (gs_eval){exec,
                    exec->path,
+                   exec->rules,
                    call,
                    call ? call->version : gs_opset_version(&exec->opsets, ""),
                    .kind = GS_NEED_RULE,
@@ -156,7 +157,7 @@ static gs_val call_builtin(gs_eval *eval, const gs_builtin *builtin, const gs_va
 }
 
 static gs_val evaluate_call(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
-  const gs_meaning *meaning = gs_find_meaning(eval->exec->rules, expr->name, expr->hash);
+  const gs_meaning *meaning = gs_find_meaning(eval->rules, expr->name, expr->hash);
   size_t count = expr->operands.count;
   if (!meaning || (!meaning->def && !meaning->builtin))
     return gs_fault(eval, "there is no function '%s'", expr->name);
@@ -187,7 +188,7 @@ static gs_val evaluate_name(gs_eval *eval, const gs_binding *locals, const gs_ex
   gs_val value;
   if (eval->resolve && eval->resolve(eval, expr->name, &value))
     return value;
-  const gs_meaning *meaning = gs_find_meaning(eval->exec->rules, expr->name, expr->hash);
+  const gs_meaning *meaning = gs_find_meaning(eval->rules, expr->name, expr->hash);
   if (meaning && !meaning->builtin)
     return meaning->def ? call_def(eval, meaning->def, NULL, 0) : meaning->constant;
   if (gs_same(expr->name, "opset"))

@@ -16,7 +16,8 @@ typedef struct gs_eval gs_eval;
 struct gs_eval {
   gs_exec *exec;
   gs_path *path;
-  const gs_call *call; // NULL outside a rule
+  const gs_rulebook *rules; // for definitions
+  const gs_call *call;      // NULL outside a rule
   int64_t opset;
   const gs_binding *bindings;
   // Gives a value to a name that is not bound, or returns false. May be NULL.

@@ -69,8 +69,9 @@ struct gs_term_node {
   int64_t constant;
   gs_var *var;
   gs_interval bounds;
-  bool has_data;   // a GS_VAR_DATA occurs in it
-  uint32_t weight; // its size as a tree, which stops growing at a million
+  bool has_data;     // a GS_VAR_DATA occurs in it
+  bool is_broadcast; // `x == 1 ? y : x`, where the path assumes that x and y broadcast
+  uint32_t weight;   // its size as a tree, which stops growing at a million
   uint64_t hash;
 };
 

@@ -1,6 +1,6 @@
 # The linters. `make lint FILES="a.c b.h"` limits the C checks to those files.
 
-FILES ?= $(call below,$(LIBRARY_FOLDERS) cli tests bench examples,-name '*.[ch]')
+FILES ?= $(call below,$(LIBRARY_FOLDERS) cli include tests bench examples,-name '*.[ch]')
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(FILES)))
 
 .PHONY: lint format linters $(TIDY_GOALS)
