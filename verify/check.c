@@ -1,10 +1,11 @@
 // The verdict on a pattern. For each class of opsets, one walk over its paths finds a valid instance and proves the
 // declared outputs, and another proves the rewrite under the `when`s.
+#include "verify/any_rank.h"
 #include "verify/counterexample.h"
 #include "verify/explain.h"
 #include "verify/lint.h"
 
-enum { MOST_PATHS = 500000, MOST_EXPLAINED_PATHS = 3000 };
+enum { MOST_PATHS = 500000, MOST_EXPLAINED_PATHS = 3000, MOST_SPENT_BUDGETS = 2 };
 
 typedef struct checker {
   gs_arena *arena; // of this pattern
@@ -13,6 +14,7 @@ typedef struct checker {
   gs_diags *diags;
   gs_verdict verdict;
   size_t budget; // of paths
+  size_t spent_budgets; // of the solver: each takes seconds, and the next path is likely as hard
   bool clipped;
 } checker;
 
@@ -26,6 +28,11 @@ static bool becomes_undecided(checker *check) {
 static void give_up(checker *check, const char *reason) {
   if (becomes_undecided(check))
     gs_warning(check->diags, check->pattern->span, "pattern '%s' is undecided: %s", check->pattern->name, reason);
+}
+
+static void solver_gave_up(checker *check) {
+  check->spent_budgets++;
+  give_up(check, gs_solver_reason(check->verifier->solver));
 }
 
 static void report_doubts(checker *check, gs_explorer *explorer) {
@@ -58,7 +65,7 @@ static void end_walk(checker *check, const gs_explorer *explorer) {
 
 // Moves to the next path that may have an instance and is free of doubt.
 static bool next_clear_path(checker *check, gs_explorer *explorer) {
-  while (check->verdict != GS_REFUTED && gs_explore(explorer)) {
+  while (check->verdict != GS_REFUTED && check->spent_budgets < MOST_SPENT_BUDGETS && gs_explore(explorer)) {
     if (!explorer->path->dead && !explorer->path->doubts.count)
       return true;
     if (gs_path_is_possible(explorer) != GS_UNSAT)
@@ -70,7 +77,7 @@ static bool next_clear_path(checker *check, gs_explorer *explorer) {
 static bool has_instance(checker *check, const gs_explorer *explorer) {
   gs_answer answer = gs_path_is_possible(explorer);
   if (answer == GS_UNKNOWN_ANSWER)
-    give_up(check, gs_solver_reason(check->verifier->solver));
+    solver_gave_up(check);
   return answer == GS_SAT;
 }
 
@@ -78,14 +85,6 @@ typedef struct claim {
   gs_term (*term)(const gs_explorer *explorer);
   void (*report)(const gs_explorer *explorer, const int64_t *witness, gs_diags *diags);
 } claim;
-
-static gs_term declared_types_hold(const gs_explorer *explorer) {
-  gs_term all = GS_TRUE;
-  GS_EACH (constraint, explorer->path->constraints)
-    if (constraint->kind == GS_NEED_DECLARED && !constraint->assumed)
-      all = gs_and(&explorer->path->terms, all, constraint->term);
-  return all;
-}
 
 static gs_term rewrite_holds(const gs_explorer *explorer) { return explorer->instance.rewrite_holds; }
 
@@ -112,7 +111,7 @@ static void prove(checker *check, gs_explorer *explorer, claim wanted) {
     wanted.report(explorer, witness, check->diags);
     check->verdict = GS_REFUTED;
   } else if (answer == GS_UNKNOWN_ANSWER) {
-    give_up(check, gs_solver_reason(check->verifier->solver));
+    solver_gave_up(check);
   }
 }
 
@@ -126,9 +125,10 @@ static bool declares_types(const gs_pattern *pattern) {
 // Whether the body is valid in the opset. Proves its declared types on the way.
 static bool check_body(checker *check, int64_t opset) {
   gs_explorer explorer = start_walk(check, (gs_pattern_setup){opset, .whens = GS_IGNORE, .declared = GS_RECORD});
-  bool valid = false, has_claims = declares_types(check->pattern);
+  bool valid = false, has_claims = declares_types(check->pattern) &&
+ !gs_declared_types_hold_at_any_rank(check->arena, check->verifier, check->pattern, opset);
   while ((!valid || has_claims) && next_clear_path(check, &explorer)) {
-    prove(check, &explorer, (claim){declared_types_hold, gs_report_wrong_output});
+    prove(check, &explorer, (claim){gs_declared_types_hold, gs_report_wrong_output});
     valid = valid || has_instance(check, &explorer);
   }
   end_walk(check, &explorer);

@@ -13,6 +13,7 @@ typedef struct gs_explorer {
   gs_pattern_setup setup;
   size_t budget;   // the paths that may still be taken
   bool explaining; // set it for whole conflicts and for reasons, which take longer
+  bool any_rank;   // set it to leave unknown the shape of each input whose rank varies
   // Of the current path, until the next.
   gs_path *path;
   gs_instance instance;
@@ -32,6 +33,8 @@ bool gs_explore(gs_explorer *explorer);
 void gs_explore_again(gs_explorer *explorer);
 // Whether the current path has an instance.
 gs_answer gs_path_is_possible(const gs_explorer *explorer);
+// The condition that the types which the pattern declares are right on the current path.
+gs_term gs_declared_types_hold(const gs_explorer *explorer);
 // Whether the pattern has a valid instance in any of the classes. Takes the paths that it tries from `*budget`.
 gs_answer gs_has_instance(const gs_arena *like, const gs_verifier *verifier, const gs_pattern *pattern,
                           gs_treatment whens, const gs_opset_classes *classes, size_t *budget);

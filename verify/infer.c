@@ -207,7 +207,8 @@ gs_strings gs_input_symbols(gs_arena *arena, const gs_model *model) {
 
 gs_inference gs_infer(gs_arena *arena, const gs_verifier *verifier, const gs_model *model, const gs_sizes *pinned,
                       gs_diags *diags) {
-  inferrer in = {arena, gs_arena_new(arena), verifier, model, pinned, diags, {verifier->solver}};
+  unsigned spent_budgets = 0;
+  inferrer in = {arena, gs_arena_new(arena), verifier, model, pinned, diags, {verifier->solver, .spent_budgets = &spent_budgets}};
   execution run = execute(&in, false);
   const gs_path *first = run.exec.path;
   collect_symbols(&in);

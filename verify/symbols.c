@@ -3,7 +3,10 @@
 
 // A dimension that may be this large counts as having no upper bound of its own.
 #define LARGE_DIM (INT64_C(1) << 20)
-enum { MOST_PAIRS = 20000 }; // of a symbol and a condition
+enum {
+  MOST_PAIRS = 20000, // of a symbol and a condition
+  MOST_SPENT_BUDGETS = 2,
+};
 
 gs_answer gs_can_hold(const gs_analysis *analysis, const gs_conditions *conditions, gs_term extra, int64_t **witness) {
   gs_arena *arena = gs_arena_new(analysis->path->arena);
@@ -13,8 +16,10 @@ gs_answer gs_can_hold(const gs_analysis *analysis, const gs_conditions *conditio
   GS_PUSH(arena, &goals, extra);
   gs_path bare = *analysis->path;
   bare.constraints.count = 0;
-  gs_answer answer =
-      gs_solve(analysis->solver, &bare, &(gs_question){goals.items, goals.count, .smallest = true}, witness);
+  bool tired = *analysis->spent_budgets >= MOST_SPENT_BUDGETS;
+  gs_question question = {goals.items, goals.count, .smallest = true, .search_only = tired};
+  gs_answer answer = gs_solve(analysis->solver, &bare, &question, witness);
+  *analysis->spent_budgets += answer == GS_UNKNOWN_ANSWER;
   gs_arena_free(arena);
   return answer;
 }

@@ -19,6 +19,7 @@ typedef struct gs_analysis {
   gs_path *path;
   GS_VEC(gs_symbol) symbols;
   gs_conditions conditions; // its distinct assumed constraints, but for those that depend on data
+  unsigned *spent_budgets;  // of the solver. After a few, questions that only tidy the result no longer go to Z3.
 } gs_analysis;
 
 // symbols.c
