@@ -16,9 +16,8 @@ enum { MEMORY_BYTES = 32 << 20, CORE_UNKNOWNS = 2 };
 
 // The answer to a problem that the short search left open.
 typedef struct memo {
-  gs_answer answer;
+  gs_z3_result result;
   bool by_z3;
-  const char *reason;
   int64_t *values; // of the problem's variables
 } memo;
 
@@ -68,7 +67,7 @@ static void remember(gs_solver *solver, const char *key, memo found, const gs_se
     solver->memos = (gs_map){.arena = arena};
     solver->memo_bytes = 0;
   }
-  if (found.answer == GS_SAT) {
+  if (found.result.answer == GS_SAT) {
     found.values = GS_ARRAY(arena, int64_t, vars->count);
     for (size_t i = 0; i < vars->count; i++)
       found.values[i] = search->values[vars->items[i]];
@@ -88,10 +87,11 @@ static gs_answer recall(inquiry *asked, const memo *known, gs_search *search) {
     return needs_z3(asked->solver);
   for (size_t i = 0; known->values && i < vars->count; i++)
     search->values[vars->items[i]] = known->values[i];
-  if (known->answer == GS_UNKNOWN_ANSWER)
-    asked->solver->reason = known->reason;
+  if (known->result.answer == GS_UNKNOWN_ANSWER)
+    asked->solver->reason = known->result.reason;
+  asked->solver->counts.hard_work += known->result.hard_work;
   asked->needed_z3 |= known->by_z3;
-  return known->answer;
+  return known->result.answer;
 }
 
 // The answer depends on the problem alone: that is what lets it be remembered.
@@ -103,14 +103,14 @@ static gs_answer solve_thoroughly(inquiry *asked, gs_search *search) {
   if (known)
     return recall(asked, known, search);
   memset(search->weights, 0, problem->cells.count * sizeof *search->weights);
-  memo found = {GS_UNKNOWN_ANSWER};
-  for (size_t i = 0; i < GS_COUNT(long_runs) && found.answer == GS_UNKNOWN_ANSWER; i++)
-    found.answer = gs_search_run(search, NULL, long_runs[i]);
-  if (found.answer == GS_UNKNOWN_ANSWER) {
+  memo found = {{GS_UNKNOWN_ANSWER}};
+  for (size_t i = 0; i < GS_COUNT(long_runs) && found.result.answer == GS_UNKNOWN_ANSWER; i++)
+    found.result.answer = gs_search_run(search, NULL, long_runs[i]);
+  if (found.result.answer == GS_UNKNOWN_ANSWER) {
     if (asked->search_only)
       return needs_z3(solver);
     found.by_z3 = true;
-    found.answer = gs_z3_solve(solver->z3, solver->scratch, problem, search->values, &found.reason);
+    found.result = gs_z3_solve(solver->z3, solver->scratch, problem, search->values);
   }
   remember(solver, key, found, search);
   return recall(asked, &found, search);

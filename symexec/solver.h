@@ -10,6 +10,8 @@ typedef enum gs_answer { GS_UNSAT, GS_SAT, GS_UNKNOWN_ANSWER } gs_answer;
 
 typedef struct gs_solver_counts {
   uint64_t folded, searched, z3; // questions, by what answered them
+  // Z3's resource units for non-linear problems. A remembered answer counts again, so this depends on the questions alone.
+  uint64_t hard_work;
 } gs_solver_counts;
 
 // One thread uses a solver at a time. It is freed with its arena.

@@ -82,7 +82,8 @@ def _registered(schema: Any, records: list[Any]) -> list[Kernel]:
     return [
         {name: _dtypes(types) & allowed[name] for name, types in record.type_constraints.items() if name in allowed}
         for record in records
-        if record.version_range[0] == version or record.version_range[0] < version <= record.version_range[1] < OPEN_ENDED
+        if record.version_range[0] == version
+        or record.version_range[0] < version <= record.version_range[1] < OPEN_ENDED
     ]
 
 

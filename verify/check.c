@@ -5,7 +5,7 @@
 #include "verify/explain.h"
 #include "verify/lint.h"
 
-enum { MOST_PATHS = 500000, MOST_EXPLAINED_PATHS = 3000, MOST_SPENT_BUDGETS = 2 };
+enum { MOST_PATHS = 500000, MOST_EXPLAINED_PATHS = 3000, MOST_SPENT_BUDGETS = 2, MOST_HARD_WORK = 20000000 };
 
 typedef struct checker {
   gs_arena *arena; // of this pattern
@@ -15,6 +15,7 @@ typedef struct checker {
   gs_verdict verdict;
   size_t budget; // of paths
   size_t spent_budgets; // of the solver: each takes seconds, and the next path is likely as hard
+  uint64_t earlier_work; // the solver's `hard_work` before this pattern
   bool clipped;
 } checker;
 
@@ -63,9 +64,16 @@ static void end_walk(checker *check, const gs_explorer *explorer) {
                              MOST_PATHS));
 }
 
+static bool may_go_on(checker *check) {
+  bool overworked = gs_solver_counted(check->verifier->solver).hard_work - check->earlier_work > MOST_HARD_WORK;
+  if (overworked)
+    give_up(check, "the solver's budget for one pattern is spent; a lower --max-rank or one --opset takes less");
+  return !overworked && check->verdict != GS_REFUTED && check->spent_budgets < MOST_SPENT_BUDGETS;
+}
+
 // Moves to the next path that may have an instance and is free of doubt.
 static bool next_clear_path(checker *check, gs_explorer *explorer) {
-  while (check->verdict != GS_REFUTED && check->spent_budgets < MOST_SPENT_BUDGETS && gs_explore(explorer)) {
+  while (may_go_on(check) && gs_explore(explorer)) {
     if (!explorer->path->dead && !explorer->path->doubts.count)
       return true;
     if (gs_path_is_possible(explorer) != GS_UNSAT)
@@ -224,7 +232,7 @@ static void check_claims(checker *check, const gs_opset_classes *classes, const 
 
 gs_pattern_proof gs_check_pattern(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
                                   gs_diags *diags) {
-  checker check = {gs_arena_new(arena), verifier, pattern, diags, GS_PROVED, MOST_PATHS};
+  checker check = {gs_arena_new(arena), verifier, pattern, diags, GS_PROVED, MOST_PATHS, .earlier_work = gs_solver_counted(verifier->solver).hard_work};
   gs_pattern_proof proof = {GS_REFUTED};
   if (gs_check_pattern_names(check.arena, verifier->rules, pattern, diags)) {
     gs_opset_classes classes = gs_classify_opsets(check.arena, verifier, pattern);

@@ -9,8 +9,8 @@
 #include <z3.h>
 
 enum {
-  BUDGET = 4000000, // in Z3's resource units, which do not depend on the machine
-  SMALL_BUDGET = BUDGET / 100,
+  BUDGET = 2000000, // in Z3's resource units, which do not depend on the machine
+  SMALL_BUDGET = BUDGET / 50,
   TIMEOUT_MILLISECONDS = 60000, // for the procedures that spend time without counting it
   USES_OF_A_CONTEXT = 500,      // it frees nothing until it is deleted
 };
@@ -260,12 +260,24 @@ static gs_answer decide(translation *to, int64_t *values, const char **reason) {
   return answer == Z3_L_TRUE && read_small_model(to, values) ? GS_SAT : GS_UNKNOWN_ANSWER;
 }
 
-gs_answer gs_z3_solve(gs_z3 *z3, gs_arena *scratch, const gs_problem *problem, int64_t *values, const char **reason) {
-  if (is_linear(problem) && refuted_in_kept(z3, scratch, problem))
-    return GS_UNSAT;
+static uint64_t work_done(const translation *to) {
+  Z3_stats stats = Z3_solver_get_statistics(to->context, to->solver);
+  uint64_t work = 0;
+  for (unsigned i = 0; stats && i < Z3_stats_size(to->context, stats); i++)
+    if (gs_same(Z3_stats_get_key(to->context, stats, i), "rlimit count") && Z3_stats_is_uint(to->context, stats, i))
+      work = Z3_stats_get_uint_value(to->context, stats, i);
+  return work;
+}
+
+gs_z3_result gs_z3_solve(gs_z3 *z3, gs_arena *scratch, const gs_problem *problem, int64_t *values) {
+  gs_z3_result result = {GS_UNSAT};
+  bool linear = is_linear(problem);
+  if (linear && refuted_in_kept(z3, scratch, problem))
+    return result;
   Z3_context context = open_context(scratch);
   translation to = {scratch, problem, context, open_solver(context, BUDGET)};
-  gs_answer answer = decide(&to, values, reason);
+  result.answer = decide(&to, values, &result.reason);
+  result.hard_work = linear ? 0 : work_done(&to);
   close_context(context, to.solver);
-  return answer;
+  return result;
 }

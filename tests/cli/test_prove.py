@@ -58,7 +58,9 @@ def test_a_refusal_names_the_conflict(prove):
     assert "pattern.gs:1:9: error: pattern 'conv' fits nowhere in the seed without adapters" in errors
     assert "on float[N, 6] 'x'" in errors
     assert "does not fit float[N, C, H, W]" in errors
-    errors = prove("pattern p (float[M, K] x) => (y)\n  when K > 9\n{ y = Abs(x) }", DENSE, "--no-adapters", status=1).stderr
+    errors = prove(
+        "pattern p (float[M, K] x) => (y)\n  when K > 9\n{ y = Abs(x) }", DENSE, "--no-adapters", status=1
+    ).stderr
     assert "pattern.gs:2:" in errors
     assert "K > 9" in errors
 

@@ -53,7 +53,9 @@ buried (float[N, 6] x, int32[6] b, bool c) => (float[N, 6] y, float[N, 6] other)
 
 
 def replay_skewed(graftsmith, model, factor):
-    return graftsmith.json("replay", model, "--target", SKEWED, "--draws", 2, "--config", f"factor={factor}", status=(0, 1))
+    return graftsmith.json(
+        "replay", model, "--target", SKEWED, "--draws", 2, "--config", f"factor={factor}", status=(0, 1)
+    )
 
 
 def run_script(path):

@@ -156,8 +156,7 @@ static gs_answer ask_backend(gs_z3 *z3, gs_arena *arena, const gs_path *path) {
   gs_literals literals = gs_question_literals(arena, path, NULL);
   gs_problem problem =
       gs_compile_problem(arena, &path->terms, &literals, GS_ARRAY(arena, uint32_t, path->terms.node_count));
-  const char *reason;
-  return gs_z3_solve(z3, arena, &problem, GS_ARRAY(arena, int64_t, problem.cells.count), &reason);
+  return gs_z3_solve(z3, arena, &problem, GS_ARRAY(arena, int64_t, problem.cells.count)).answer;
 }
 
 static void the_search_the_translation_and_the_script_agree_with_z3(void **state) {
