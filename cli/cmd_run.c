@@ -1,0 +1,229 @@
+// graftsmith run: a campaign, with its progress line, its signals and its exit status.
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/campaign_report.h"
+#include "cli/setup.h"
+#include "jobs/campaign/campaign.h"
+#include "jobs/campaign/replay.h"
+
+enum { LOG_SECONDS = 10, LONGEST_LOG_SECONDS = 600, SIGNAL_STATUS = 128 };
+static const double NEAR_MISS_SHARE = 0.7;
+
+static const struct {
+  const char *name;
+  double seconds;
+} PROFILES[] = {{"precommit", 45 * 60}, {"nightly", 12 * 3600}, {"release", 7 * 24 * 3600}};
+
+typedef struct run_flags {
+  cli_generator_flags generator;
+  cli_report_flags report;
+  const char *folder, *profile;
+  uint64_t tests;
+  double seconds;
+  gs_strings disabled, replay_first;
+} run_flags;
+
+// Signals and progress
+
+static volatile sig_atomic_t stop_signal;
+
+static void ask_to_stop(int number) { stop_signal = number; }
+
+// A second signal ends the program at once, which is safe too.
+static void catch_signals(void) {
+  struct sigaction action = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART | SA_RESETHAND};
+  sigaction(SIGINT, &action, NULL);
+  sigaction(SIGTERM, &action, NULL);
+}
+
+typedef struct progress_line {
+  bool terminal;
+  double next_line; // in a log, lines get rarer as the run gets longer
+  gs_progress latest;
+} progress_line;
+
+static void print_progress(const progress_line *display, const char *ending) {
+  const gs_progress *progress = &display->latest;
+  uint64_t seconds = (uint64_t)progress->seconds;
+  fprintf(stderr, "%s%" PRIu64 ":%02" PRIu64 ":%02" PRIu64 "  tests %" PRIu64, display->terminal ? "\r\033[K" : "",
+          seconds / 3600, seconds / 60 % 60, seconds % 60, progress->done);
+  if (progress->planned != UINT64_MAX)
+    fprintf(stderr, " of %" PRIu64, progress->planned);
+  fprintf(stderr, " (%.0f a second)  passes %" PRIu64 "  findings %" PRIu64 "%s",
+          (double)(progress->done - progress->resumed_at) / progress->seconds, progress->passes, progress->findings,
+          ending);
+}
+
+static bool watch(void *data, const gs_progress *progress) {
+  progress_line *display = data;
+  display->latest = *progress;
+  if (progress->seconds <= 0) {
+    if (progress->resumed_at)
+      fprintf(stderr, "resuming after %" PRIu64 " tests\n", progress->resumed_at);
+  } else if (display->terminal) {
+    print_progress(display, "");
+  } else if (progress->seconds >= display->next_line) {
+    print_progress(display, "\n");
+    double pause = LOG_SECONDS + progress->seconds / LOG_SECONDS;
+    display->next_line = progress->seconds + (pause < LONGEST_LOG_SECONDS ? pause : LONGEST_LOG_SECONDS);
+  }
+  return !stop_signal;
+}
+
+// Options
+
+static bool apply_profile(cli *cli, run_flags *flags) {
+  for (size_t i = 0; i < GS_COUNT(PROFILES); i++)
+    if (gs_same(PROFILES[i].name, flags->profile)) {
+      flags->seconds = flags->seconds > 0 ? flags->seconds : PROFILES[i].seconds;
+      return true;
+    }
+  return !cli_usage_error(cli, "--profile needs precommit, nightly or release, not '%s'", flags->profile);
+}
+
+static bool parse(cli *cli, run_flags *flags) {
+  cli_options options = {0};
+  *flags = (run_flags){.tests = UINT64_MAX};
+  CLI_OPTIONS(cli, &options,
+              {"-o", CLI_TEXT, &flags->folder, "DIR", "the campaign's folder; one that exists is resumed"},
+              {"-n", CLI_COUNT, &flags->tests, "N", "stop when the campaign has N tests, over all its runs and shards"},
+              {"--timeout", CLI_DURATION, &flags->seconds, "TIME", "stop this run after 90s, 10m, 12h..."},
+              {"--profile", CLI_TEXT, &flags->profile, "NAME",
+               "precommit (45m), nightly (12h) or release (7d); replays DIR's findings first"},
+              {"--replay-first", CLI_TEXTS, &flags->replay_first, "DIR", "first replay another campaign's findings"},
+              {"--disable", CLI_TEXTS, &flags->disabled, "PASS", "keep a pass switched off; may be repeated"});
+  cli_report_options(cli, &options, &flags->report);
+  cli_generator_options(cli, &options, NEAR_MISS_SHARE, &flags->generator);
+  if (!cli_parse(cli, &options, 0, 0, NULL))
+    return false;
+  if (!flags->folder)
+    return !cli_usage_error(cli, "-o is required");
+  return !flags->profile || apply_profile(cli, flags);
+}
+
+// A compiler may accept a misspelt name in silence.
+static bool check_disabled(cli *cli, const gs_target *target, const gs_strings *disabled) {
+  GS_EACH (pass, *disabled) {
+    if (gs_contains(&target->passes, *pass) || gs_contains(&target->pass_groups, *pass))
+      continue;
+    const char *closest = gs_closest(*pass, &target->passes);
+    return gs_error(&cli->diags, GS_NOWHERE, "%s %s has no pass '%s'%s", target->name, target->version, *pass,
+                    closest ? gs_format(cli->arena, "; did you mean '%s'?", closest) : "");
+  }
+  return true;
+}
+
+static bool prepare(cli *cli, const run_flags *flags, gs_campaign *campaign) {
+  gs_generator_options *options = GS_NEW(cli->arena, gs_generator_options);
+  *campaign = (gs_campaign){
+      .generator_options = options,
+      .worker = &flags->generator.worker,
+      .disabled = flags->disabled,
+      .rule_files = flags->generator.proof.rules,
+      .shard = flags->generator.shard.index,
+      .shards = flags->generator.shard.count,
+      .tests = flags->tests,
+      .seconds = flags->seconds,
+      .threads = flags->generator.threads,
+  };
+  if (!cli_load_generator_options(cli, &flags->generator, flags->folder, &campaign->target, options) ||
+      !check_disabled(cli, campaign->target, &flags->disabled))
+    return false;
+  campaign->generator = gs_generator_new(cli->arena, options, &cli->diags);
+  return campaign->generator != NULL;
+}
+
+// The run
+
+static bool replay_stored(cli *cli, const run_flags *flags, const gs_campaign *campaign, gs_replays *replays) {
+  gs_strings folders = flags->replay_first;
+  if (flags->profile && !gs_contains(&folders, flags->folder))
+    GS_PUSH(cli->arena, &folders, flags->folder);
+  if (!folders.count)
+    return true;
+  gs_arena *arena = gs_arena_new(cli->arena);
+  gs_bench bench = {gs_worker_start(arena, campaign->worker, &cli->diags), campaign->target,
+                    campaign->generator_options->rules, campaign->disabled};
+  bool replayed = bench.worker != NULL;
+  GS_EACH (folder, folders)
+    replayed = replayed && gs_replay_campaign(cli->arena, &bench, *folder, replays, &cli->diags);
+  gs_arena_free(arena);
+  if (replayed && replays->count && !cli->json) {
+    gs_text text = {.arena = cli->arena};
+    gs_print_replays(&text, replays);
+    puts(text.data);
+    fflush(stdout);
+  }
+  return replayed;
+}
+
+static bool run_campaign(cli *cli, gs_campaign campaign, gs_store *store) {
+  progress_line display = {.terminal = isatty(STDERR_FILENO), .next_line = LOG_SECONDS};
+  campaign.watch = watch;
+  campaign.watch_data = &display;
+  cli_flush(cli);
+  catch_signals();
+  bool sound = gs_run_campaign(cli->arena, &campaign, store, &cli->diags);
+  if (display.latest.seconds > 0)
+    print_progress(&display, "\n");
+  if (!sound || stop_signal)
+    gs_note(&cli->diags, GS_NOWHERE, "stopped with %" PRIu64 " tests stored; the same command resumes",
+            display.latest.done);
+  return sound;
+}
+
+// A stored finding that replayed as fixed, and that no test has met since, is history.
+static bool was_fixed(const gs_example *finding, const gs_replays *replays) {
+  GS_EACH (replay, *replays)
+    if (replay->result == GS_OK && gs_same(replay->finding.bucket, finding->bucket) &&
+        replay->finding.test == finding->test && replay->finding.count == finding->count)
+      return true;
+  return false;
+}
+
+static void excuse_fixed(gs_arena *arena, gs_summary *summary, const gs_replays *replays) {
+  GS_EACH (finding, summary->findings)
+    if (was_fixed(finding, replays))
+      GS_PUSH(arena, &summary->known, finding->bucket);
+}
+
+static int exit_status(cli *cli, const run_flags *flags, const gs_summary *summary, const gs_replays *replays) {
+  if (stop_signal)
+    return SIGNAL_STATUS + stop_signal;
+  if (gs_new_findings(summary))
+    return CLI_FAILED;
+  GS_EACH (replay, *replays)
+    if (gs_still_fails(replay) && !gs_is_known(summary, &replay->finding))
+      return CLI_FAILED;
+  if (summary->valid || !flags->tests)
+    return CLI_OK;
+  gs_warning(&cli->diags, GS_NOWHERE, "the compiler ran none of the tests, so nothing was checked");
+  return CLI_UNDECIDED;
+}
+
+static int run(cli *cli) {
+  run_flags flags;
+  if (!parse(cli, &flags))
+    return cli->status;
+  signal(SIGXFSZ, SIG_IGN); // a limit on file sizes then shows as a failed write, like a full disk
+  gs_campaign campaign;
+  gs_settings settings = {0};
+  if (!cli_load_known(cli, &flags.report) || !prepare(cli, &flags, &campaign) ||
+      !gs_campaign_settings(cli->arena, &campaign, &settings, &cli->diags))
+    return CLI_BAD_INPUT;
+  gs_store *store = gs_store_write(cli->arena, flags.folder, &settings, &cli->diags);
+  gs_replays replays = {0};
+  gs_summary summary;
+  if (!store || !replay_stored(cli, &flags, &campaign, &replays) || !run_campaign(cli, campaign, store) ||
+      !cli_summarise(cli, flags.folder, &flags.report, &summary))
+    return CLI_BAD_INPUT;
+  excuse_fixed(cli->arena, &summary, &replays);
+  json_t *extra = replays.count ? json_pack("{s:o}", "replayed", gs_replays_json(&replays)) : NULL;
+  return cli_report(cli, &summary, &flags.report, extra) ? exit_status(cli, &flags, &summary, &replays) : CLI_BAD_INPUT;
+}
+
+const cli_command cli_cmd_run = {"run", "-o DIR [-n N] [--timeout TIME] [options]",
+                                 "Run a campaign: generate tests, try them on a compiler, and reduce what fails.", run};
