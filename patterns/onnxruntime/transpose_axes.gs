@@ -246,9 +246,11 @@ pattern transpose_reshape (T[1, M, N] x, const int64[3] target = [1, N, M]) => (
   when static(x)
 {
   turned = Transpose <perm = [2, 0, 1]> (x)
-  y = Reshape(turned, target)
+  moved = Reshape(turned, target)
+  y = Neg(moved)
 } becomes {
-  y = Transpose <perm = [0, 2, 1]> (x)
+  moved = Transpose <perm = [0, 2, 1]> (x)
+  y = Neg(moved)
 }
 
 # ConstantFolding takes a Shape first if it knows the sizes. A Reshape to sizes that arrive at run time hides them.
