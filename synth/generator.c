@@ -135,7 +135,9 @@ static void keep_debug_graph(struct job *job, const gs_draft *draft, const char 
 
 static bool place(struct job *job, gs_fit *fit, bool adapt) {
   gs_placing placing = {job->seed, &job->draft, fit, job->enclosure, &job->scruples};
-  if (fit->pattern->body.outputs.count > 1)
+  // Further outputs could not leave an enclosure, and inference in a function's body knows only ONNX's own operators.
+  if (fit->pattern->body.outputs.count > 1 ||
+      (job->enclosure == GS_IN_FUNCTION && gs_pattern_opsets(job->scratch, fit->pattern, fit->opset).count > 1))
     placing.enclosure = GS_IN_GRAPH;
   gs_draft grafted;
   if (!gs_draft_allows(&job->draft, fit->pattern) ||

@@ -8,8 +8,8 @@ typedef struct range {
 } range;
 
 // In order of preference. Signed values come first, since many wrong rewrites are right for positive ones.
-static const range real_ranges[] = {{-3, 3}, {0.25, 2}, {1, 3}, {-0.75, 0.75}, {0.125, 0.875}, {-3, -1}, {4, 7}};
-static const range integer_ranges[] = {{-9, 9}, {1, 9}, {0, 3}, {0, 1}, {-9, -1}, {1, 1}, {0, 0}};
+static const range real_ranges[] = {{-3, 3}, {0.25, 2}, {1, 3}, {-0.75, 0.75}, {0.125, 0.875}, {-3, -1}, {4, 7}, {0, 0}};
+static const range integer_ranges[] = {{-9, 9}, {1, 9}, {0, 3}, {0, 1}, {-9, -1}, {4, 7}, {1, 1}, {0, 0}};
 enum { CANDIDATES = GS_COUNT(real_ranges), MOST_SUSPECTS = 6 };
 _Static_assert(GS_COUNT(integer_ranges) == CANDIDATES, "every dtype has the same number of candidates");
 

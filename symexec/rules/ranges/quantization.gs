@@ -2,11 +2,14 @@
 
 def centred(x, zero) = minus(bounds(x), bounds_or(zero, 0.0))
 
-ranges QuantizeLinear, com.microsoft.QuantizeLinear (x, step) => (y)
+ranges QuantizeLinear, com.microsoft.QuantizeLinear (x, step, zero?) => (y)
+  require !given(zero) || is_integer(dtype(y)) || peak(zero) == 0 else "only integers have a zero point other than 0"
   prefer low(step) > 0 else "the scale may be 0 or negative"
 
 ranges DequantizeLinear, com.microsoft.DequantizeLinear (x, step, zero?) => (y)
   prefer low(step) > 0 else "the scale may be 0 or negative"
+  require !given(zero) || (is_integer(dtype(x)) && dtype(x) != int32) || peak(zero) == 0
+      else "only narrow integers have a zero point other than 0"
   range y = times(centred(x, zero), bounds(step))
 
 # The scale is 1 where every input is 0.
