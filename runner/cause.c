@@ -93,12 +93,15 @@ const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_findin
   return gs_text_string(&symptom);
 }
 
+// One bug can fail in many ways, so what the pass overlooks comes before how it fails. Passes after the first only take
+// its pattern over.
 const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
-  const char *failure = passes_and_failure(arena, finding);
-  if (finding->trial.result == GS_OPTIMISER_ERROR || finding->trial.difference.kind > GS_VALUES_DIFFER)
-    return failure;
+  const char *pass = finding->passes.count ? finding->passes.items[0] : "no pass";
   if (finding->conditions.count)
-    return gs_format(arena, "%s, given %s", failure, gs_join(arena, &finding->conditions, " and "));
+    return gs_format(arena, "%s: fails given %s", pass, gs_join(arena, &finding->conditions, " and "));
+  const char *failure = gs_format(arena, "%s: %s", pass, gs_failure_key(arena, &finding->trial));
+  if (finding->trial.difference.kind != GS_VALUES_DIFFER)
+    return failure;
   gs_strings operators = gs_model_operators(arena, finding->test.model);
   gs_strings neutral = gs_operator_list(arena, target, "neutral_operators");
   GS_KEEP(op, operators, !gs_contains(&neutral, *op));

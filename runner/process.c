@@ -94,7 +94,7 @@ bool gs_process_start(gs_arena *arena, gs_process *process, const gs_strings *co
     errno = error;
     return false;
   }
-  process->pid = child;
+  process->pid = process->watched = child;
   process->channel = ends[0];
   process->log = log;
   return true;
@@ -105,7 +105,7 @@ static bool uses_too_much_memory(const gs_process *process) {
   if (!process->memory)
     return false;
   char path[64], text[128] = "";
-  snprintf(path, sizeof path, "/proc/%d/statm", (int)process->pid);
+  snprintf(path, sizeof path, "/proc/%d/statm", (int)process->watched);
   int file = open(path, O_RDONLY | O_CLOEXEC);
   if (file < 0)
     return false;

@@ -6,7 +6,7 @@
 #include "runner/reducer.h"
 
 // A step that crashes costs a restart, and one that hangs costs seconds.
-enum { BUDGET = 3000, CRASH_COST = 10, HANG_COST = 60 };
+enum { BUDGET = 3000, CRASH_COST = 5, HANG_COST = 60 };
 
 static void free_arena(void *arena) { gs_arena_free(arena); }
 
@@ -21,19 +21,42 @@ const gs_recording *gs_current_values(gs_reducer *reducer) {
 
 gs_test *gs_begin_step(gs_reducer *reducer) {
   gs_arena_reset(reducer->scratch);
+  reducer->taken = NULL;
   reducer->candidate = gs_copy_test(reducer->scratch, &reducer->finding->test);
   return reducer->candidate;
 }
 
-// The trial's result is GS_INVALID when the candidate is not run.
+void gs_step_takes(gs_reducer *reducer, gs_condition_kind kind, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  reducer->taken = gs_vformat(reducer->scratch, format, arguments);
+  reducer->taken_kind = kind;
+  va_end(arguments);
+}
+
+static void note_if_cured(gs_reducer *reducer, gs_oracle *oracle) {
+  gs_strings *conditions = &reducer->conditions[reducer->taken_kind], blamed = {reducer->finding->passes.items, 1};
+  gs_trial trial = gs_judge(oracle, (gs_strings){0}, &blamed);
+  if (trial.result == GS_OK && gs_contains(&trial.optimised.passes, blamed.items[0]) &&
+      !gs_contains(conditions, reducer->taken))
+    GS_PUSH(reducer->arena, conditions, gs_strdup(reducer->arena, reducer->taken));
+}
+
+// The trial's result is GS_INVALID when the candidate cannot be kept.
 static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
   gs_test *test = reducer->candidate;
+  if (reducer->probing && !reducer->taken)
+    return (gs_trial){.result = GS_INVALID};
   gs_prune_test(reducer->scratch, test);
   if (!reducer->budget || gs_worker_fault(reducer->bench->worker) || !test->model->graph.nodes.count ||
       !gs_prove_test(reducer->scratch, reducer->bench, test, reducer->validity))
     return (gs_trial){.result = GS_INVALID};
   *oracle = gs_oracle_for(reducer->scratch, reducer->bench, test);
   oracle->impatient = reducer->finding->trial.result == GS_HANG;
+  if (reducer->probing) {
+    note_if_cured(reducer, oracle);
+    return (gs_trial){.result = GS_INVALID};
+  }
   gs_trial trial = gs_judge(oracle, (gs_strings){0}, NULL);
   size_t cost = trial.result == GS_HANG ? HANG_COST : trial.result == GS_CRASH ? CRASH_COST : 1;
   reducer->budget -= cost < reducer->budget ? cost : reducer->budget;
@@ -55,6 +78,10 @@ static void raise_validity(gs_reducer *reducer) {
 static bool keep_if_blame_holds(gs_reducer *reducer, gs_oracle *oracle, const gs_trial *trial) {
   gs_finding *finding = reducer->finding;
   if (finding->passes.count && gs_judge(oracle, finding->passes, NULL).result != GS_OK)
+    return false;
+  // The first pass must stay to blame, or its bug could be traded for that of the pass which takes over from it.
+  if (finding->passes.count > 1 &&
+      gs_judge(oracle, (gs_strings){finding->passes.items + 1, finding->passes.count - 1}, NULL).result == GS_OK)
     return false;
   finding->test = *reducer->candidate;
   finding->trial = *trial;
@@ -81,22 +108,10 @@ static bool same_outputs(const gs_outcome *a, const gs_outcome *b) {
   return same;
 }
 
-static bool blamed_pass_fires(gs_reducer *reducer, gs_oracle *oracle) {
-  const gs_strings *blamed = &reducer->finding->passes;
-  gs_trial trial = gs_judge(oracle, (gs_strings){0}, blamed);
-  GS_EACH (pass, *blamed)
-    if (gs_contains(&trial.optimised.passes, *pass))
-      return true;
-  return false;
-}
-
-bool gs_try_change(gs_reducer *reducer, const char *condition) {
+bool gs_try_change(gs_reducer *reducer) {
   gs_finding *finding = reducer->finding;
   gs_oracle oracle;
   gs_trial trial = run_candidate(reducer, &oracle);
-  if (trial.result == GS_OK && condition && !gs_contains(&finding->conditions, condition) &&
-      blamed_pass_fires(reducer, &oracle))
-    GS_PUSH(reducer->arena, &finding->conditions, gs_strdup(reducer->arena, condition));
   if (!fails_alike(reducer, &trial))
     return false;
   // A change that only the unoptimised side notices may be a second bug, which would then hide the first.
@@ -126,14 +141,28 @@ static void shrink(gs_reducer *reducer) {
   gs_simplify_setting(reducer);
   if (gs_reduce_dimensions(reducer))
     gs_reduce_nodes(reducer);
-  for (bool again = true; again;) {
-    reducer->finding->conditions = (gs_strings){0};
-    again = gs_normalise(reducer);
-    again = again && (gs_reduce_nodes(reducer) | gs_reduce_dimensions(reducer));
+  for (bool again = true; again && gs_normalise(reducer);) {
+    again = gs_reduce_nodes(reducer);
+    again |= gs_reduce_dimensions(reducer);
   }
-  gs_sort_strings(&reducer->finding->conditions);
-  gs_simplify_values(reducer);
   blame_again(reducer);
+}
+
+static gs_strings find_conditions(gs_reducer *reducer) {
+  if (!reducer->finding->passes.count || reducer->finding->trial.result == GS_HANG)
+    return (gs_strings){0};
+  reducer->probing = true;
+  gs_reduce_nodes(reducer);
+  gs_normalise(reducer);
+  // Any wrong value vanishes in a tensor that is small enough, so there shapes tell nothing.
+  if (reducer->finding->trial.difference.kind != GS_VALUES_DIFFER)
+    gs_reduce_dimensions(reducer);
+  reducer->probing = false;
+  gs_strings *telling = reducer->conditions;
+  while (!telling->count && telling < reducer->conditions + GS_CONDITION_KINDS - 1)
+    telling++;
+  gs_sort_strings(telling);
+  return *telling;
 }
 
 static const char *reproducer(const gs_oracle *oracle) {
@@ -175,6 +204,8 @@ void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   if (reducer.validity == GS_NOT_VALID)
     reducer.validity = GS_MAYBE_VALID;
   shrink(&reducer);
+  finding->conditions = find_conditions(&reducer);
+  gs_simplify_values(&reducer);
   finding->proved = reducer.validity >= GS_VALID;
   gs_arena_free(reducer.scratch);
   conclude(arena, bench, finding, &confirmed);

@@ -1,5 +1,7 @@
 // The steps that shrink tensors: smaller dimensions, lower ranks, and values that are easy to read.
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "runner/reducer.h"
@@ -56,7 +58,7 @@ static bool try_new_shapes(gs_reducer *reducer) {
         type.dims.items[axis] = input->type.dims.items[axis];
     input->type = type;
   }
-  return gs_try_change(reducer, NULL);
+  return gs_try_change(reducer);
 }
 
 static bool looks_like_shape(const gs_tensor *tensor) {
@@ -120,6 +122,8 @@ static bool flatten_axis(gs_reducer *reducer, ptrdiff_t only, size_t back) {
       changed++;
     }
   }
+  if (only != EVERY)
+    gs_step_takes(reducer, GS_GIVEN_SHAPE, "an operand's shape");
   return changed > (only == EVERY) && try_new_shapes(reducer);
 }
 
@@ -142,6 +146,8 @@ static bool lower_rank(gs_reducer *reducer, ptrdiff_t only) {
       changed++;
     }
   }
+  if (only != EVERY)
+    gs_step_takes(reducer, GS_GIVEN_SHAPE, "an operand's shape");
   return changed > (only == EVERY) && try_new_shapes(reducer);
 }
 
@@ -168,8 +174,9 @@ static double whole(double value, size_t index) {
 
 static double two_digits(double value, size_t index) {
   (void)index;
-  double unit = value != 0 && isfinite(value) ? pow(10, floor(log10(fabs(value))) - 1) : 1;
-  return round(value / unit) * unit;
+  char text[32];
+  snprintf(text, sizeof text, "%.2g", value);
+  return strtod(text, NULL);
 }
 
 // Returns true too when the values are as simple already.
@@ -181,7 +188,7 @@ static bool simplify_source(gs_reducer *reducer, size_t index, simplification *s
   if (gs_tensor_equal(tensor, &simple))
     return true;
   *tensor = simple;
-  return gs_try_change(reducer, NULL);
+  return gs_try_change(reducer);
 }
 
 // A constant of one element is a parameter, such as an exponent or a scale, so it is only rounded.

@@ -56,7 +56,8 @@ static bool use_floats(gs_reducer *reducer, gs_dtype from, bool spare_lists) {
   GS_EACH (input, graph->inputs)
     if (input->type.dtype == from)
       input->type.dtype = GS_FLOAT;
-  return any && gs_try_change(reducer, gs_dtype_is_float(from) ? gs_dtype_name(from) : "integers");
+  gs_step_takes(reducer, GS_GIVEN_DTYPE, "%s", gs_dtype_is_float(from) ? gs_dtype_name(from) : "integers");
+  return any && gs_try_change(reducer);
 }
 
 static bool drop_attributes(gs_reducer *reducer, size_t index) {
@@ -64,9 +65,9 @@ static bool drop_attributes(gs_reducer *reducer, size_t index) {
   for (size_t i = gs_current_graph(reducer)->nodes.items[index].attrs.count; i-- > 0;) {
     gs_node *node = &gs_begin_step(reducer)->model->graph.nodes.items[index];
     const gs_attr *dropped = &node->attrs.items[i];
-    const char *condition = gs_format(reducer->scratch, "%s's %s", node->op, dropped->name);
+    gs_step_takes(reducer, GS_GIVEN_ATTRIBUTE, "%s's %s", node->op, dropped->name);
     GS_KEEP(attr, node->attrs, attr != dropped);
-    any |= gs_try_change(reducer, condition);
+    any |= gs_try_change(reducer);
   }
   return any;
 }
@@ -81,7 +82,7 @@ static bool drop_last_input(gs_reducer *reducer, size_t index) {
     if (gs_contains(&node->outputs, inputs->items[inputs->count - 1]))
       return false;
   gs_begin_step(reducer)->model->graph.nodes.items[index].inputs.count--;
-  return gs_try_change(reducer, NULL);
+  return gs_try_change(reducer);
 }
 
 // 0 for what a node makes, 1 for an input, 2 for a constant.
@@ -99,7 +100,8 @@ static bool order_operands(gs_reducer *reducer, size_t index, const gs_strings *
   const char *first = inputs[0];
   inputs[0] = inputs[1];
   inputs[1] = first;
-  return gs_try_change(reducer, gs_format(reducer->scratch, "the order of %s's operands", node->op));
+  gs_step_takes(reducer, GS_GIVEN_ORDER, "the order of %s's operands", node->op);
+  return gs_try_change(reducer);
 }
 
 bool gs_normalise(gs_reducer *reducer) {

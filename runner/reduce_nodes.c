@@ -23,6 +23,11 @@ static gs_map reads_of(gs_arena *arena, const gs_nodes *nodes) {
   return names;
 }
 
+static void takes_node(gs_reducer *reducer, const gs_node *node) {
+  gs_strings neutral = gs_operator_list(reducer->scratch, reducer->bench->target, "neutral_operators");
+  gs_step_takes(reducer, GS_GIVEN_NODE, "%s", !node || gs_contains(&neutral, node->op) ? "a neighbour" : node->op);
+}
+
 // Keeps the marked nodes. What they read from the others becomes an input, or a constant, with the value that it had;
 // what only the others read from them becomes an output.
 static bool keep_only(gs_reducer *reducer, const bool *marked) {
@@ -52,6 +57,8 @@ static bool keep_only(gs_reducer *reducer, const bool *marked) {
       if (gs_map_get(&lost, *name) && !gs_map_get(&needed, *name))
         gs_add_output(arena, graph, *name);
   graph->nodes = kept;
+  if (removed.count == 1)
+    takes_node(reducer, removed.items);
   return gs_try_removal(reducer);
 }
 
@@ -99,6 +106,7 @@ static bool drop_outputs(gs_reducer *reducer) {
     gs_graph *graph = &gs_begin_step(reducer)->model->graph;
     const gs_value *dropped = &graph->outputs.items[i];
     GS_KEEP(output, graph->outputs, output != dropped);
+    takes_node(reducer, NULL);
     any |= gs_try_removal(reducer);
   }
   return any;
@@ -125,8 +133,43 @@ static bool bypass(gs_reducer *reducer, size_t index) {
     GS_EACH (reader, graph->nodes)
       gs_redirect_reads(reader, node->outputs.items[0], *input);
     GS_KEEP(output, graph->outputs, !gs_same(output->name, node->outputs.items[0]));
-    if (gs_try_change(reducer, NULL))
+    if (gs_try_change(reducer))
       return true;
+  }
+  return false;
+}
+
+// The same inside the node's subgraph, for a failure that needs the subgraph. An output of it must stay a node's.
+static bool bypass_inner(gs_reducer *reducer, size_t index, size_t attr, size_t inner, const char *input) {
+  gs_graph *graph = gs_begin_step(reducer)->model->graph.nodes.items[index].attrs.items[attr].graphs.items[0];
+  gs_node *node = &graph->nodes.items[inner];
+  const char *output = node->outputs.items[0];
+  if (gs_find_value(&graph->outputs, output)) {
+    if (gs_same(node->op, "Identity"))
+      return false;
+    *node = gs_node_new(reducer->scratch, "Identity", &input, 1, output);
+  } else {
+    GS_EACH (reader, graph->nodes)
+      gs_redirect_reads(reader, output, input);
+  }
+  gs_values inputs = graph->inputs; // The operator fixes their number, read or not.
+  GS_UNSHARE(reducer->scratch, &graph->inputs);
+  gs_prune_graph(reducer->scratch, graph);
+  graph->inputs = inputs;
+  graph->value_infos.count = 0;
+  GS_EACH (declared, graph->outputs)
+    declared->type = (gs_type){.kind = declared->type.kind, .dtype = declared->type.dtype, .element = declared->type.element};
+  return gs_try_change(reducer);
+}
+
+static bool bypass_inside(gs_reducer *reducer, size_t index) {
+  const gs_attrs *attrs = &gs_current_graph(reducer)->nodes.items[index].attrs;
+  for (size_t attr = 0; attr < attrs->count; attr++) {
+    const gs_nodes *nodes = attrs->items[attr].graphs.count ? &attrs->items[attr].graphs.items[0]->nodes : &(gs_nodes){0};
+    for (size_t inner = nodes->count; inner-- > 0;)
+      GS_EACH (input, nodes->items[inner].inputs)
+        if (**input && nodes->items[inner].outputs.count == 1 && bypass_inner(reducer, index, attr, inner, *input))
+          return true;
   }
   return false;
 }
@@ -189,7 +232,7 @@ bool gs_reduce_nodes(gs_reducer *reducer) {
   for (;; any = true) {
     bool kept = drop_outputs(reducer);
     kept |= cut_runs(reducer);
-    if (!kept && !on_each_node(reducer, unwrap) && !on_each_node(reducer, bypass) && !on_each_node(reducer, neutralise))
+    if (!kept && !on_each_node(reducer, unwrap) && !on_each_node(reducer, bypass) && !on_each_node(reducer, bypass_inside) && !on_each_node(reducer, neutralise))
       return any;
   }
 }

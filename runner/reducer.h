@@ -5,6 +5,16 @@
 #include "runner/oracle.h"
 #include "runner/surgery.h"
 
+// What a blamed pass may overlook, from the most telling to the least.
+typedef enum gs_condition_kind {
+  GS_GIVEN_NODE,
+  GS_GIVEN_DTYPE,
+  GS_GIVEN_ORDER,
+  GS_GIVEN_ATTRIBUTE,
+  GS_GIVEN_SHAPE,
+  GS_CONDITION_KINDS,
+} gs_condition_kind;
+
 typedef struct gs_reducer {
   gs_arena *arena;
   const gs_bench *bench;
@@ -15,16 +25,22 @@ typedef struct gs_reducer {
   gs_recording recording;
   bool recorded;
   size_t budget; // of steps that are run
+  // The last round keeps no step. It collects those after which the blamed pass still fires, and is right.
+  bool probing;
+  gs_condition_kind taken_kind;
+  const char *taken; // what the step in progress takes away, or NULL
+  gs_strings conditions[GS_CONDITION_KINDS];
 } gs_reducer;
 
 // Starts a step, and returns the copy to edit. Allocate what it needs in `reducer->scratch`.
 gs_test *gs_begin_step(gs_reducer *reducer);
+// Says what the step in progress takes away.
+void gs_step_takes(gs_reducer *reducer, gs_condition_kind kind, const char *format, ...) GS_PRINTF(3, 4);
 // Each ends the step, and says whether the copy was kept.
 // For a step that only removes: the failure may give way to a plainer one, such as an error to the wrong shape behind it.
 bool gs_try_removal(gs_reducer *reducer);
-// For a step that changes what the model computes. `condition`, if not NULL, says what the step takes away; it is added
-// to the finding if the blamed passes then still fire, and are right.
-bool gs_try_change(gs_reducer *reducer, const char *condition);
+// For a step that changes what the model computes.
+bool gs_try_change(gs_reducer *reducer);
 
 const gs_graph *gs_current_graph(const gs_reducer *reducer);
 const gs_recording *gs_current_values(gs_reducer *reducer);

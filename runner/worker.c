@@ -68,6 +68,17 @@ static const char *with_last_lines(gs_arena *arena, const char *message, const c
   return start == end ? message : gs_format(arena, "%s\n%.*s", message, (int)(end - start), start);
 }
 
+static const char *death_by_signal(gs_arena *arena, int number, const char *log) {
+  const char *name = sigabbrev_np(number);
+  return with_last_lines(arena, gs_format(arena, "killed by SIG%s", name ? name : "NAL"), log);
+}
+
+static void watch_named_process(service *server, const gs_message *message) {
+  const json_t *pid = json_object_get(message->header, "pid");
+  if (json_is_integer(pid))
+    server->process.watched = (pid_t)json_integer_value(pid);
+}
+
 // Stops the process, and says what happened to it.
 static failure give_up(gs_arena *arena, service *server, gs_transfer transfer, double seconds) {
   failure failed = {.status = GS_CRASHED};
@@ -83,8 +94,7 @@ static failure give_up(gs_arena *arena, service *server, gs_transfer transfer, d
     failed.message = transfer == GS_CANCELLED ? "cancelled" : "the worker's reply breaks the protocol";
   } else if (WIFSIGNALED(status)) {
     int number = WTERMSIG(status);
-    const char *name = sigabbrev_np(number);
-    failed.message = with_last_lines(arena, gs_format(arena, "killed by SIG%s", name ? name : "NAL"), failed.log);
+    failed.message = death_by_signal(arena, number, failed.log);
     failed.retry = number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
   } else {
     failed.message = with_last_lines(arena, gs_format(arena, "exited with status %d", WEXITSTATUS(status)), failed.log);
@@ -120,6 +130,7 @@ static bool launch(gs_arena *arena, service *server, failure *failed) {
     } else {
       double seconds = json_number_value(json_object_get(greeting.header, "seconds"));
       server->seconds = seconds > 0 ? seconds : DEFAULT_SECONDS;
+      watch_named_process(server, &greeting);
       gs_process_take_log(arena, &server->process);
       return true;
     }
@@ -137,6 +148,17 @@ static bool ensure_running(gs_arena *arena, service *server, failure *failed) {
   return true;
 }
 
+// A worker that forks reports a crash itself, from the process that takes over.
+static bool is_crash_report(gs_arena *arena, service *server, const gs_message *reply, failure *failed) {
+  if (!gs_same(json_string_value(json_object_get(reply->header, "status")), "crashed"))
+    return false;
+  watch_named_process(server, reply);
+  const char *log = gs_process_take_log(arena, &server->process);
+  int number = (int)json_integer_value(json_object_get(reply->header, "signal"));
+  *failed = (failure){.status = GS_CRASHED, .message = death_by_signal(arena, number, log), .log = log};
+  return true;
+}
+
 static bool exchange(gs_arena *arena, service *server, const gs_message *request, double seconds, gs_message *reply,
                      failure *failed) {
   for (int attempt = 1; ensure_running(arena, server, failed); attempt++) {
@@ -145,8 +167,8 @@ static bool exchange(gs_arena *arena, service *server, const gs_message *request
     if (transfer == GS_TRANSFERRED)
       transfer = gs_receive_message(arena, &server->process, reply);
     if (transfer == GS_TRANSFERRED) {
-      server->used = true;
-      return true;
+      server->used = !is_crash_report(arena, server, reply, failed);
+      return server->used;
     }
     *failed = give_up(arena, server, transfer, seconds);
     if (!failed->retry || attempt == ATTEMPTS)
@@ -160,7 +182,7 @@ static void stop_worker(void *object) {
   service *servers[] = {&worker->compiler, &worker->references[0], &worker->references[1]};
   for (size_t i = 0; i < GS_COUNT(servers); i++) {
     // A launcher, such as a coverage tool, writes its results when the process ends by itself.
-    double grace = servers[i]->command.count > 2 ? PATIENT_SECONDS : 0;
+    double grace = servers[i]->command.count > 2 ? PATIENT_SECONDS : GRACE_SECONDS;
     if (servers[i]->process.pid)
       gs_process_stop(NULL, &servers[i]->process, grace, NULL);
   }

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 import json
 import os
 import shlex
+import signal
 import socket
 import struct
 import sys
@@ -20,6 +22,8 @@ from typing import Any
 
 PROTOCOL = 1
 CHANNEL = 3
+PR_SET_PDEATHSIG = 1
+CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
 Header = dict[str, Any]
 
 # ONNX's names for the dtypes that NumPy has, with NumPy's.
@@ -134,6 +138,7 @@ Program = Callable[[], list[Tensor]]
 
 class Worker:
     seconds = 20.0  # the time limit of one job, unless the user sets another
+    forks = False  # True if importing the compiler starts no thread: a crash then costs a fork, not a new interpreter
 
     def describe(self) -> Description:
         raise NotImplementedError
@@ -220,10 +225,28 @@ def _run(worker: Worker, job: Job, compile_only: bool) -> None:
     _send({"status": status, "message": message, "outputs": listed, "passes": job.fired, "seconds": seconds}, blobs)
 
 
+def _fork_after_each_crash(greeting: Header) -> Header:
+    """Return in a child, with the message that it owes. The parent only waits, and ends as its last child does."""
+    message, parent = greeting, os.getpid()
+    while child := os.fork():
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if -code not in CRASHES:
+            if code < 0:
+                os.kill(parent, signal.SIGKILL)
+            os._exit(code)
+        message = {"status": "crashed", "signal": -code}
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
+    return message | {"pid": os.getpid()}
+
+
 def serve(worker: Worker) -> None:
     """Answer requests until Graftsmith closes the channel."""
     gc.freeze()
-    _send({"protocol": PROTOCOL, "seconds": worker.seconds})
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    greeting = {"protocol": PROTOCOL, "seconds": worker.seconds}
+    _send(_fork_after_each_crash(greeting) if worker.forks else greeting)
     while line := _channel().readline():
         request = json.loads(line)
         blobs = [_channel().read(size) for size in request["blobs"]]

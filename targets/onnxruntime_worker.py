@@ -47,6 +47,12 @@ EXCUSES = [
             "session.enable_quant_qdq_cleanup": "QDQFinalCleanupTransformer was asked to drop quantisations",
         }.items()
     ),
+    Excuse(
+        "it is the unoptimised product of uint8 and int8 that saturates",
+        [],
+        disabled=["Avx2WeightS8ToU8Transformer"],
+        setting="session.x64quantprecision",
+    ),
 ]
 NUMPY_TYPES = {f"tensor({name})" for name in NUMPY_DTYPES}
 
@@ -80,6 +86,8 @@ def run(session: Any, job: Job) -> list[Tensor]:
 
 
 class OnnxRuntime(Worker):
+    forks = True
+
     def describe(self) -> Description:
         opset, ir_version = kernels.newest_versions()
         return Description(

@@ -24,9 +24,11 @@ serve(Counting())
 """
 
 
-@pytest.fixture
-def faulty(write):
+@pytest.fixture(params=["alone", "forking"])
+def faulty(write, monkeypatch, request):
     """The arguments that replay a model on the faulty worker."""
+    if request.param == "forking":
+        monkeypatch.setenv("FAULTY_FORKS", "1")
     model = write("same.gs", HEADER + "same (float[2] x) => (float[2] y) { y = Identity(x) }")
 
     def arguments(fault, **config):

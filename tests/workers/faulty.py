@@ -47,6 +47,8 @@ FAULTS = {
 
 
 class Faulty(Worker):
+    forks = "FAULTY_FORKS" in os.environ
+
     def describe(self):
         return Description("faulty", "0.1", passes=["First", "Second", "Third"])
 
