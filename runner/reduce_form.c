@@ -56,7 +56,7 @@ static bool use_floats(gs_reducer *reducer, gs_dtype from, bool spare_lists) {
   GS_EACH (input, graph->inputs)
     if (input->type.dtype == from)
       input->type.dtype = GS_FLOAT;
-  gs_step_takes(reducer, GS_GIVEN_DTYPE, "%s", gs_dtype_is_float(from) ? gs_dtype_name(from) : "integers");
+  gs_step_takes(reducer, GS_GIVEN_DTYPE, "a dtype other than float");
   return any && gs_try_change(reducer);
 }
 

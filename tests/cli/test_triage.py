@@ -118,7 +118,7 @@ def test_a_buried_bug_becomes_a_small_finding(graftsmith, write, tmp_path):
     folder = tmp_path / "finding"
     result = graftsmith.json("reduce", write("buried.gs", HEADER + BURIED), "-o", folder, status=1)
     assert (result["verdict"], result["passes"], result["proved"]) == ("mismatch", ["DivMulFusion"], True)
-    assert result["bucket"] == "DivMulFusion: fails given integers"
+    assert result["bucket"] == "DivMulFusion: fails given a dtype other than float"
     model = onnx.load(folder / "model.onnx")
     onnx.checker.check_model(model, full_check=True)
     assert [node.op_type for node in model.graph.node] == ["Div", "Mul"]
