@@ -18,18 +18,26 @@ rule Loop since 1 <graph body> (int64[] limit?, bool[] condition?, initial...) =
   require inputs_of(body) == len(initial) + 2 else "the body needs two inputs, and one for each carried value"
   require outputs_of(body) == outputs + 1 else "the body needs a condition, and one output for each of the node's"
   require outputs >= len(initial) else "each carried value needs an output"
-  let state = [or_else(condition, tensor(bool, [], [1]))] + initial
+  let state = [body_scalar(body, 1, bool, given(condition) ? truth_of(condition) : [1])] + initial
   let trips = given(limit) && known(limit) ? max(scalar_of(limit), 0) : unknown
   let rounds = concrete(trips) && trips <= 8 ? unrolled(body, 0, trips, state) : unknown
   let ys = known(rounds) && len(rounds) > 0 ? after_rounds(rounds, len(state)) : after_any_rounds(body, trips, state)
+
+# The round's number and the condition are vectors of one element if the body declares them so.
+def body_scalar(body, position, T, V) = tensor(T, known(r) && r == 1 ? [1] : [], V)
+  let r = rank(declared_input(body, position))
+def truth_of(condition) = known(condition) ? values(condition) : unknown
 
 # The body's outputs in each round, or unknown if the data decides how many there are.
 def unrolled(body, round, trips, state) =
     round == trips ? []
     : !has_values(state[0]) ? unknown
     : values(state[0]) == [0] ? []
-    : unrolled_after(body, round, trips, len(state), run(body, [tensor(int64, [], [round])] + state))
-def unrolled_after(body, round, trips, count, results) = [results] + unrolled(body, round + 1, trips, results[:count])
+    : unrolled_after(body, round, trips, state, run(body, [body_scalar(body, 0, int64, [round])] + state))
+def unrolled_after(body, round, trips, state, results) = [results] + unrolled(body, round + 1, trips, next)
+  let next = [carried_like(before, after) for before, after in zip(state, results[:len(state)])]
+def carried_like(before, after) =
+    kind(before) == "optional" && kind(after) != "optional" ? optional_of(after, true) : after
 def after_rounds(rounds, count) =
     rounds[-1][1:count] + [stacked([results[i] for results in rounds]) for i in range(count, len(rounds[0]))]
 def stacked(slices) = with_leading_dim(merge_all(slices), len(slices))
@@ -39,7 +47,7 @@ def with_leading_dim(t, d) = tensor(dtype(t), [d] + shape(t))
 def after_any_rounds(body, trips, state) =
     [final_value(state[i], results[i], runs) for i in range(1, len(state))]
     + [with_leading_dim(slice, count) for slice in results[len(state):]]
-  let results = iterate(body, [tensor(int64, [])], state, [], 0)
+  let results = iterate(body, [body_scalar(body, 0, int64, unknown)], state, [], 0)
   let runs = concrete(trips) && trips > 0 && is_true(state[0])
   let count = !known(trips) ? data_size(0) : is_true(state[0]) && is_true(results[0]) ? trips : data_size(0, trips)
 def final_value(first, last, runs) = runs ? last : merge(first, last)

@@ -30,13 +30,13 @@ rule Resize since 11 <string mode = "nearest", string coordinate_transformation_
   let A = axes_of(or_else(axes, range(rank(x))), rank(x))
   let D = [S[a] for a in A]
   # An empty tensor stands for an input that is left out.
-  let by_scales = given(scales) && size(scales) > 0
-  require by_scales != (given(sizes) && size(sizes) > 0) else "exactly one of scales and sizes is needed"
+  let by_scales = given(scales) && (!given(sizes) || size(scales) > 0)
+  require by_scales ? !given(sizes) || size(sizes) == 0 : given(sizes) else "exactly one of scales and sizes is needed"
   require !by_scales || keep_aspect_ratio_policy == "stretch" else "keep_aspect_ratio_policy needs sizes"
   let crops = coordinate_transformation_mode == "tf_crop_and_resize"
   require !crops || given(roi) && shape(roi) == [2 * len(A)] else "roi needs a start and an end for each axis"
   let Y = with_dims(S, A, !by_scales ? fitted(D, vector_of(sizes), keep_aspect_ratio_policy)
-    : crops ? scaled_by(D, scales, [values(roi)[len(A) + i] - values(roi)[i] for i in range(len(A))])
+    : given(roi) && crops ? scaled_by(D, scales, [values(roi)[len(A) + i] - values(roi)[i] for i in range(len(A))])
     : scaled_by(D, scales, repeat(1.0, len(A))))
 
 def is_coordinate_mode(mode) =
