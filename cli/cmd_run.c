@@ -65,7 +65,7 @@ static bool watch(void *data, const gs_progress *progress) {
       fprintf(stderr, "resuming after %" PRIu64 " tests\n", progress->resumed_at);
   } else if (display->terminal) {
     print_progress(display, "");
-  } else if (progress->seconds >= display->next_line) {
+  } else if (progress->seconds >= display->next_line && progress->done < progress->planned) {
     print_progress(display, "\n");
     double pause = LOG_SECONDS + progress->seconds / LOG_SECONDS;
     display->next_line = progress->seconds + (pause < LONGEST_LOG_SECONDS ? pause : LONGEST_LOG_SECONDS);
