@@ -118,26 +118,37 @@ static const char *pass_of(const gs_generator *generator, const gs_pattern *patt
   return pattern->triggers.count ? pattern->triggers.items[0] : pattern->name;
 }
 
+static void warn_of_patterns(const gs_patterns *left_out, bool briefly, gs_diags *diags) {
+  static const char cause[] = "found no instance that the target can run at an opset of the seeds";
+  GS_EACH (pattern, *left_out) {
+    if (briefly && left_out->count > 1) {
+      gs_warning(diags, (*pattern)->span, "pattern '%s' and %zu more are left out: %s", (*pattern)->name, left_out->count - 1, cause);
+      return;
+    }
+    gs_warning(diags, (*pattern)->span, "pattern '%s' is left out: %s", (*pattern)->name, cause);
+  }
+}
+
 static void add_patterns(const gs_workshop *shop, gs_generator *generator, gs_opset_set opsets, gs_diags *diags) {
   gs_arena *arena = shop->arena;
   const gs_patterns *patterns = &generator->options.patterns;
   gs_map passes = {.arena = arena};
-  size_t elsewhere = 0;
+  // Where only some opsets are on offer, it is no surprise that patterns are left out.
+  gs_generator_options any_opset = generator->options;
+  any_opset.opset = 0;
+  bool narrowed = opsets != allowed_opsets(&any_opset, NULL);
+  gs_patterns left_out = {0};
   generator->entries = GS_ARRAY(arena, gs_entry, patterns->count);
   for (size_t i = 0; i < patterns->count; i++) {
     gs_entry *entry = &generator->entries[i];
     const gs_pattern *pattern = entry->pattern = patterns->items[i];
     if (gs_lead_input(pattern) == SIZE_MAX) {
-      gs_warning(diags, pattern->span, "pattern '%s' is left out: every input is `const` or `fresh`", pattern->name);
+      gs_warning(diags, pattern->span, "pattern '%s' is left out: no input can read a tensor of a seed", pattern->name);
       continue;
     }
     entry->opsets = pattern_opsets(shop, pattern, opsets);
-    if (!entry->opsets && generator->options.opset && patterns->count > 1) {
-      elsewhere++;
-    } else if (!entry->opsets) {
-      gs_warning(diags, pattern->span,
-                 "pattern '%s' is left out: found no instance that the target can run at an opset of the seeds",
-                 pattern->name);
+    if (!entry->opsets) {
+      GS_PUSH(arena, &left_out, patterns->items[i]);
     } else {
       const char *pass = pass_of(generator, pattern);
       if (!gs_map_get(&passes, pass))
@@ -145,9 +156,7 @@ static void add_patterns(const gs_workshop *shop, gs_generator *generator, gs_op
       GS_PUSH(arena, (gs_entries *)gs_map_get(&passes, pass), entry);
     }
   }
-  if (elsewhere)
-    gs_warning(diags, GS_NOWHERE, "%zu of %zu patterns are left out: found no instance of them at opset %lld",
-               elsewhere, patterns->count, (long long)generator->options.opset);
+  warn_of_patterns(&left_out, narrowed, diags);
   GS_EACH (pass, passes.entries)
     GS_PUSH(arena, &generator->passes, *(gs_entries *)pass->value);
 }

@@ -121,11 +121,13 @@ bool gs_fit_takes(const gs_workshop *shop, gs_fit *fit, gs_dtype dtype) {
   return fit->taken & GS_DTYPE_BIT(dtype);
 }
 
-void gs_keep_dtype(gs_fit *fit) {
-  gs_dtype dtype = lead_dtype(fit);
-  demand(fit->path, gs_eq(&fit->path->terms, fit->lead->dtype, gs_const(dtype)));
+void gs_keep_lead(gs_fit *fit, bool shape_too) {
+  gs_path *path = fit->path;
+  gs_form form = gs_form_of(path->arena, fit->lead, fit->witness);
+  const gs_fact *kept = gs_concrete_fact(path, form.dtype, form.dims, form.rank);
+  demand(path, gs_linked(path, kept, fit->lead, (gs_link){shape_too ? GS_SAME_SHAPE : GS_ANY_SHAPE}));
   fit->asked = GS_ALL_DTYPES;
-  fit->taken = GS_DTYPE_BIT(dtype);
+  fit->taken = GS_DTYPE_BIT(form.dtype);
 }
 
 bool gs_solve_fit(const gs_workshop *shop, gs_fit *fit, const gs_fact *host, gs_link in, const gs_fact *replaced,

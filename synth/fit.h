@@ -31,8 +31,8 @@ typedef struct gs_fit {
 bool gs_open_fit(const gs_workshop *shop, gs_arena *scratch, gs_fit *fit, size_t paths, bool thorough);
 // Whether the lead input can have that dtype.
 bool gs_fit_takes(const gs_workshop *shop, gs_fit *fit, gs_dtype dtype);
-// Allows the lead input no other dtype than it has in the latest instance.
-void gs_keep_dtype(gs_fit *fit);
+// Allows the lead input no other dtype, or no other dtype and shape, than it has in the latest instance.
+void gs_keep_lead(gs_fit *fit, bool shape_too);
 // Draws an instance whose lead input can be made from `host` and, unless `replaced` is NULL, whose result can be made
 // into that. Both must be concrete.
 bool gs_solve_fit(const gs_workshop *shop, gs_fit *fit, const gs_fact *host, gs_link in, const gs_fact *replaced,

@@ -26,7 +26,7 @@ enum {
   SCRUPLES = 4,
   MOST_GRAFTS = 4,
 };
-static const double CHANCE_OF_ANOTHER_GRAFT = 0.35, CHANCE_OF_OWN_OPSET = 0.25, CHANCE_OF_ANY_DTYPE = 0.08,
+static const double CHANCE_OF_ANOTHER_GRAFT = 0.35, CHANCE_OF_OWN_OPSET = 0.25, CHANCE_OF_OWN_DTYPE = 0.15, CHANCE_OF_OWN_SHAPE = 0.08,
                     CHANCE_TO_ADAPT_LATER = 0.15, CHANCE_OF_ANY_RANK = 0.3, CHANCE_OF_ANY_OPSET = 0.1;
 static const double ENCLOSURE_CHANCES[] = {[GS_IN_IF] = 0.02, [GS_IN_LOOP] = 0.07, [GS_IN_FUNCTION] = 0.04};
 
@@ -206,17 +206,18 @@ static bool first_round(struct job *job, const gs_entry *entry, int round) {
   fit.rank = round < ROUNDS / 2 || job->near_miss ? anchor->rank : GS_ANY_RANK;
   if (!open_fit(job, &fit, round))
     return false;
-  // Otherwise only the dtypes of the corpus would ever be tested.
-  bool any_dtype = gs_random_chance(random, CHANCE_OF_ANY_DTYPE);
-  if (any_dtype)
-    gs_keep_dtype(&fit);
+  // Otherwise only the dtypes and shapes of the corpus would ever be tested.
+  bool own_shape = round == 0 && gs_random_chance(random, CHANCE_OF_OWN_SHAPE);
+  bool own_dtype = own_shape || (round == 0 && gs_random_chance(random, CHANCE_OF_OWN_DTYPE));
+  if (own_dtype)
+    gs_keep_lead(&fit, own_shape);
   const gs_seed *closest = NULL, *seed;
   for (int i = 0; i < HOMES_TO_TRY && (seed = draw_seed(job, &fit, true)); i++) {
     if (place_in_seed(job, &fit, seed, false))
       return true;
     closest = seed;
   }
-  if (round < ROUNDS_WITHOUT_ADAPTERS && !any_dtype && !job->near_miss)
+  if (round < ROUNDS_WITHOUT_ADAPTERS && !own_dtype && !job->near_miss)
     return false;
   if (!closest)
     closest = draw_seed(job, &fit, false);

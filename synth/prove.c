@@ -290,7 +290,7 @@ static gs_verdict explain(const struct prover *prover, gs_diags *diags) {
   gs_error(diags, pattern->span, "pattern '%s' fits nowhere in the seed%s", pattern->name,
            prover->question->adapters ? "" : " without adapters");
   if (prover->lead == SIZE_MAX)
-    gs_note(diags, pattern->span, "every input is `const` or `fresh`, so none can read a tensor of the seed");
+    gs_note(diags, pattern->span, "every input is `const`, filled or `fresh`, so none can read a tensor of the seed");
   else if (!prover->refusals.count)
     gs_note(diags, prover->replica.seed->model->graph.span,
             "the seed has no place for it: a graft goes between a node that computes from an input and one that reads that");

@@ -328,10 +328,12 @@ static void observe(struct splicer *splicer, const gs_graph *instance) {
   bool shows = gs_passes_on(draft, site);
   if (shows)
     gs_export_slot(arena, draft, draft->steps.items[site.position].writes.items[0]);
-  // Even a Relu or a Floor hides much, and a near miss is there to be looked at.
+  // Adapters hide much too, and so does a Relu or a Floor. A near miss is there to be looked at.
+  size_t own_result = gs_named_slot(&splicer->names, instance->outputs.items[0].name);
   if (!draft->slots.items[site.replaced].sealed &&
-      (!shows || splicer->splice->fit->near_miss || gs_random_chance(splicer->shop->random, CHANCE_TO_PROBE)))
-    probe(splicer, site.replaced);
+      (!shows || own_result != site.replaced || splicer->splice->fit->near_miss ||
+       gs_random_chance(splicer->shop->random, CHANCE_TO_PROBE)))
+    probe(splicer, own_result);
   for (size_t i = 1; i < instance->outputs.count; i++) {
     size_t slot = gs_named_slot(&splicer->names, instance->outputs.items[i].name);
     if (gs_is_exchangeable(draft->slots.items[slot].fact) && draft->slots.items[slot].origin == GS_COMPUTED)

@@ -115,6 +115,7 @@ static bool try_candidate(struct tuner *tuner, const size_t *slots, size_t count
 // One slot at a time, so that the others stay signed; then the nearest two, three and so on; then all.
 static bool improve_step(struct tuner *tuner, size_t position) {
   gs_slot_ids suspects = suspects_of(tuner->shop->arena, tuner->draft, position);
+  tuner->tries -= tuner->tries > 0; // even if there is nothing to try, since looking takes a walk through the draft
   size_t nearest = suspects.count < MOST_SUSPECTS ? suspects.count : MOST_SUSPECTS;
   for (size_t candidate = 1; candidate < CANDIDATES; candidate++) {
     for (size_t i = 0; i < nearest; i++)
