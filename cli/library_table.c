@@ -33,11 +33,12 @@ static void diagnose(gs_diags *diags, const gs_target *target, const gs_library_
     gs_label(diags, "%s", entry->misses.count ? "no instance compiles" : "no instance fits a seed on this target");
   } else if (entry->firing == GS_MASKED) {
     gs_warning(diags, span, "cannot tell whether pattern '%s' fires %s", name, entry->pass);
-    gs_label(diags, "no seed tried is shown to leave that pass alone");
+    gs_label(diags, "the seeds fire it too, and the pattern alone does not");
   }
   const char *error = first_error(entry);
   if (error)
-    gs_warning(diags, span, "%s fails on an instance of '%s': %.*s", target->name, name, (int)strcspn(error, "\n"), error);
+    gs_warning(diags, span, "%s fails on an instance of '%s': %.*s", target->name, name, (int)strcspn(error, "\n"),
+               error);
 }
 
 // "22, 24", each once and in order.

@@ -1,5 +1,5 @@
-// Compiles grafts of one pattern. A seed may fire a pass by itself, so a firing is the pattern's only if a control, the
-// same model without the pattern's nodes, does not fire it too.
+// Compiles grafts of one pattern. A seed may fire a pass by itself, so each firing is traced to its cause by cutting
+// the model in two: the graft, and the rest.
 #include "jobs/library/firing.h"
 
 #include <string.h>
@@ -37,18 +37,18 @@ static bool holds_any(const gs_model *model, const gs_graph *graph, const gs_str
   return false;
 }
 
-// Turns each tensor that the graft made into an input, and each that it read from a node into an output.
-static void cut_out(gs_arena *arena, gs_model *model, const gs_graft *graft, const gs_values *types) {
+// Removes the graft's nodes, or all the others. What those made becomes an input, and what they read an output.
+static void cut(gs_arena *arena, gs_model *model, const gs_graft *graft, bool keep_graft, const gs_values *types) {
   gs_graph *graph = &model->graph;
   gs_strings made = {0}, read = {0};
   GS_EACH (node, graph->nodes) {
-    if (!runs_any(model, node, &graft->nodes))
+    if (runs_any(model, node, &graft->nodes) == keep_graft)
       continue;
     gs_node_reads(arena, node, &read);
     GS_EACH (output, node->outputs)
       GS_PUSH(arena, &made, *output);
   }
-  GS_KEEP(node, graph->nodes, !runs_any(model, node, &graft->nodes));
+  GS_KEEP(node, graph->nodes, runs_any(model, node, &graft->nodes) == keep_graft);
   GS_KEEP(output, graph->outputs, !gs_contains(&made, output->name));
   GS_KEEP(info, graph->value_infos, !gs_contains(&made, info->name));
   GS_EACH (value, *types) {
@@ -66,20 +66,31 @@ static gs_outcome compile(const gs_bench *bench, const gs_test *test, gs_strings
   return gs_worker_run(bench->scratch, bench->worker, &job);
 }
 
-// Leaves in `passes` those that do not fire without the graft: none, if no control can be made and compiled.
-static void discount_seed(const gs_bench *bench, const gs_test *test, gs_strings *passes) {
-  gs_inference inferred = gs_infer(bench->scratch, &bench->verifier, test->model, NULL, NULL);
-  gs_model *model = gs_copy_model(bench->scratch, test->model);
-  cut_out(bench->scratch, model, &test->grafts.items[0], &inferred.values);
+// Compiles the graft alone, or the seed without it.
+static gs_outcome compile_part(const gs_bench *bench, const gs_test *test, bool keep_graft, gs_strings passes) {
+  gs_arena *arena = bench->scratch;
+  gs_inference inferred = gs_infer(arena, &bench->verifier, test->model, NULL, NULL);
+  gs_model *model = gs_copy_model(arena, test->model);
+  cut(arena, model, &test->grafts.items[0], keep_graft, &inferred.values);
   gs_random random = gs_random_start(0, test->index);
-  gs_test control = {0};
-  gs_outcome outcome = {.status = GS_UNSUPPORTED};
-  if (gs_test_from_model(bench->scratch, bench->verifier.rules, bench->verifier.support, model, &random, &control,
-                         NULL)) {
-    control.config = test->config;
-    outcome = compile(bench, &control, *passes);
-  }
-  GS_KEEP(pass, *passes, outcome.status == GS_RAN && !gs_contains(&outcome.passes, *pass));
+  gs_test part = {0};
+  if (!gs_test_from_model(arena, bench->verifier.rules, bench->verifier.support, model, &random, &part, NULL))
+    return (gs_outcome){.status = GS_UNSUPPORTED};
+  part.config = test->config;
+  return compile(bench, &part, passes);
+}
+
+// Of the passes that fired, leaves those that the seed does not fire without the graft, or the graft fires alone.
+static void discount_seed(const gs_bench *bench, const gs_test *test, gs_strings *passes) {
+  gs_outcome seed = compile_part(bench, test, false, *passes);
+  gs_strings doubtful = {0};
+  GS_EACH (pass, *passes)
+    if (seed.status != GS_RAN || gs_contains(&seed.passes, *pass))
+      GS_PUSH(bench->scratch, &doubtful, *pass);
+  if (!doubtful.count)
+    return;
+  gs_outcome graft = compile_part(bench, test, true, doubtful);
+  GS_KEEP(pass, *passes, !gs_contains(&doubtful, *pass) || gs_contains(&graft.passes, *pass));
 }
 
 static void add_miss(const gs_bench *bench, const gs_test *test, const char *error, gs_library_entry *entry) {

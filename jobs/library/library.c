@@ -3,15 +3,16 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "jobs/library/firing.h"
 #include "jobs/library/overlap.h"
 
 const char *gs_firing_name(gs_firing firing) {
   static const char *const names[] = {
-      [GS_FIRES] = "fires",     [GS_NEVER_FIRES] = "never fires",   [GS_NO_INSTANCE] = "no instance",
-      [GS_MASKED] = "masked",   [GS_UNKNOWN_PASS] = "unknown pass", [GS_ABSENT_PASS] = "absent pass",
-      [GS_NO_PASS] = "no pass", [GS_UNPROVED] = "not tried",
+      [GS_FIRES] = "fires",         [GS_NEVER_FIRES] = "never fires",   [GS_NO_INSTANCE] = "no instance",
+      [GS_MASKED] = "masked",       [GS_UNKNOWN_PASS] = "unknown pass", [GS_ABSENT_PASS] = "absent pass",
+      [GS_TOO_NEW] = "newer opset", [GS_NO_PASS] = "no pass",           [GS_UNPROVED] = "not tried",
   };
   return names[firing];
 }
@@ -20,6 +21,15 @@ gs_verdict gs_firing_verdict(gs_firing firing) {
   if (firing == GS_NEVER_FIRES || firing == GS_NO_INSTANCE || firing == GS_UNKNOWN_PASS)
     return GS_REFUTED;
   return firing == GS_MASKED ? GS_UNDECIDED : GS_PROVED;
+}
+
+// The pass that `name` is a misspelling of, else the first that it is a part of, else NULL.
+static const char *suggest(const char *name, const gs_strings *passes) {
+  const char *found = gs_closest(name, passes);
+  GS_EACH (pass, *passes)
+    if (!found && strcasestr(*pass, name))
+      found = *pass;
+  return found;
 }
 
 // Settles what can be said without running the pattern. One that is to be run has no instance so far.
@@ -34,14 +44,16 @@ static gs_library_entry classify(gs_arena *arena, const gs_target *target, const
       continue;
     entry.firing = GS_UNKNOWN_PASS;
     entry.pass = *pass;
-    entry.suggestion = gs_closest(*pass, &target->passes);
+    entry.suggestion = suggest(*pass, &target->passes);
     return entry;
   }
   entry.pass = passes.items[0];
   if (!gs_contains(&target->passes, entry.pass))
     entry.firing = GS_ABSENT_PASS;
+  else if (proof->verdict != GS_PROVED)
+    entry.firing = GS_UNPROVED;
   else
-    entry.firing = proof->verdict == GS_PROVED ? GS_NO_INSTANCE : GS_UNPROVED;
+    entry.firing = proof->opsets.items[0] > target->support.newest_opset ? GS_TOO_NEW : GS_NO_INSTANCE;
   return entry;
 }
 

@@ -20,9 +20,10 @@ typedef enum gs_firing {
   GS_FIRES,        // on at least one instance
   GS_NEVER_FIRES,  // instances were compiled, and none made it fire
   GS_NO_INSTANCE,  // none could be made and compiled
-  GS_MASKED,       // it fired, but only in models that also fire it without the pattern
+  GS_MASKED,       // it fired, but only where the seed may be the cause
   GS_UNKNOWN_PASS, // the target has never heard of a pass that the pattern names
   GS_ABSENT_PASS,  // the pass exists, but not on this machine or in this build
+  GS_TOO_NEW,      // the pattern needs a newer opset than the target reads
   GS_NO_PASS,      // the pattern names no pass of this target
   GS_UNPROVED,     // not tried, since the pattern is not proved
 } gs_firing;

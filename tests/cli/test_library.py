@@ -72,8 +72,9 @@ def test_misses_say_at_which_opset(report):
     assert min(opsets) < 20
 
 
-def test_misspelt_pass_gets_a_suggestion(check):
-    done = check(relu_clip(trigger="FuseReluClips"), status=1)
+@pytest.mark.parametrize("misspelt", ["FuseReluClips", "reluclip"])
+def test_misspelt_pass_gets_a_suggestion(check, misspelt):
+    done = check(relu_clip(trigger=misspelt), status=1)
     assert "lib.gs:2:9: error: pattern 'relu_clip' names a pass that onnxruntime does not have" in done.stderr
     assert "did you mean 'FuseReluClip'?" in done.stderr
 
@@ -83,6 +84,11 @@ def test_pass_out_of_reach_and_pattern_for_another_target_do_not_fail(report):
     result = report(relu_clip("on_gpu", "BiasSoftmaxFusion") + elsewhere)
     assert [row["status"] for row in result["patterns"]] == ["absent pass", "no pass"]
     assert "BiasSoftmaxFusion" in result["absent_passes"]
+
+
+def test_pattern_for_a_newer_opset_does_not_fail(report):
+    newer = relu_clip().replace("when T == float", "require opset >= 27")
+    assert report(newer)["rows"]["relu_clip"]["status"] == "newer opset"
 
 
 def test_refuted_pattern_is_not_run(report):
