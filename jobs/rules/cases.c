@@ -14,7 +14,7 @@ enum {
   LARGEST_NUMBER = 64,
   MAX_ELEMENTS = 1 << 16,
   PLAIN_CASES = 6, // valid, with no other aim
-  MISSES = 3,      // after which an aim is given up
+  MISSES = 4,      // after which an aim is given up
   IDLE_ATTEMPTS = 24,
   MAX_ATTEMPTS = 300,
   MAX_PATHS = 40, // tried in one attempt, for choices that can be met
@@ -208,7 +208,12 @@ static bool solve(maker *m, demand asked, bool may_be_empty, int64_t **witness) 
   return answer == GS_SAT;
 }
 
-// Pursues an aim, unless it has its `share` of cases. If `waived` is a constraint, the later ones may break too.
+static bool is_emptying(gs_term side) {
+  const gs_term_node *operand = side.node && side.node->kind == GS_TERM_ZERO ? side.node->args[0].node : NULL;
+  return operand && operand->var && operand->var->kind == GS_VAR_DIM;
+}
+
+// Pursues an aim, unless it has its `share` of cases.
 static void pursue(maker *m, uint64_t key, size_t share, size_t waived, gs_term side) {
   progress *p = gs_is(side, 0) ? NULL : progress_of(m, key);
   size_t rounds = m->options->rounds, count = m->exec.path->constraints.count;
@@ -216,10 +221,10 @@ static void pursue(maker *m, uint64_t key, size_t share, size_t waived, gs_term 
     return;
   p->attempt = m->attempt;
   int64_t *witness = NULL;
-  bool is_last_chance = p->misses % MISSES == MISSES - 1;
-  bool found = solve(m, (demand){waived, count, side}, false, &witness) ||
-               (waived < count && is_last_chance && solve(m, (demand){waived, waived, side}, false, &witness)) ||
-               solve(m, (demand){waived, count, side}, true, &witness);
+  // After a miss, ask for less: first allow empty dimensions, then let the later constraints break.
+  size_t stage = p->misses % MISSES;
+  demand asked = {waived, stage == 2 && waived < count ? waived : count, side};
+  bool found = solve(m, asked, stage == 1 || is_emptying(side), &witness);
   if (found && keep_case(m, witness))
     p->hits++;
   else
