@@ -151,7 +151,7 @@ static int test_mutants(cli *cli, const gs_rules_test *test, size_t count, bool 
 
 static int run(cli *cli) {
   cli_options options = {0};
-  test_flags flags = {.rules.max_rank = 5, .rounds = 1, .worker.memory = UINT64_C(2) << 30};
+  test_flags flags = {.rules.max_rank = 5, .rounds = 1, .worker = {.memory = UINT64_C(2) << 30, .seconds = 10}};
   gs_strings words = {0};
   CLI_OPTIONS(cli, &options,
               {"--against", CLI_TEXTS, &flags.against, "X", "onnx (its checker and inference), or a target; may be repeated"},
@@ -173,6 +173,7 @@ static int run(cli *cli) {
   gs_rules_test test = {.seed = flags.seed, .rounds = flags.rounds, .max_rank = flags.rules.max_rank};
   if (!cli_load_subjects(cli, &flags.rules, &words, &test.builtin, &test.subjects))
     return CLI_BAD_INPUT;
+  gs_widen_subjects(cli->arena, &test.subjects);
   bool one_operator = gs_same(test.subjects.items[0].op, test.subjects.items[test.subjects.count - 1].op);
   test.threads = one_operator && !flags.mutants ? 1 : flags.rules.threads;
   GS_EACH (name, flags.against)

@@ -6,7 +6,7 @@
 
 #include "frontend/frontend.h"
 
-enum { MAX_ATTRIBUTE_ELEMENTS = 4096 };
+enum { MAX_ATTRIBUTE_ELEMENTS = 16 };
 
 typedef struct realiser {
   gs_arena *arena;
@@ -193,10 +193,18 @@ const char *gs_without_numbers(gs_arena *arena, const char *text) {
   return gs_text_string(&out);
 }
 
-static const char *cause_of(gs_arena *arena, const gs_constraint *broken, const char *reason) {
-  if (!broken->clause)
-    return gs_without_numbers(arena, reason);
-  return broken->clause->message ? broken->clause->message : gs_expr_text(arena, broken->clause->expr);
+// A constraint without a clause comes from the signature, or from the type of the parameter that its reason starts with.
+static const char *cause_of(gs_arena *arena, const gs_rule *rule, const gs_node *node, const gs_constraint *broken,
+                            const char *reason) {
+  if (broken->clause)
+    return broken->clause->message ? broken->clause->message : gs_expr_text(arena, broken->clause->expr);
+  for (size_t i = 0; i < node->inputs.count && rule->inputs.count; i++)
+    if (gs_starts_with(reason, gs_format(arena, "%s is ", node->inputs.items[i])))
+      return gs_format(arena, "%s does not fit its type", rule->inputs.items[i < rule->inputs.count ? i : rule->inputs.count - 1].name);
+  const char *dtype = strstr(reason, " cannot be ");
+  if (dtype && strstr(dtype, " at opset "))
+    return gs_format(arena, "%.*s cannot have this dtype", (int)(dtype - reason), reason);
+  return gs_without_numbers(arena, reason);
 }
 
 // Runs what comes before the node, and gives the call that the node makes.
@@ -240,7 +248,7 @@ gs_prediction gs_predict(gs_arena *arena, const gs_subject *subject, const gs_mo
     prediction.verdict = GS_REFUTED;
     prediction.broken = &path->constraints.items[path->constraints.count - 1];
     prediction.reason = gs_explain(path, prediction.broken);
-    prediction.cause = cause_of(arena, prediction.broken, prediction.reason);
+    prediction.cause = cause_of(arena, subject->rule, gs_case_node(model), prediction.broken, prediction.reason);
   } else if (!ran || path->doubts.count || depends_on_data(path)) {
     prediction.verdict = GS_UNDECIDED;
     prediction.reason = prediction.cause = path->doubts.count ? path->doubts.items[0].reason : "it depends on the data";

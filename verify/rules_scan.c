@@ -171,16 +171,24 @@ bool gs_rule_reads_values(const gs_rulebook *book, const gs_rule *rule, const ch
   return reads_values_from(book, rule, 0, name, extras);
 }
 
-// Whether the book may say something else of the operator at `version` than just before it.
-static bool changes_at(gs_arena *arena, const gs_rulebook *book, const char *op, int64_t version) {
+static bool same_parameters(const gs_rule *a, const gs_rule *b) {
+  return a && b && a->attrs.count == b->attrs.count && a->inputs.count == b->inputs.count &&
+         a->outputs.count == b->outputs.count;
+}
+
+// Whether the book may say something else of the operator at `version` than just before it. Without `exactly`, a
+// signature that has as many parameters as the one before counts as the same.
+static bool changes_at(gs_arena *arena, const gs_rulebook *book, const char *op, int64_t version, bool exactly) {
   const gs_rule *rule = gs_find_rule(book, GS_RULE_SHAPES, op, version);
+  const gs_rule *signature = gs_find_rule(book, GS_RULE_SIGNATURE, op, version);
+  const gs_rule *earlier = gs_find_rule(book, GS_RULE_SIGNATURE, op, version - 1);
   if (rule != gs_find_rule(book, GS_RULE_SHAPES, op, version - 1) ||
-      gs_find_rule(book, GS_RULE_SIGNATURE, op, version) != gs_find_rule(book, GS_RULE_SIGNATURE, op, version - 1))
+      (signature != earlier && (exactly || !same_parameters(signature, earlier))))
     return true;
   gs_rule_scan scan = {0};
   if (rule)
     gs_scan_rule(arena, book, rule, true, &scan);
-  GS_EACH(opset, scan.opsets)
+  GS_EACH (opset, scan.opsets)
     if (*opset == version)
       return true;
   return scan.any_opset;
@@ -213,11 +221,24 @@ void gs_list_subjects(gs_arena *arena, const gs_rulebook *book, const gs_ruleboo
     const gs_rule *rule = gs_find_rule(book, GS_RULE_SHAPES, op, version);
     if (!rule)
       continue;
-    if (version == oldest || changes_at(scratch, book, op, version) || (other && changes_at(scratch, other, op, version)))
+    if (version == oldest || changes_at(scratch, book, op, version, true) || (other && changes_at(scratch, other, op, version, true)))
       GS_PUSH(arena, subjects, (gs_subject){book, rule, op, version, version});
     subjects->items[subjects->count - 1].last = version;
   }
   gs_arena_free(scratch);
+}
+
+void gs_widen_subjects(gs_arena *arena, gs_subjects *subjects) {
+  size_t count = 0;
+  GS_EACH (next, *subjects) {
+    gs_subject *last = count ? &subjects->items[count - 1] : NULL;
+    if (last && gs_same(last->op, next->op) && last->last + 1 == next->first &&
+        !changes_at(arena, next->book, next->op, next->first, false))
+      last->last = next->last;
+    else
+      subjects->items[count++] = *next;
+  }
+  subjects->count = count;
 }
 
 gs_subject gs_subject_in(const gs_subject *subject, const gs_rulebook *book) {

@@ -34,6 +34,8 @@ typedef GS_VEC(gs_subject) gs_subjects;
 // rule of `other`, which may be NULL, changes.
 void gs_list_subjects(gs_arena *arena, const gs_rulebook *book, const gs_rulebook *other, const char *op,
                       gs_subjects *subjects);
+// Joins neighbours that differ in dtypes alone. That suits cases, which each pick a version, and not proofs.
+void gs_widen_subjects(gs_arena *arena, gs_subjects *subjects);
 // The same operator and versions under another book. Its `rule` is NULL if that book has none.
 gs_subject gs_subject_in(const gs_subject *subject, const gs_rulebook *book);
 // The subject with a copy of its rule that has no `value` clause.

@@ -15,7 +15,7 @@ enum {
   MAX_ELEMENTS = 1 << 16,
   PLAIN_CASES = 6, // valid, with no other aim
   MISSES = 4,      // after which an aim is given up
-  IDLE_ATTEMPTS = 24,
+  IDLE_ATTEMPTS = 15,
   MAX_ATTEMPTS = 300,
   MAX_PATHS = 40, // tried in one attempt, for choices that can be met
 };
@@ -260,6 +260,10 @@ static size_t sides_of(gs_terms *terms, gs_term term, gs_term sides[3]) {
     sides[0] = term;
     sides[1] = gs_not(terms, term);
     return 2;
+  case GS_TERM_IF:
+    sides[0] = gs_and(terms, a, gs_not(terms, gs_eq(terms, b, node->args[2])));
+    sides[1] = gs_and(terms, gs_not(terms, a), gs_not(terms, gs_eq(terms, b, node->args[2])));
+    return 2;
   case GS_TERM_MIN:
   case GS_TERM_MAX:
     for (int i = 0; i < 3; i++)
@@ -332,6 +336,11 @@ static void aim_within(maker *m) {
   site at = {.waived = SIZE_MAX, .also = GS_TRUE, .visited = GS_ARRAY(m->scratch, bool, path->terms.node_count)};
   pursue(m, 0, PLAIN_CASES, SIZE_MAX, GS_TRUE);
   aim_at_forms(m);
+  for (size_t slot = m->space.first_form_slot; slot < m->space.slot_count; slot++) {
+    const gs_form *form = gs_slot_form(&m->space, m->layout, slot);
+    if (form && form->example) // each gives the outputs another meaning
+      at.key = gs_hash_mix(at.key, m->layout[slot]);
+  }
   for (size_t i = 0; i < m->call.output_count; i++)
     aim_at_output(m, &at, m->call.outputs[i]);
   GS_EACH(constraint, path->constraints)

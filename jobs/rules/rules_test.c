@@ -4,9 +4,6 @@
 #include "ir/parallel.h"
 #include "jobs/rules/cases.h"
 
-// A crash costs a new process, so a condition whose breach crashed the target this often is not tried again.
-enum { MAX_CRASHES = 2 };
-
 gs_bench *gs_open_benches(gs_arena *arena, const gs_rules_test *test, const gs_side *side, gs_diags *diags) {
   gs_bench *benches = GS_ARRAY(arena, gs_bench, test->threads);
   gs_arena **arenas = gs_result_arenas(arena, test->threads);
@@ -64,12 +61,14 @@ static void add_to_group(tester *t, const gs_subject *subject, const gs_model *m
   if (gs_case_weight(model) <= gs_case_weight(found->lightest)) {
     found->subject = subject;
     found->lightest = model;
+    found->disagreement.theirs = gs_strdup(t->arena, trial->theirs);
   }
 }
 
-static bool keeps_crashing(const tester *t, const gs_subject *subject, const gs_model *model) {
+// A crash costs a new process, so a condition whose breach has crashed the target is not tried again.
+static bool has_crashed(const tester *t, const gs_subject *subject, const gs_model *model) {
   GS_EACH (candidate, t->groups)
-    if (candidate->trial.kind == GS_CRASHES_ON_INVALID && candidate->disagreement.count >= MAX_CRASHES &&
+    if (candidate->trial.kind == GS_CRASHES_ON_INVALID &&
         gs_same(gs_predict(t->scratch, subject, model, NULL).cause, candidate->trial.cause))
       return true;
   return false;
@@ -82,7 +81,7 @@ static void test_subject(tester *t, const gs_rules_test *test, const gs_subject 
     t->report->untested = gs_strdup(t->arena, cases.count ? "the rule decides none of its cases" : why);
   GS_EACH (model, cases) {
     gs_arena_reset(t->scratch);
-    if (keeps_crashing(t, subject, *model))
+    if (has_crashed(t, subject, *model))
       continue;
     gs_trial trial = gs_try_case(t->scratch, t->bench, subject, *model);
     t->lacking += trial.kind == GS_LACKS;
@@ -99,12 +98,12 @@ static gs_disagreement describe(tester *t, const group *alike) {
   gs_arena_reset(t->scratch);
   gs_disagreement found = alike->disagreement;
   const gs_model *model = alike->lightest;
-  if (found.kind >= GS_FIRST_DISAGREEMENT)
-    model = gs_shrink_case(t->scratch, t->bench, alike->subject, model);
-  gs_trial trial = gs_try_case(t->scratch, t->bench, alike->subject, model);
-  found.model = gs_strdup(t->arena, gs_case_text(t->scratch, model, &trial.ours));
-  found.ours = gs_strdup(t->arena, gs_prediction_text(t->scratch, &trial.ours));
-  found.theirs = gs_strdup(t->arena, trial.kind == found.kind ? trial.theirs : "it did not do so again");
+  if (found.kind >= GS_FIRST_DISAGREEMENT && !(found.kind == GS_CRASHES_ON_VALID && found.why))
+    model = gs_shrink_case(t->scratch, t->bench, alike->subject, model, &alike->trial, &found.theirs);
+  gs_prediction ours = gs_predict(t->scratch, alike->subject, model, NULL);
+  found.model = gs_strdup(t->arena, gs_case_text(t->scratch, model, &ours));
+  found.ours = gs_strdup(t->arena, gs_prediction_text(t->scratch, &ours));
+  found.theirs = gs_strdup(t->arena, found.theirs);
   return found;
 }
 

@@ -5,6 +5,12 @@
 
 enum { MAX_TRIALS = 60, MAX_CRASHES = 3 };
 
+static void remove_item(void *items, size_t *count, size_t index, size_t size) {
+  char *at = (char *)items + index * size;
+  memmove(at, at + size, (--*count - index) * size);
+}
+#define REMOVE(vec, index) remove_item((vec).items, &(vec).count, index, sizeof *(vec).items)
+
 typedef GS_VEC(int64_t *) places;
 
 typedef struct shrinker {
@@ -13,6 +19,7 @@ typedef struct shrinker {
   const gs_subject *subject;
   const gs_model *best;
   gs_trial wanted;
+  const char **theirs;
   size_t trials;
 } shrinker;
 
@@ -51,14 +58,14 @@ static bool offer(shrinker *s, const gs_model *model) {
   if (!gs_same_disagreement(&trial, &s->wanted))
     return false;
   s->best = model;
+  *s->theirs = trial.theirs;
   return true;
 }
 
 static void drop_parts(shrinker *s) {
   for (size_t i = gs_case_node(s->best)->attrs.count; i-- > 0;) {
     gs_model *model = gs_copy_model(s->arena, s->best);
-    gs_attrs *attrs = &gs_case_node(model)->attrs;
-    memmove(attrs->items + i, attrs->items + i + 1, (--attrs->count - i) * sizeof *attrs->items);
+    REMOVE(gs_case_node(model)->attrs, i);
     offer(s, model);
   }
   for (size_t i = gs_case_node(s->best)->inputs.count; i-- > 1;) {
@@ -78,6 +85,40 @@ static void drop_parts(shrinker *s) {
     if (!offer(s, model))
       break;
   }
+}
+
+// Lists that may have one item, or two, for each of the last axes lose the last.
+static void shorten_lists(const gs_model *model, size_t rank) {
+  size_t shortest = rank;
+  GS_EACH (attr, gs_case_node(model)->attrs)
+    if (attr->kind == GS_ATTR_INTS && attr->ints.count && attr->ints.count < shortest)
+      shortest = attr->ints.count;
+  GS_EACH (attr, gs_case_node(model)->attrs) {
+    if (attr->kind != GS_ATTR_INTS || !attr->ints.count)
+      continue;
+    if (attr->ints.count-- == 2 * shortest)
+      REMOVE(attr->ints, shortest - 1);
+  }
+}
+
+// Takes the first or the last axis from the input at `which`; from every input of the first one's rank, if there is none.
+static bool drop_axis(shrinker *s, size_t which, bool last) {
+  places numbers = {0};
+  gs_model *model = editable(s, &numbers);
+  const gs_values *inputs = &model->graph.inputs;
+  size_t rank = inputs->count ? inputs->items[which < inputs->count ? which : 0].type.dims.count : 0;
+  for (size_t i = 0; rank && i < inputs->count; i++)
+    if (i == which || (which == inputs->count && inputs->items[i].type.dims.count == rank))
+      REMOVE(inputs->items[i].type.dims, last ? rank - 1 : 0);
+  if (last && which == inputs->count)
+    shorten_lists(model, rank);
+  return offer(s, model);
+}
+
+static void drop_axes(shrinker *s) {
+  for (size_t which = s->best->graph.inputs.count + 1; which-- > 0;)
+    while (drop_axis(s, which, true) || drop_axis(s, which, false))
+      continue;
 }
 
 // Turns the first input, and those of its dtype, into floats.
@@ -106,7 +147,7 @@ static bool lower_numbers(shrinker *s) {
   editable(s, &numbers);
   const gs_model *before = s->best;
   for (size_t i = 0; i < numbers.count; i++) {
-    int64_t from = *numbers.items[i], steps[] = {1, 0, from / 2, from > 0 ? from - 1 : from + 1};
+    int64_t from = *numbers.items[i], steps[] = {1, 0, 2, from / 2, from > 0 ? from - 1 : from + 1};
     for (size_t j = 0; j < 2 * GS_COUNT(steps); j++)
       if (set_number(s, i, steps[j / 2], j % 2 == 0))
         break;
@@ -114,11 +155,13 @@ static bool lower_numbers(shrinker *s) {
   return s->best != before;
 }
 
-const gs_model *gs_shrink_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model) {
-  shrinker s = {arena, bench, subject, model, gs_try_case(arena, bench, subject, model)};
+const gs_model *gs_shrink_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model, const gs_trial *like, const char **theirs) {
+  shrinker s = {arena, bench, subject, model, *like, theirs};
+  s.wanted.ours = gs_predict(arena, subject, model, NULL);
   prefer_float(&s);
-  do
+  do {
     drop_parts(&s);
-  while (lower_numbers(&s));
+    drop_axes(&s);
+  } while (lower_numbers(&s));
   return s.best;
 }

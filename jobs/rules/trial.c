@@ -179,9 +179,9 @@ static const char *corner_of(gs_arena *arena, const gs_side *side, const gs_subj
 }
 
 static void look_up(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model, gs_trial *trial) {
-  gs_subject builtin = gs_subject_in(subject, bench->builtin);
+  gs_subject builtin = gs_subject_in(&(gs_subject){.op = subject->op, .first = version_of(model)}, bench->builtin);
   gs_prediction usual = trial->ours;
-  if (builtin.rule && gs_subject_departs(arena, subject, bench->builtin))
+  if (builtin.rule && (builtin.rule != subject->rule || builtin.book != subject->book))
     usual = gs_predict(arena, &builtin, model, NULL);
   if (!gs_same_prediction(arena, &usual, &trial->ours))
     return;

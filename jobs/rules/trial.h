@@ -52,6 +52,8 @@ typedef struct gs_bench {
 gs_trial gs_try_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model);
 // Whether two rules say the same of a case.
 bool gs_same_prediction(gs_arena *arena, const gs_prediction *a, const gs_prediction *b);
-// A case that is as light as it can be made by small steps, and gives a trial of the same kind, cause and standing.
-const gs_model *gs_shrink_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model);
+// A case that is as light as it can be made by small steps, and still gives a trial like that one. If it is not
+// `model`, then `*theirs` is what the target made of it.
+const gs_model *gs_shrink_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model, const gs_trial *like, const char **theirs);
+// Of the same kind and cause, and both known or both new.
 bool gs_same_disagreement(const gs_trial *a, const gs_trial *b);

@@ -57,7 +57,33 @@ corner ScatterElements, ScatterND since 16 <string reduction = "none"> (T[] x) =
   require reduction == "none" || !(T in [float16, bfloat16]) && (!(T in [bool, string]) || reduction in ["add", "mul"])
     else "ONNX Runtime lacks this reduction for this dtype"
 
-corner Resize, Upsample <string mode = "nearest"> (T[] x) => (y)
-  require rank(x) > 0 else "ONNX Runtime does not take a scalar here"
-  require mode == "nearest" || rank(x) >= 2 && rank(x) <= 5 else "ONNX Runtime interpolates images and volumes only"
+corner Cast, CastLike (x) => (y)
+  require dtype(x) != float16 || dtype(y) != float16
+    else "ONNX Runtime fails to load a Cast of float16 to itself between nodes that it runs as float"
+
+# Resampling
+
+# K has a 1 for each axis whose scale is 1.
+def interpolates(T, mode, K) = true
+  require len(K) > 0 else "ONNX Runtime does not take a scalar here"
   require mode != "cubic" || is_float(T) else "ONNX Runtime interpolates cubically on floats only"
+  require mode == "nearest" || len(K) == 2 || len(K) == 4 && K[0] + K[1] == 2
+      || mode == "linear" && (len(K) == 3 || len(K) == 4 && K[0] + K[3] == 2 || len(K) == 5 && K[0] + K[1] == 2)
+    else "ONNX Runtime interpolates the spatial axes of images and volumes only"
+def unscaled(scales) = [integer(s == 1.0) for s in scales]
+
+corner Upsample until 8 <string mode = "nearest", floats scales> (T[] x) => (y)
+  require interpolates(T, mode, unscaled(scales))
+
+corner Resize, Upsample since 9 until 10 <string mode = "nearest"> (T[] x, scales) => (y)
+  require interpolates(T, mode, unscaled(values(scales)))
+
+corner Resize since 11 <string mode = "nearest", ints axes?, int antialias = 0, int exclude_outside = 0,
+                        string keep_aspect_ratio_policy = "stretch"> (T[S...] x, roi?, scales?) => (y)
+  let A = [from_front(a, len(S)) for a in or_else(axes, range(len(S)))]
+  let K = given(scales) && size(scales) > 0 ? unscaled(values(scales))
+    : [integer(S[a] == shape(y)[a] && keep_aspect_ratio_policy == "stretch") for a in A]
+  require interpolates(T, mode, with_dims(repeat(1, len(S)), A, K))
+  require antialias == 0 || mode != "nearest" else "ONNX Runtime has no antialiasing for the nearest mode"
+  require exclude_outside == 0 || mode == "cubic" || antialias == 1
+    else "ONNX Runtime takes exclude_outside only for the cubic mode or antialiasing"
