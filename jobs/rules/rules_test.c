@@ -65,12 +65,16 @@ static void add_to_group(tester *t, const gs_subject *subject, const gs_model *m
   }
 }
 
-// A crash costs a new process, so a condition whose breach has crashed the target is not tried again.
+// A crash costs a new process, so a broken condition or a corner that has crashed the target is not tried again.
 static bool has_crashed(const tester *t, const gs_subject *subject, const gs_model *model) {
-  GS_EACH (candidate, t->groups)
-    if (candidate->trial.kind == GS_CRASHES_ON_INVALID &&
-        gs_same(gs_predict(t->scratch, subject, model, NULL).cause, candidate->trial.cause))
+  GS_EACH (candidate, t->groups) {
+    const gs_trial *crash = &candidate->trial;
+    const char *cause = crash->kind == GS_CRASHES_ON_INVALID ? gs_predict(t->scratch, subject, model, NULL).cause
+                        : crash->kind == GS_CRASHES_ON_VALID ? gs_corner_of(t->scratch, t->bench->side, subject, model)
+                                                             : NULL;
+    if (cause && gs_same(cause, crash->cause))
       return true;
+  }
   return false;
 }
 

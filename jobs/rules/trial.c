@@ -172,8 +172,7 @@ bool gs_same_disagreement(const gs_trial *a, const gs_trial *b) {
   return a->kind == b->kind && gs_same(a->cause, b->cause) && !a->why == !b->why;
 }
 
-// The reason of a corner of the target in which the valid case lies, or NULL.
-static const char *corner_of(gs_arena *arena, const gs_side *side, const gs_subject *subject, const gs_model *model) {
+const char *gs_corner_of(gs_arena *arena, const gs_side *side, const gs_subject *subject, const gs_model *model) {
   gs_prediction within = gs_predict(arena, subject, model, &(gs_exec){.support = &side->target->support, .skip_kernels = true});
   return within.broken && within.broken->kind == GS_NEED_TARGET ? within.cause : NULL;
 }
@@ -185,7 +184,7 @@ static void look_up(gs_arena *arena, const gs_bench *bench, const gs_subject *su
     usual = gs_predict(arena, &builtin, model, NULL);
   if (!gs_same_prediction(arena, &usual, &trial->ours))
     return;
-  const char *corner = usual.verdict == GS_PROVED ? corner_of(arena, bench->side, subject, model) : NULL;
+  const char *corner = usual.verdict == GS_PROVED ? gs_corner_of(arena, bench->side, subject, model) : NULL;
   const char *cause = corner ? corner : usual.cause ? usual.cause : trial->cause;
   const gs_ruling *known = gs_find_ruling(&bench->side->known, subject->op, version_of(model),
                                         gs_trial_kind_name(trial->kind), cause, trial->empty);

@@ -50,6 +50,8 @@ typedef struct gs_bench {
 } gs_bench;
 
 gs_trial gs_try_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model);
+// The reason of a corner of the target in which the case lies, or NULL.
+const char *gs_corner_of(gs_arena *arena, const gs_side *side, const gs_subject *subject, const gs_model *model);
 // Whether two rules say the same of a case.
 bool gs_same_prediction(gs_arena *arena, const gs_prediction *a, const gs_prediction *b);
 // A case that is as light as it can be made by small steps, and still gives a trial like that one. If it is not

@@ -18,7 +18,14 @@ corner MaxPool, AveragePool, LpPool <ints kernel_shape, ints pads?, ints strides
       || all([counts_last_window(D[i], kernel_shape[i], S[i], L[i], P[i], P[n + i]) for i in range(n)])
     else "with ceil_mode, ONNX counts a last window that starts in the padding"
 
-corner ConvTranspose <string auto_pad = "NOTSET", ints strides?> (x, w) => (y)
+corner Conv, ConvInteger, QLinearConv, MaxPool, AveragePool, LpPool <string auto_pad = "NOTSET"> (x) => (y)
+  require !pads_to_same(auto_pad) || all_positive(shape(x)[2:]) else "with SAME padding, ONNX pads an empty axis to 1"
+
+corner ConvTranspose <string auto_pad = "NOTSET", ints strides?, ints output_shape?, ints output_padding?> (x, w) => (y)
+  require !given(output_shape) || all([n >= d for n, d in zip(output_shape, shape(x)[2:])])
+    else "ONNX drops the axes from one on which output_shape is shorter than the input"
+  require !pads_to_same(auto_pad) || given(output_shape) || all([p == 0 for p in or_else(output_padding, [])])
+    else "ONNX adds output_padding to the size that SAME padding gives"
   require !pads_to_same(auto_pad) || !given(strides) || all([s <= k for s, k in zip(strides, shape(w)[2:])])
     else "with SAME padding and a stride longer than the kernel, ONNX gives a short output"
 
@@ -30,8 +37,23 @@ corner Squeeze until 12 <ints axes?> (x) => (y)
 corner Squeeze since 13 (x, axes?) => (y)
   require !given(axes) || size(axes) > 0 else "implementations disagree on an empty list of axes"
 
-corner Range (start, limit, delta) => (y)
-  require rank(start) + rank(limit) + rank(delta) == 0 else "ONNX takes no vector of one element for a scalar here"
+corner Squeeze until 10 <ints axes?> (x) => (y)
+  require all([axes[i - 1] < axes[i] for i in range(1, len(or_else(axes, [])))]) else "ONNX needs the axes in order"
+
+corner Pad since 18 (x, pads, fill?, axes?) => (y)
+  require !given(axes) || dtype(axes) == int64 else "ONNX reads axes as int64 alone"
+
+corner TopK until 9 <int k> (x) => (y)
+  require k > 0 else "ONNX needs a positive k"
+
+corner OneHot (indices) => (y)
+  require rank(indices) > 0 else "ONNX takes no scalar indices"
+
+corner ConstantOfShape <tensor value?> (target) => (y)
+  require !given(value) || rank(value) == 1 else "ONNX needs the value to have rank 1"
+
+corner SplitToSequence (x, split?) => (s)
+  require !given(split) || size(split) > 0 else "ONNX takes no empty split"
 
 corner NonZero (x) => (y)
   require rank(x) > 0 else "implementations disagree on the indices of a scalar"
@@ -47,6 +69,60 @@ corner Resize, Upsample since 9 until 10 (x, scales) => (y)
     else "implementations round the product of a size and an inexact scale differently"
 
 def are_exact(scales) = all([s * 64.0 == floor(s * 64.0) for s in scales])
+
+# Scalars that the rules also take as vectors of one element
+
+def true_scalars(ts) = true
+  require all([!given(t) || rank(t) == 0 for t in ts]) else "ONNX takes no vector of one element for a scalar here"
+
+corner Range, BlackmanWindow, HammingWindow, HannWindow (a, b?, c?) => (y)
+  require true_scalars([a, b, c])
+
+corner Dropout, DFT (x, a?, b?) => (y)
+  require true_scalars([a, b])
+
+corner MelWeightMatrix (bins, length) => (y)
+  require true_scalars([bins, length])
+
+# Signals
+
+corner BlackmanWindow, HammingWindow, HannWindow, MelWeightMatrix (x) => (y)
+  require size(y) > 0 else "ONNX needs a positive size"
+
+corner STFT <int onesided?> (x, step, window?, length?) => (y)
+  require given(onesided) else "ONNX takes the default of onesided to be 0"
+  require true_scalars([length])
+
+# Normalisation
+
+corner MeanVarianceNormalization <ints axes?> (T[] x) => (y)
+  require T == float else "the function that defines it has float constants"
+  require given(axes) || opset < 13 else "ONNX loses the default axes when it expands the function"
+
+corner RMSNormalization (x, gain) => (y)
+  require dtype(x) == dtype(gain) else "ONNX gives the output the dtype of the input, not that of the scale"
+
+# Einsum
+
+# For each input, the dimensions that have labels and those of the ellipsis.
+def einsum_inputs(equation, xs) =
+    [einsum_operand(einsum_term(text), shape(x)) for text, x in zip(split(split(equation, "->")[0], ","), xs)]
+
+corner Einsum <string equation> (xs...) => (y)
+  let terms = [einsum_term(text) for text in split(split(equation, "->")[0], ",")]
+  let inputs = einsum_inputs(equation, xs)
+  let ranks = [len(input[1]) for input, term in zip(inputs, terms) if term[2]]
+  require all([r == ranks[0] for r in ranks]) else "ONNX refuses ellipses of different ranks, or crashes on them"
+  let labels = flatten([term[0] + term[1] for term in terms])
+  let dims = flatten([input[0] for input in inputs])
+  require all([d == dims[index(labels, label)] for label, d in zip(labels, dims)])
+    else "ONNX does not broadcast a label of size 1"
+
+# Operators whose attributes the rules do not check in full
+
+corner ai.onnx.ml.TreeEnsemble, ai.onnx.ml.TreeEnsembleClassifier, ai.onnx.ml.TreeEnsembleRegressor,
+       ai.onnx.ml.SVMClassifier, ai.onnx.ml.SVMRegressor, TfIdfVectorizer (x) => (y)
+  require false else "the rule does not check that the attributes describe a trained model"
 
 corner SimplifiedLayerNormalization (x) => (y)
   require false else "ONNX's checker does not know this operator"

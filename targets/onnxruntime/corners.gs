@@ -9,7 +9,19 @@ corner Conv, ConvInteger, QLinearConv, com.microsoft.FusedConv, MaxPool, Average
   require !pads_to_same(auto_pad) || all([d == 1 for d in or_else(dilations, [])])
     else "ONNX Runtime does not combine SAME padding with dilations"
 
-corner MaxPool, AveragePool, LpPool <ints kernel_shape, ints pads?> (x) => (y)
+corner Conv, ConvInteger, QLinearConv, ConvTranspose, DeformConv, com.microsoft.FusedConv (x) => (y)
+  require all_positive(shape(x)[1:] + shape(y)[1:]) else "in ONNX Runtime's convolutions only the batch may be empty"
+
+corner ConvTranspose <ints output_shape?, ints output_padding?, ints strides?, ints dilations?> (x, w) => (y)
+  let full = unrolled_lengths(shape(x)[2:], shape(w)[2:], strides, dilations)
+  let extra = or_else(output_padding, repeat(0, len(full)))
+  require !given(output_shape) || all([n <= f + e for n, f, e in zip(output_shape, full, extra)])
+    else "ONNX Runtime takes no output_shape beyond what the windows cover"
+  require all([e < s for e, s in zip(extra, per_axis(strides, len(full)))])
+    else "ONNX Runtime may crash when output_padding is not below the stride"
+
+corner MaxPool, AveragePool, LpPool, com.microsoft.QLinearAveragePool, com.microsoft.NhwcMaxPool
+    <ints kernel_shape, ints pads?> (x) => (y)
   require !given(pads) || all([p < k for p, k in zip(pads, kernel_shape + kernel_shape)])
     else "ONNX Runtime needs pads smaller than the kernel"
 
@@ -17,7 +29,68 @@ corner MaxPool, AveragePool, LpPool, GlobalMaxPool, GlobalAveragePool, GlobalLpP
   require rank(x) <= 5 else "ONNX Runtime pools over at most three dimensions"
   require all_positive(shape(x)[1:]) else "in ONNX Runtime's pooling only the batch may be empty"
 
+# Arithmetic
+
+corner Div, Mod (T[] a, b) => (y)
+  require !is_integer(T) || !known(b) || all([v != 0 for v in values(b)]) else "ONNX Runtime refuses an integer divisor of 0"
+
+corner Clip until 10 <float min = -3.4028235e38, float max = 3.4028235e38> (x) => (y)
+  require min <= max else "ONNX Runtime needs min not to be above max"
+
+corner ArgMax, ArgMin <int axis = 0> (x) => (y)
+  require axis >= 0 || size(x) > 0 else "ONNX Runtime does not reduce an empty tensor along a negative axis"
+
+def multiplies(A, B) = true
+  require all_positive(A[:-2] + B[:-2]) || A[:-2] == B[:-2] && len(A) == len(B)
+    else "ONNX Runtime does not broadcast an empty batch of matrices"
+  require A[-1] > 0 || len(A) >= 2 && len(A) == len(B) && A[:-2] == B[:-2]
+    else "ONNX Runtime does not broadcast matrices whose inner dimension is 0"
+
+corner MatMul, MatMulInteger, com.microsoft.MatMulIntegerToFloat, com.microsoft.DynamicQuantizeMatMul (a, b) => (y)
+  require multiplies(shape(a), shape(b))
+
+corner QLinearMatMul (a, a_step, a_zero, b) => (y)
+  require multiplies(shape(a), shape(b))
+
+corner com.microsoft.FusedMatMul (a, b) => (y)
+  require size(a) > 0 && size(b) > 0 else "ONNX Runtime does not broadcast empty matrices"
+
+corner com.microsoft.Gelu (T[] x) => (y)
+  require T != float16 else "ONNX Runtime expands a float16 Gelu into operators that older opsets lack"
+
+corner RNN, GRU, LSTM <int hidden_size?, int layout = 0> (x, w) => (y?)
+  require given(hidden_size) else "ONNX Runtime needs hidden_size"
+  require layout == 0 else "ONNX Runtime does not take the batch first"
+  require size(x) > 0 && size(w) > 0 else "ONNX Runtime refuses or crashes on an empty recurrent layer"
+
+# Quantisation
+
+corner MatMulInteger (a, b, a_zero?) => (y)
+  require scalar_if_given(a_zero) else "ONNX Runtime has no scale or zero point for each row"
+
+corner QLinearMatMul (a, a_step, a_zero, b, b_step, b_zero, y_step) => (y)
+  require is_scalar(a_step) && is_scalar(y_step) else "ONNX Runtime has no scale or zero point for each row"
+
+corner QuantizeLinear, DequantizeLinear since 21 <int block_size = 0> (x, step) => (y)
+  require block_size == 0 || !is_scalar(step) else "ONNX Runtime takes a single block for a whole tensor's scale"
+
+corner DequantizeLinear (x, step) => (y)
+  require dtype(y) == dtype(step) else "ONNX Runtime needs the scale to have the dtype of the real values"
+
+corner QuantizeLinear (x, step) => (y)
+  require dtype(x) == dtype(step) else "ONNX Runtime needs the scale to have the dtype of the real values"
+
+corner Cast, CastLike, QuantizeLinear since 19 <int saturate = 1> (x) => (y)
+  require saturate == 1 || dtype(y) in float8_dtypes else "ONNX Runtime takes saturate only for float8"
+
 # Normalisation
+
+corner BatchNormalization until 13 <int spatial = 1> (x) => (y)
+  require outputs == 1 else "before opset 14, ONNX Runtime does not give all the outputs of training"
+  require spatial == 1 || rank(x) >= 2 else "ONNX Runtime needs channels when spatial is 0"
+
+corner com.microsoft.SkipLayerNormalization, com.microsoft.SkipSimplifiedLayerNormalization (x) => (y, mean?, deviation?)
+  require !given(mean) && !given(deviation) else "ONNX Runtime never writes the mean and the deviation"
 
 corner LRN <int size> (x) => (y)
   require rank(x) == 4 && size % 2 == 1 else "ONNX Runtime implements LRN for images and odd sizes"
