@@ -27,9 +27,10 @@ rule Attention since 23 <int q_num_heads?, int kv_num_heads?, int is_causal = 0,
 def masks_scores(M, S) =
     len(M) == 0 || broadcasts_to(M[:-1], S[:3]) && (M[-1] in [1, S[3]] || opset >= 24 && M[-1] < S[3])
 # As [batch, heads, length, head size]. Rank 3 packs the heads in its last dimension.
-def by_heads(S, heads) = len(S) == 4 ? S : [S[0], heads, S[1], S[2] / heads]
+def by_heads(S, heads) = len(S) == 4 ? S : [S[0], n, S[1], S[2] / n]
   require len(S) == 4 || len(S) == 3 && given(heads) else "the input needs rank 4, or rank 3 and a number of heads"
-  require len(S) == 4 || heads >= 1 && S[2] % heads == 0 else "the number of heads does not divide the hidden size"
+  let n = or_else(heads, 1)
+  require len(S) == 4 || n >= 1 && S[2] % n == 0 else "the number of heads does not divide the hidden size"
 def attended(Q, K, V) = with_dim(Q, 3, V[3])
   require K[0] == Q[0] else "the batch sizes differ"
   require K[3] == Q[3] else "queries and keys differ in head size"
