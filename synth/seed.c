@@ -9,10 +9,11 @@
 #include "synth/values.h"
 
 enum {
-  SIZE_DRAWS = 4,             // before settling for the smallest sizes
-  SIZES_FOR_A_SEED = 6,       // drafts of a seed with symbolic dimensions
-  TUNING_STEPS = 40000,       // a draft's tries of other ranges, times its nodes
-  MOST_TUNING_TRIES = 200,    //
+  SIZE_DRAWS = 4,       // before settling for the smallest sizes
+  SIZES_FOR_A_SEED = 6, // drafts of a seed with symbolic dimensions
+  STEPS_FOR_SIZES = 10000, // no further draft is made once they have this many nodes together
+  TUNING_STEPS = 40000, // a draft's tries of other ranges, times its nodes
+  MOST_TUNING_TRIES = 200,
   LARGEST_INPUT = 1 << 28,    // elements
   FIRST_PLAIN_IR_VERSION = 4, // from which an initializer need not be an input
 };
@@ -202,13 +203,6 @@ static bool can_be_a_test(const gs_draft *draft, const gs_graph *graph, gs_diags
          gs_error(why, graph->span, "it has no place for a graft: no node reads what another computes from an input");
 }
 
-static size_t largest_tensor(const gs_draft *draft, size_t largest) {
-  GS_EACH (slot, draft->slots)
-    if (gs_is_exchangeable(slot->fact) && gs_fact_size(slot->fact) > largest)
-      largest = gs_fact_size(slot->fact);
-  return largest;
-}
-
 static bool proved_at(const gs_workshop *shop, const gs_draft *draft, int64_t opset, gs_diags *why) {
   gs_draft moved = gs_copy_draft(shop->arena, draft);
   gs_retarget_draft(shop->arena, &moved, opset);
@@ -273,11 +267,11 @@ bool gs_prepare_seed(const gs_workshop *shop, const gs_model *model, gs_opset_se
       seed->symbolic |= dim->kind == GS_DIM_NAMED;
   seed->demanding = survey.exec.path->constraints.count;
   GS_PUSH(arena, &seed->drafts, draft);
-  for (int i = 1; survey.exec.path->terms.vars.count && i < SIZES_FOR_A_SEED; i++)
+  size_t sizes = survey.exec.path->terms.vars.count ? SIZES_FOR_A_SEED : 1;
+ for (size_t i = 1; i < sizes && i * plain->graph.nodes.count < STEPS_FOR_SIZES; i++)
     if (gs_draft_of(&at_home, &survey, &draft, NULL) && can_be_a_test(&draft, &plain->graph, NULL))
       GS_PUSH(arena, &seed->drafts, draft);
-  GS_EACH (sized, seed->drafts)
-    seed->largest = largest_tensor(sized, seed->largest);
+  
   avoid_prefixes(seed, &plain->graph);
   GS_EACH (function, plain->functions)
     avoid_prefixes(seed, &function->body);

@@ -32,7 +32,6 @@ typedef struct gs_seed {
   gs_opset_set opsets;     // at which it is proved
   bool symbolic;           // some input has a named dimension
   bool demanding;          // it requires something of those
-  size_t largest;          // elements in one tensor
   unsigned first_prefix;   // no name of the seed starts with gN_ from this N on
 } gs_seed;
 
