@@ -56,10 +56,13 @@ void cli_print_requirements(cli *cli, const gs_inference *inference, const char 
   GS_EACH (requirement, inference->requires) {
     gs_text line = {.arena = cli->arena};
     gs_putf(&line, "%srequires %s", indent, requirement->condition);
-    if (requirement->broken_by.count)
-      gs_putf(&line, "  (%s fails%s%s)", gs_sizes_text(cli->arena, &requirement->broken_by),
-              requirement->node ? " at " : "",
-              requirement->node ? gs_describe_node(cli->arena, requirement->node) : "");
+    if (requirement->broken_by.count) {
+      gs_putf(&line, "  (%s %s", gs_sizes_text(cli->arena, &requirement->broken_by),
+              requirement->by_declaration ? "contradicts a declared type" : "fails");
+      if (requirement->node)
+        gs_putf(&line, " at %s", gs_describe_node(cli->arena, requirement->node));
+      gs_put(&line, ")");
+    }
     cli_print_line(cli, "%s", line.data);
   }
 }

@@ -55,8 +55,8 @@ static bool dtypes_follow(const gs_explorer *explorer) {
 bool gs_declared_types_hold_at_any_rank(const gs_arena *like, const gs_verifier *verifier, const gs_pattern *pattern,
                                         int64_t opset) {
   gs_arena *arena = gs_arena_new(like);
-  gs_explorer explorer = gs_explorer_new(arena, verifier, pattern,
-                                         (gs_pattern_setup){opset, .whens = GS_IGNORE, .declared = GS_RECORD}, MOST_PATHS);
+  gs_explorer explorer = gs_explorer_new(
+      arena, verifier, pattern, (gs_pattern_setup){opset, .whens = GS_IGNORE, .declared = GS_RECORD}, MOST_PATHS);
   explorer.any_rank = true;
   bool proved = claims_only_dtypes(arena, verifier, pattern);
   while (proved && gs_explore(&explorer))

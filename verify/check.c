@@ -13,8 +13,8 @@ typedef struct checker {
   const gs_pattern *pattern;
   gs_diags *diags;
   gs_verdict verdict;
-  size_t budget; // of paths
-  size_t spent_budgets; // of the solver: each takes seconds, and the next path is likely as hard
+  size_t budget;         // of paths
+  size_t spent_budgets;  // of the solver: each takes seconds, and the next path is likely as hard
   uint64_t earlier_work; // the solver's `hard_work` before this pattern
   bool clipped;
 } checker;
@@ -133,8 +133,9 @@ static bool declares_types(const gs_pattern *pattern) {
 // Whether the body is valid in the opset. Proves its declared types on the way.
 static bool check_body(checker *check, int64_t opset) {
   gs_explorer explorer = start_walk(check, (gs_pattern_setup){opset, .whens = GS_IGNORE, .declared = GS_RECORD});
-  bool valid = false, has_claims = declares_types(check->pattern) &&
- !gs_declared_types_hold_at_any_rank(check->arena, check->verifier, check->pattern, opset);
+  bool valid = false,
+       has_claims = declares_types(check->pattern) &&
+                    !gs_declared_types_hold_at_any_rank(check->arena, check->verifier, check->pattern, opset);
   while ((!valid || has_claims) && next_clear_path(check, &explorer)) {
     prove(check, &explorer, (claim){gs_declared_types_hold, gs_report_wrong_output});
     valid = valid || has_instance(check, &explorer);
@@ -232,7 +233,13 @@ static void check_claims(checker *check, const gs_opset_classes *classes, const 
 
 gs_pattern_proof gs_check_pattern(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
                                   gs_diags *diags) {
-  checker check = {gs_arena_new(arena), verifier, pattern, diags, GS_PROVED, MOST_PATHS, .earlier_work = gs_solver_counted(verifier->solver).hard_work};
+  checker check = {gs_arena_new(arena),
+                   verifier,
+                   pattern,
+                   diags,
+                   GS_PROVED,
+                   MOST_PATHS,
+                   .earlier_work = gs_solver_counted(verifier->solver).hard_work};
   gs_pattern_proof proof = {GS_REFUTED};
   if (gs_check_pattern_names(check.arena, verifier->rules, pattern, diags)) {
     gs_opset_classes classes = gs_classify_opsets(check.arena, verifier, pattern);

@@ -168,6 +168,7 @@ static void find_failing_nodes(inferrer *in, const gs_path *first) {
       if (next && constraint->assumed && !gs_has_data(constraint->term) &&
           gs_evaluate(constraint->term, witness, &holds) && !holds) {
         requirement->node = constraint->node;
+        requirement->by_declaration = constraint->kind == GS_NEED_DECLARED;
         break;
       }
   }
@@ -208,7 +209,8 @@ gs_strings gs_input_symbols(gs_arena *arena, const gs_model *model) {
 gs_inference gs_infer(gs_arena *arena, const gs_verifier *verifier, const gs_model *model, const gs_sizes *pinned,
                       gs_diags *diags) {
   unsigned spent_budgets = 0;
-  inferrer in = {arena, gs_arena_new(arena), verifier, model, pinned, diags, {verifier->solver, .spent_budgets = &spent_budgets}};
+  inferrer in = {
+      arena, gs_arena_new(arena), verifier, model, pinned, diags, {verifier->solver, .spent_budgets = &spent_budgets}};
   execution run = execute(&in, false);
   const gs_path *first = run.exec.path;
   collect_symbols(&in);

@@ -7,6 +7,7 @@ enum {
   TABLE_SIZE = 2048, // sizes tried for a guess
   LONGEST_PERIOD = 512,
   LONGEST_LIST = 16,
+  FEW_SYMBOLS = 8,
   MOST_PRUNED = 200, // conditions that are checked for following from the others, and get an example
 };
 
@@ -30,6 +31,7 @@ typedef struct finder {
   const gs_analysis *analysis;
   gs_terms *terms;
   gs_inference *inference;
+  int64_t *example; // a witness, or NULL
   phrases kept;   // beyond the symbols' bounds and equalities
   size_set *sets; // for each symbol, the one that a kept phrase describes, or zeros
 } finder;
@@ -46,10 +48,11 @@ static phrase one_of(const finder *f, gs_term term, const char *name, const gs_i
                   gs_format(f->arena, values->count == 1 ? "%s == %s" : "%s in [%s]", name, gs_text_string(&list))};
 }
 
-// For each size from the symbol's least on, whether it meets the conditions.
+// For each size from the symbol's least on, whether it meets the conditions while the other symbols are as in the
+// example.
 static bool *tabulate(const finder *f, const gs_symbol *symbol, const gs_conditions *conditions) {
   bool *works = GS_ARRAY(f->terms->arena, bool, TABLE_SIZE);
-  int64_t *witness = GS_ARRAY(f->terms->arena, int64_t, f->terms->vars.count), value;
+  int64_t *witness = gs_duplicate(f->terms->arena, f->example, f->terms->vars.count, sizeof(int64_t)), value;
   for (int64_t i = 0; i < TABLE_SIZE && i <= symbol->needed.high - symbol->needed.low; i++) {
     witness[symbol->term.node->var->index] = symbol->needed.low + i;
     works[i] = true;
@@ -122,24 +125,35 @@ static gs_conditions kept_except(const finder *f, const phrase *left_out) {
   return conditions;
 }
 
-static void keep_short_form(finder *f, size_t index) {
+static bool keep_short_form(finder *f, size_t index, const gs_conditions *conditions) {
   const gs_analysis *analysis = f->analysis;
-  gs_conditions own = gs_conditions_on(analysis, index);
-  if (!own.count)
-    return;
-  size_set set = guess_set(f, &analysis->symbols.items[index], &own);
+  if (!conditions->count)
+    return false;
+  size_set set = guess_set(f, &analysis->symbols.items[index], conditions);
   phrase guess = describe_set(f, &analysis->symbols.items[index], &set);
-  if (guess.text && !gs_follows(analysis, &(gs_conditions){0}, guess.term) && gs_follows(analysis, &own, guess.term)) {
-    GS_PUSH(f->terms->arena, &f->kept, guess);
-    f->sets[index] = set;
+  if (!guess.text || gs_follows(analysis, &(gs_conditions){0}, guess.term) || !gs_follows(analysis, conditions, guess.term))
+    return false;
+  GS_PUSH(f->terms->arena, &f->kept, guess);
+  f->sets[index] = set;
+  return true;
+}
+
+// A condition such as (B*S) % (2*B) == 0 mentions two symbols and limits one.
+static void keep_short_forms(finder *f) {
+  const gs_analysis *analysis = f->analysis;
+  for (size_t i = 0; i < analysis->symbols.count; i++) {
+    if (!gs_own_var(analysis, i))
+      continue;
+    gs_conditions own = gs_conditions_on(analysis, i);
+    if (!keep_short_form(f, i, &own) && own.count < analysis->conditions.count && analysis->symbols.count <= FEW_SYMBOLS)
+      keep_short_form(f, i, &analysis->conditions);
   }
 }
 
 static void keep_phrases(finder *f) {
   const gs_analysis *analysis = f->analysis;
-  for (size_t i = 0; i < analysis->symbols.count && gs_is_tractable(analysis); i++)
-    if (gs_own_var(analysis, i))
-      keep_short_form(f, i);
+  if (f->example && gs_is_tractable(analysis))
+    keep_short_forms(f);
   // The other direction of the equivalence: a condition stays unless it follows from what is kept.
   gs_conditions kept = kept_except(f, NULL);
   size_t checked = 0;
@@ -214,9 +228,8 @@ static void require_phrase(finder *f, const phrase *required) {
 void gs_find_requirements(gs_arena *arena, const gs_analysis *analysis, gs_inference *inference) {
   finder f = {arena, analysis, &analysis->path->terms, inference};
   f.sets = GS_ARRAY(f.terms->arena, size_set, analysis->symbols.count);
-  int64_t *witness;
-  if (gs_can_hold(analysis, &analysis->conditions, GS_TRUE, &witness) == GS_SAT)
-    inference->example = sizes_at(&f, witness);
+  if (gs_can_hold(analysis, &analysis->conditions, GS_TRUE, &f.example) == GS_SAT)
+    inference->example = sizes_at(&f, f.example);
   keep_phrases(&f);
   for (size_t i = 0; i < analysis->symbols.count; i++)
     require_bounds(&f, i);

@@ -33,6 +33,7 @@ typedef struct gs_requirement {
   const char *condition; // "seq <= 512"
   gs_sizes broken_by;
   const gs_node *node; // the first that fails at those sizes; may be NULL
+  bool by_declaration; // what fails is a declared type
 } gs_requirement;
 
 typedef struct gs_inference {

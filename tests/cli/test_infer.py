@@ -31,7 +31,7 @@ def runs(path, sizes):
     return True
 
 
-@pytest.mark.parametrize("name", ["position_table", "skip_connection", "equal_dimensions"])
+@pytest.mark.parametrize("name", ["position_table", "skip_connection", "equal_dimensions", "even_sequence"])
 def test_the_example_runs_and_each_breaking_size_does_not(graftsmith, name):
     path = VERDICTS / "proved" / f"{name}.gs"
     result = graftsmith.json("infer", path)
