@@ -193,7 +193,7 @@ static bool solve(maker *m, demand asked, bool may_be_empty, int64_t **witness) 
   GS_PUSH(m->scratch, &goals, asked.side);
   for (size_t i = 0; i < asked.end; i++) {
     const gs_constraint *constraint = &path->constraints.items[i];
-    bool is_waived = i == asked.waived || (gs_is(constraint->term, 0) && constraint->kind != GS_NEED_TARGET);
+    bool is_waived = (i == asked.waived || gs_is(constraint->term, 0)) && constraint->kind != GS_NEED_TARGET;
     if (!constraint->assumed && !is_waived)
       GS_PUSH(m->scratch, &goals, constraint->term);
   }
@@ -378,7 +378,8 @@ static void aim_at_layout(maker *m) {
   const gs_path *path = m->exec.path;
   for (size_t i = 0; i < path->constraints.count; i++)
     if (gs_is(path->constraints.items[i].term, 0)) {
-      pursue(m, gs_hash_mix(key_of(m, &path->constraints.items[i]), m->wrong_form), 1, i, GS_TRUE);
+      if (path->constraints.items[i].kind != GS_NEED_TARGET)
+        pursue(m, gs_hash_mix(key_of(m, &path->constraints.items[i]), m->wrong_form), 1, i, GS_TRUE);
       return;
     }
 }

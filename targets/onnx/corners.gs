@@ -58,7 +58,8 @@ corner SplitToSequence (x, split?) => (s)
 corner NonZero (x) => (y)
   require rank(x) > 0 else "implementations disagree on the indices of a scalar"
 
-corner Resize since 11 <string coordinate_transformation_mode = "half_pixel"> (x, roi?, scales?) => (y)
+corner Resize since 11 <string coordinate_transformation_mode = "half_pixel"> (x, roi?, scales?, sizes?) => (y)
+  require !given(sizes) || rank(sizes) == 1 else "ONNX needs even an empty sizes to have rank 1"
   require coordinate_transformation_mode != "tf_crop_and_resize" || !given(scales) || size(scales) == 0
     else "implementations ignore the region of interest in the size of the output"
   require !given(scales) || !known(scales) || are_exact(values(scales))
@@ -123,6 +124,17 @@ corner Einsum <string equation> (xs...) => (y)
 corner ai.onnx.ml.TreeEnsemble, ai.onnx.ml.TreeEnsembleClassifier, ai.onnx.ml.TreeEnsembleRegressor,
        ai.onnx.ml.SVMClassifier, ai.onnx.ml.SVMRegressor, TfIdfVectorizer (x) => (y)
   require false else "the rule does not check that the attributes describe a trained model"
+
+corner ai.onnx.ml.LabelEncoder <tensor default_tensor?, ints keys_int64s?, floats keys_floats?, strings keys_strings?,
+                                tensor keys_tensor?> (x) => (y)
+  require !given(default_tensor) || shape(default_tensor) == [1] else "ONNX needs the value to have rank 1"
+  require opset < 2 || len(or_else(keys_int64s, or_else(keys_floats, or_else(keys_strings, [])))) > 0
+      || given(keys_tensor) && size(keys_tensor) > 0 else "ONNX takes an empty list for one that is missing"
+
+corner ai.onnx.ml.LinearClassifier, ai.onnx.ml.ZipMap <strings classlabels_strings?, ints classlabels_ints?,
+                                                       ints classlabels_int64s?> (x) => (y)
+  require len(or_else(classlabels_strings, or_else(classlabels_ints, or_else(classlabels_int64s, [])))) > 0
+    else "ONNX takes an empty list for one that is missing"
 
 corner SimplifiedLayerNormalization (x) => (y)
   require false else "ONNX's checker does not know this operator"

@@ -9,6 +9,18 @@ corner Conv, ConvInteger, QLinearConv, com.microsoft.FusedConv, MaxPool, Average
   require !pads_to_same(auto_pad) || all([d == 1 for d in or_else(dilations, [])])
     else "ONNX Runtime does not combine SAME padding with dilations"
 
+corner DeformConv (x) => (y)
+  require rank(x) == 4 else "ONNX Runtime implements this for images only"
+
+corner Col2Im (x) => (y)
+  require rank(y) == 4 else "ONNX Runtime implements this for images only"
+
+corner MaxUnpool <ints kernel_shape, ints strides?, ints pads?> (T[N, C, D...] x, indices, output_shape?) => (y)
+  let P = or_else(pads, repeat(0, 2 * len(D)))
+  let full = unrolled_lengths(D, kernel_shape, strides, repeat(1, len(D)))
+  require all([shape(y)[2 + i] >= full[i] - P[i] - P[len(D) + i] for i in range(len(D))])
+    else "ONNX Runtime takes no output_shape below what the windows cover"
+
 corner Conv, ConvInteger, QLinearConv, ConvTranspose, DeformConv, com.microsoft.FusedConv (x) => (y)
   require all_positive(shape(x)[1:] + shape(y)[1:]) else "in ONNX Runtime's convolutions only the batch may be empty"
 
@@ -20,7 +32,7 @@ corner ConvTranspose <ints output_shape?, ints output_padding?, ints strides?, i
   require all([e < s for e, s in zip(extra, per_axis(strides, len(full)))])
     else "ONNX Runtime may crash when output_padding is not below the stride"
 
-corner MaxPool, AveragePool, LpPool, com.microsoft.QLinearAveragePool, com.microsoft.NhwcMaxPool
+corner MaxPool, AveragePool, LpPool, MaxUnpool, com.microsoft.QLinearAveragePool, com.microsoft.NhwcMaxPool
     <ints kernel_shape, ints pads?> (x) => (y)
   require !given(pads) || all([p < k for p, k in zip(pads, kernel_shape + kernel_shape)])
     else "ONNX Runtime needs pads smaller than the kernel"
@@ -43,20 +55,74 @@ corner ArgMax, ArgMin <int axis = 0> (x) => (y)
 def multiplies(A, B) = true
   require all_positive(A[:-2] + B[:-2]) || A[:-2] == B[:-2] && len(A) == len(B)
     else "ONNX Runtime does not broadcast an empty batch of matrices"
-  require A[-1] > 0 || len(A) >= 2 && len(A) == len(B) && A[:-2] == B[:-2]
+  require A[-1] > 0 || len(A) == len(B) && A[:-2] == B[:-2]
     else "ONNX Runtime does not broadcast matrices whose inner dimension is 0"
+  require len(A) >= 2 && len(B) >= 2 || all_positive(A + B) else "ONNX Runtime does not multiply a vector by nothing"
 
-corner MatMul, MatMulInteger, com.microsoft.MatMulIntegerToFloat, com.microsoft.DynamicQuantizeMatMul (a, b) => (y)
+corner MatMul, MatMulInteger, com.microsoft.DynamicQuantizeMatMul (a, b) => (y)
   require multiplies(shape(a), shape(b))
 
 corner QLinearMatMul (a, a_step, a_zero, b) => (y)
   require multiplies(shape(a), shape(b))
 
-corner com.microsoft.FusedMatMul (a, b) => (y)
-  require size(a) > 0 && size(b) > 0 else "ONNX Runtime does not broadcast empty matrices"
+corner com.microsoft.FusedMatMul, com.microsoft.MatMulIntegerToFloat, OneHot, LpNormalization, GroupNormalization,
+       DFT, STFT, Multinomial, MaxRoiPool, NegativeLogLikelihoodLoss, SoftmaxCrossEntropyLoss, AffineGrid, Attention,
+       com.microsoft.Attention, com.microsoft.BiasGelu, com.microsoft.FastGelu, com.microsoft.SkipLayerNormalization,
+       com.microsoft.SkipSimplifiedLayerNormalization (x, other?) => (y)
+  require size(x) > 0 && size(y) > 0 && (!given(other) || size(other) > 0)
+    else "ONNX Runtime refuses or crashes on an empty tensor here"
+
+def reduces_empty(x, axes, noop) = true
+  require size(x) > 0 || none_negative(axes) else "ONNX Runtime does not reduce an empty tensor along a negative axis"
+  require size(x) > 0 || len(axes) > 0 || noop == 0 && dtype(x) != float16
+    else "ONNX Runtime gets an empty tensor without axes wrong"
+
+corner ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum,
+       ReduceSumSquare <ints axes?, int noop_with_empty_axes = 0> (x, listed?) => (y)
+  require reduces_empty(x, given(listed) ? values(listed) : or_else(axes, []), noop_with_empty_axes)
+
+corner Einsum <string equation> (xs...) => (y)
+  let sides = split(equation, "->")
+  require len(sides) == 1 || len(split(sides[0], "...")) == 1 || len(split(sides[1], "...")) == 2
+    else "ONNX Runtime does not sum over an ellipsis"
+  require len(sides) == 2 || all([c < 65 || c > 90 for c in chars(equation)])
+    else "ONNX Runtime needs an explicit output for capital labels"
+
+corner Mish until 21 (T[] x) => (y)
+  require T != double else "ONNX Runtime lacks the Softplus that a double Mish expands to"
+
+corner DFT (x) => (y)
+  require rank(x) > 2 else "ONNX Runtime takes a signal of rank 2 to have no axis for real and imaginary parts"
 
 corner com.microsoft.Gelu (T[] x) => (y)
   require T != float16 else "ONNX Runtime expands a float16 Gelu into operators that older opsets lack"
+
+corner com.microsoft.FusedGemm <string activation?> (a) => (y)
+  require activation in activation_names + ["Selu", "ParametricSoftplus"] else "the rule does not check the activation"
+
+# Recurrence and attention
+
+corner Attention <int q_num_heads?, int kv_num_heads?, float scale?> (q, k, v, mask?, past?) => (y, keys?, values?)
+  let length = shape(k)[-2] + (given(past) ? shape(past)[-2] : 0)
+  require !given(mask) || shape(mask)[-2:] == [shape(q)[-2], length]
+    else "ONNX Runtime broadcasts a mask over batches and heads only"
+  require !given(past) || given(values) else "ONNX Runtime needs the present state as an output when it has a past one"
+  require rank(q) == 3 || or_else(q_num_heads, shape(q)[1]) == shape(q)[1] && or_else(kv_num_heads, shape(k)[1]) == shape(k)[1]
+    else "ONNX Runtime holds the numbers of heads against inputs of rank 4 too"
+  require or_else(scale, 1.0) > 0.0 else "ONNX Runtime needs a positive scale"
+
+corner com.microsoft.Attention <ints qkv_hidden_sizes?, int past_present_share_buffer = 0>
+    (x, w, bias?, mask?, past?, score_bias?) => (y, present?)
+  require given(bias) else "ONNX Runtime crashes without a bias"
+  require !given(past) || given(present) && !given(score_bias) && past_present_share_buffer == 0
+    else "on the CPU, a past state needs a present one, no attention_bias and a buffer of its own"
+  require !given(mask) || rank(mask) < 4 else "the CPU kernel takes no mask of rank 4"
+  require !given(present) || !given(qkv_hidden_sizes) || qkv_hidden_sizes[1] == qkv_hidden_sizes[2]
+    else "the present state has no room for keys and values of different sizes"
+
+corner RNN <floats activation_alpha?, floats activation_beta?> (x, w) => (y?)
+  require all([!given(V) || len(V) >= shape(w)[0] for V in [activation_alpha, activation_beta]])
+    else "ONNX Runtime reads an alpha and a beta for each direction"
 
 corner RNN, GRU, LSTM <int hidden_size?, int layout = 0> (x, w) => (y?)
   require given(hidden_size) else "ONNX Runtime needs hidden_size"
@@ -64,6 +130,28 @@ corner RNN, GRU, LSTM <int hidden_size?, int layout = 0> (x, w) => (y?)
   require size(x) > 0 && size(w) > 0 else "ONNX Runtime refuses or crashes on an empty recurrent layer"
 
 # Quantisation
+
+corner ConvInteger (x, w, x_zero?, w_zero?) => (y)
+  require scalar_if_given(w_zero) else "ONNX Runtime has no zero point for each filter"
+
+corner com.microsoft.QGemm (a, a_step, a_zero, b, b_step, b_zero) => (y)
+  require rank(b_step) == rank(b_zero) else "ONNX Runtime needs a scale and its zero point to have one rank"
+
+def plain_scalars(ts) = true
+  require all([given(t) && rank(t) == 0 for t in ts]) else "ONNX Runtime needs every scale and zero point, as a scalar"
+
+corner com.microsoft.QLinearAdd, com.microsoft.QLinearMul (a, a_step, a_zero?, b, b_step, b_zero?, y_step, y_zero?) => (y)
+  require plain_scalars([a_step, a_zero, b_step, b_zero, y_step, y_zero])
+
+corner com.microsoft.QLinearAveragePool (x, x_step, x_zero?, y_step, y_zero?) => (y)
+  require plain_scalars([x_step, x_zero, y_step, y_zero])
+
+corner com.microsoft.QLinearLeakyRelu, com.microsoft.QLinearSigmoid (x, x_step, x_zero?, y_step, y_zero?) => (y)
+  require given(y_zero) else "ONNX Runtime crashes without the output's zero point"
+
+corner com.microsoft.MatMulNBits <int bits = 4> (T[] a, b, steps, zeros?) => (y)
+  require bits == 4 || (bits == 8 || T == float) && (!given(zeros) || dtype(zeros) == uint8)
+    else "ONNX Runtime has these dtypes for 4 bits only"
 
 corner MatMulInteger (a, b, a_zero?) => (y)
   require scalar_if_given(a_zero) else "ONNX Runtime has no scale or zero point for each row"
@@ -92,7 +180,14 @@ corner BatchNormalization until 13 <int spatial = 1> (x) => (y)
 corner com.microsoft.SkipLayerNormalization, com.microsoft.SkipSimplifiedLayerNormalization (x) => (y, mean?, deviation?)
   require !given(mean) && !given(deviation) else "ONNX Runtime never writes the mean and the deviation"
 
-corner LRN <int size> (x) => (y)
+corner GroupNormalization <int stash_type = 1> (x) => (y)
+  require stash_type != bfloat16 else "ONNX Runtime does not reduce bfloat16"
+
+corner MeanVarianceNormalization <ints axes = [0, 2, 3]> (x) => (y)
+  require len(axes) > 0 else "implementations disagree on an empty list of axes"
+
+corner LRN <int size, float alpha = 0.0001, float beta = 0.75> (x) => (y)
+  require alpha > 0.0 && beta > 0.0 else "ONNX Runtime needs a positive alpha and beta"
   require rank(x) == 4 && size % 2 == 1 else "ONNX Runtime implements LRN for images and odd sizes"
 
 corner LayerNormalization, RMSNormalization <int axis = -1> (T[S...] x) => (y)
@@ -108,7 +203,7 @@ corner Split since 18 <int axis = 0, int num_outputs?> (x) => (ys...)
   require !given(num_outputs) || ceil_div(shape(x)[axis], num_outputs) * (num_outputs - 1) < shape(x)[axis]
     else "ONNX Runtime needs the last part not to be empty"
 
-corner Slice, Pad (x) => (y)
+corner Slice, Pad, CenterCropPad (x) => (y)
   require rank(x) > 0 else "ONNX Runtime does not take a scalar here"
 
 corner Slice since 10 (x, starts, ends, axes?, steps?) => (y)
@@ -116,15 +211,26 @@ corner Slice since 10 (x, starts, ends, axes?, steps?) => (y)
       || all([step > 0 || end < 2147483647 for end, step in zip(values(ends), values(steps))])
     else "ONNX Runtime takes a backward slice that ends at INT_MAX to run to the start"
 
-def reflects_once(D, P) =
-    all([max(P[i], P[len(D) + i]) < max(D[i] + min(P[i], 0) + min(P[len(D) + i], 0), 1) for i in range(len(D))])
+# P has the pads in front of and behind the dimensions D of x.
+def can_pad(x, D, P, mode) = true
+  let kept = [D[i] + min(P[i], 0) + min(P[len(D) + i], 0) for i in range(len(D))]
+  require mode == "constant" || size(x) > 0 && all_positive(kept) else "ONNX Runtime pads nothing only with a constant"
+  require mode != "reflect" || all([p < n for p, n in zip(P, kept + kept)]) else "ONNX Runtime reflects at most once"
 
 corner Pad until 10 <string mode = "constant", ints pads> (x) => (y)
-  require mode != "reflect" || reflects_once(shape(x), pads) else "ONNX Runtime reflects at most once"
+  require can_pad(x, shape(x), pads, mode)
 
 corner Pad since 11 <string mode = "constant"> (x, pads, fill?, axes?) => (y)
-  require mode != "reflect" || reflects_once(given(axes) ? [shape(x)[a] for a in values(axes)] : shape(x), values(pads))
-    else "ONNX Runtime reflects at most once"
+  require mode == "constant" || can_pad(x, given(axes) ? [shape(x)[a] for a in values(axes)] : shape(x), values(pads), mode)
+
+corner ConstantOfShape (target) => (y)
+  require !(dtype(y) in float8_dtypes) else "ONNX Runtime fills no float8 tensor"
+
+corner RegexFullMatch <string pattern?> (x) => (y)
+  require given(pattern) else "ONNX Runtime needs a pattern"
+
+corner ai.onnx.ml.LabelEncoder until 1 <strings classes_strings?, int default_int64?, string default_string?> (x) => (y)
+  require given(classes_strings) else "ONNX Runtime needs the classes"
 
 corner ScatterElements, ScatterND since 16 <string reduction = "none"> (T[] x) => (y)
   require reduction == "none" || !(T in [float16, bfloat16]) && (!(T in [bool, string]) || reduction in ["add", "mul"])
@@ -152,7 +258,10 @@ corner Resize, Upsample since 9 until 10 <string mode = "nearest"> (T[] x, scale
   require interpolates(T, mode, unscaled(values(scales)))
 
 corner Resize since 11 <string mode = "nearest", ints axes?, int antialias = 0, int exclude_outside = 0,
-                        string keep_aspect_ratio_policy = "stretch"> (T[S...] x, roi?, scales?) => (y)
+                        string keep_aspect_ratio_policy = "stretch"> (T[S...] x, roi?, scales?, sizes?) => (y)
+  require none_negative(or_else(axes, [])) else "ONNX Runtime gets negative axes wrong, or crashes on them"
+  require !given(sizes) || size(sizes) > 0 else "ONNX Runtime does not take an empty sizes for one that is missing"
+  require !given(sizes) || size(y) > 0 else "ONNX Runtime does not resize to a size of 0"
   let A = [from_front(a, len(S)) for a in or_else(axes, range(len(S)))]
   let K = given(scales) && size(scales) > 0 ? unscaled(values(scales))
     : [integer(S[a] == shape(y)[a] && keep_aspect_ratio_policy == "stretch") for a in A]
@@ -160,3 +269,6 @@ corner Resize since 11 <string mode = "nearest", ints axes?, int antialias = 0, 
   require antialias == 0 || mode != "nearest" else "ONNX Runtime has no antialiasing for the nearest mode"
   require exclude_outside == 0 || mode == "cubic" || antialias == 1
     else "ONNX Runtime takes exclude_outside only for the cubic mode or antialiasing"
+
+corner GridSample (x) => (y)
+  require rank(x) in [4, 5] else "ONNX Runtime samples images and volumes only"
