@@ -6,7 +6,7 @@
 
 #include "runner/surgery.h"
 
-enum { MOST_WORDS = 40 };
+enum { SHORTEST_CLAUSE = 4, MOST_WORDS = 24 };
 
 // The end of the quotation or the brackets that open at `at`; `at` if there are none.
 static const char *end_of_aside(const char *start, const char *at) {
@@ -37,11 +37,14 @@ static bool is_plain_word(const char *word) {
   return !gs_dtype_named(word);
 }
 
+// Compilers put context in front of a message, with colons between; the last clause of the first line is the cause.
 const char *gs_normalise_message(gs_arena *arena, const char *message) {
   gs_strings words = {0};
-  for (const char *at = message; *at && words.count < MOST_WORDS;) {
+  size_t clause = 0, cause = 0;
+  for (const char *at = message; *at && (*at != '\n' || words.count < SHORTEST_CLAUSE);) {
     const char *end = end_of_aside(message, at);
     if (end > at || !in_word(at)) {
+      clause = *at == ':' ? words.count : clause;
       at = end + 1;
       continue;
     }
@@ -50,9 +53,11 @@ const char *gs_normalise_message(gs_arena *arena, const char *message) {
     const char *word = gs_strndup(arena, at, (size_t)(end - at));
     if (is_plain_word(word))
       GS_PUSH(arena, &words, word);
+    cause = words.count - clause >= SHORTEST_CLAUSE ? clause : cause;
     at = end;
   }
-  return gs_join(arena, &words, " ");
+  size_t count = words.count - cause < MOST_WORDS ? words.count - cause : MOST_WORDS;
+  return count ? gs_join(arena, &(gs_strings){words.items + cause, count}, " ") : "";
 }
 
 const char *gs_failure_key(gs_arena *arena, const gs_trial *trial) {
@@ -73,24 +78,34 @@ bool gs_graft_is_blamed(gs_arena *arena, const gs_target *target, const gs_graft
   return false;
 }
 
-static const char *passes_and_failure(gs_arena *arena, const gs_finding *finding) {
-  return gs_format(arena, "%s: %s", finding->passes.count ? gs_join(arena, &finding->passes, " + ") : "no pass",
-                   gs_failure_key(arena, &finding->trial));
+// A near miss is "kind: what was changed", or several of those.
+static const char *change_key(gs_arena *arena, const char *near_miss, bool in_detail) {
+  if (!near_miss)
+    return "as written";
+  if (strstr(near_miss, "; "))
+    return "several changes";
+  size_t length = strcspn(near_miss, ":");
+  const char *kind = gs_strndup(arena, near_miss, length);
+  return in_detail ? gs_format(arena, "%s %s", kind, gs_normalise_message(arena, near_miss + length)) : kind;
 }
 
-// An error's message tells its cause. For other failures, the best guess before reduction is how the test was made.
+// Before reduction, the best guess at a cause is how the test was made. Wrong values say least for themselves, and so
+// need most of that.
 const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
-  gs_text symptom = {.arena = arena};
-  gs_put(&symptom, passes_and_failure(arena, finding));
-  if (finding->trial.result == GS_OPTIMISER_ERROR)
-    return gs_text_string(&symptom);
-  bool any_blamed = false;
+  const char *failure =
+      gs_format(arena, "%s: %s", gs_join(arena, &finding->passes, " + "), gs_failure_key(arena, &finding->trial));
+  bool in_detail = finding->trial.difference.kind == GS_VALUES_DIFFER;
   GS_EACH (graft, finding->test.grafts)
-    any_blamed = any_blamed || gs_graft_is_blamed(arena, target, graft, &finding->passes);
-  GS_EACH (graft, finding->test.grafts)
-    if (!any_blamed || gs_graft_is_blamed(arena, target, graft, &finding->passes))
-      gs_putf(&symptom, "; %s (%s)", graft->pattern, graft->near_miss ? gs_normalise_message(arena, graft->near_miss) : "");
-  return gs_text_string(&symptom);
+    if (gs_graft_is_blamed(arena, target, graft, &finding->passes))
+      return gs_format(arena, "%s; %s; %s", failure, in_detail ? graft->pattern : "",
+                       change_key(arena, graft->near_miss, in_detail));
+  return failure;
+}
+
+static gs_strings operators_except(gs_arena *arena, const gs_target *target, const gs_model *model, const char *list) {
+  gs_strings operators = gs_model_operators(arena, model), excepted = gs_operator_list(arena, target, list);
+  GS_KEEP(op, operators, !gs_contains(&excepted, *op));
+  return operators;
 }
 
 // One bug can fail in many ways, so what the pass overlooks comes before how it fails. Passes after the first only take
@@ -102,8 +117,9 @@ const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding
   const char *failure = gs_format(arena, "%s: %s", pass, gs_failure_key(arena, &finding->trial));
   if (finding->trial.difference.kind != GS_VALUES_DIFFER)
     return failure;
-  gs_strings operators = gs_model_operators(arena, finding->test.model);
-  gs_strings neutral = gs_operator_list(arena, target, "neutral_operators");
-  GS_KEEP(op, operators, !gs_contains(&neutral, *op));
+  // A pass that handles one operator which only moves data tends to handle them all, in the same code.
+  gs_strings operators = operators_except(arena, target, finding->test.model, "exact_operators");
+  if (!operators.count)
+    operators = operators_except(arena, target, finding->test.model, "neutral_operators");
   return operators.count ? gs_format(arena, "%s in %s", failure, gs_join(arena, &operators, ", ")) : failure;
 }

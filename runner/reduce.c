@@ -6,7 +6,9 @@
 #include "runner/reducer.h"
 
 // A step that crashes costs a restart, and one that hangs costs seconds.
-enum { BUDGET = 3000, CRASH_COST = 5, HANG_COST = 60 };
+enum { BUDGET = 1200, NODES_PER_COST = 16, CRASH_COST = 3, HANG_COST = 30 };
+// If more nodes than this each cure a failure, the pass fires for other reasons, and they say nothing.
+enum { MOST_NODE_CONDITIONS = 2 };
 
 static void free_arena(void *arena) { gs_arena_free(arena); }
 
@@ -59,6 +61,7 @@ static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
   }
   gs_trial trial = gs_judge(oracle, (gs_strings){0}, NULL);
   size_t cost = trial.result == GS_HANG ? HANG_COST : trial.result == GS_CRASH ? CRASH_COST : 1;
+  cost += test->model->graph.nodes.count / NODES_PER_COST;
   reducer->budget -= cost < reducer->budget ? cost : reducer->budget;
   return trial;
 }
@@ -99,6 +102,12 @@ bool gs_try_removal(gs_reducer *reducer) {
   bool plainer = trial.difference.kind > GS_VALUES_DIFFER && reducer->finding->passes.count &&
                  reducer->finding->trial.difference.kind <= GS_VALUES_DIFFER && reducer->finding->trial.result != GS_CRASH;
   return (plainer || fails_alike(reducer, &trial)) && keep_if_blame_holds(reducer, &oracle, &trial);
+}
+
+bool gs_try_resize(gs_reducer *reducer) {
+  gs_oracle oracle;
+  gs_trial trial = run_candidate(reducer, &oracle);
+  return fails_alike(reducer, &trial) && keep_if_blame_holds(reducer, &oracle, &trial);
 }
 
 static bool same_outputs(const gs_outcome *a, const gs_outcome *b) {
@@ -151,6 +160,9 @@ static void shrink(gs_reducer *reducer) {
 static gs_strings find_conditions(gs_reducer *reducer) {
   if (!reducer->finding->passes.count || reducer->finding->trial.result == GS_HANG)
     return (gs_strings){0};
+  GS_EACH (node, gs_current_graph(reducer)->nodes) // The steps do not reach what matters inside these.
+    if (gs_wraps_nodes(reducer->finding->test.model, node))
+      return (gs_strings){0};
   reducer->probing = true;
   gs_reduce_nodes(reducer);
   gs_normalise(reducer);
@@ -158,6 +170,8 @@ static gs_strings find_conditions(gs_reducer *reducer) {
   if (reducer->finding->trial.difference.kind != GS_VALUES_DIFFER)
     gs_reduce_dimensions(reducer);
   reducer->probing = false;
+  if (reducer->conditions[GS_GIVEN_NODE].count > MOST_NODE_CONDITIONS)
+    reducer->conditions[GS_GIVEN_NODE].count = 0;
   gs_strings *telling = reducer->conditions;
   while (!telling->count && telling < reducer->conditions + GS_CONDITION_KINDS - 1)
     telling++;
@@ -204,6 +218,7 @@ void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   if (reducer.validity == GS_NOT_VALID)
     reducer.validity = GS_MAYBE_VALID;
   shrink(&reducer);
+  reducer.budget += BUDGET / 10; // for the last two, however much shrinking took
   finding->conditions = find_conditions(&reducer);
   gs_simplify_values(&reducer);
   finding->proved = reducer.validity >= GS_VALID;

@@ -58,7 +58,13 @@ static bool try_new_shapes(gs_reducer *reducer) {
         type.dims.items[axis] = input->type.dims.items[axis];
     input->type = type;
   }
-  return gs_try_change(reducer);
+  return gs_try_resize(reducer);
+}
+
+static void takes_shape(gs_reducer *reducer, ptrdiff_t only) {
+  GS_EACH (node, gs_current_graph(reducer)->nodes)
+    if (only != EVERY && gs_contains(&node->inputs, source(reducer->candidate, (size_t)only)->name))
+      gs_step_takes(reducer, GS_GIVEN_SHAPE, "the shape of %s's operand", node->op);
 }
 
 static bool looks_like_shape(const gs_tensor *tensor) {
@@ -122,8 +128,7 @@ static bool flatten_axis(gs_reducer *reducer, ptrdiff_t only, size_t back) {
       changed++;
     }
   }
-  if (only != EVERY)
-    gs_step_takes(reducer, GS_GIVEN_SHAPE, "an operand's shape");
+  takes_shape(reducer, only);
   return changed > (only == EVERY) && try_new_shapes(reducer);
 }
 
@@ -146,8 +151,7 @@ static bool lower_rank(gs_reducer *reducer, ptrdiff_t only) {
       changed++;
     }
   }
-  if (only != EVERY)
-    gs_step_takes(reducer, GS_GIVEN_SHAPE, "an operand's shape");
+  takes_shape(reducer, only);
   return changed > (only == EVERY) && try_new_shapes(reducer);
 }
 

@@ -90,17 +90,35 @@ static int operand_order(const gs_graph *graph, const char *name) {
   return gs_find_tensor(&graph->initializers, name) ? 2 : gs_find_value(&graph->inputs, name) != NULL;
 }
 
+// Any swap may show that the pass overlooks the order; only one that keeps the meaning is worth keeping.
 static bool order_operands(gs_reducer *reducer, size_t index, const gs_strings *commutative) {
   gs_graph *graph = &gs_begin_step(reducer)->model->graph;
   gs_node *node = &graph->nodes.items[index];
   const char **inputs = node->inputs.items;
-  if (!gs_contains(commutative, gs_qualified_op(reducer->scratch, node)) || node->inputs.count != 2 ||
-      operand_order(graph, inputs[0]) <= operand_order(graph, inputs[1]))
+  if (node->inputs.count != 2 || gs_same(inputs[0], inputs[1]))
+    return false;
+  bool tidies = gs_contains(commutative, gs_qualified_op(reducer->scratch, node)) &&
+                operand_order(graph, inputs[0]) > operand_order(graph, inputs[1]);
+  if (!tidies && !reducer->probing)
     return false;
   const char *first = inputs[0];
   inputs[0] = inputs[1];
   inputs[1] = first;
-  gs_step_takes(reducer, GS_GIVEN_ORDER, "the order of %s's operands", node->op);
+  gs_step_takes(reducer, GS_GIVEN_ORDER, "the order of operands");
+  return gs_try_change(reducer);
+}
+
+// Passes expect their parameters to be constants. One input stays, or the whole model would be folded.
+static bool make_constant(gs_reducer *reducer, size_t index) {
+  gs_test *test = gs_begin_step(reducer);
+  gs_tensor value = test->inputs.items[index];
+  gs_graph *graph = &test->model->graph;
+  if (test->inputs.count < 2 || gs_find_tensor(&graph->initializers, value.name) ||
+      (gs_tensor_count(&value) != 1 && !reducer->probing))
+    return false;
+  GS_KEEP(input, graph->inputs, !gs_same(input->name, value.name));
+  gs_add_source(reducer->scratch, test, value, true);
+  gs_step_takes(reducer, GS_GIVEN_INPUT, "an operand that is not constant");
   return gs_try_change(reducer);
 }
 
@@ -116,5 +134,7 @@ bool gs_normalise(gs_reducer *reducer) {
     while (drop_last_input(reducer, i))
       any = true;
   }
+  for (size_t i = reducer->finding->test.inputs.count; i-- > 0;)
+    any |= make_constant(reducer, i);
   return any;
 }

@@ -25,7 +25,7 @@ static gs_map reads_of(gs_arena *arena, const gs_nodes *nodes) {
 
 static void takes_node(gs_reducer *reducer, const gs_node *node) {
   gs_strings neutral = gs_operator_list(reducer->scratch, reducer->bench->target, "neutral_operators");
-  gs_step_takes(reducer, GS_GIVEN_NODE, "%s", !node || gs_contains(&neutral, node->op) ? "a neighbour" : node->op);
+  gs_step_takes(reducer, GS_GIVEN_NODE, "%s", gs_contains(&neutral, node->op) ? "a neighbour" : node->op);
 }
 
 // Keeps the marked nodes. What they read from the others becomes an input, or a constant, with the value that it had;
@@ -57,7 +57,7 @@ static bool keep_only(gs_reducer *reducer, const bool *marked) {
       if (gs_map_get(&lost, *name) && !gs_map_get(&needed, *name))
         gs_add_output(arena, graph, *name);
   graph->nodes = kept;
-  if (removed.count == 1)
+  if (removed.count == 1 && reducer->probing)
     takes_node(reducer, removed.items);
   return gs_try_removal(reducer);
 }
@@ -105,8 +105,9 @@ static bool drop_outputs(gs_reducer *reducer) {
   for (size_t i = gs_current_graph(reducer)->outputs.count; i-- > 0 && gs_current_graph(reducer)->outputs.count > 1;) {
     gs_graph *graph = &gs_begin_step(reducer)->model->graph;
     const gs_value *dropped = &graph->outputs.items[i];
+    if (is_read(reducer->scratch, &graph->nodes, dropped->name))
+      gs_step_takes(reducer, GS_GIVEN_NODE, "an inner value that is an output");
     GS_KEEP(output, graph->outputs, output != dropped);
-    takes_node(reducer, NULL);
     any |= gs_try_removal(reducer);
   }
   return any;

@@ -11,6 +11,7 @@ typedef enum gs_condition_kind {
   GS_GIVEN_DTYPE,
   GS_GIVEN_ORDER,
   GS_GIVEN_ATTRIBUTE,
+  GS_GIVEN_INPUT,
   GS_GIVEN_SHAPE,
   GS_CONDITION_KINDS,
 } gs_condition_kind;
@@ -39,6 +40,8 @@ void gs_step_takes(gs_reducer *reducer, gs_condition_kind kind, const char *form
 // Each ends the step, and says whether the copy was kept.
 // For a step that only removes: the failure may give way to a plainer one, such as an error to the wrong shape behind it.
 bool gs_try_removal(gs_reducer *reducer);
+// For a step that changes only sizes.
+bool gs_try_resize(gs_reducer *reducer);
 // For a step that changes what the model computes.
 bool gs_try_change(gs_reducer *reducer);
 

@@ -49,6 +49,8 @@ OUT_OF_REACH = {
     "MatMulActivationFusion",
     "MemcpyTransformer",
 }
+# When these change the graph the others run again, and so act later.
+RUN_AGAIN_AFTER = {"FuseFp16InitializerToFp32NodeTransformer"}
 OPT_IN_KEYS = (
     "optimization.enable_gelu_approximation",
     "session.enable_dq_matmulnbits_fusion",
@@ -83,7 +85,7 @@ def available() -> list[str]:
     """In running order."""
     transformers = _logged_transformers() or UNLOGGED_TRANSFORMERS.split()
     names = (name for entry in transformers for name in (_rules(entry) if entry in RULE_GROUPS else [entry]))
-    return [name for name in names if name not in OUT_OF_REACH]
+    return sorted((name for name in names if name not in OUT_OF_REACH), key=lambda name: name not in RUN_AGAIN_AFTER)
 
 
 def absent() -> list[str]:

@@ -11,6 +11,8 @@ static void messages_lose_what_varies(void **state) {
   const char *second = "[E] : 2 : /other/clip.cc:99 Node input 'q' (x) can't be int32: got {} and -4.5.";
   assert_string_equal(gs_normalise_message(*state, first), "Node input can't be got and");
   assert_string_equal(gs_normalise_message(*state, second), "Node input can't be got and");
+  assert_string_equal(gs_normalise_message(*state, "while it ran the body: data must have rank 1\nmore lines follow"),
+                      "data must have rank");
   assert_string_equal(gs_normalise_message(*state, "rank < 2 in (an open \"bracket"), "rank in an open bracket");
 }
 
