@@ -52,6 +52,9 @@ corner OneHot (indices) => (y)
 corner ConstantOfShape <tensor value?> (target) => (y)
   require !given(value) || rank(value) == 1 else "ONNX needs the value to have rank 1"
 
+corner SequenceEmpty <int dtype = 1> () => (s)
+  require dtype != 0 else "the rule takes 0 for a dtype that is not known"
+
 corner SplitToSequence (x, split?) => (s)
   require !given(split) || size(split) > 0 else "ONNX takes no empty split"
 

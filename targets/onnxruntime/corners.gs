@@ -4,7 +4,8 @@
 
 # Convolution and pooling
 
-corner Conv, ConvInteger, QLinearConv, com.microsoft.FusedConv, MaxPool, AveragePool, LpPool
+corner Conv, ConvInteger, QLinearConv, com.microsoft.FusedConv, com.microsoft.QLinearConv, MaxPool, AveragePool,
+       LpPool, com.microsoft.NhwcMaxPool
     <string auto_pad = "NOTSET", ints dilations?> (x) => (y)
   require !pads_to_same(auto_pad) || all([d == 1 for d in or_else(dilations, [])])
     else "ONNX Runtime does not combine SAME padding with dilations"
@@ -68,7 +69,10 @@ corner QLinearMatMul (a, a_step, a_zero, b) => (y)
 corner com.microsoft.FusedMatMul, com.microsoft.MatMulIntegerToFloat, OneHot, LpNormalization, GroupNormalization,
        DFT, STFT, Multinomial, MaxRoiPool, NegativeLogLikelihoodLoss, SoftmaxCrossEntropyLoss, AffineGrid, Attention,
        com.microsoft.Attention, com.microsoft.BiasGelu, com.microsoft.FastGelu, com.microsoft.SkipLayerNormalization,
-       com.microsoft.SkipSimplifiedLayerNormalization (x, other?) => (y)
+       com.microsoft.SkipSimplifiedLayerNormalization, com.microsoft.EmbedLayerNormalization, com.microsoft.NhwcMaxPool,
+       com.microsoft.QLinearConv, com.microsoft.QLinearAveragePool, com.microsoft.QLinearGlobalAveragePool,
+       ai.onnx.ml.ArrayFeatureExtractor, ai.onnx.ml.FeatureVectorizer, ai.onnx.ml.Imputer, ai.onnx.ml.Scaler,
+       ai.onnx.ml.LinearClassifier, ai.onnx.ml.OneHotEncoder (x, other?) => (y)
   require size(x) > 0 && size(y) > 0 && (!given(other) || size(other) > 0)
     else "ONNX Runtime refuses or crashes on an empty tensor here"
 
@@ -90,6 +94,12 @@ corner Einsum <string equation> (xs...) => (y)
 
 corner Mish until 21 (T[] x) => (y)
   require T != double else "ONNX Runtime lacks the Softplus that a double Mish expands to"
+
+corner Swish since 25 (x) => (y)
+  require false else "ONNX Runtime expands Swish at opset 24 alone"
+
+corner STFT (x, step, window?, length?) => (y)
+  require given(window) || given(length) else "ONNX Runtime needs a window or a frame_length"
 
 corner DFT (x) => (y)
   require rank(x) > 2 else "ONNX Runtime takes a signal of rank 2 to have no axis for real and imaginary parts"
@@ -119,6 +129,14 @@ corner com.microsoft.Attention <ints qkv_hidden_sizes?, int past_present_share_b
   require !given(mask) || rank(mask) < 4 else "the CPU kernel takes no mask of rank 4"
   require !given(present) || !given(qkv_hidden_sizes) || qkv_hidden_sizes[1] == qkv_hidden_sizes[2]
     else "the present state has no room for keys and values of different sizes"
+
+corner RotaryEmbedding <int num_heads = 0> (x, cosines, sines, positions?) => (y)
+  require num_heads >= 0 else "ONNX Runtime holds the numbers of heads against inputs of rank 4 too"
+  require !given(positions) || shape(positions)[-1] <= shape(cosines)[0] else "ONNX Runtime needs a cache as long as the sequence"
+
+corner com.microsoft.EmbedLayerNormalization (words, segments?, table) => (y, mask_index?)
+  require given(mask_index) else "ONNX Runtime crashes without the output mask_index"
+  require size(table) > 0 else "ONNX Runtime refuses or crashes on an empty tensor here"
 
 corner RNN <floats activation_alpha?, floats activation_beta?> (x, w) => (y?)
   require all([!given(V) || len(V) >= shape(w)[0] for V in [activation_alpha, activation_beta]])
@@ -223,6 +241,30 @@ corner Pad until 10 <string mode = "constant", ints pads> (x) => (y)
 corner Pad since 11 <string mode = "constant"> (x, pads, fill?, axes?) => (y)
   require mode == "constant" || can_pad(x, given(axes) ? [shape(x)[a] for a in values(axes)] : shape(x), values(pads), mode)
 
+corner ScatterND (x, indices) => (y)
+  require shape(indices)[-1] > 0 else "ONNX Runtime crashes on an index of no items"
+
+corner TopK (x) => (y)
+  require size(x) > 0 else "ONNX Runtime refuses or crashes on an empty tensor here"
+
+corner SplitToSequence <int keepdims = 1> (x, split?) => (s)
+  require keepdims == 1 || !given(split) || rank(split) == 1 else "ONNX Runtime heeds keepdims beside a scalar split"
+
+corner SequenceErase (s) => (rest)
+  require !known(items(s)) || len(items(s)) > 0 else "the rule takes an unknown position in an empty sequence"
+
+corner StringNormalizer (x) => (y)
+  require false else "ONNX Runtime needs a locale that the machine may lack"
+
+corner ai.onnx.ml.LinearClassifier <floats intercepts?> (x) => (y)
+  require given(intercepts) else "ONNX Runtime needs intercepts"
+
+corner ai.onnx.ml.OneHotEncoder <int zeros = 1> (x) => (y)
+  require zeros == 1 else "without zeros, whether it runs depends on the data"
+
+corner ai.onnx.ml.Scaler <floats offset?, floats scale?> (x) => (y)
+  require rank(x) <= 2 else "ONNX Runtime takes the features from the second axis"
+
 corner ConstantOfShape (target) => (y)
   require !(dtype(y) in float8_dtypes) else "ONNX Runtime fills no float8 tensor"
 
@@ -233,7 +275,7 @@ corner ai.onnx.ml.LabelEncoder until 1 <strings classes_strings?, int default_in
   require given(classes_strings) else "ONNX Runtime needs the classes"
 
 corner ScatterElements, ScatterND since 16 <string reduction = "none"> (T[] x) => (y)
-  require reduction == "none" || !(T in [float16, bfloat16]) && (!(T in [bool, string]) || reduction in ["add", "mul"])
+  require reduction == "none" || !(T in [float16, bfloat16]) && T != string && (T != bool || reduction in ["add", "mul"])
     else "ONNX Runtime lacks this reduction for this dtype"
 
 corner Cast, CastLike (x) => (y)
