@@ -146,8 +146,8 @@ static json_t *entry_json(const gs_library_entry *entry, const gs_pattern_proof 
 
 static json_t *report_json(const gs_library_report *report, const gs_pattern_proof *proofs) {
   json_t *patterns = json_array();
-  for (size_t i = 0; i < report->entries.count; i++)
-    json_array_append_new(patterns, entry_json(&report->entries.items[i], &proofs[i]));
+  GS_EACH (entry, report->entries)
+    json_array_append_new(patterns, entry_json(entry, &proofs[entry - report->entries.items]));
   const gs_target *target = report->target;
   return json_pack("{s:o, s:o, s:o, s:o, s:o}", "name", gs_json_string(target->name), "version",
                    gs_json_string(target->version), "patterns", patterns, "unreached_passes",

@@ -1,10 +1,9 @@
 // Shares a library's patterns among threads, each with a worker, and gathers what they found.
 #include "jobs/library/library.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 
+#include "ir/parallel.h"
 #include "jobs/library/firing.h"
 #include "jobs/library/overlap.h"
 
@@ -57,40 +56,17 @@ static gs_library_entry classify(gs_arena *arena, const gs_target *target, const
   return entry;
 }
 
-typedef struct queue {
-  const gs_library_options *options;
+typedef struct measurement {
+  size_t instances;
   gs_library_report *report;
-  atomic_size_t next; // entry
-} queue;
+  const gs_bench *benches; // one for each thread
+} measurement;
 
-typedef struct lane {
-  queue *queue;
-  gs_bench bench;
-  pthread_t thread;
-  bool started;
-} lane;
-
-static void *work(void *argument) {
-  lane *self = argument;
-  const gs_library_options *options = self->queue->options;
-  const gs_bench *bench = &self->bench;
-  while (!gs_worker_fault(bench->worker)) {
-    size_t index = atomic_fetch_add(&self->queue->next, 1);
-    if (index >= options->patterns.count)
-      break;
-    gs_library_entry *entry = &self->queue->report->entries.items[index];
-    if (entry->firing == GS_NO_INSTANCE)
-      gs_measure_firing(bench, options->instances, entry);
-  }
-  return NULL;
-}
-
-static void free_arena(void *arena) { gs_arena_free(arena); }
-
-static gs_arena *child_arena(gs_arena *parent) {
-  gs_arena *child = gs_arena_new(parent);
-  gs_arena_defer(parent, free_arena, child);
-  return child;
+static void measure_entry(void *data, size_t thread, size_t index) {
+  const measurement *shared = data;
+  gs_library_entry *entry = &shared->report->entries.items[index];
+  if (entry->firing == GS_NO_INSTANCE && !gs_worker_fault(shared->benches[thread].worker))
+    gs_measure_firing(&shared->benches[thread], shared->instances, entry);
 }
 
 // NULL when no pattern can be grafted, which leaves each without an instance.
@@ -115,32 +91,23 @@ static bool measure(gs_arena *arena, gs_arena *temporary, const gs_library_optio
   if (!generator)
     return true;
   size_t count = options->threads < options->patterns.count ? options->threads : options->patterns.count;
-  queue work_left = {.options = options, .report = report};
-  lane *lanes = GS_ARRAY(temporary, lane, count);
+  gs_arena **results = gs_result_arenas(arena, count), **tools = gs_result_arenas(temporary, count);
+  gs_arena **scratch = gs_result_arenas(temporary, count);
+  gs_bench *benches = GS_ARRAY(temporary, gs_bench, count);
   for (size_t i = 0; i < count; i++) {
-    gs_arena *own = child_arena(temporary);
-    gs_bench bench = {.arena = child_arena(arena),
-                      .scratch = child_arena(temporary),
-                      .verifier = *options->verifier,
-                      .generator = generator,
-                      .worker = gs_worker_start(own, options->worker, diags)};
-    if (!bench.worker)
+    benches[i] = (gs_bench){results[i], scratch[i], *options->verifier, generator,
+                            gs_worker_start(tools[i], options->worker, diags)};
+    if (!benches[i].worker)
       return false;
-    bench.verifier.solver = gs_solver_new(own);
-    bench.verifier.support = &report->target->support;
-    lanes[i] = (lane){.queue = &work_left, .bench = bench};
+    benches[i].verifier.solver = gs_solver_new(tools[i]);
+    benches[i].verifier.support = &report->target->support;
   }
-  // If a thread cannot start, the others do its share.
-  for (size_t i = 1; i < count; i++)
-    lanes[i].started = pthread_create(&lanes[i].thread, NULL, work, &lanes[i]) == 0;
-  work(&lanes[0]);
-  const char *fault = NULL;
-  for (size_t i = 0; i < count; i++) {
-    if (lanes[i].started)
-      pthread_join(lanes[i].thread, NULL);
-    fault = fault ? fault : gs_worker_fault(lanes[i].bench.worker);
-  }
-  return !fault || gs_error(diags, GS_NOWHERE, "%s", fault);
+  gs_parallel_for(temporary, report->entries.count, count, measure_entry,
+                  &(measurement){options->instances, report, benches});
+  for (size_t i = 0; i < count; i++)
+    if (gs_worker_fault(benches[i].worker))
+      return gs_error(diags, GS_NOWHERE, "%s", gs_worker_fault(benches[i].worker));
+  return true;
 }
 
 static bool covers(gs_arena *scratch, const gs_library_options *options, size_t general, size_t special) {
@@ -181,11 +148,11 @@ bool gs_check_library(gs_arena *arena, const gs_library_options *options, gs_lib
     return false;
   for (size_t i = 0; i < options->patterns.count; i++)
     GS_PUSH(arena, &report->entries, classify(arena, report->target, options->patterns.items[i], &options->proofs[i]));
-  gs_arena *temporary = child_arena(arena);
+  gs_arena *temporary = gs_arena_new(arena);
   bool measured = measure(arena, temporary, options, report, diags);
   for (size_t i = 0; measured && i < report->entries.count; i++)
     find_cover(temporary, options, report, i);
-  gs_arena_reset(temporary);
+  gs_arena_free(temporary);
   GS_EACH (pass, report->target->passes)
     if (!is_reached(report, *pass))
       GS_PUSH(arena, &report->unreached, *pass);
