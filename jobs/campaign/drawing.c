@@ -8,7 +8,7 @@
 #include "ir/map.h"
 #include "jobs/campaign/markup.h"
 
-enum { MOST_NODES = 60, MOST_LINES = 9, LONGEST_LINE = 40, MOST_VALUES = 4, SWEEPS = 5 };
+enum { MOST_NODES = 60, MOST_LINES = 9, LONGEST_LINE = 48, MOST_VALUES = 4, SWEEPS = 5 };
 // In pixels, for a monospace font of 12.
 static const double LETTER = 7.25, LINE = 15, PADDING = 6, GAP = 16, LAYER_GAP = 30, MARGIN = 4;
 

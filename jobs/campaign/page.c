@@ -131,8 +131,10 @@ static void print_origin(gs_text *out, const gs_example *finding, gs_strings *gr
   print_fact(out, "Seed graph", json_string_value(json_object_get(manifest, "seed")));
   for (size_t i = 0; i < json_array_size(grafts); i++) {
     const json_t *graft = json_array_get(grafts, i), *nodes = json_object_get(graft, "nodes");
-    print_fact(out, "Pattern", json_string_value(json_object_get(graft, "pattern")));
-    print_fact(out, "Near miss", json_string_value(json_object_get(graft, "near_miss")));
+    const char *pattern = json_string_value(json_object_get(graft, "pattern"));
+    const char *near_miss = json_string_value(json_object_get(graft, "near_miss"));
+    print_fact(out, "Graft",
+               pattern && near_miss ? gs_format(arena, "%s, near miss (%s)", pattern, near_miss) : pattern);
     for (size_t j = 0; j < json_array_size(nodes); j++)
       GS_PUSH(arena, grafted, gs_strdup(arena, json_string_value(json_array_get(nodes, j))));
   }

@@ -52,7 +52,7 @@ static const char *failure_signature(gs_test_record *record, const gs_target *ta
   const char *failure = gs_format(record->arena, "%s: %s", gs_join(arena, &finding->passes, " + "),
                                   gs_failure_key(arena, &finding->trial));
   GS_EACH (graft, finding->test.grafts)
-    if (finding->trial.result != GS_OPTIMISER_ERROR && gs_graft_is_blamed(arena, target, graft, &finding->passes))
+    if (gs_graft_is_blamed(arena, target, graft, &finding->passes))
       return gs_format(record->arena, "%s; %s; %s", failure, graft->pattern, near_miss_kind(arena, graft));
   return failure;
 }

@@ -1,6 +1,8 @@
 // Replays stored findings through the oracle, and says which still fail.
 #include "jobs/campaign/replay.h"
 
+#include <inttypes.h>
+
 #include "ir/json.h"
 #include "jobs/campaign/summary.h"
 
@@ -25,6 +27,13 @@ static size_t count_fixed(const gs_replays *replays) {
 }
 
 static void judge(gs_arena *arena, gs_arena *scratch, const gs_bench *bench, gs_test *test, gs_replay *replay) {
+  int64_t opset = gs_opset_version(&test->model->opsets, ""), newest = bench->target->support.newest_opset;
+  if (opset > newest) {
+    replay->result = GS_INVALID;
+    replay->detail =
+        gs_format(arena, "the model has opset %" PRId64 ", and the compiler reads up to %" PRId64, opset, newest);
+    return;
+  }
   // An older compiler refuses a newer IR version even where the model uses nothing of it.
   if (test->model->ir_version > bench->target->support.newest_ir_version)
     test->model->ir_version = bench->target->support.newest_ir_version;

@@ -4,6 +4,7 @@
 #include "frontend/builtin.h"
 #include "frontend/frontend.h"
 #include "ir/file.h"
+#include "ir/version.h"
 #include "jobs/campaign/campaign.h"
 
 static const char *fingerprint(gs_arena *arena, size_t count, uint64_t hash) {
@@ -64,6 +65,7 @@ bool gs_campaign_settings(gs_arena *arena, const gs_campaign *campaign, gs_setti
   const gs_generator_options *options = campaign->generator_options;
   const char *rules = rules_fingerprint(arena, &campaign->rule_files, diags);
   const gs_setting list[] = {
+      {"graftsmith", GS_VERSION},
       {"target", campaign->target->name},
       {"target_version", campaign->target->version},
       {"seed", gs_format(arena, "%" PRIu64, options->seed)},

@@ -167,12 +167,12 @@ void gs_print_excerpt(gs_text *out, const char *text) {
 
 static void print_example(gs_text *out, const gs_summary *summary, const gs_example *example) {
   gs_arena *arena = out->arena;
-  gs_putf(out, "  %-13s %s", gs_example_folder(arena, example), example->kind);
+  gs_putf(out, "  %-13s ", gs_example_folder(arena, example));
   if (gs_same(example->category, GS_TALLY_FINDING))
-    gs_putf(out, " in %s", gs_blame_text(arena, &example->passes));
-  gs_putf(out, ": %s, %s%s\n", gs_counted(arena, example->count, "test"), gs_counted(arena, example->nodes, "node"),
+    gs_putf(out, "%s in %s: ", example->kind, gs_blame_text(arena, &example->passes));
+  gs_putf(out, "%s, %s%s\n", gs_counted(arena, example->count, "test"), gs_counted(arena, example->nodes, "node"),
           gs_is_known(summary, example) ? " (known)" : "");
-  gs_print_excerpt(out, gs_same(example->kind, gs_result_name(GS_MISMATCH)) ? gs_cause_text(example) : example->detail);
+  gs_print_excerpt(out, gs_cause_text(example));
 }
 
 static void print_totals(gs_text *out, const gs_summary *summary) {

@@ -9,6 +9,7 @@ from graftsmith_worker import Description, Tensor, Worker, serve
 
 # Tests rewrite these lines.
 VERSION = "1"
+NEWEST_OPSET = 21
 BUGS = {"FoldSoftsign", "FoldAbs"}
 REFUSED = "Floor"
 MESSAGE = "cannot fold"
@@ -23,7 +24,7 @@ def has(model, operator):
 
 class Mock(Worker):
     def describe(self):
-        return Description("mock", VERSION, passes=list(PASSES))
+        return Description("mock", VERSION, passes=list(PASSES), newest_opset=NEWEST_OPSET)
 
     def compile(self, job):
         time.sleep(DELAY)

@@ -321,6 +321,9 @@ def test_stored_findings_are_replayed_first(graftsmith, undisturbed, tmp_path):
     report = graftsmith.json(*better.run(tmp_path / "new", "-n", 0, "--replay-first", undisturbed), status=1)
     status = {replay["bucket"].split(":")[0]: replay["status"] for replay in report["replayed"]["findings"]}
     assert (status["FoldSoftsign"], status["FoldAbs"]) == ("fixed", "failing")
+    older = Mock(tmp_path / "older", VERSION="0", NEWEST_OPSET=6)
+    undecided = graftsmith("replay", undisturbed, "--target", older.script, status=3).stdout
+    assert "and the compiler reads up to 6" in undecided and "0 fixed" in undecided
     # A development build gets its fixes without a new version.
     out = shutil.copytree(undisturbed, tmp_path / "out")
     fixed = Mock(tmp_path / "fixed", BUGS=set())
