@@ -30,6 +30,7 @@ def masks_scores(M, S) =
 def by_heads(S, heads) = len(S) == 4 ? S : [S[0], n, S[1], S[2] / n]
   require len(S) == 4 || len(S) == 3 && given(heads) else "the input needs rank 4, or rank 3 and a number of heads"
   let n = or_else(heads, 1)
+  require len(S) == 3 || or_else(heads, S[1]) == S[1] else "the number of heads differs from the input's"
   require len(S) == 4 || n >= 1 && S[2] % n == 0 else "the number of heads does not divide the hidden size"
 def attended(Q, K, V) = with_dim(Q, 3, V[3])
   require K[0] == Q[0] else "the batch sizes differ"
@@ -47,7 +48,9 @@ rule LinearAttention since 27 <int q_num_heads, int kv_num_heads, string update_
   let O = attended(by_heads(shape(q), q_num_heads), K, by_heads(shape(v), kv_num_heads))
   let S = [N, kv_num_heads, K[3], O[3]]
   require shape_if_given(past, S) else "the past state does not match the keys and values"
+  require !given(decay) || update_rule in ["gated", "gated_delta"] else "only a gated update takes decay"
   require given(decay) || update_rule in ["linear", "delta"] else "a gated update needs decay"
+  require !given(beta) || update_rule in ["delta", "gated_delta"] else "only a delta update takes beta"
   require given(beta) || update_rule in ["linear", "gated"] else "a delta update needs beta"
   require !given(decay) || D in [kv_num_heads, B] else "decay needs an item for each head, or for each key dimension"
   require !given(beta) || E in [kv_num_heads, 1] else "beta needs one item, or one for each head"
@@ -55,6 +58,7 @@ rule LinearAttention since 27 <int q_num_heads, int kv_num_heads, string update_
 
 rule ai.onnx.preview.FlexAttention since 1 <float scale?, int softmax_precision?, graph score_mod?, graph prob_mod?>
     (T[N, H, L, E] q, T[] k, T[] v) => (T[Y...] y)
+  require or_else(softmax_precision, float) in stash_types else "softmax_precision is not a float dtype"
   require rank(k) == 4 && rank(v) == 4 else "K and V must have rank 4"
   let Y = attended(shape(q), shape(k), shape(v))
   let scores = tensor(or_else(softmax_precision, T == double ? double : float), [N, H, L, shape(k)[2]])
@@ -67,7 +71,7 @@ def keeps_shape(body, t) =
 rule RotaryEmbedding since 23 <int num_heads?, int rotary_embedding_dim = 0, int interleaved = 0>
     (T[S...] x, T[C...] cosines, T[C...] sines, int64[] positions?) => (T[S...] y)
   require interleaved in [0, 1] else "interleaved must be 0 or 1"
-  let X = by_heads(S, num_heads)
+  let X = len(S) == 4 ? S : by_heads(S, num_heads)
   let rotated = rotary_embedding_dim == 0 ? X[3] : rotary_embedding_dim
   require 0 <= rotated && rotated <= X[3] && rotated % 2 == 0 else "an even part of each head must be rotated"
   require shape_if_given(positions, [X[0], X[2]]) else "position_ids needs one item for each token"

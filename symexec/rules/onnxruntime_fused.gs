@@ -8,6 +8,8 @@ rule com.microsoft.FastGelu since 1 (T[B..., C] x, T[C] bias?) => (T[B..., C] y)
 rule com.microsoft.FusedGemm since 1 <float alpha = 1.0, float beta = 1.0, int transA = 0, int transB = 0,
                                       string activation?> (T[] a, T[] b, T[] c?) => (T[Y...] y)
   require given(activation) else "an activation is needed"
+  require activation in ["Elu", "HardSigmoid", "LeakyRelu", "ParametricSoftplus", "Relu", "ScaledTanh", "Selu",
+                         "Sigmoid", "Softplus", "Softsign", "Tanh", "ThresholdedRelu"] else "activation is not known"
   let Y = gemm_shape(shape(a), shape(b), c, transA, transB)
 
 rule com.microsoft.FusedMatMul since 1 <float alpha = 1.0, int transA = 0, int transB = 0, int transBatchA = 0,
@@ -64,7 +66,7 @@ rule com.microsoft.EmbedLayerNormalization since 1 <float epsilon = 1e-12>
 rule com.microsoft.Attention since 1 <int num_heads, int unidirectional = 0, ints qkv_hidden_sizes?, float scale?,
                                       float mask_filter_value?, int past_present_share_buffer = 0>
     (T[N, L, I] x, T[I, W] w, T[W] bias?, int32[M...] mask?, T[] past?, T[B...] score_bias?, int32[] past_length?)
-    => (T[N, L, H[2]] y, T[2, N, num_heads, total, H[1] / num_heads] present?)
+    => (T[N, L, H[2]] y, T[2, N, num_heads, total, H[2] / num_heads] present?)
   require unidirectional in [0, 1] && past_present_share_buffer in [0, 1] else "a flag must be 0 or 1"
   let H = or_else(qkv_hidden_sizes, repeat(W / 3, 3))
   require len(H) == 3 && all_positive(H) && sum(H) == W else "the weights do not split into queries, keys and values"
