@@ -17,7 +17,8 @@ static void show_progress(void *data, uint64_t written, uint64_t total) {
 static json_t *summary_json(const char *folder, const gs_batch_summary *summary) {
   json_t *strategies = json_object();
   for (gs_strategy strategy = GS_REUSE; strategy <= GS_BRANCH; strategy++)
-    json_object_set_new(strategies, gs_strategy_name(strategy), json_integer((json_int_t)summary->strategies[strategy]));
+    json_object_set_new(strategies, gs_strategy_name(strategy),
+                        json_integer((json_int_t)summary->strategies[strategy]));
   const gs_solver_counts *questions = &summary->questions;
   return json_pack("{so sI sI so sI sI s{sI sI sI}}", "folder", gs_json_string(folder), "tests",
                    (json_int_t)summary->tests, "grafts", (json_int_t)summary->grafts, "strategies", strategies,
@@ -29,7 +30,8 @@ static json_t *summary_json(const char *folder, const gs_batch_summary *summary)
 static void print_summary(const char *folder, const gs_batch_summary *summary) {
   printf("%s: %" PRIu64 " tests with %" PRIu64 " grafts (", folder, summary->tests, summary->grafts);
   for (gs_strategy strategy = GS_REUSE; strategy <= GS_BRANCH; strategy++)
-    printf("%s%" PRIu64 " %s", strategy == GS_REUSE ? "" : ", ", summary->strategies[strategy], gs_strategy_name(strategy));
+    printf("%s%" PRIu64 " %s", strategy == GS_REUSE ? "" : ", ", summary->strategies[strategy],
+           gs_strategy_name(strategy));
   printf("), %" PRIu64 " near misses, %" PRIu64 " adapters\n", summary->near_misses, summary->adapters);
 }
 

@@ -28,7 +28,8 @@ static void put_placement(gs_text *out, const gs_placement *placement) {
   }
   gs_put(out, ")");
   GS_EACH (size, placement->pinned)
-    gs_putf(out, "%s %s = %lld", size == placement->pinned.items ? ", which pins" : ",", size->name, (long long)size->value);
+    gs_putf(out, "%s %s = %lld", size == placement->pinned.items ? ", which pins" : ",", size->name,
+            (long long)size->value);
   gs_put(out, "\n");
 }
 
@@ -47,15 +48,16 @@ static json_t *placement_json(gs_arena *arena, const gs_placement *placement) {
   json_t *pinned = json_object();
   GS_EACH (size, placement->pinned)
     json_object_set_new(pinned, size->name, json_integer(size->value));
-  return json_pack("{ss so so so so sb so so so so}", "strategy", gs_strategy_name(placement->strategy), "input",
-                   gs_json_string(placement->lead), "host", gs_json_value(&placement->host), "replaces",
-                   gs_json_value(&placement->replaced), "from", gs_json_string(gs_describe_node(arena, placement->reader)),
-                   "changes_type", placement->changes_type, "adapters_before", gs_json_strings(&placement->before),
-                   "adapters_after", gs_json_strings(&placement->after), "instance",
-                   gs_json_values(&placement->instance), "pinned", pinned);
+  return json_pack(
+      "{ss so so so so sb so so so so}", "strategy", gs_strategy_name(placement->strategy), "input",
+      gs_json_string(placement->lead), "host", gs_json_value(&placement->host), "replaces",
+      gs_json_value(&placement->replaced), "from", gs_json_string(gs_describe_node(arena, placement->reader)),
+      "changes_type", placement->changes_type, "adapters_before", gs_json_strings(&placement->before), "adapters_after",
+      gs_json_strings(&placement->after), "instance", gs_json_values(&placement->instance), "pinned", pinned);
 }
 
-static json_t *proof_json(gs_arena *arena, const gs_pattern *pattern, const gs_graft_proof *proof, const gs_diags *why) {
+static json_t *proof_json(gs_arena *arena, const gs_pattern *pattern, const gs_graft_proof *proof,
+                          const gs_diags *why) {
   json_t *fits = json_array(), *reasons = json_array();
   GS_EACH (placement, proof->placements)
     json_array_append_new(fits, placement_json(arena, placement));
@@ -129,11 +131,11 @@ static int run(cli *command) {
   cli_flush(command);
   json_t *results = json_array();
   if (of_seed == GS_PROVED)
-    verdict = prove_patterns(command, &verifier, &unit.patterns, (gs_graft_question){&survey, NULL, !no_adapters, limit},
-                             results);
-  const char *bounds = gs_format(command->arena, "types and shapes at opset %lld, with pattern inputs of rank up to %zu",
-                                 (long long)gs_opset_version(&model->opsets, ""),
-                                 verifier.max_rank ? verifier.max_rank : GS_DEFAULT_MAX_RANK);
+    verdict = prove_patterns(command, &verifier, &unit.patterns,
+                             (gs_graft_question){&survey, NULL, !no_adapters, limit}, results);
+  const char *bounds = gs_format(
+      command->arena, "types and shapes at opset %lld, with pattern inputs of rank up to %zu",
+      (long long)gs_opset_version(&model->opsets, ""), verifier.max_rank ? verifier.max_rank : GS_DEFAULT_MAX_RANK);
   if (command->json)
     cli_print_json(json_pack("{ss ss ss sO}", "verdict", gs_verdict_name(verdict), "seed", gs_verdict_name(of_seed),
                              "bounds", bounds, "patterns", results));

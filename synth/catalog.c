@@ -122,7 +122,8 @@ static void warn_of_patterns(const gs_patterns *left_out, bool briefly, gs_diags
   static const char cause[] = "found no instance that the target can run at an opset of the seeds";
   GS_EACH (pattern, *left_out) {
     if (briefly && left_out->count > 1) {
-      gs_warning(diags, (*pattern)->span, "pattern '%s' and %zu more are left out: %s", (*pattern)->name, left_out->count - 1, cause);
+      gs_warning(diags, (*pattern)->span, "pattern '%s' and %zu more are left out: %s", (*pattern)->name,
+                 left_out->count - 1, cause);
       return;
     }
     gs_warning(diags, (*pattern)->span, "pattern '%s' is left out: %s", (*pattern)->name, cause);

@@ -144,7 +144,7 @@ void gs_index_draft(gs_draft *draft) {
     slot->ready = 0;
     slot->first_reader = SIZE_MAX;
     slot->held = false;
- slot->variety = variety_of(slot->fact, SIZE_MAX);
+    slot->variety = variety_of(slot->fact, SIZE_MAX);
   }
   for (size_t i = 0; i < draft->steps.count; i++) {
     const gs_step *step = &draft->steps.items[i];
@@ -155,7 +155,8 @@ void gs_index_draft(gs_draft *draft) {
         slots[*read].first_reader = i;
     size_t variety = 1;
     GS_EACH (read, step->reads)
-      if (slots[*read].variety > variety && slots[*read].fact && (!slots[*read].fact->constant || slots[*read].origin == GS_DRAWN))
+      if (slots[*read].variety > variety && slots[*read].fact &&
+          (!slots[*read].fact->constant || slots[*read].origin == GS_DRAWN))
         variety = slots[*read].variety;
     GS_EACH (write, step->writes) {
       slots[*write].ready = i + 1;

@@ -13,7 +13,7 @@ struct encloser {
   gs_test *test;
   gs_graft *record;
   const gs_step *maker, *reader; // of the host, and of the result
-  gs_nodes nodes; // the graft's, then the reader
+  gs_nodes nodes;                // the graft's, then the reader
 };
 
 static const char *made_up(const struct encloser *encloser, const char *word) {
@@ -183,7 +183,9 @@ void gs_enclose_grafts(gs_arena *arena, const gs_draft *draft, gs_test *test) {
     GS_PUSH(arena, home, graph->nodes.items[i]);
     if (!step->frozen)
       continue;
-    struct encloser encloser = {arena, draft, &draft->grafts.items[owner - 1], test, &test->grafts.items[owner - 1], .reader = step, .nodes = waiting};
+    struct encloser encloser = {
+        arena,          draft,           &draft->grafts.items[owner - 1], test, &test->grafts.items[owner - 1],
+        .reader = step, .nodes = waiting};
     GS_PUSH(arena, &nodes, enclose(&encloser));
     waiting = (gs_nodes){0};
   }

@@ -26,8 +26,9 @@ enum {
   SCRUPLES = 4,
   MOST_GRAFTS = 4,
 };
-static const double CHANCE_OF_ANOTHER_GRAFT = 0.35, CHANCE_OF_OWN_OPSET = 0.25, CHANCE_OF_OWN_DTYPE = 0.15, CHANCE_OF_OWN_SHAPE = 0.08,
-                    CHANCE_TO_ADAPT_LATER = 0.15, CHANCE_OF_ANY_RANK = 0.3, CHANCE_OF_ANY_OPSET = 0.1;
+static const double CHANCE_OF_ANOTHER_GRAFT = 0.35, CHANCE_OF_OWN_OPSET = 0.25, CHANCE_OF_OWN_DTYPE = 0.15,
+                    CHANCE_OF_OWN_SHAPE = 0.08, CHANCE_TO_ADAPT_LATER = 0.15, CHANCE_OF_ANY_RANK = 0.3,
+                    CHANCE_OF_ANY_OPSET = 0.1;
 static const double ENCLOSURE_CHANCES[] = {[GS_IN_IF] = 0.02, [GS_IN_LOOP] = 0.07, [GS_IN_FUNCTION] = 0.04};
 
 typedef struct debug_file {

@@ -4,7 +4,7 @@
 enum {
   HOSTS_TO_TRY = 2,
   SITES_TO_TRY = 3,
- ENOUGH_VALUES = 4,
+  ENOUGH_VALUES = 4,
   ALWAYS_SMALL = 1 << 14, // elements; a larger tensor must be in proportion to the host
 };
 static const double CHANCE_OF_OWN_SITE = 0.75, CHANCE_OF_ALL_READERS = 0.8, CHANCE_OF_ANY_HOST = 0.1;
@@ -32,7 +32,7 @@ static bool maker_can_be_copied(const gs_draft *draft, const gs_slot *host) {
 static bool is_welcome(const gs_placing *placing, size_t slot, bool any) {
   const gs_slot *host = &placing->draft->slots.items[slot];
   if (!gs_can_host(placing->draft, slot) || (!any && host->variety < ENOUGH_VALUES))
- return false;
+    return false;
   if (placing->enclosure == GS_IN_IF || placing->enclosure == GS_IN_LOOP)
     return maker_can_be_copied(placing->draft, host);
   return any || placing->fit->near_miss || host->origin == GS_COMPUTED;

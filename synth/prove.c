@@ -1,7 +1,7 @@
 // Tries a pattern on every host of a seed, along every path.
 //
-// For each host: first the sites at which the result has the replaced tensor's type, then those at which the rest of the
-// seed accepts another. Adapters come only if no host will do. A refusal needs every case to be unsatisfiable.
+// For each host: first the sites at which the result has the replaced tensor's type, then those at which the rest of
+// the seed accepts another. Adapters come only if no host will do. A refusal needs every case to be unsatisfiable.
 #include "synth/replica.h"
 
 enum {
@@ -75,7 +75,8 @@ static gs_answer run_pattern(struct prover *prover, gs_trail *trail, size_t host
   if (host != SIZE_MAX)
     hosts[prover->lead] = gs_replica_fact(&prover->replica, host);
   gs_exec *exec = GS_NEW(prover->scratch, gs_exec);
-  *exec = (gs_exec){prover->replica.path, verifier->rules, .support = verifier->support, .zero_dims = verifier->zero_dims};
+  *exec =
+      (gs_exec){prover->replica.path, verifier->rules, .support = verifier->support, .zero_dims = verifier->zero_dims};
   gs_pattern_setup setup = {gs_opset_version(&prover->replica.seed->model->opsets, ""), verifier->max_rank, GS_ASSUME,
                             GS_ASSUME, .hosts = hosts};
   prover->work += 1 + pattern->body.nodes.count;
@@ -192,7 +193,8 @@ static bool change_type(struct prover *prover, gs_sites sites, struct refusal *r
 
 static void try_host(struct prover *prover, size_t host) {
   GS_EACH (refusal, prover->refusals)
-    if (!refusal->accepted && gs_can_host(prover->replica.outline, host) && same_seed_type(prover, refusal->host, host)) {
+    if (!refusal->accepted && gs_can_host(prover->replica.outline, host) &&
+        same_seed_type(prover, refusal->host, host)) {
       refusal->alike++;
       return;
     }
@@ -293,7 +295,8 @@ static gs_verdict explain(const struct prover *prover, gs_diags *diags) {
     gs_note(diags, pattern->span, "every input is `const`, filled or `fresh`, so none can read a tensor of the seed");
   else if (!prover->refusals.count)
     gs_note(diags, prover->replica.seed->model->graph.span,
-            "the seed has no place for it: a graft goes between a node that computes from an input and one that reads that");
+            "the seed has no place for it: a graft goes between a node that computes from an input and one that reads "
+            "that");
   for (size_t i = 0; i < prover->refusals.count && i < MOST_REFUSALS; i++)
     explain_refusal(prover, &prover->refusals.items[i], diags);
   if (prover->refusals.count > MOST_REFUSALS)
@@ -304,7 +307,10 @@ static gs_verdict explain(const struct prover *prover, gs_diags *diags) {
 gs_graft_proof gs_prove_graft(gs_arena *arena, const gs_verifier *verifier, const gs_graft_question *question,
                               gs_diags *diags) {
   gs_draft outline = gs_outline(arena, question->seed);
-  struct prover prover = {arena, gs_arena_new(arena), question, {verifier, question->seed, &outline},
+  struct prover prover = {arena,
+                          gs_arena_new(arena),
+                          question,
+                          {verifier, question->seed, &outline},
                           .lead = gs_lead_input(question->pattern)};
   size_t host = 0;
   while (prover.lead != SIZE_MAX && host < outline.slots.count && prover.proof.placements.count < question->limit &&

@@ -6,11 +6,11 @@
 
 typedef struct gs_placement {
   gs_strategy strategy;
-  const char *lead;        // the pattern's input that is bound to the host
-  gs_value host, replaced; // the seed's tensors
-  const gs_node *reader;   // the first that reads the result in place of `replaced`
-  bool changes_type;       // and the nodes from there on were proved again
-  gs_values instance;      // the pattern's inputs, then its first output, in one instance that fits
+  const char *lead;         // the pattern's input that is bound to the host
+  gs_value host, replaced;  // the seed's tensors
+  const gs_node *reader;    // the first that reads the result in place of `replaced`
+  bool changes_type;        // and the nodes from there on were proved again
+  gs_values instance;       // the pattern's inputs, then its first output, in one instance that fits
   gs_strings before, after; // the adapters' operators
   gs_sizes pinned;          // the seed's symbolic dimensions that this instance fixes; it holds for all other sizes
 } gs_placement;

@@ -30,7 +30,8 @@ static const gs_fact *import_fact(gs_path *path, const gs_fact *fact, const gs_t
   return copy;
 }
 
-void gs_start_replica(gs_replica *replica, gs_arena *arena, gs_trail *trail, const bool *pinned, const int64_t *witness) {
+void gs_start_replica(gs_replica *replica, gs_arena *arena, gs_trail *trail, const bool *pinned,
+                      const int64_t *witness) {
   const gs_path *original = replica->seed->exec.path;
   gs_path *path = replica->path = gs_path_new(arena, trail);
   replica->variables = GS_ARRAY(arena, gs_term, original->terms.vars.count);
@@ -94,8 +95,13 @@ struct build {
 static const char *add_adapters(gs_arena *arena, const gs_candidate *candidate, gs_graph *graph, const gs_fact *from,
                                 const gs_fact *to) {
   gs_strings names = {0};
-  gs_chain chain = {arena,  graph,  gs_opset_version(&candidate->replica->seed->model->opsets, ""), "adapter",
-                    &names, "start", gs_form_of(arena, from, candidate->witness)};
+  gs_chain chain = {arena,
+                    graph,
+                    gs_opset_version(&candidate->replica->seed->model->opsets, ""),
+                    "adapter",
+                    &names,
+                    "start",
+                    gs_form_of(arena, from, candidate->witness)};
   gs_adapt(&chain, gs_form_of(arena, to, candidate->witness));
   return chain.tensor;
 }
@@ -122,7 +128,8 @@ static const gs_fact *run_instance(const gs_replica *replica, const gs_candidate
   for (size_t i = 0; i < pattern->body.inputs.count; i++)
     if (!pattern->body.inputs.items[i].is_const)
       gs_define(scope, pattern->body.inputs.items[i].name,
-                i == gs_lead_input(pattern) ? lead : import_fact(replica->path, candidate->instance->inputs[i], variables));
+                i == gs_lead_input(pattern) ? lead
+                                            : import_fact(replica->path, candidate->instance->inputs[i], variables));
   return gs_exec_graph(&exec, scope, graph) ? gs_lookup(scope, graph->outputs.items[0].name) : NULL;
 }
 
@@ -154,7 +161,8 @@ static bool prove_build(gs_arena *arena, const gs_candidate *candidate, const st
     bool *seen = GS_ARRAY(arena, bool, path->terms.vars.count), pins_more = false;
     for (size_t i = replica.inherited; ran && i < path->constraints.count; i++) {
       gs_constraint constraint = path->constraints.items[i];
-      if (!constraint.assumed && !gs_is_implied(replica.verifier->solver, path, replica.inherited, constraint.term, true)) {
+      if (!constraint.assumed &&
+          !gs_is_implied(replica.verifier->solver, path, replica.inherited, constraint.term, true)) {
         gs_mark_vars(constraint.term, seen);
         holds = false;
       }
@@ -205,8 +213,9 @@ bool gs_confirm_candidate(gs_arena *arena, const gs_candidate *candidate, gs_pla
   struct build build = {0};
   build.adapted_host = add_adapters(scratch, candidate, &build.before, gs_replica_fact(replica, candidate->site.host),
                                     instance->inputs[lead]);
-  build.adapted_result = add_adapters(scratch, candidate, &build.after, result,
-                                      candidate->changes_type ? result : gs_replica_fact(replica, candidate->site.replaced));
+  build.adapted_result =
+      add_adapters(scratch, candidate, &build.after, result,
+                   candidate->changes_type ? result : gs_replica_fact(replica, candidate->site.replaced));
   bool *pinned = GS_ARRAY(scratch, bool, terms->vars.count);
   if (!gs_realise(scratch, instance, candidate->witness, &build.instance) ||
       !prove_build(scratch, candidate, &build, pinned))

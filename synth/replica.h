@@ -16,7 +16,8 @@ typedef struct gs_replica {
 
 // Sets the last three fields. A variable of the survey for which `pinned` (may be NULL) is set gets the witness's
 // value; without any, the variables keep their indices.
-void gs_start_replica(gs_replica *replica, gs_arena *arena, gs_trail *trail, const bool *pinned, const int64_t *witness);
+void gs_start_replica(gs_replica *replica, gs_arena *arena, gs_trail *trail, const bool *pinned,
+                      const int64_t *witness);
 const gs_fact *gs_replica_fact(const gs_replica *replica, size_t slot);
 // Runs the seed's nodes that depend on the replaced tensor, with `result` in its place. Adds their number to `work`.
 bool gs_rerun_downstream(const gs_replica *replica, gs_site site, const gs_fact *result, size_t *work);

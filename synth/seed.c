@@ -9,10 +9,10 @@
 #include "synth/values.h"
 
 enum {
-  SIZE_DRAWS = 4,       // before settling for the smallest sizes
-  SIZES_FOR_A_SEED = 6, // drafts of a seed with symbolic dimensions
+  SIZE_DRAWS = 4,          // before settling for the smallest sizes
+  SIZES_FOR_A_SEED = 6,    // drafts of a seed with symbolic dimensions
   STEPS_FOR_SIZES = 10000, // no further draft is made once they have this many nodes together
-  TUNING_STEPS = 40000, // a draft's tries of other ranges, times its nodes
+  TUNING_STEPS = 40000,    // a draft's tries of other ranges, times its nodes
   MOST_TUNING_TRIES = 200,
   LARGEST_INPUT = 1 << 28,    // elements
   FIRST_PLAIN_IR_VERSION = 4, // from which an initializer need not be an input
@@ -268,10 +268,10 @@ bool gs_prepare_seed(const gs_workshop *shop, const gs_model *model, gs_opset_se
   seed->demanding = survey.exec.path->constraints.count;
   GS_PUSH(arena, &seed->drafts, draft);
   size_t sizes = survey.exec.path->terms.vars.count ? SIZES_FOR_A_SEED : 1;
- for (size_t i = 1; i < sizes && i * plain->graph.nodes.count < STEPS_FOR_SIZES; i++)
+  for (size_t i = 1; i < sizes && i * plain->graph.nodes.count < STEPS_FOR_SIZES; i++)
     if (gs_draft_of(&at_home, &survey, &draft, NULL) && can_be_a_test(&draft, &plain->graph, NULL))
       GS_PUSH(arena, &seed->drafts, draft);
-  
+
   avoid_prefixes(seed, &plain->graph);
   GS_EACH (function, plain->functions)
     avoid_prefixes(seed, &function->body);

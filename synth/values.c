@@ -8,9 +8,10 @@ typedef struct range {
 } range;
 
 // In order of preference. Signed values come first, since many wrong rewrites are right for positive ones.
-static const range real_ranges[] = {{-3, 3}, {0.25, 2}, {1, 3}, {-0.75, 0.75}, {0.125, 0.875}, {-3, -1}, {4, 7}, {0, 0}};
+static const range real_ranges[] = {{-3, 3},        {0.25, 2}, {1, 3}, {-0.75, 0.75},
+                                    {0.125, 0.875}, {-3, -1},  {4, 7}, {0, 0}};
 static const range integer_ranges[] = {{-9, 9}, {1, 9}, {0, 3}, {0, 1}, {-9, -1}, {4, 7}, {1, 1}, {0, 0}};
-enum { CANDIDATES = GS_COUNT(real_ranges), MOST_SUSPECTS = 6 };
+enum { CANDIDATES = GS_COUNT(real_ranges), MOST_SUSPECTS = 6, POOL_SIZE = 512 };
 _Static_assert(GS_COUNT(integer_ranges) == CANDIDATES, "every dtype has the same number of candidates");
 
 // Scales weights by their fan-in, so that a sum of products is about as large as one of its inputs.
@@ -161,6 +162,8 @@ static void draw_reals(gs_tensor *tensor, size_t count, gs_random *random, range
       double share = gs_random_unit(random), value = bounds.low * (1 - share) + bounds.high * share;
       if (tensor->dtype == GS_FLOAT) {
         value = ((float *)tensor->data)[i] = (float)value;
+      } else if (tensor->dtype == GS_DOUBLE) {
+        ((double *)tensor->data)[i] = value;
       } else {
         gs_tensor_set_real(tensor, i, value);
         value = gs_tensor_real(tensor, i);
@@ -168,6 +171,16 @@ static void draw_reals(gs_tensor *tensor, size_t count, gs_random *random, range
       if ((value >= bounds.low && value <= bounds.high) || bounds.low == bounds.high)
         break;
     }
+}
+
+// Converting is slow, and a narrow dtype has few values anyway: the elements after the pool are picked from it.
+static void draw_from_pool(gs_tensor *tensor, size_t count, gs_random *random, size_t width) {
+  char *data = tensor->data;
+  for (size_t i = POOL_SIZE; i < count; i++) {
+    const char *picked = data + gs_random_next(random) % POOL_SIZE * width;
+    for (size_t k = 0; k < width; k++)
+      data[i * width + k] = picked[k];
+  }
 }
 
 gs_tensor gs_draw_tensor(gs_arena *arena, gs_random *random, const gs_slot *slot) {
@@ -178,12 +191,16 @@ gs_tensor gs_draw_tensor(gs_arena *arena, gs_random *random, const gs_slot *slot
   size_t count = gs_form_size(form);
   const gs_dtype_info *about = gs_dtype_about(form.dtype);
   range bounds = {fmax(slot->fact->low, about->lowest), fmin(slot->fact->high, about->highest)};
+  bool pools = count > POOL_SIZE && (about->bits == 8 || about->bits == 16);
+  size_t drawn = pools ? POOL_SIZE : count;
   if (form.dtype == GS_STRING)
     draw_strings(&tensor, count, random);
   else if (about->kind == GS_CLASS_FLOAT)
-    draw_reals(&tensor, count, random, bounds);
+    draw_reals(&tensor, drawn, random, bounds);
   else if (about->kind != GS_CLASS_OTHER)
-    draw_integers(&tensor, count, random, bounds);
+    draw_integers(&tensor, drawn, random, bounds);
+  if (pools)
+    draw_from_pool(&tensor, count, random, about->bits / 8);
   return tensor;
 }
 
