@@ -30,7 +30,6 @@ def masks_scores(M, S) =
 def by_heads(S, heads) = len(S) == 4 ? S : [S[0], n, S[1], S[2] / n]
   require len(S) == 4 || len(S) == 3 && given(heads) else "the input needs rank 4, or rank 3 and a number of heads"
   let n = or_else(heads, 1)
-  require len(S) == 3 || or_else(heads, S[1]) == S[1] else "the number of heads differs from the input's"
   require len(S) == 4 || n >= 1 && S[2] % n == 0 else "the number of heads does not divide the hidden size"
 def attended(Q, K, V) = with_dim(Q, 3, V[3])
   require K[0] == Q[0] else "the batch sizes differ"
@@ -71,7 +70,7 @@ def keeps_shape(body, t) =
 rule RotaryEmbedding since 23 <int num_heads?, int rotary_embedding_dim = 0, int interleaved = 0>
     (T[S...] x, T[C...] cosines, T[C...] sines, int64[] positions?) => (T[S...] y)
   require interleaved in [0, 1] else "interleaved must be 0 or 1"
-  let X = len(S) == 4 ? S : by_heads(S, num_heads)
+  let X = by_heads(S, num_heads)
   let rotated = rotary_embedding_dim == 0 ? X[3] : rotary_embedding_dim
   require 0 <= rotated && rotated <= X[3] && rotated % 2 == 0 else "an even part of each head must be rotated"
   require shape_if_given(positions, [X[0], X[2]]) else "position_ids needs one item for each token"
