@@ -361,7 +361,7 @@ static gs_val evaluate(gs_eval *eval, const gs_binding *locals, const gs_expr *e
   gs_val value = evaluate_form(eval, locals, expr);
   if (eval->path->terms.overflowed) {
     eval->path->terms.overflowed = false;
-    return gs_give_up(eval, "its dimension arithmetic overflows 64 bits");
+    return gs_give_up(eval, "its dimension arithmetic overflows 64 bits, or nests too deeply");
   }
   return eval->stopped ? GS_UNKNOWN : value;
 }

@@ -149,6 +149,20 @@ gs_val gs_compare_vals(gs_eval *eval, gs_expr_kind kind, gs_val a, gs_val b) {
   return order(eval, ascending ? a : b, ascending ? b : a, kind == GS_EXPR_LT || kind == GS_EXPR_GT);
 }
 
+// Tensors of one rank differ only in terms, which the condition can select.
+static gs_val select_fact(gs_path *path, gs_term condition, const gs_fact *then, const gs_fact *otherwise) {
+  if (!then->ranked || !otherwise->ranked || then->rank != otherwise->rank || then->element || otherwise->element)
+    return gs_fact_val(gs_merge_facts(path, then, otherwise));
+  gs_term *dims = GS_ARRAY(path->arena, gs_term, then->rank);
+  for (size_t i = 0; i < then->rank; i++)
+    dims[i] = gs_if(&path->terms, condition, then->dims[i], otherwise->dims[i]);
+  gs_term dtype = gs_same_term(then->dtype, otherwise->dtype) ? then->dtype : gs_const(GS_UNDEFINED);
+  gs_fact *fact = gs_tensor_fact(path, dtype, dims, then->rank);
+  fact->low = fmin(then->low, otherwise->low);
+  fact->high = fmax(then->high, otherwise->high);
+  return gs_fact_val(fact);
+}
+
 gs_val gs_select(gs_eval *eval, gs_term condition, gs_val then, gs_val otherwise) {
   gs_terms *terms = &eval->path->terms;
   if (!condition.node || gs_same_val(then, otherwise))
@@ -169,8 +183,7 @@ gs_val gs_select(gs_eval *eval, gs_term condition, gs_val then, gs_val otherwise
   int64_t holds;
   if (gs_pin_val(eval, gs_bool_val(condition), &holds))
     return holds ? then : otherwise;
-  return alike && then.kind == GS_VAL_FACT ? gs_fact_val(gs_merge_facts(eval->path, then.fact, otherwise.fact))
-                                           : GS_UNKNOWN;
+  return alike && then.kind == GS_VAL_FACT ? select_fact(eval->path, condition, then.fact, otherwise.fact) : GS_UNKNOWN;
 }
 
 gs_val gs_index(gs_eval *eval, gs_val list, gs_val position) {

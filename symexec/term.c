@@ -4,7 +4,7 @@
 #include "symexec/term_store.h"
 
 // Multiplying out two sums stops here; past it they stay factors.
-enum { MAX_EXPANSION = 64, MAX_WEIGHT = 1000000 };
+enum { MAX_EXPANSION = 64, MAX_WEIGHT = 1000000, MAX_HEIGHT = 1000 };
 
 static bool same_node(const gs_term_node *a, const gs_term_node *b) {
   if (a->hash != b->hash || a->kind != b->kind || a->count != b->count || a->constant != b->constant)
@@ -47,7 +47,11 @@ gs_term gs_intern(gs_terms *terms, gs_term_node key) {
     key.hash = gs_hash_mix(key.hash + coefficient, arg.node ? arg.node->hash : (uint64_t)arg.value);
     key.has_data |= gs_has_data(arg);
     weight += arg.node ? arg.node->weight : 0;
+    if (arg.node && arg.node->height >= key.height)
+      key.height = arg.node->height + 1;
   }
+  // Conjunctions are split before anything walks them.
+  terms->overflowed |= key.height > MAX_HEIGHT && key.kind < GS_TERM_ZERO;
   if (2 * terms->node_count >= terms->table_size)
     grow_table(terms);
   gs_term_node **slot = find_slot(terms, &key);

@@ -72,6 +72,7 @@ struct gs_term_node {
   bool has_data;     // a GS_VAR_DATA occurs in it
   bool is_broadcast; // `x == 1 ? y : x`, where the path assumes that x and y broadcast
   uint32_t weight;   // its size as a tree, which stops growing at a million
+  uint32_t height;
   uint64_t hash;
 };
 
@@ -83,7 +84,7 @@ typedef struct gs_terms {
   gs_term_node **table;
   size_t table_size;
   uint32_t node_count;
-  bool overflowed; // some arithmetic left 64 bits: terms built since then mean nothing
+  bool overflowed; // some arithmetic left 64 bits, or a term grew too deep to walk: terms built since then mean nothing
 } gs_terms;
 
 static inline gs_term gs_const(int64_t value) { return (gs_term){NULL, value}; }

@@ -6,7 +6,7 @@ rule If since 1 <graph then_branch, graph else_branch> (bool[] condition) => (ys
   require inputs_of(then_branch) == 0 && inputs_of(else_branch) == 0 else "a branch has inputs"
   require outputs_of(then_branch) == outputs && outputs_of(else_branch) == outputs
     else "each branch needs as many outputs as the node"
-  let ys = has_values(condition) ? run(values(condition)[0] != 0 ? then_branch : else_branch, [])
+  let ys = known(condition) ? (values(condition)[0] != 0 ? run(then_branch, []) : run(else_branch, []))
     : [either(a, b) for a, b in zip(run(then_branch, []), run(else_branch, []))]
 
 def either(a, b) = merge(a, b)

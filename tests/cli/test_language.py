@@ -93,3 +93,16 @@ def test_every_command_has_help(graftsmith):
     assert ["rules", "check"] in commands
     for words in commands:
         assert graftsmith(*words, "--help").stdout.startswith(f"usage: graftsmith {' '.join(words)}")
+
+
+def test_a_branch_on_a_symbolic_size_needs_its_nodes_valid_only_where_it_is_taken(graftsmith, write):
+    model = """<ir_version: 8, opset_import: ["" : 17]>
+g (float[N, M] x) => (float[] y) <int64[1] one = {1}> {
+  m = Shape <start = 1> (x)
+  c = Equal(m, one)
+  y = If(c) <then_branch = a () => (float[] r) { q = Squeeze(x, one)  r = Unsqueeze(q, one) },
+             else_branch = b () => (float[] t) { t = Identity(x) }>
+}"""
+    result = graftsmith.json("infer", write("if.gs", model))
+    assert result["outputs"][0]["shape"] == ["N", "M"]
+    assert result["requires"] == []
