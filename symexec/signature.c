@@ -10,10 +10,10 @@ static bool check_count(gs_eval *eval, const gs_values *parameters, size_t count
     least = parameter->optional ? least : i + !parameter->variadic;
     most = parameter->variadic ? SIZE_MAX : most;
   }
-  return gs_demand(eval, GS_NEED_RULE, gs_const(least <= count), "it needs at least %zu %ss, and has %zu", least, what,
-                   count) &&
-         gs_demand(eval, GS_NEED_RULE, gs_const(count <= most), "it takes at most %zu %ss, and has %zu", most, what,
-                   count);
+  return gs_demand(eval, GS_NEED_RULE, gs_const(least <= count), "it needs at least %zu %s%s, and has %zu", least, what,
+                   least == 1 ? "" : "s", count) &&
+         gs_demand(eval, GS_NEED_RULE, gs_const(count <= most), "it takes at most %zu %s%s, and has %zu", most, what,
+                   most == 1 ? "" : "s", count);
 }
 
 static bool check_attribute(gs_eval *eval, const gs_attrs *declared, const gs_argument *argument) {
