@@ -39,7 +39,7 @@ bool gs_survey_model(const gs_workshop *shop, const gs_model *model, gs_survey *
     fact->constant = input->is_const;
     gs_define(survey->scope, input->name, fact);
   }
-  if (gs_exec_graph(&survey->exec, survey->scope, &model->graph) && !path->doubts.count)
+  if (gs_exec_graph(&survey->exec, survey->scope, &model->graph))
     return true;
   gs_path_is_proof(path, why);
   return false;
@@ -124,6 +124,10 @@ bool gs_draft_of(const gs_workshop *shop, const gs_survey *survey, gs_draft *dra
                   answer == GS_UNSAT ? "none is valid" : gs_solver_reason(shop->solver));
 }
 
+static bool lacks_shape(const gs_type *type) {
+  return type->kind == GS_TYPE_NONE || (type->kind == GS_TYPE_TENSOR && !type->ranked);
+}
+
 bool gs_test_from_model(gs_arena *arena, const gs_rulebook *rules, const gs_support *support, const gs_model *model,
                         gs_random *random, gs_test *test, gs_diags *diags) {
   gs_workshop shop = {arena, rules, support, gs_solver_new(arena), random};
@@ -150,11 +154,11 @@ bool gs_test_from_model(gs_arena *arena, const gs_rulebook *rules, const gs_supp
   gs_values predicted = gs_draft_model(arena, &draft, NULL)->graph.outputs;
   GS_EACH (output, graph->outputs) {
     gs_type inferred = gs_fact_type(arena, survey.exec.path, gs_lookup(survey.scope, output->name), NULL);
-    if (output->type.kind == GS_TYPE_NONE || (output->type.kind == GS_TYPE_TENSOR && !output->type.ranked))
-      output->type = inferred;
     gs_value value = *gs_find_value(&predicted, output->name);
     if (value.type.kind == GS_TYPE_NONE)
       value.type = inferred;
+    if (lacks_shape(&output->type))
+      output->type = lacks_shape(&inferred) ? value.type : inferred;
     GS_PUSH(arena, &test->outputs, value);
   }
   return true;

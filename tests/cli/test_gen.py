@@ -178,6 +178,11 @@ def test_initializers_listed_as_inputs_are_not_fed(gen, tmp_path):
         assert model.graph.input[0].name == "x"
 
 
+def test_a_seed_that_is_decided_only_at_concrete_sizes(gen, tmp_path):
+    gen(seed=HEADER + "squeezed (float[N, 1, 6] x) => (y) { a = Squeeze(x) y = Tanh(a) }")
+    assert len(list(checked(tmp_path / "batch"))) == 12
+
+
 def test_a_batch_can_be_a_corpus(graftsmith, gen, tmp_path):
     gen(count=6)
     graftsmith(

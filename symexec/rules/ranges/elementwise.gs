@@ -46,7 +46,8 @@ ranges Asin, Acos (x) => (y)
 # These are odd, rise, and lie between 0 and their argument; tanh(v / 2) is closer to 0 than any of them.
 ranges Atan, Asinh, Softsign (x) => (y)
   let most = op == "Atan" ? 1.571 : op == "Asinh" ? 711.0 : 1.0
-  range y = [low(x) >= 0 ? tanh(low(x) / 2) / 2 : max(low(x), -most), high(x) <= 0 ? tanh(high(x) / 2) / 2 : min(high(x), most)]
+  range y = [low(x) >= 0 ? tanh(low(x) / 2) / 2 : max(low(x), -most),
+             high(x) <= 0 ? tanh(high(x) / 2) / 2 : min(high(x), most)]
 
 ranges Sinh (x) => (y)
   range y = [(exp(v) - exp(-v)) / 2 for v in bounds(x)]
@@ -127,7 +128,8 @@ ranges Clip until 10 <float min?, float max?> (x) => (y)
 ranges Clip since 11 (x, least?, most?) => (y)
   range y = clipped_to(bounds(x), bounds_or(least, -inf), bounds_or(most, inf))
 
-def cast_is_defined(x, T) = !is_float(dtype(x)) || !is_integer(T) || (low(x) > lowest(T) - 1 && high(x) < highest(T) + 1)
+def cast_is_defined(x, T) =
+    !is_float(dtype(x)) || !is_integer(T) || (low(x) > lowest(T) - 1 && high(x) < highest(T) + 1)
 def cast_bounds(x, T) =
     T == string || dtype(x) == string ? unknown
     : T == bool ? [low(x) > 0 || high(x) < 0 ? 1 : 0, 1]
@@ -176,7 +178,9 @@ ranges Pow (x, e) => (y)
   prefer low(e) >= 0 || excludes_zero(x) else "0 may meet a negative exponent"
   let Y = powers(magnitudes(bounds(x)), bounds(e))
   let even = fixed && low(e) / 2 == floor(low(e) / 2)
-  range y = Y[1] == inf ? unknown : low(x) < 0 && !even ? either_sign(Y[1]) : is_integer(dtype(x)) ? [floor(Y[0]), Y[1]] : Y
+  range y = Y[1] == inf ? unknown
+      : low(x) < 0 && !even ? either_sign(Y[1])
+      : is_integer(dtype(x)) ? [floor(Y[0]), Y[1]] : Y
 
 ranges Max (xs...) => (y)
   range y = [max([low(x) for x in xs]), max([high(x) for x in xs])]

@@ -92,7 +92,8 @@ ranges InstanceNormalization, GroupNormalization <float epsilon = 0.00001> (x, g
 ranges com.microsoft.SkipLayerNormalization (x, skip, gain, bias?) => (y)
   range y = normalised(shape(x)[-1], gain, bias)
 
-ranges com.microsoft.EmbedLayerNormalization (ids, segments?, words, positions, kinds?, gain, bias, mask?, places?) => (y)
+ranges com.microsoft.EmbedLayerNormalization (ids, segments?, words, positions, kinds?, gain, bias, mask?, places?)
+    => (y)
   require low(ids) >= 0 && high(ids) < shape(words)[0] else "a word's index may be out of bounds"
   require !given(segments) || (low(segments) >= 0 && high(segments) < shape(kinds)[0])
       else "a segment's index may be out of bounds"
