@@ -32,8 +32,8 @@ typedef struct finder {
   gs_terms *terms;
   gs_inference *inference;
   int64_t *example; // a witness, or NULL
-  phrases kept;   // beyond the symbols' bounds and equalities
-  size_set *sets; // for each symbol, the one that a kept phrase describes, or zeros
+  phrases kept;     // beyond the symbols' bounds and equalities
+  size_set *sets;   // for each symbol, the one that a kept phrase describes, or zeros
 } finder;
 
 // `term` is one of the values, which ascend.
@@ -131,7 +131,8 @@ static bool keep_short_form(finder *f, size_t index, const gs_conditions *condit
     return false;
   size_set set = guess_set(f, &analysis->symbols.items[index], conditions);
   phrase guess = describe_set(f, &analysis->symbols.items[index], &set);
-  if (!guess.text || gs_follows(analysis, &(gs_conditions){0}, guess.term) || !gs_follows(analysis, conditions, guess.term))
+  if (!guess.text || gs_follows(analysis, &(gs_conditions){0}, guess.term) ||
+      !gs_follows(analysis, conditions, guess.term))
     return false;
   GS_PUSH(f->terms->arena, &f->kept, guess);
   f->sets[index] = set;
@@ -145,7 +146,8 @@ static void keep_short_forms(finder *f) {
     if (!gs_own_var(analysis, i))
       continue;
     gs_conditions own = gs_conditions_on(analysis, i);
-    if (!keep_short_form(f, i, &own) && own.count < analysis->conditions.count && analysis->symbols.count <= FEW_SYMBOLS)
+    if (!keep_short_form(f, i, &own) && own.count < analysis->conditions.count &&
+        analysis->symbols.count <= FEW_SYMBOLS)
       keep_short_form(f, i, &analysis->conditions);
   }
 }
