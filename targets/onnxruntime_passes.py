@@ -51,6 +51,8 @@ OUT_OF_REACH = {
 }
 # When these change the graph the others run again, and so act later.
 RUN_AGAIN_AFTER = {"FuseFp16InitializerToFp32NodeTransformer"}
+# It orders its nodes by their addresses, so results can be compared only with it off.
+UNSTEADY = "NchwcTransformer"
 OPT_IN_KEYS = (
     "optimization.enable_gelu_approximation",
     "session.enable_dq_matmulnbits_fusion",
@@ -142,9 +144,11 @@ class _Experiments:
     def fired(self, names: list[str]) -> list[str]:
         if self.job.every_pass:
             # Constant folding hides the rules whose work it can take over.
-            found = self.those_that_matter(names, []) + self.those_that_matter(names, ["ConstantFolding"])
+            found = self.those_that_matter(names, [UNSTEADY])
+            found += self.those_that_matter(names, [UNSTEADY, "ConstantFolding"])
+            found += [UNSTEADY] if UNSTEADY in names and self.fires_alone(UNSTEADY) else []
         else:
-            found = [name for name in names if self.fires_alone(name) or self.those_that_matter([name], [])]
+            found = [name for name in names if self.fires_alone(name) or self.those_that_matter([name], [UNSTEADY])]
         return [name for name in names if name in found]
 
 

@@ -42,7 +42,7 @@ def agree(expected, actual, tolerance):
         return len(expected) == len(actual) and all(agree(e, a, tolerance) for e, a in zip(expected, actual))
     if not isinstance(expected, np.ndarray):
         return expected == actual
-    if expected.dtype != actual.dtype or expected.shape != actual.shape:
+    if actual is None or expected.dtype != actual.dtype or expected.shape != actual.shape:
         return False
     if expected.dtype.kind not in "fiu" or tolerance == 0:
         return np.array_equal(expected, actual)
