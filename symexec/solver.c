@@ -10,7 +10,7 @@
 #include "symexec/solver/z3_backend.h"
 
 // Budgets of the search, in failed tries.
-enum { SHORT_RUN = 8, RANDOM_RUN = 12, RANDOM_RUNS = 6 };
+enum { SHORT_RUN = 8, RANDOM_RUN = 12, RANDOM_RUNS = 6, QUICK_RUNS = 2 };
 static const size_t long_runs[] = {24, 48, 200};
 enum { MEMORY_BYTES = 32 << 20, CORE_UNKNOWNS = 2 };
 
@@ -34,7 +34,7 @@ struct gs_solver {
 typedef struct inquiry {
   gs_solver *solver;
   const gs_terms *terms;
-  bool search_only;
+  bool search_only, quick;
   gs_drawer *drawer; // NULL for a plain witness
   uint32_t *places;  // see gs_compile_problem
   int64_t *witness;
@@ -125,10 +125,13 @@ static gs_answer solve_problem(inquiry *asked, const gs_problem *problem, int64_
   gs_answer answer = GS_UNKNOWN_ANSWER;
   if (!asked->drawer)
     answer = gs_search_run(&search, NULL, SHORT_RUN + problem->vars.count);
-  for (size_t run = 0; asked->drawer && run < RANDOM_RUNS && answer == GS_UNKNOWN_ANSWER; run++)
+  size_t runs = asked->quick ? QUICK_RUNS : RANDOM_RUNS;
+  for (size_t run = 0; asked->drawer && run < runs && answer == GS_UNKNOWN_ANSWER; run++)
     answer = gs_search_run(&search, asked->drawer, RANDOM_RUN + 2 * problem->vars.count);
   if (answer != GS_UNKNOWN_ANSWER)
     return answer;
+  if (asked->quick)
+    return needs_z3(asked->solver);
   answer = solve_thoroughly(asked, &search);
   if (answer == GS_SAT && asked->drawer)
     gs_search_shake(&search, asked->drawer);
@@ -273,6 +276,7 @@ gs_answer gs_solve(gs_solver *solver, gs_path *path, const gs_question *question
   }
   inquiry asked = begin(solver, path, settings.search_only);
   gs_drawer drawer = {.random = settings.random};
+  asked.quick = settings.quick;
   asked.drawer = settings.random ? &drawer : NULL;
   gs_literals literals = gs_question_literals(solver->scratch, path, question);
   bool folded = find_false(&literals), smallest = settings.smallest && !settings.random && witness;

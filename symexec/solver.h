@@ -10,7 +10,8 @@ typedef enum gs_answer { GS_UNSAT, GS_SAT, GS_UNKNOWN_ANSWER } gs_answer;
 
 typedef struct gs_solver_counts {
   uint64_t folded, searched, z3; // questions, by what answered them
-  // Z3's resource units for non-linear problems. A remembered answer counts again, so this depends on the questions alone.
+  // Z3's resource units for non-linear problems. A remembered answer counts again, so this depends on the questions
+  // alone.
   uint64_t hard_work;
 } gs_solver_counts;
 
@@ -26,6 +27,7 @@ typedef struct gs_question {
   gs_random *random; // draw a varied witness with small sizes, heavy on boundaries and on equal dimensions
   bool smallest;     // else, if set, find a witness with the least sum of magnitudes
   bool search_only;  // answer GS_UNKNOWN_ANSWER where Z3 would be needed
+  bool quick;        // answer GS_UNKNOWN_ANSWER once a short search fails: for questions that often have no solution
 } gs_question;
 
 // On GS_SAT, `*witness` (if not NULL) has a value for each variable, in the path's arena. A NULL question has no goals.

@@ -98,6 +98,7 @@ static void z3_proves_what_the_search_cannot_whatever_came_before(void **state) 
   gs_solver *solver = gs_solver_new(*state);
   for (int i = 0; i < 2; i++) {
     assert_int_equal(gs_solve(solver, path, &(gs_question){&differ, 1, .search_only = true}, NULL), GS_UNKNOWN_ANSWER);
+    assert_int_equal(gs_solve(solver, path, &(gs_question){&differ, 1, .quick = true}, NULL), GS_UNKNOWN_ANSWER);
     assert_contains(gs_solver_reason(solver), "Z3 was not asked");
     assert_int_equal(gs_solve(solver, path, &(gs_question){&differ, 1}, NULL), GS_UNSAT);
   }
