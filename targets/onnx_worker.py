@@ -1,8 +1,12 @@
 """ONNX's checker and strict shape inference, for `rules test --against onnx`. It gives types and runs nothing."""
 
+import os
+import signal
 from collections.abc import Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
 
-from graftsmith_worker import Description, Job, Program, Tensor, Unsupported, Worker, needs, serve
+from graftsmith_worker import CHANNEL, Description, Job, Program, Tensor, Unsupported, Worker, needs, serve
 
 with needs("onnx"):
     import onnx
@@ -19,7 +23,32 @@ def inferred_types(graph: onnx.GraphProto) -> Iterator[Tensor]:
             yield Tensor(output.name, onnx.TensorProto.DataType.Name(tensor.elem_type).lower(), shape)
 
 
+def infer(data: bytes) -> list[Tensor]:
+    model = onnx.load_from_string(data)
+    for node in model.graph.node:
+        if not onnx.defs.has(node.op_type, node.domain):
+            raise Unsupported(f"ONNX does not define {node.op_type}")
+    # The checker refuses an output without a type, which is what inference is to find.
+    del model.graph.output[:]
+    onnx.checker.check_model(model)
+    return list(inferred_types(onnx.shape_inference.infer_shapes(data, check_type=True, strict_mode=True).graph))
+
+
+def answer(connection: Connection) -> None:
+    with suppress(EOFError):
+        while True:
+            data = connection.recv_bytes()
+            try:
+                connection.send(infer(data))
+            except Exception as error:
+                connection.send(error if isinstance(error, Unsupported) else ValueError(str(error)))
+
+
 class Onnx(Worker):
+    """Inference crashes on many an invalid node, so it runs in a fork: that is far cheaper than importing onnx again."""
+
+    connection: Connection | None = None
+
     def describe(self) -> Description:
         return Description(
             name="onnx",
@@ -28,18 +57,28 @@ class Onnx(Worker):
             newest_ir_version=onnx.IR_VERSION,
         )
 
+    def fork(self) -> Connection:
+        onnx.defs.has("Relu")  # The schemas are built on first use: once, here.
+        ours, theirs = Pipe()
+        if os.fork() == 0:
+            os.close(CHANNEL)
+            ours.close()
+            answer(theirs)
+            os._exit(0)
+        theirs.close()
+        return ours
+
     def compile(self, job: Job) -> Program:
-        model = onnx.load_from_string(job.model)
-        for node in model.graph.node:
-            if not onnx.defs.has(node.op_type, node.domain):
-                raise Unsupported(f"ONNX does not define {node.op_type}")
-        # The checker refuses an output without a type, which is what inference is to find.
-        bare = onnx.load_from_string(job.model)
-        del bare.graph.output[:]
-        onnx.checker.check_model(bare)
-        inferred = onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
-        types = list(inferred_types(inferred.graph))
-        return lambda: types
+        self.connection = self.connection or self.fork()
+        self.connection.send_bytes(job.model)
+        try:
+            result = self.connection.recv()
+        except EOFError:
+            self.connection = None
+            raise RuntimeError(f"inference crashes: {signal.strsignal(os.WTERMSIG(os.wait()[1]))}") from None
+        if isinstance(result, Exception):
+            raise result
+        return lambda: result
 
 
 if __name__ == "__main__":

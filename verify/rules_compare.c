@@ -117,10 +117,8 @@ static void examine(gs_prover *prover, gs_exec *exec, gs_call *call, const gs_su
   refute(prover, one_sided, exec, call, gs_not(terms, accepted));
   if (!ran)
     return;
-  prover->satisfied = prover->satisfied || gs_is_possible(prover, path, accepted);
-  comparison c = {path, GS_ARRAY(path->arena, gs_term, terms->vars.count)};
-  GS_EACH(var, terms->vars)
-    c.renamed[(*var)->index] = (*var)->term;
+  gs_note_accepted(prover, path, accepted);
+  comparison c = {path, gs_own_terms(path)};
   pair_data_sizes(&c, call_variables, first_variables);
   gs_term same = same_outputs(&c, call, &again, from);
   refute(prover, GS_FAULT_OTHER_SHAPE, exec, call, gs_and(terms, accepted, gs_not(terms, same)));

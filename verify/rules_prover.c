@@ -9,7 +9,9 @@ enum {
   WORK_PER_EFFORT = 4000,
   WORK_PER_SEARCH = 2,
   WORK_PER_Z3_CALL = 200,
-  OVERDRAFT = 8,   // times the budget, to reach USUAL_RANK
+  WORK_PER_REPEAT = 10,
+  FIRST_OVERDRAFT = 40, // times the budget, to finish the first rank at which the rule accepts anything
+  USUAL_OVERDRAFT = 10, // and to finish USUAL_RANK
   USUAL_RANK = 4,  // images
   LEAST_RANK = 2,  // a proof that covers less is not worth the name
 };
@@ -27,7 +29,7 @@ static uint64_t solver_work(const gs_solver *solver) {
 
 gs_prover gs_prover_start(gs_arena *arena, const gs_subject *subject, const gs_subject *reference, gs_rule_budget budget) {
   gs_prover prover = {.arena = arena, .own = gs_arena_new(arena), .scratch = gs_arena_new(arena), .budget = budget, .level = 1};
-  prover.earlier_work = solver_work(budget.solver);
+  prover.goals.arena = prover.own;
   prover.subject = gs_without_values(arena, subject);
   if (reference)
     prover.reference = gs_without_values(arena, reference);
@@ -38,9 +40,9 @@ gs_prover gs_prover_start(gs_arena *arena, const gs_subject *subject, const gs_s
 }
 
 static bool out_of_work(gs_prover *prover) {
-  bool needed = prover->level <= USUAL_RANK || !prover->satisfied;
-  uint64_t work = prover->runs + solver_work(prover->budget.solver) - prover->earlier_work;
-  if (!prover->stuck && work / WORK_PER_EFFORT / (needed ? OVERDRAFT : 1) >= prover->budget.effort)
+  bool is_first = !prover->satisfied || prover->satisfied == prover->level;
+  uint64_t overdraft = is_first ? FIRST_OVERDRAFT : prover->level <= USUAL_RANK ? USUAL_OVERDRAFT : 1;
+  if (!prover->stuck && prover->work / WORK_PER_EFFORT / overdraft >= prover->budget.effort)
     prover->stuck = "the work allowed is spent";
   return prover->stuck != NULL;
 }
@@ -54,7 +56,7 @@ typedef struct walk {
 
 static gs_path *new_path(gs_prover *prover, gs_trail *trail) {
   gs_arena_reset(prover->scratch);
-  prover->runs++;
+  prover->work++;
   return gs_path_new(prover->scratch, trail);
 }
 
@@ -119,13 +121,31 @@ bool gs_next_level(gs_prover *prover) {
   return true;
 }
 
+// The solver remembers its answers, so a goal that comes again costs little.
+static bool is_repeated(gs_prover *prover, const gs_path *path, gs_term goal) {
+  const char *text = gs_term_text(&path->terms, goal);
+  if (gs_map_get(&prover->goals, text))
+    return true;
+  gs_map_set(&prover->goals, gs_strdup(prover->own, text), prover);
+  return false;
+}
+
 bool gs_is_possible(gs_prover *prover, gs_path *path, gs_term goal) {
   if (gs_is(goal, 0) || prover->stuck)
     return false;
-  gs_answer answer = gs_solve(prover->budget.solver, path, &(gs_question){.goals = &goal, .goal_count = 1}, NULL);
+  gs_solver *solver = prover->budget.solver;
+  uint64_t before = solver_work(solver);
+  gs_answer answer = gs_solve(solver, path, &(gs_question){.goals = &goal, .goal_count = 1}, NULL);
+  uint64_t work = solver_work(solver) - before;
+  prover->work += work == WORK_PER_Z3_CALL && is_repeated(prover, path, goal) ? WORK_PER_REPEAT : work;
   if (answer == GS_UNKNOWN_ANSWER)
     prover->stuck = gs_format(prover->arena, "the solver gave no answer (%s)", gs_solver_reason(prover->budget.solver));
   return answer == GS_SAT;
+}
+
+void gs_note_accepted(gs_prover *prover, gs_path *path, gs_term condition) {
+  if (!prover->satisfied && gs_is_possible(prover, path, condition))
+    prover->satisfied = prover->level;
 }
 
 // A smallest witness, without empty dimensions if it can be.
@@ -183,6 +203,13 @@ bool gs_note_path(gs_prover *prover, const gs_exec *exec, const gs_call *call) {
   return !path->doubts.count;
 }
 
+gs_term *gs_own_terms(const gs_path *path) {
+  gs_term *terms = GS_ARRAY(path->arena, gs_term, path->terms.vars.count);
+  GS_EACH (var, path->terms.vars)
+    terms[(*var)->index] = (*var)->term;
+  return terms;
+}
+
 gs_term gs_recorded(gs_path *path, size_t from, bool invariants) {
   gs_term all = GS_TRUE;
   for (size_t i = from; i < path->constraints.count; i++) {
@@ -237,7 +264,7 @@ gs_rule_proof gs_prover_finish(gs_prover *prover) {
     return proof;
   }
   proof.reason = prover->undecided;
-  if (!proof.reason && prover->stuck && (proof.max_rank < LEAST_RANK || !prover->satisfied))
+  if (!proof.reason && prover->stuck && (proof.max_rank < LEAST_RANK || !prover->satisfied || prover->satisfied > proof.max_rank))
     proof.reason = gs_format(prover->arena, "at rank %zu, %s", prover->level, prover->stuck);
   if (proof.reason)
     proof.verdict = GS_UNDECIDED;

@@ -13,12 +13,14 @@ struct gs_prover {
   gs_subject subject, reference; // without `value` clauses; the reference's rule may be NULL
   gs_space space;
   gs_rule_budget budget;
-  uint64_t runs, earlier_work; // the solver has served other proofs
+  uint64_t work;
+  gs_map goals; // that needed Z3
   size_t level;          // the rank being covered
   const char *sampled;   // a parameter of the current call whose value is a sample, or NULL
   const char *stuck;     // why this level cannot be completed, or NULL
   const char *undecided; // why no level proves the rule, or NULL
-  bool satisfied, clipped;
+  size_t satisfied;      // the first level at which a call is accepted, or 0
+  bool clipped;
   struct gs_finding {
     gs_span span;
     const char *message;
@@ -37,10 +39,14 @@ gs_rule_proof gs_prover_finish(gs_prover *prover);
 
 // Whether the goal can hold on the path. No answer counts as false, and leaves the level incomplete.
 bool gs_is_possible(gs_prover *prover, gs_path *path, gs_term goal);
+// Notes it if the call is the first to be accepted, given that condition.
+void gs_note_accepted(gs_prover *prover, gs_path *path, gs_term condition);
 // Notes what a rule that has accepted the call leaves undecided or gets wrong. False if nothing more can be learnt.
 bool gs_note_path(gs_prover *prover, const gs_exec *exec, const gs_call *call);
 // Looks for a case in which the goal holds. If it is the smallest of its kind so far, it is kept, and its witness is
 // returned for the caller to fill in `findings[kind]`. Else NULL.
 const int64_t *gs_seek_fault(gs_prover *prover, gs_fault_kind kind, const gs_exec *exec, const gs_call *call, gs_term goal);
+// Each variable's own term, by index: replacements for gs_substitute that change nothing yet.
+gs_term *gs_own_terms(const gs_path *path);
 // The conjunction of the recorded constraints from index `from` on: the invariants, or else all the others.
 gs_term gs_recorded(gs_path *path, size_t from, bool invariants);

@@ -26,7 +26,7 @@ static bool is_comparison(const gs_expr *expr) { return expr->kind >= GS_EXPR_EQ
 
 static bool is_extra(const gs_clause *clause) { return clause->kind == GS_CLAUSE_VALUE || clause->kind == GS_CLAUSE_ENSURE; }
 
-static void scan_expr(const scanner *s, const gs_expr *expr, bool in_def);
+static void scan_expr(const scanner *s, const gs_expr *expr);
 
 static void scan_def(const scanner *s, const char *name) {
   const gs_def *def = gs_find_def(s->book, name);
@@ -37,8 +37,8 @@ static void scan_def(const scanner *s, const char *name) {
       return;
   GS_PUSH(s->arena, &s->scan->defs, def);
   GS_EACH(clause, def->clauses)
-    scan_expr(s, clause->expr, true);
-  scan_expr(s, def->result, true);
+    scan_expr(s, clause->expr);
+  scan_expr(s, def->result);
 }
 
 // Notes where `opset < 11` and its like change. False for any other expression.
@@ -55,49 +55,73 @@ static bool scan_opset_test(const scanner *s, const gs_expr *expr) {
   return true;
 }
 
-// The name of which `len(name)`, `given(name)` or `name < 0.5` reads a part; NULL for any other expression.
-static const char *scan_partial_read(const scanner *s, const gs_expr *expr) {
+// The name of which `len(name)`, `given(name)` or `name < 0.5` reads only a part; NULL for any other expression.
+static const char *partly_read(const gs_expr *expr) {
   if (is_call(expr, "len") || is_call(expr, "given"))
     return expr->operands.items[0]->kind == GS_EXPR_NAME ? expr->operands.items[0]->name : NULL;
-  for (size_t side = 0; is_comparison(expr) && side < 2; side++) {
-    const gs_expr *name = expr->operands.items[side], *limit = expr->operands.items[1 - side];
-    if (name->kind == GS_EXPR_NAME && limit->kind == GS_EXPR_REAL) {
-      GS_PUSH(s->arena, &s->scan->reals, limit->real);
-      return name->name;
-    }
-  }
+  for (size_t side = 0; is_comparison(expr) && side < 2; side++)
+    if (expr->operands.items[side]->kind == GS_EXPR_NAME && expr->operands.items[1 - side]->kind == GS_EXPR_REAL)
+      return expr->operands.items[side]->name;
   return NULL;
 }
 
-static void scan_expr(const scanner *s, const gs_expr *expr, bool in_def) {
+static bool reads_whole(const gs_rulebook *book, const gs_expr *expr, const char *name, unsigned depth);
+
+static bool def_reads_whole(const gs_rulebook *book, const gs_def *def, size_t parameter, unsigned depth) {
+  if (!def || parameter >= def->parameters.count || depth > MAX_CALL_DEPTH)
+    return true;
+  GS_EACH (clause, def->clauses)
+    if (reads_whole(book, clause->expr, def->parameters.items[parameter], depth))
+      return true;
+  return reads_whole(book, def->result, def->parameters.items[parameter], depth);
+}
+
+static bool reads_whole(const gs_rulebook *book, const gs_expr *expr, const char *name, unsigned depth) {
+  if (!expr || partly_read(expr))
+    return false;
+  const gs_def *def = expr->kind == GS_EXPR_CALL ? gs_find_def(book, expr->name) : NULL;
+  for (size_t i = 0; i < expr->operands.count; i++) {
+    const gs_expr *operand = expr->operands.items[i];
+    if (operand && is_name(operand, name) ? def_reads_whole(book, def, i, depth + 1) : reads_whole(book, operand, name, depth))
+      return true;
+  }
+  return is_name(expr, name);
+}
+
+static void scan_expr(const scanner *s, const gs_expr *expr) {
   if (!expr || scan_opset_test(s, expr))
     return;
-  const char *partly_read = in_def ? NULL : scan_partial_read(s, expr);
-  if (partly_read) {
-    add_once(s->arena, &s->scan->names, partly_read);
-    scan_def(s, partly_read);
-    return;
-  }
   if (expr->kind == GS_EXPR_STRING)
     add_once(s->arena, &s->scan->strings, expr->name);
   if (expr->kind == GS_EXPR_NAME || expr->kind == GS_EXPR_CALL)
     scan_def(s, expr->name);
   s->scan->any_opset |= is_name(expr, "opset");
-  if (expr->kind == GS_EXPR_NAME && !in_def) {
-    add_once(s->arena, &s->scan->names, expr->name);
-    add_once(s->arena, &s->scan->contents, expr->name);
+  GS_EACH (operand, expr->operands) {
+    if (is_comparison(expr) && (*operand)->kind == GS_EXPR_REAL)
+      GS_PUSH(s->arena, &s->scan->reals, (*operand)->real);
+    scan_expr(s, *operand);
   }
-  GS_EACH(operand, expr->operands)
-    scan_expr(s, *operand, in_def);
+}
+
+// An expression of the rule itself, whose names may be its parameters.
+static void scan_own_expr(const scanner *s, const gs_expr *expr) {
+  gs_strings names = {0};
+  gs_expr_free_names(s->arena, expr, &names);
+  GS_EACH (name, names) {
+    add_once(s->arena, &s->scan->names, *name);
+    if (reads_whole(s->book, expr, *name, 0))
+      add_once(s->arena, &s->scan->contents, *name);
+  }
+  scan_expr(s, expr);
 }
 
 static void scan_types(const scanner *s, const gs_values *values) {
   GS_EACH(value, *values)
     for (const gs_type *type = &value->type; type; type = type->element)
       GS_EACH(dim, type->dims) {
-        scan_expr(s, dim->expr, false);
+        scan_own_expr(s, dim->expr);
         if (dim->kind == GS_DIM_NAMED)
-          scan_expr(s, gs_expr_named(s->arena, GS_EXPR_NAME, dim->name), false);
+          scan_own_expr(s, gs_expr_named(s->arena, GS_EXPR_NAME, dim->name));
       }
 }
 
@@ -107,10 +131,10 @@ void gs_scan_rule(gs_arena *arena, const gs_rulebook *book, const gs_rule *rule,
   scan_types(&s, &rule->outputs);
   GS_EACH(output, rule->outputs)
     if (output->type.dtype_variable)
-      scan_expr(&s, gs_expr_named(arena, GS_EXPR_NAME, output->type.dtype_variable), false);
+      scan_own_expr(&s, gs_expr_named(arena, GS_EXPR_NAME, output->type.dtype_variable));
   GS_EACH(clause, rule->clauses)
     if (extras || !is_extra(clause))
-      scan_expr(&s, clause->expr, false);
+      scan_own_expr(&s, clause->expr);
 }
 
 // Whether the expression may be the named tensor itself, or a list that holds it.
@@ -123,52 +147,69 @@ static bool passes_on(const gs_expr *expr, const char *name) {
   return is_name(expr, name);
 }
 
-static bool reads_values(const gs_rulebook *book, const gs_expr *expr, const char *name, unsigned depth);
+typedef struct value_search {
+  const gs_rulebook *book;
+  bool extras;
+} value_search;
 
-static bool def_reads_values(const gs_rulebook *book, const gs_def *def, const char *name, unsigned depth) {
-  GS_EACH(clause, def->clauses)
-    if (reads_values(book, clause->expr, name, depth))
-      return true;
-  return reads_values(book, def->result, name, depth);
+static bool reads_values(value_search search, const gs_expr *expr, const char *name, unsigned depth);
+
+static bool is_tensor_call(const gs_expr *expr) {
+  return expr->kind == GS_EXPR_CALL && gs_same(expr->name, "tensor") && expr->operands.count == 3;
 }
 
-static bool reads_values(const gs_rulebook *book, const gs_expr *expr, const char *name, unsigned depth) {
+// Whether the clause is the definition's last, and names the elements of the tensor that it gives.
+static bool only_gives_values(const gs_def *def, const gs_clause *clause) {
+  return clause == &def->clauses.items[def->clauses.count - 1] && clause->kind == GS_CLAUSE_LET &&
+         is_tensor_call(def->result) && is_name(def->result->operands.items[2], clause->name) &&
+         !passes_on(def->result->operands.items[1], clause->name);
+}
+
+static bool def_reads_values(value_search search, const gs_def *def, const char *name, unsigned depth) {
+  GS_EACH (clause, def->clauses)
+    if ((search.extras || !only_gives_values(def, clause)) && reads_values(search, clause->expr, name, depth))
+      return true;
+  return reads_values(search, def->result, name, depth);
+}
+
+static bool reads_values(value_search search, const gs_expr *expr, const char *name, unsigned depth) {
   if (!expr || depth > MAX_CALL_DEPTH)
     return false;
   if (is_call(expr, "values") && passes_on(expr->operands.items[0], name))
     return true;
-  const gs_def *def = expr->kind == GS_EXPR_CALL ? gs_find_def(book, expr->name) : NULL;
+  const gs_def *def = expr->kind == GS_EXPR_CALL ? gs_find_def(search.book, expr->name) : NULL;
   for (size_t i = 0; def && i < def->parameters.count && i < expr->operands.count; i++)
-    if (passes_on(expr->operands.items[i], name) && def_reads_values(book, def, def->parameters.items[i], depth + 1))
+    if (passes_on(expr->operands.items[i], name) && def_reads_values(search, def, def->parameters.items[i], depth + 1))
       return true;
   if (expr->kind == GS_EXPR_FOR && passes_on(expr->operands.items[1], name))
-    GS_EACH(binder, expr->binders)
-      if (reads_values(book, expr->operands.items[0], *binder, depth + 1))
+    GS_EACH (binder, expr->binders)
+      if (reads_values(search, expr->operands.items[0], *binder, depth + 1))
         return true;
-  GS_EACH(operand, expr->operands)
-    if (reads_values(book, *operand, name, depth))
+  // The third argument of `tensor` does what a `value` clause does.
+  bool gives_values = !search.extras && is_tensor_call(expr);
+  for (size_t i = 0; i < expr->operands.count && !(gives_values && i == 2); i++)
+    if (reads_values(search, expr->operands.items[i], name, depth))
       return true;
   return false;
 }
 
-static bool reads_values_from(const gs_rulebook *book, const gs_rule *rule, size_t from, const char *name, bool extras) {
+static bool reads_values_from(value_search search, const gs_rule *rule, size_t from, const char *name) {
   for (size_t i = from; i < rule->clauses.count; i++) {
     const gs_clause *clause = &rule->clauses.items[i];
-    if ((extras || !is_extra(clause)) && reads_values(book, clause->expr, name, 0))
+    if ((search.extras || clause->kind != GS_CLAUSE_VALUE) && reads_values(search, clause->expr, name, 0))
       return true;
-    if (clause->kind == GS_CLAUSE_LET && passes_on(clause->expr, name) &&
-        reads_values_from(book, rule, i + 1, clause->name, extras))
+    if (clause->kind == GS_CLAUSE_LET && passes_on(clause->expr, name) && reads_values_from(search, rule, i + 1, clause->name))
       return true;
   }
-  GS_EACH(output, rule->outputs)
-    GS_EACH(dim, output->type.dims)
-      if (reads_values(book, dim->expr, name, 0))
+  GS_EACH (output, rule->outputs)
+    GS_EACH (dim, output->type.dims)
+      if (reads_values(search, dim->expr, name, 0))
         return true;
   return false;
 }
 
 bool gs_rule_reads_values(const gs_rulebook *book, const gs_rule *rule, const char *name, bool extras) {
-  return reads_values_from(book, rule, 0, name, extras);
+  return reads_values_from((value_search){book, extras}, rule, 0, name);
 }
 
 static bool same_parameters(const gs_rule *a, const gs_rule *b) {

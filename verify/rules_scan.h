@@ -17,7 +17,7 @@ typedef struct gs_rule_scan {
 
 // Adds to `scan`, which starts as all zeros. `value` and `ensure` clauses count only with `extras`.
 void gs_scan_rule(gs_arena *arena, const gs_rulebook *book, const gs_rule *rule, bool extras, gs_rule_scan *scan);
-// Whether the rule reads the elements of the named tensor; with `extras`, even if only for a `value` or an `ensure`.
+// Whether the rule reads the elements of the named tensor; with `extras`, even if only for those of an output.
 bool gs_rule_reads_values(const gs_rulebook *book, const gs_rule *rule, const char *name, bool extras);
 
 // A rule as it applies to one operator, over versions between which neither it nor the signature changes.

@@ -105,6 +105,8 @@ static input_use use_of_input(const builder *b, size_t position) {
     use.read |= input->type.ranked || input->type.element || gs_contains(&reader->scan.contents, input->name);
     use.values |= gs_rule_reads_values(subject->book, subject->rule, input->name, false);
     use.copied |= gs_rule_reads_values(subject->book, subject->rule, input->name, true);
+    if (input->type.kind == GS_TYPE_NONE && gs_contains(&reader->scan.strings, "map"))
+      use.kind = GS_TYPE_MAP;
     use.containers |= input->type.kind == GS_TYPE_NONE && (gs_contains(&reader->scan.strings, "sequence") ||
                                                            gs_contains(&reader->scan.strings, "optional"));
   }

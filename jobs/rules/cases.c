@@ -17,6 +17,8 @@ enum {
   MISSES = 4,      // after which an aim is given up
   IDLE_ATTEMPTS = 15,
   MAX_ATTEMPTS = 300,
+  COSTLY_MISSES = 150, // on which the solver gave up, for one rule
+  COSTLY_MISSES_AT_ONCE = 3, // in one attempt
   MAX_PATHS = 40, // tried in one attempt, for choices that can be met
 };
 
@@ -34,9 +36,10 @@ typedef struct maker {
   gs_space space;
   gs_map aims, seen;
   gs_models cases;
-  size_t attempt;
+  size_t attempt, costly_misses;
   // Of the current attempt.
   size_t *layout;
+  size_t costly_misses_now;
   int64_t version;
   uint64_t wrong_form;
   gs_exec exec;
@@ -205,6 +208,8 @@ static bool solve(maker *m, demand asked, bool may_be_empty, int64_t **witness) 
   gs_question question = {.goals = goals.items, .goal_count = goals.count, .random = m->random, .search_only = true};
   gs_answer answer = gs_solve(m->solver, path, &question, witness);
   path->constraints.count = count;
+  m->costly_misses += answer == GS_UNKNOWN_ANSWER;
+  m->costly_misses_now += answer == GS_UNKNOWN_ANSWER;
   return answer == GS_SAT;
 }
 
@@ -217,7 +222,8 @@ static bool is_emptying(gs_term side) {
 static void pursue(maker *m, uint64_t key, size_t share, size_t waived, gs_term side) {
   progress *p = gs_is(side, 0) ? NULL : progress_of(m, key);
   size_t rounds = m->options->rounds, count = m->exec.path->constraints.count;
-  if (!p || p->hits >= share * rounds || p->misses >= MISSES * share * rounds || p->attempt == m->attempt)
+  if (!p || p->hits >= share * rounds || p->misses >= MISSES * share * rounds || p->attempt == m->attempt ||
+      m->costly_misses_now >= COSTLY_MISSES_AT_ONCE)
     return;
   p->attempt = m->attempt;
   int64_t *witness = NULL;
@@ -394,7 +400,7 @@ static bool find_path(maker *m, bool assuming, bool corners) {
     demand all = {SIZE_MAX, path->constraints.count, GS_TRUE};
     if (!path->dead && broken_clauses(path) < 2 && solve(m, all, true, NULL))
       return true;
-  } while (++paths < MAX_PATHS && gs_trail_next(trail));
+  } while (++paths < MAX_PATHS && !m->costly_misses_now && gs_trail_next(trail));
   return false;
 }
 
@@ -425,6 +431,9 @@ static void make_attempts(maker *m, int64_t first, int64_t last) {
   size_t rounds = m->options->rounds, idle = 0;
   for (m->attempt = 1; m->attempt <= MAX_ATTEMPTS * rounds && idle < IDLE_ATTEMPTS * (rounds + 1); m->attempt++) {
     size_t before = m->cases.count;
+    if (m->costly_misses >= COSTLY_MISSES * rounds)
+      break;
+    m->costly_misses_now = 0;
     m->version = gs_random_between(m->random, first, last);
     make_attempt(m, m->attempt % ATTEMPT_KINDS);
     idle = m->cases.count > before ? 0 : idle + 1;
