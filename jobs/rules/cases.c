@@ -17,8 +17,8 @@ enum {
   MISSES = 4,      // after which an aim is given up
   IDLE_ATTEMPTS = 15,
   MAX_ATTEMPTS = 300,
-  COSTLY_MISSES = 150, // on which the solver gave up, for one rule
-  COSTLY_MISSES_AT_ONCE = 3, // in one attempt
+  COSTLY_MISSES = 300, // on which the solver gave up, for one rule
+  COSTLY_MISSES_AT_ONCE = 5, // in one attempt
   MAX_PATHS = 40, // tried in one attempt, for choices that can be met
 };
 
@@ -205,7 +205,7 @@ static bool solve(maker *m, demand asked, bool may_be_empty, int64_t **witness) 
       GS_PUSH(m->scratch, &goals, gs_le(&path->terms, gs_const(1), (*var)->term));
   size_t count = path->constraints.count;
   path->constraints.count = asked.end; // later choices do not bind a case that is rejected before them
-  gs_question question = {.goals = goals.items, .goal_count = goals.count, .random = m->random, .search_only = true};
+  gs_question question = {.goals = goals.items, .goal_count = goals.count, .random = m->random, .search_only = true, .quick = true};
   gs_answer answer = gs_solve(m->solver, path, &question, witness);
   path->constraints.count = count;
   m->costly_misses += answer == GS_UNKNOWN_ANSWER;
