@@ -1,0 +1,166 @@
+// From the model of a cut to a pattern that a person can read: short names, and constants as `const` inputs.
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "jobs/mine/sketch.h"
+#include "runner/surgery.h"
+
+enum { LONGEST_LIST = 8, LONGEST_INTEGER_LIST = 16 };
+
+// The shortest decimal that gives the same element.
+static double shortest(gs_arena *arena, gs_dtype dtype, double value) {
+  gs_text text = {.arena = arena};
+  gs_print_real(&text, value, dtype != GS_DOUBLE);
+  return strtod(gs_text_string(&text), NULL);
+}
+
+static const gs_expr *element(gs_arena *arena, const gs_tensor *tensor, size_t index) {
+  if (!gs_dtype_is_float(tensor->dtype))
+    return gs_expr_int(arena, gs_tensor_int(tensor, index));
+  double value = gs_tensor_real(tensor, index);
+  if (!isinf(value))
+    return gs_expr_real(arena, shortest(arena, tensor->dtype, value));
+  const gs_expr *infinity = gs_expr_named(arena, GS_EXPR_NAME, "inf");
+  return value > 0 ? infinity : gs_expr_unary(arena, GS_EXPR_NEG, infinity);
+}
+
+// One value, or a short list. NULL when the values are to be drawn.
+static const gs_expr *fill_of(gs_arena *arena, const gs_tensor *tensor, bool literal) {
+  size_t count = gs_tensor_count(tensor);
+  bool uniform = count > 0;
+  for (size_t i = 0; i < count; i++) {
+    if (isnan(gs_tensor_real(tensor, i)))
+      return NULL;
+    uniform &= gs_tensor_real(tensor, i) == gs_tensor_real(tensor, 0);
+  }
+  bool parameter = tensor->dtype == GS_INT64 && tensor->dims.count == 1 && count <= LONGEST_INTEGER_LIST;
+  if (uniform && !parameter && (count == 1 || literal))
+    return element(arena, tensor, 0);
+  if (!parameter && !(literal && count <= LONGEST_LIST))
+    return NULL;
+  gs_expr *list = GS_NEW(arena, gs_expr);
+  list->kind = GS_EXPR_LIST;
+  for (size_t i = 0; i < count; i++)
+    GS_PUSH(arena, &list->operands, element(arena, tensor, i));
+  return list;
+}
+
+static gs_value constant_input(gs_arena *arena, const gs_tensor *tensor, bool literal) {
+  gs_value input = {tensor->name, gs_tensor_type(arena, tensor->dtype, tensor->dims.items, tensor->dims.count), true};
+  if (gs_dtype_about(tensor->dtype)->kind != GS_CLASS_OTHER)
+    input.fill = fill_of(arena, tensor, literal);
+  return input;
+}
+
+static void rename_tensor(gs_graph *graph, const char *from, const char *to) {
+  GS_EACH (node, graph->nodes) {
+    gs_redirect_reads(node, from, to);
+    GS_EACH (output, node->outputs)
+      *output = gs_same(*output, from) ? to : *output;
+  }
+  gs_values *lists[] = {&graph->inputs, &graph->outputs};
+  for (size_t i = 0; i < GS_COUNT(lists); i++)
+    GS_EACH (value, *lists[i])
+      value->name = gs_same(value->name, from) ? to : value->name;
+}
+
+typedef struct naming {
+  const char *name, *stem;
+  bool numbered; // from the first on, as operators' names must be, since some are functions of the language too
+} naming;
+
+typedef GS_VEC(naming) namings;
+
+static const char *operator_stem(gs_arena *arena, const char *op) {
+  gs_text stem = {.arena = arena};
+  for (; *op; op++)
+    if (isalpha((unsigned char)*op))
+      gs_putf(&stem, "%c", tolower((unsigned char)*op));
+  return stem.size ? stem.data : "t";
+}
+
+static namings propose_names(gs_arena *arena, const gs_graph *graph) {
+  namings names = {0};
+  GS_EACH (input, graph->inputs)
+    GS_PUSH(arena, &names, (naming){input->name, !input->is_const ? "x" : input->fill ? "c" : "w"});
+  GS_EACH (output, graph->outputs)
+    GS_PUSH(arena, &names, (naming){output->name, "y"});
+  GS_EACH (node, graph->nodes)
+    GS_EACH (output, node->outputs)
+      if (**output && !gs_find_value(&graph->outputs, *output))
+        GS_PUSH(arena, &names, (naming){*output, operator_stem(arena, node->op), true});
+  return names;
+}
+
+// By way of temporary names, so that no new name meets an old one.
+static void shorten_names(gs_arena *arena, gs_graph *graph) {
+  namings names = propose_names(arena, graph);
+  gs_map taken = gs_tensor_names(arena, &(gs_model){.graph = *graph});
+  GS_EACH (entry, names) {
+    const char *temporary = gs_fresh_name(&taken, "?");
+    rename_tensor(graph, entry->name, temporary);
+    entry->name = temporary;
+  }
+  taken = gs_tensor_names(arena, &(gs_model){.graph = *graph});
+  GS_EACH (entry, names) {
+    const char *name = entry->numbered ? gs_format(arena, "%s1", entry->stem) : entry->stem;
+    for (unsigned number = 2; gs_map_get(&taken, name); number++)
+      name = gs_format(arena, "%s%u", entry->stem, number);
+    gs_map_set(&taken, name, name);
+    rename_tensor(graph, entry->name, name);
+  }
+}
+
+// A subgraph's declared sizes would hold the pattern to them. A scalar, such as a Loop's counter, has none.
+static void forget_details(gs_graph *graph) {
+  graph->value_infos.count = 0;
+  gs_values *lists[] = {&graph->inputs, &graph->outputs};
+  for (size_t i = 0; i < GS_COUNT(lists); i++)
+    GS_EACH (value, *lists[i])
+      if (value->type.kind == GS_TYPE_TENSOR && value->type.dims.count)
+        value->type = (gs_type){GS_TYPE_TENSOR, value->type.dtype};
+  GS_EACH (node, graph->nodes) {
+    node->name = NULL;
+    GS_EACH (attr, node->attrs)
+      GS_EACH (inner, attr->graphs)
+        forget_details(*inner);
+  }
+}
+
+static size_t merit_as_lead(const gs_value *input) {
+  return input->is_const ? 0 : 1 + 2 * input->type.dims.count + gs_dtype_is_float(input->type.dtype);
+}
+
+// The first input is bound to a tensor of the seed, and seeds are richest in float tensors.
+static gs_values ordered_inputs(gs_arena *arena, const gs_graph *graph, bool literal) {
+  const gs_value *lead = graph->inputs.items;
+  GS_EACH (input, graph->inputs)
+    lead = merit_as_lead(input) > merit_as_lead(lead) ? input : lead;
+  gs_values inputs = {0};
+  if (lead)
+    GS_PUSH(arena, &inputs, *lead);
+  GS_EACH (input, graph->inputs)
+    if (input != lead)
+      GS_PUSH(arena, &inputs, *input);
+  GS_EACH (tensor, graph->initializers)
+    GS_PUSH(arena, &inputs, constant_input(arena, tensor, literal));
+  return inputs;
+}
+
+gs_pattern *gs_concrete_pattern(gs_arena *arena, const gs_model *body, bool literal) {
+  gs_model *copy = gs_copy_model(arena, body);
+  gs_pattern *pattern = GS_NEW(arena, gs_pattern);
+  *pattern = (gs_pattern){"mined", .body = copy->graph, .functions = copy->functions};
+  gs_values inputs = ordered_inputs(arena, &copy->graph, literal);
+  pattern->body.inputs.count = pattern->body.initializers.count = 0;
+  forget_details(&pattern->body);
+  pattern->body.inputs = inputs;
+  GS_EACH (output, pattern->body.outputs)
+    output->type = (gs_type){0};
+  shorten_names(arena, &pattern->body);
+  GS_EACH (opset, copy->opsets)
+    if (*opset->domain && opset->version != 1)
+      GS_PUSH(arena, &pattern->imports, *opset);
+  return pattern;
+}

@@ -1,0 +1,47 @@
+// Compilations on behalf of the miner.
+#include "jobs/mine/probe.h"
+
+#include "runner/surgery.h"
+
+static gs_outcome compile(gs_arena *arena, gs_probe *probe, gs_job job, gs_settings config) {
+  gs_test configured = *job.test;
+  configured.config = config;
+  job.test = &configured;
+  job.mode = GS_OPTIMISED;
+  job.compile_only = true;
+  probe->questions++;
+  return gs_worker_run(arena, probe->worker, &job);
+}
+
+gs_outcome gs_probe_passes(gs_arena *arena, gs_probe *probe, const gs_test *test, gs_settings config, bool every_pass) {
+  gs_outcome outcome = compile(arena, probe, (gs_job){.test = test, .every_pass = every_pass}, config);
+  GS_KEEP(pass, outcome.passes, outcome.status == GS_RAN && gs_contains(&probe->target->passes, *pass));
+  return outcome;
+}
+
+bool gs_probe_fires(gs_probe *probe, const gs_test *test, const gs_aim *aim) {
+  gs_job job = {.test = test};
+  GS_PUSH(probe->scratch, &job.asked, aim->pass);
+  gs_outcome outcome = compile(probe->scratch, probe, job, aim->config);
+  return outcome.status == GS_RAN && gs_contains(&outcome.passes, aim->pass);
+}
+
+static bool runs_on_target(gs_arena *arena, const gs_probe *probe, const gs_node *node, gs_dtype dtype, int64_t opset) {
+  gs_exec exec = {
+      .path = gs_path_new(arena, NULL), .rules = probe->verifier.rules, .support = probe->verifier.support};
+  gs_set_opset(arena, &exec.opsets, "", opset);
+  gs_scope *scope = gs_scope_new(exec.path, NULL);
+  gs_define(scope, node->inputs.items[0], gs_concrete_fact(exec.path, dtype, NULL, 0));
+  return gs_exec_node(&exec, scope, node) && !exec.path->dead && !exec.path->doubts.count;
+}
+
+bool gs_neutral_node(gs_arena *arena, const gs_probe *probe, gs_dtype dtype, int64_t opset, const char *input,
+                     const char *output, gs_node *node) {
+  gs_strings operators = gs_operator_list(arena, probe->target, "neutral_operators");
+  GS_EACH (op, operators) {
+    *node = gs_node_new(arena, *op, &input, 1, output);
+    if (dtype != GS_UNDEFINED && runs_on_target(arena, probe, node, dtype, opset))
+      return true;
+  }
+  return false;
+}

@@ -1,0 +1,27 @@
+// Asks the target whether a pass changes a model. Every step of mining is confirmed this way.
+#pragma once
+
+#include "runner/worker.h"
+#include "verify/verify.h"
+
+typedef struct gs_probe {
+  gs_verifier verifier; // with the target's support
+  const gs_target *target;
+  gs_worker *worker;
+  gs_arena *scratch;  // for a model that is built only to be compiled; its user resets it
+  uint64_t questions; // models given to the worker
+} gs_probe;
+
+// A pass, and the settings under which it is to fire.
+typedef struct gs_aim {
+  const char *pass;
+  gs_settings config;
+} gs_aim;
+
+// Compiles the test with that config. With `every_pass`, also those that are costly to detect are reported.
+gs_outcome gs_probe_passes(gs_arena *arena, gs_probe *probe, const gs_test *test, gs_settings config, bool every_pass);
+// Whether the test compiles, and the pass changes it. It allocates in the probe's scratch arena.
+bool gs_probe_fires(gs_probe *probe, const gs_test *test, const gs_aim *aim);
+// Makes a node that no pass cares for and that keeps the type. False if the target has none for that dtype and opset.
+bool gs_neutral_node(gs_arena *arena, const gs_probe *probe, gs_dtype dtype, int64_t opset, const char *input,
+                     const char *output, gs_node *node);
