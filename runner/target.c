@@ -118,6 +118,7 @@ static gs_target *read_target(gs_arena *arena, const gs_location *location, cons
   target->passes = gs_member_strings(arena, description, "passes");
   target->pass_groups = gs_member_strings(arena, description, "pass_groups");
   target->absent_passes = gs_member_strings(arena, description, "absent_passes");
+  target->opt_ins = gs_member_settings(arena, description, "opt_ins");
   read_excuses(arena, json_object_get(description, "excuses"), target);
   target->support = (gs_support){.target = target->name,
                                  .oldest_opset = member_integer(description, "oldest_opset", 7),

@@ -29,6 +29,7 @@ typedef struct gs_target {
   gs_strings absent_passes; // that it knows of, but that cannot fire in this version or on this machine
   GS_VEC(gs_excuse) excuses;
   const char *python; // the interpreter that has it
+  gs_settings opt_ins; // config entries that switch on the passes which are off by default
 } gs_target;
 
 // The names of the built-in targets, sorted.

@@ -115,6 +115,7 @@ class Description:
     newest_ir_version: int = 10
     declarations: str = ""  # `kernel` and `corner` declarations; with no kernel at all, every operator is supported
     excuses: list[Excuse] = field(default_factory=list)
+    opt_ins: dict[str, str] = field(default_factory=dict)  # config that switches on passes which are off by default
 
 
 @dataclass

@@ -54,6 +54,8 @@ RUN_AGAIN_AFTER = {"FuseFp16InitializerToFp32NodeTransformer"}
 # It orders its nodes by their addresses, so results can be compared only with it off.
 UNSTEADY = "NchwcTransformer"
 OPT_IN_KEYS = (
+    "optimization.enable_cast_chain_elimination",
+    "session.enable_quant_qdq_cleanup",
     "optimization.enable_gelu_approximation",
     "session.enable_dq_matmulnbits_fusion",
     "session.x64quantprecision",

@@ -100,6 +100,7 @@ class OnnxRuntime(Worker):
             newest_ir_version=ir_version,
             declarations=kernels.declarations(opset),
             excuses=EXCUSES,
+            opt_ins=dict.fromkeys(passes.OPT_IN_KEYS, "1"),
         )
 
     def compile(self, job: Job) -> Program:
