@@ -46,7 +46,9 @@ static void free_constant(gs_sketch *sketch, size_t position) {
   if (!input->range && !solved && input->fill->kind != GS_EXPR_LIST)
     return;
   input->fill = NULL;
-  gs_try_step(sketch, copy, condition);
+  // Values matter together with other values, and few of their combinations may miss.
+  if (gs_sample(sketch, copy, (gs_experiment){condition, 2 * sketch->samples}) == GS_ALL_FIRE)
+    sketch->pattern = copy;
 }
 
 void gs_free_constants(gs_sketch *sketch) {

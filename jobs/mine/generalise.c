@@ -167,19 +167,22 @@ static void learn_static(gs_sketch *sketch) {
                                    gs_format(sketch->arena, "static(%s)", sketch->pattern->body.inputs.items[0].name));
 }
 
-static bool is_proved(const gs_sketch *sketch) {
+// Empty unless the pattern is proved.
+static gs_ints proved_opsets(const gs_sketch *sketch) {
   gs_arena *scratch = sketch->probe->scratch;
   gs_arena_reset(scratch);
   gs_verifier verifier = sketch->probe->verifier;
   verifier.support = NULL;
-  return gs_check_pattern(scratch, &verifier, sketch->pattern, &(gs_diags){.arena = scratch}).verdict == GS_PROVED;
+  gs_pattern_proof proof = gs_check_pattern(scratch, &verifier, sketch->pattern, &(gs_diags){.arena = scratch});
+  GS_UNSHARE(sketch->arena, &proof.opsets);
+  return proof.verdict == GS_PROVED ? proof.opsets : (gs_ints){0};
 }
 
 // Free ranks multiply the cases of a proof, and may take it past the solver's budget.
 static void free_ranks_if_provable(gs_sketch *sketch) {
   gs_pattern *fixed = sketch->pattern;
   gs_free_ranks(sketch);
-  if (sketch->pattern != fixed && !is_proved(sketch))
+  if (sketch->pattern != fixed && !proved_opsets(sketch).count)
     sketch->pattern = fixed;
 }
 
@@ -194,14 +197,14 @@ static void take_steps(gs_sketch *sketch) {
   gs_free_dtypes(sketch);
 }
 
-gs_pattern *gs_generalise(gs_arena *arena, gs_probe *probe, const gs_model *body, const gs_aim *aim, size_t samples,
-                          const char **why) {
+gs_generalised gs_generalise(gs_arena *arena, gs_probe *probe, const gs_model *body, const gs_aim *aim, size_t samples) {
   int64_t opset = gs_opset_version(&body->opsets, "");
   if (opset < GS_OLDEST_OPSET || opset > GS_LAST_OPSET)
     opset = GS_OLDEST_OPSET;
   gs_sketch first = {arena, probe, *aim, NULL, GS_OPSET_BIT(opset), samples, gs_random_start(gs_hash_string(aim->pass), 0)};
-  if (!start(&first, body, why))
-    return NULL;
+  const char *why;
+  if (!start(&first, body, &why))
+    return (gs_generalised){.problem = why};
   gs_sketch sketch = first;
   take_steps(&sketch);
   // A step that passed by luck shows here. Then all are taken again, on more instances.
@@ -213,6 +216,6 @@ gs_pattern *gs_generalise(gs_arena *arena, gs_probe *probe, const gs_model *body
   }
   learn_single_use(&sketch);
   learn_static(&sketch);
-  *why = "its pattern is not proved";
-  return is_proved(&sketch) ? sketch.pattern : NULL;
+  gs_ints opsets = proved_opsets(&sketch);
+  return opsets.count ? (gs_generalised){sketch.pattern, opsets} : (gs_generalised){.problem = "its pattern is not proved"};
 }

@@ -3,7 +3,11 @@
 
 #include "jobs/mine/probe.h"
 
-// `samples` instances confirm each step. The pattern has no name, triggers or config yet. NULL, with the reason in
-// `*why`, if not even the body as it stands makes a pattern that fires.
-gs_pattern *gs_generalise(gs_arena *arena, gs_probe *probe, const gs_model *body, const gs_aim *aim, size_t samples,
-                          const char **why);
+typedef struct gs_generalised {
+  gs_pattern *pattern; // without a name, triggers or config; NULL if there is none
+  gs_ints opsets;      // at which it is proved
+  const char *problem; // why there is none
+} gs_generalised;
+
+// `samples` instances confirm each step.
+gs_generalised gs_generalise(gs_arena *arena, gs_probe *probe, const gs_model *body, const gs_aim *aim, size_t samples);

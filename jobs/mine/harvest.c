@@ -71,16 +71,17 @@ static const char *add_find(const harvest *job, const gs_cut *cut, const gs_aim 
   const gs_model *body = gs_cut_body(arena, job->probe, cut);
   if (nested_size(body) > LARGEST_PATTERN)
     return gs_format(arena, "its block has more than %d nodes", LARGEST_PATTERN);
-  const char *why;
-  gs_pattern *pattern = gs_generalise(arena, job->probe, body, aim, harvester->options->samples, &why);
+  gs_generalised made = gs_generalise(arena, job->probe, body, aim, harvester->options->samples);
+  gs_pattern *pattern = made.pattern;
   if (!pattern)
-    return job->specimen->doubt ? gs_format(arena, "%s (%s)", why, job->specimen->doubt) : why;
+    return job->specimen->doubt ? gs_format(arena, "%s (%s)", made.problem, job->specimen->doubt) : made.problem;
+  GS_UNSHARE(harvester->arena, &made.opsets);
   const char *stem = snake_case(arena, aim->pass);
   pattern->name = gs_fresh_name(&harvester->names,
                                 gs_format(harvester->arena, "%s%s", stem, granularity == GS_BLOCK ? "" : "_in_context"));
   pattern->config = aim->config;
   GS_PUSH(arena, &pattern->triggers, gs_format(arena, "%s.%s", job->probe->target->name, aim->pass));
-  gs_find find = {keep_pattern(harvester->arena, pattern), granularity, aim->pass, harvester->mining->models.count - 1,
+  gs_find find = {keep_pattern(harvester->arena, pattern), made.opsets, granularity, aim->pass, harvester->mining->models.count - 1,
                   pattern->body.nodes.count + nested_size(body) - body->graph.nodes.count};
   if (!find.pattern)
     return "its pattern cannot be written in the language";

@@ -82,11 +82,13 @@ static void keep_useful(gs_arena *arena, gs_mining *mining, const gs_library_rep
 }
 
 static bool measure(gs_arena *arena, const gs_mine_options *options, gs_mining *mining, gs_diags *diags) {
-  gs_pattern_proof *proofs = GS_ARRAY(arena, gs_pattern_proof, mining->finds.count); // Each has been proved.
+  gs_pattern_proof *proofs = GS_ARRAY(arena, gs_pattern_proof, mining->finds.count);
   gs_library_options library = {options->verifier,         options->worker,    .proofs = proofs,
                                 .corpus = options->corpus, options->instances, .threads = 1};
-  GS_EACH (find, mining->finds)
+  GS_EACH (find, mining->finds) {
+    proofs[library.patterns.count] = (gs_pattern_proof){GS_PROVED, find->opsets};
     GS_PUSH(arena, &library.patterns, gs_copy_pattern(arena, find->pattern));
+  }
   gs_library_report report;
   gs_diags said = {.arena = arena};
   if (!gs_check_library(arena, &library, &report, &said))

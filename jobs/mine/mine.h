@@ -14,6 +14,7 @@ typedef enum gs_granularity {
 
 typedef struct gs_find {
   const gs_pattern *pattern;
+  gs_ints opsets; // at which it is proved
   gs_granularity granularity;
   const char *pass;
   size_t source; // the model in which it was first found

@@ -37,7 +37,7 @@ static bool runs_on_target(gs_arena *arena, const gs_probe *probe, const gs_node
 
 bool gs_neutral_node(gs_arena *arena, const gs_probe *probe, gs_dtype dtype, int64_t opset, const char *input,
                      const char *output, gs_node *node) {
-  gs_strings operators = gs_operator_list(arena, probe->target, "neutral_operators");
+  gs_strings operators = gs_operator_list(arena, probe->target, "stand_in_operators");
   GS_EACH (op, operators) {
     *node = gs_node_new(arena, *op, &input, 1, output);
     if (dtype != GS_UNDEFINED && runs_on_target(arena, probe, node, dtype, opset))

@@ -11,6 +11,7 @@ enum {
   SPARE_DRAWS = 2,         // that may give nothing, before a step is given up
   LARGEST_INPUT = 1 << 22, // elements
 };
+static const double CHANCE_OF_EXTREMES = 0.75;
 
 const gs_expr *gs_mined_expr(gs_arena *arena, const char *text) {
   gs_source *source = GS_NEW(arena, gs_source);
@@ -83,6 +84,15 @@ static void hide_sizes(gs_arena *arena, gs_graph *graph) {
     output->type = (gs_type){output->type.kind, output->type.dtype, .element = output->type.element};
 }
 
+// A pass that depends on a constant's value most likely fails at an end of its range.
+static void take_extremes(gs_arena *arena, gs_random *random, gs_graph *graph) {
+  GS_EACH (input, graph->inputs) {
+    const gs_expr *end = input->range ? input->range->operands.items[gs_random_below(random, 2)] : NULL;
+    if (end && input->is_const)
+      input->range = gs_expr_binary(arena, GS_EXPR_LIST, end, end);
+  }
+}
+
 static bool draw_test(gs_sketch *sketch, const gs_pattern *pattern, const gs_experiment *experiment, gs_test *test) {
   gs_probe *probe = sketch->probe;
   gs_arena *arena = probe->scratch;
@@ -94,6 +104,8 @@ static bool draw_test(gs_sketch *sketch, const gs_pattern *pattern, const gs_exp
   GS_UNSHARE(arena, &model.functions);
   GS_EACH (function, model.functions)
     function->opsets = model.opsets;
+  if (gs_random_chance(&sketch->random, CHANCE_OF_EXTREMES))
+    take_extremes(arena, &sketch->random, &model.graph);
   add_consumer(arena, probe, &model.graph, opset);
   GS_EACH (name, experiment->exported)
     gs_add_output(arena, &model.graph, *name);

@@ -2,4 +2,4 @@
 
 # Each keeps its input's type, and hardly any pass looks for it. The first that a target has for a dtype stands in for
 # a producer or a consumer that was cut away.
-def neutral_operators = ["Neg", "Abs", "Not"]
+def stand_in_operators = ["Neg", "Abs", "Not"]
