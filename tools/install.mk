@@ -17,8 +17,14 @@ $(BUILD)/installed/graftsmith: $(call objects,$(CLI_SOURCES)) $(BUILD)/libgrafts
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,-rpath,'$$ORIGIN/../lib/graftsmith' -o $@ $^ $(LIBRARIES)
 
-install-program: $(BUILD)/installed/graftsmith
+$(BUILD)/installed/manual.%: $(BUILD)/graftsmith tools/manual.py
+	@mkdir -p $(@D)
+	@$(PYTHON) tools/manual.py $* $< >$@
+
+install-program: $(BUILD)/installed/graftsmith $(BUILD)/installed/manual.man $(BUILD)/installed/manual.bash
 	install -D $< "$(DESTINATION)/bin/graftsmith"
+	@install -D -m 644 $(BUILD)/installed/manual.man "$(DESTINATION)/share/man/man1/graftsmith.1"
+	@install -D -m 644 $(BUILD)/installed/manual.bash "$(DESTINATION)/share/bash-completion/completions/graftsmith"
 	@for z3 in $(VENV)/z3/lib/libz3.so.*; do \
 	  install -D -m 644 -t "$(DESTINATION)/lib/graftsmith" $$z3 && \
 	  ln -sf $${z3##*/} "$(DESTINATION)/lib/graftsmith/libz3.so" || exit; \
@@ -45,7 +51,7 @@ install-python: | $(READY)
 
 uninstall:
 	cd "$(DESTINATION)" && rm -rf bin/graftsmith lib/graftsmith lib/libgraftsmith.a lib/pkgconfig/graftsmith.pc \
-	  include/graftsmith share/doc/graftsmith
+	  include/graftsmith share/doc/graftsmith share/man/man1/graftsmith.1 share/bash-completion/completions/graftsmith
 
 dist:
 	@mkdir -p $(BUILD)
