@@ -67,6 +67,12 @@ def newest_versions() -> tuple[int, int]:
     return opset, ir_version
 
 
+def _newest_version_of(domain: str, defined: int) -> int:
+    """A domain's newest operators may be known, and their version still refused as unreleased."""
+    probes = ((version, one_node_model("Relu", [("float", [1])], 13, imports={domain: version})) for version in range(defined, 0, -1))
+    return next((version for version, model in probes if _loads(model)), 0)
+
+
 def _dtypes(types: list[str]) -> frozenset[str]:
     """Of "tensor(float)", "seq(tensor(float))" and so on."""
     return frozenset(word for name in types for word in re.findall(r"(\w+)\)", name) if word in DTYPES)
@@ -160,17 +166,17 @@ def _declaration(schema: Any, kernel: Kernel) -> str:
     )
 
 
-def _declarations(schemas: list[Any], table: dict[str, list[Any]], newest_opset: int) -> Iterator[str]:
+def _declarations(schemas: list[Any], table: dict[str, list[Any]], newest: int) -> Iterator[str]:
     """For the versions of one operator, oldest first. Neighbours with the same kernel share a declaration."""
     domain, op = schemas[0].domain, _qualified(schemas[0].domain, schemas[0].name)
-    ends = [schema.since_version - 1 for schema in schemas[1:]] + [OPEN_ENDED if domain else newest_opset]
+    ends = [min(schema.since_version - 1, newest) for schema in schemas[1:]] + [newest]
     since: dict[tuple[str, int], int] = {}
     for schema, until in zip(schemas, ends, strict=True):
-        if not schema.deprecated and (domain or max(schema.since_version, OLDEST_OPSET) <= until):
+        if not schema.deprecated and max(schema.since_version, 0 if domain else OLDEST_OPSET) <= until:
             for text in (_declaration(schema, kernel) for kernel in _kernels(schema, table)):
                 since[text, until] = since.pop((text, schema.since_version - 1), schema.since_version)
     for (text, until), start in since.items():
-        yield f"kernel {op} since {start}{'' if until == OPEN_ENDED else f' until {until}'} {text}\n"
+        yield f"kernel {op} since {start} until {until} {text}\n"
 
 
 def declarations(newest_opset: int) -> str:
@@ -181,4 +187,8 @@ def declarations(newest_opset: int) -> str:
     for schema in sorted(get_all_operator_schema(), key=lambda schema: schema.since_version):
         if schema.domain in DOMAINS:
             versions[schema.domain, schema.name].append(schema)
-    return "".join(line for key in sorted(versions) for line in _declarations(versions[key], table, newest_opset))
+    newest = {"": newest_opset}
+    for domain in DOMAINS[1:]:
+        defined = max((schemas[-1].since_version for key, schemas in versions.items() if key[0] == domain), default=0)
+        newest[domain] = _newest_version_of(domain, defined)
+    return "".join(line for key in sorted(versions) for line in _declarations(versions[key], table, newest[key[0]]))

@@ -57,6 +57,7 @@ def one_node_model(
     opset: int,
     attributes: Mapping[str, int] | None = None,
     ir_version: int = 8,
+    imports: Mapping[str, int] | None = None,
 ) -> bytes:
     """A model with one output, whose inputs have these dtypes and shapes."""
     names = [f"x{index}" for index in range(len(inputs))]
@@ -67,4 +68,5 @@ def one_node_model(
         dims = _message(*((1, _message((1, size))) for size in shape))
         declared.append(_message((1, name), (2, _message((1, _message((1, DTYPES.index(dtype)), (2, dims)))))))
     graph = _message((1, node), (2, "probe"), *((11, value) for value in declared), (12, _message((1, "y"))))
-    return _message((1, ir_version), (7, graph), (8, _message((1, ""), (2, opset))))
+    opsets = [_message((1, domain), (2, version)) for domain, version in {"": opset, **(imports or {})}.items()]
+    return _message((1, ir_version), (7, graph), *((8, entry) for entry in opsets))
