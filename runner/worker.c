@@ -92,6 +92,7 @@ static failure give_up(gs_arena *arena, service *server, gs_transfer transfer, d
   } else if (transfer == GS_GARBLED || transfer == GS_CANCELLED) {
     failed.status = GS_WORKER_BROKEN;
     failed.message = transfer == GS_CANCELLED ? "cancelled" : "the worker's reply breaks the protocol";
+    failed.retry = transfer == GS_GARBLED && server->used; // An earlier job may have damaged its memory.
   } else if (WIFSIGNALED(status)) {
     int number = WTERMSIG(status);
     failed.message = death_by_signal(arena, number, failed.log);
@@ -244,7 +245,8 @@ static gs_outcome run_job(gs_arena *arena, gs_worker *worker, const gs_job *job)
 
 gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) {
   gs_outcome outcome = run_job(arena, worker, job);
-  if (outcome.status == GS_WORKER_BROKEN && !worker->fault[0])
+  // The verdicts do not rest on the third opinion.
+  if (outcome.status == GS_WORKER_BROKEN && job->mode != GS_REFERENCE && !worker->fault[0])
     snprintf(worker->fault, sizeof worker->fault, "%s", outcome.message);
   return outcome;
 }

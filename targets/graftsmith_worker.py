@@ -32,6 +32,7 @@ NUMPY_DTYPES = {"float": "float32", "double": "float64", "string": "object"} | {
     for name in ("float16", "bool", "complex64", "complex128")
     + tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 }
+PACKED_BITS = {"int4": 4, "uint4": 4, "float4e2m1": 4, "int2": 2, "uint2": 2}
 
 
 class Unsupported(Exception):
@@ -42,7 +43,14 @@ class Unsupported(Exception):
 def _onnx_dtype(dtype: Any) -> str:
     if dtype.kind in "OUS":
         return "string"
-    return {"float32": "float", "float64": "double"}.get(dtype.name, dtype.name)
+    renamed = {"float32": "float", "float64": "double", "float4_e2m1fn": "float4e2m1", "float8_e8m0fnu": "float8e8m0"}
+    return renamed.get(dtype.name, dtype.name.replace("_", ""))
+
+
+def _packed(data: bytes, bits: int) -> bytes:
+    """From one element a byte to several, the first in the lowest bits."""
+    groups = (data[start : start + 8 // bits] for start in range(0, len(data), 8 // bits))
+    return bytes(sum((item % 2**bits) << (bits * place) for place, item in enumerate(group)) for group in groups)
 
 
 @dataclass
@@ -56,8 +64,10 @@ class Tensor:
 
     @staticmethod
     def of(name: str, array: Any) -> Tensor:
-        """From a NumPy array."""
+        """From a NumPy array, which may have one of the dtypes of ml_dtypes."""
         dtype = _onnx_dtype(array.dtype)
+        if dtype in PACKED_BITS:
+            return Tensor(name, dtype, array.shape, _packed(array.tobytes(), PACKED_BITS[dtype]))
         if dtype != "string":
             return Tensor(name, dtype, array.shape, array.tobytes())
         items = (item if isinstance(item, bytes) else item.encode(errors="surrogateescape") for item in array.flat)

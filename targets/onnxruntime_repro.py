@@ -3,7 +3,7 @@
 import re
 
 from graftsmith_worker import NUMPY_DTYPES, Job, Tensor
-from onnxruntime_session import DTYPES
+from onnxruntime_session import DTYPES, NUMPY_TYPES
 
 HEAD = '''"""Runs model.onnx on ONNX Runtime with optimisation off and on. Exits with 0 only if the two agree."""
 
@@ -16,12 +16,25 @@ import onnxruntime as ort
 MODEL = str(Path(__file__).with_name("model.onnx"))
 '''
 
-RAW_INPUT = """
+# For the dtypes that NumPy lacks. Their outputs are compared as bytes.
+RAW = """
+import ctypes
+
 
 def raw(dtype, shape, data):
     value = ort.OrtValue.ortvalue_from_shape_and_type(shape, dtype)
-    np.ctypeslib.ctypes.memmove(value.data_ptr(), data, len(data))
+    ctypes.memmove(value.data_ptr(), data, len(data))
     return value
+
+
+def run_raw(session):
+    inputs = {k: ort.OrtValue.ortvalue_from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in INPUTS.items()}
+    for value in session.run_with_ort_values(None, inputs):
+        if value.data_type() in NUMPY_TYPES:
+            yield value.numpy()
+        else:
+            yield value.data_type(), value.shape(), ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
+
 
 """
 
@@ -72,8 +85,10 @@ def _literal(tensor: Tensor) -> str:
     return f"np.array({items}, {NUMPY_DTYPES[tensor.dtype]!r}).reshape({list(tensor.shape)})"
 
 
-def script(job: Job, tolerances: dict[str, float]) -> str:
-    raw = RAW_INPUT if any(tensor.dtype not in NUMPY_DTYPES for tensor in job.inputs) else ""
+def script(job: Job, tolerances: dict[str, float], raw: bool) -> str:
     inputs = "".join(f"    {tensor.name!r}: {_literal(tensor)},\n" for tensor in job.inputs)
-    settings = f"CONFIG = {job.config!r}\nDISABLED = {job.disabled!r}\nTOLERANCES = {tolerances!r}\n"
-    return f"{HEAD}{settings}{raw}INPUTS = {{\n{inputs}}}\n{BODY}"
+    data = f"CONFIG = {job.config!r}\nDISABLED = {job.disabled!r}\nTOLERANCES = {tolerances!r}\nINPUTS = {{\n{inputs}}}\n"
+    if not raw:
+        return HEAD + data + BODY
+    types = f"NUMPY_TYPES = {sorted(NUMPY_TYPES)!r}\n"
+    return HEAD + RAW + types + data + BODY.replace("session.run(None, INPUTS)", "run_raw(session)")

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from graftsmith_worker import NUMPY_DTYPES
 from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
 # By their number in TensorProto.
 DTYPES = """undefined float uint8 int8 uint16 int16 int32 int64 string bool float16 double uint32 uint64 complex64
 complex128 bfloat16 float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz uint4 int4 float4e2m1 float8e8m0 uint2
 int2""".split()  # noqa: SIM905
+NUMPY_TYPES = {f"tensor({name})" for name in NUMPY_DTYPES}
 INFO, FATAL = 1, 4
 
 

@@ -24,7 +24,7 @@ with needs("onnxruntime"):
     import onnxruntime_kernels as kernels
     import onnxruntime_passes as passes
     import onnxruntime_repro as repro
-    from onnxruntime_session import DTYPES, open_session
+    from onnxruntime_session import DTYPES, NUMPY_TYPES, open_session
 
 DEQUANTISERS = ["DequantizeLinear", "com.microsoft.DequantizeLinear"]
 EXCUSES = [
@@ -54,7 +54,6 @@ EXCUSES = [
         setting="session.x64quantprecision",
     ),
 ]
-NUMPY_TYPES = {f"tensor({name})" for name in NUMPY_DTYPES}
 
 
 def to_value(tensor: Tensor) -> Any:
@@ -72,13 +71,17 @@ def from_value(name: str, value: Any) -> Tensor:
     return Tensor(name, value.data_type()[len("tensor(") : -1], value.shape(), ctypes.string_at(value.data_ptr(), size))
 
 
+def needs_raw_memory(session: Any, job: Job) -> bool:
+    """NumPy has no bfloat16, float8 or 4-bit types."""
+    types = [f"tensor({tensor.dtype})" for tensor in job.inputs] + [output.type for output in session.get_outputs()]
+    return any(name.startswith("tensor") and name not in NUMPY_TYPES for name in types)
+
+
 def run(session: Any, job: Job) -> list[Tensor]:
     outputs = session.get_outputs()
-    types = [f"tensor({tensor.dtype})" for tensor in job.inputs] + [output.type for output in outputs]
-    if all(name in NUMPY_TYPES or not name.startswith("tensor") for name in types):
+    if not needs_raw_memory(session, job):
         values = session.run(None, job.feeds())
         return [tensor for output, value in zip(outputs, values, strict=True) for tensor in flatten(output.name, value)]
-    # NumPy has no bfloat16, float8 or 4-bit types: those go in and out as raw memory.
     if not hasattr(ort.OrtValue, "tensor_size_in_bytes"):
         raise Unsupported("this version's Python interface passes only the dtypes that NumPy has")
     values = session.run_with_ort_values(None, {tensor.name: to_value(tensor) for tensor in job.inputs})
@@ -117,7 +120,7 @@ class OnnxRuntime(Worker):
         return lambda: run(session, job)
 
     def reproducer(self, job: Job, tolerances: dict[str, float]) -> str:
-        return repro.script(job, tolerances)
+        return repro.script(job, tolerances, needs_raw_memory(open_session(job.model, optimise=False), job))
 
 
 if __name__ == "__main__":

@@ -114,6 +114,16 @@ def test_outputs_that_numpy_lacks_and_rules_that_fired(graftsmith, write):
     assert (result["verdict"], result["fired"]) == ("ok", ["EliminateIdentity"])
 
 
+def test_a_bug_in_a_packed_dtype_gets_a_third_opinion_and_a_reproducer(graftsmith, write, tmp_path):
+    body = "r = Relu(x) y = QuantizeLinear(r, s, z)"
+    graph = f"g (float[7] x) => (int4[7] y) <float s = {{0.1}}, int4 z = {{0}}> {{ {body} }}"
+    model = write("m.gs", '<ir_version: 10, opset_import: ["" : 21]>\n' + graph)
+    result = graftsmith.json("replay", model, status=1)
+    assert (result["passes"], result["wrong_side"]) == (["ReluQuantRewrite"], "optimised")
+    graftsmith("reduce", model, "-o", tmp_path / "finding", status=1)
+    assert run_script(tmp_path / "finding/repro.py").stdout.splitlines()[-1] == "optimised: differs"
+
+
 def test_a_buried_bug_becomes_a_small_finding(graftsmith, write, tmp_path):
     folder = tmp_path / "finding"
     result = graftsmith.json("reduce", write("buried.gs", HEADER + BURIED), "-o", folder, status=1)
