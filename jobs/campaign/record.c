@@ -44,19 +44,6 @@ static void mark_passes(gs_test_record *record, const gs_strings *fired) {
   }
 }
 
-// Two bugs of one pass are seldom reached by the same kind of near miss of the same pattern. Grafts aimed at other
-// passes are bystanders, and would make every signature unique.
-static const char *failure_signature(gs_test_record *record, const gs_target *target) {
-  gs_arena *arena = record->evidence;
-  const gs_finding *finding = &record->finding;
-  const char *failure = gs_format(record->arena, "%s: %s", gs_join(arena, &finding->passes, " + "),
-                                  gs_failure_key(arena, &finding->trial));
-  GS_EACH (graft, finding->test.grafts)
-    if (gs_graft_is_blamed(arena, target, graft, &finding->passes))
-      return gs_format(record->arena, "%s; %s; %s", failure, graft->pattern, near_miss_kind(arena, graft));
-  return failure;
-}
-
 // Sets the record's category and signature if there is something to examine. Returns the name of the result.
 static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_test *test, const gs_trial *trial) {
   if ((trial->plain.status == GS_RAN ? trial->optimised.status : trial->plain.status) == GS_UNSUPPORTED)
@@ -72,7 +59,7 @@ static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_
   if (!gs_confirm(record->evidence, &lane->bench, test, trial, &record->finding))
     return GS_RESULT_DISMISSED;
   record->category = GS_TALLY_FINDING;
-  record->signature = failure_signature(record, lane->campaign->target);
+  record->signature = gs_strdup(record->arena, record->finding.symptom);
   return gs_result_name(record->finding.trial.result);
 }
 
