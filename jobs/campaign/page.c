@@ -37,7 +37,7 @@ static const char STYLE[] =
     ".bar{width:12%;min-width:50px}.bar i{display:block;height:8px;min-width:2px;border-radius:2px;"
     "background:var(--accent)}\n"
     ".tag{display:inline-block;margin:2px 4px 2px 0;padding:0 8px;border-radius:10px;border:1px solid var(--rule);"
-    "font-size:13px;font-weight:400}td .tag,td a,th{white-space:nowrap}\n"
+    "font-size:13px;font-weight:400}td .tag,th{white-space:nowrap}td a{overflow-wrap:normal}td.dim{min-width:20em}\n"
     ".kind{color:var(--bad);background:var(--bad-back);border-color:transparent}\n"
     ".key{color:var(--graft);background:var(--graft-back);border-color:var(--graft)}\n"
     "dl{display:grid;grid-template-columns:max-content 1fr;gap:2px 14px;margin:8px 0;font-size:14px}dd{margin:0}\n"
