@@ -72,5 +72,6 @@ static int run(cli *cli) {
   return replay_model(cli, &flags, &bench, words.items[0]);
 }
 
-const cli_command cli_cmd_replay = {"replay", "MODEL|DIR [options]",
-                                    "Run a model, or a campaign's findings, with optimisation off and on, and blame passes", run};
+const cli_command cli_cmd_replay = {
+    "replay", "MODEL|DIR [options]",
+    "Run a model, or a campaign's findings, with optimisation off and on, and blame passes", run};

@@ -8,7 +8,7 @@
 
 static const char *problems(gs_arena *arena, const gs_diags *diags) {
   gs_strings messages = {0};
-  GS_EACH(diag, diags->list)
+  GS_EACH (diag, diags->list)
     GS_PUSH(arena, &messages, diag->message);
   return gs_join(arena, &messages, "\n");
 }
@@ -42,7 +42,8 @@ static int run(cli *cli) {
   gs_worker_options worker = {0};
   bool passes = false;
   cli_options options = {0};
-  CLI_OPTIONS(cli, &options, {"--python", CLI_TEXT, (void *)&worker.python, "PATH", "the interpreter that has the compiler"},
+  CLI_OPTIONS(cli, &options,
+              {"--python", CLI_TEXT, (void *)&worker.python, "PATH", "the interpreter that has the compiler"},
               {"--passes", CLI_FLAG, &passes, NULL, "list each target's passes, in running order"});
   gs_strings named = {0};
   if (!cli_parse(cli, &options, 0, SIZE_MAX, &named))
@@ -53,7 +54,7 @@ static int run(cli *cli) {
   gs_strings names = named.count ? named : gs_builtin_targets(cli->arena);
   json_t *listed = json_array();
   bool all_ready = true;
-  GS_EACH(name, names) {
+  GS_EACH (name, names) {
     gs_diags diags = {.arena = cli->arena};
     worker.target = *name;
     const gs_target *target = gs_describe_target(cli->arena, &worker, rules, &diags);

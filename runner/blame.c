@@ -78,7 +78,8 @@ bool gs_confirm(gs_arena *arena, const gs_bench *bench, const gs_test *test, con
     return false;
   again.optimised.passes = trial->optimised.passes;
   oracle.impatient = again.result == GS_HANG;
-  *finding = (gs_finding){.test = *test, .trial = again, .passes = gs_blame(&oracle, &again), .disabled = bench->disabled};
+  *finding =
+      (gs_finding){.test = *test, .trial = again, .passes = gs_blame(&oracle, &again), .disabled = bench->disabled};
   finding->symptom = gs_symptom(arena, bench->target, finding);
   return true;
 }

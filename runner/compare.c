@@ -118,9 +118,9 @@ static gs_difference compare_output(gs_arena *arena, const gs_tensor *expected, 
     return compare_values(arena, expected, actual, slack);
   if (expected->dtype == actual->dtype && slack->any_shape)
     return (gs_difference){0};
-  return (gs_difference){expected->dtype == actual->dtype ? GS_SHAPES_DIFFER : GS_DTYPES_DIFFER, expected->name,
-                         gs_format(arena, "type %s, not %s", gs_tensor_type_text(arena, actual),
-                                   gs_tensor_type_text(arena, expected))};
+  return (gs_difference){
+      expected->dtype == actual->dtype ? GS_SHAPES_DIFFER : GS_DTYPES_DIFFER, expected->name,
+      gs_format(arena, "type %s, not %s", gs_tensor_type_text(arena, actual), gs_tensor_type_text(arena, expected))};
 }
 
 gs_difference gs_compare(gs_arena *arena, const gs_tensors *expected, const gs_tensors *actual, const gs_slack *slack) {

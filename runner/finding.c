@@ -47,7 +47,8 @@ static const char *headline(const gs_trial *trial) {
 static void put_facts(gs_text *out, const gs_target *target, const gs_finding *finding) {
   gs_arena *arena = out->arena;
   const char *passes = gs_join(arena, &finding->passes, " and ");
-  gs_putf(out, "# %s %s\n\n", *passes ? gs_join(arena, &finding->passes, " + ") : "Optimisation", headline(&finding->trial));
+  gs_putf(out, "# %s %s\n\n", *passes ? gs_join(arena, &finding->passes, " + ") : "Optimisation",
+          headline(&finding->trial));
   gs_putf(out, "- Compiler: %s %s\n", target->name, target->version);
   gs_putf(out, *passes ? "- Cured by switching off %s\n" : "- No pass that can be switched off cures it%s\n", passes);
   if (finding->wrong_side)
@@ -87,7 +88,8 @@ static const char *report(gs_arena *arena, const gs_target *target, const gs_fin
   put_fenced(&out, trial->result == GS_MISMATCH ? trial->detail : trial->optimised.message);
   gs_put(&out, "## To reproduce\n\n");
   if (finding->reproducer)
-    gs_put(&out, "`python repro.py` needs only the compiler and `model.onnx`, and fails for as long as the bug lives.\n");
+    gs_put(&out,
+           "`python repro.py` needs only the compiler and `model.onnx`, and fails for as long as the bug lives.\n");
   gs_put(&out, "`graftsmith replay model.onnx`, with your `--target`, also blames the passes.\n");
   return gs_text_string(&out);
 }
@@ -113,6 +115,6 @@ json_t *gs_finding_json(const gs_target *target, const gs_finding *finding) {
   const gs_trial *trial = &finding->trial;
   return json_pack("{ss so so so so s{so so}}", "verdict", gs_result_name(trial->result), "passes",
                    gs_json_strings(&finding->passes), "detail", gs_json_string(trial->detail), "fired",
-                   gs_json_strings(&trial->optimised.passes), "wrong_side", gs_json_string(finding->wrong_side), "target",
-                   "name", gs_json_string(target->name), "version", gs_json_string(target->version));
+                   gs_json_strings(&trial->optimised.passes), "wrong_side", gs_json_string(finding->wrong_side),
+                   "target", "name", gs_json_string(target->name), "version", gs_json_string(target->version));
 }

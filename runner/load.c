@@ -23,7 +23,8 @@ static bool read_config(gs_arena *arena, const char *path, const json_t *stored,
 
 // A finding has a config.json; a test of a batch has a line in the manifest above it.
 static bool load_config(gs_arena *arena, const char *folder, gs_test *test, gs_diags *diags) {
-  const char *own = gs_format(arena, "%s/config.json", folder), *manifest = gs_format(arena, "%s/../manifest.jsonl", folder);
+  const char *own = gs_format(arena, "%s/config.json", folder),
+             *manifest = gs_format(arena, "%s/../manifest.jsonl", folder);
   const char *path = gs_file_exists(own) ? own : manifest;
   if (!gs_file_exists(path))
     return true;
@@ -75,8 +76,10 @@ static bool draw_blindly(gs_arena *arena, const gs_value *input, size_t draw, gs
   GS_EACH (dim, input->type.dims)
     GS_PUSH(arena, &dims, dim->kind == GS_DIM_FIXED ? dim->size : (int64_t)(1 + draw % 3));
   size_t count;
-  if (input->type.kind != GS_TYPE_TENSOR || !gs_element_count(dims.items, dims.count, &count) || count > DRAWN_ELEMENT_LIMIT)
-    return gs_error(diags, input->span, "cannot draw a value for the input '%s': it is no tensor, or too large", input->name);
+  if (input->type.kind != GS_TYPE_TENSOR || !gs_element_count(dims.items, dims.count, &count) ||
+      count > DRAWN_ELEMENT_LIMIT)
+    return gs_error(diags, input->span, "cannot draw a value for the input '%s': it is no tensor, or too large",
+                    input->name);
   gs_tensor tensor = gs_tensor_new(arena, input->name, input->type.dtype, dims.items, dims.count);
   for (size_t i = 0; i < count && gs_dtype_about(tensor.dtype)->kind != GS_CLASS_OTHER; i++)
     if (gs_dtype_is_float(tensor.dtype))

@@ -32,7 +32,9 @@ typedef struct noisy_copy {
 } noisy_copy;
 
 // About a hundred last places of a float, which is what long sums lose; two of a float16.
-static double relative_error(gs_dtype dtype) { return fmax(1e-5, ldexp(2, -(int)gs_dtype_about(dtype)->mantissa_bits)); }
+static double relative_error(gs_dtype dtype) {
+  return fmax(1e-5, ldexp(2, -(int)gs_dtype_about(dtype)->mantissa_bits));
+}
 
 // A float tensor that depends on the inputs, or NULL. Constants are left alone: they hold exponents, scales and shapes.
 static const gs_tensor *varying(const noise_study *study, const char *name) {
@@ -42,7 +44,8 @@ static const gs_tensor *varying(const noise_study *study, const char *name) {
 }
 
 // Adds `to = from + errors`. An element's error is relative to it, plus up to `least`, plus a `step`.
-static void disturb(noisy_copy *draw, const gs_tensor *values, const char *from, const char *to, double least, double step) {
+static void disturb(noisy_copy *draw, const gs_tensor *values, const char *from, const char *to, double least,
+                    double step) {
   gs_tensor errors = gs_tensor_new(draw->arena, gs_fresh_name(&draw->names, gs_format(draw->arena, "%s_error", to)),
                                    values->dtype, values->dims.items, values->dims.count);
   double relative = relative_error(values->dtype);
@@ -100,11 +103,11 @@ static void add_disturbed_node(const noise_study *study, noisy_copy *draw, gs_no
 
 static gs_outcome run_disturbed(gs_arena *arena, const gs_bench *bench, const noise_study *study, unsigned number) {
   noisy_copy draw = {.arena = arena,
-               .test = gs_copy_test(arena, study->test),
-               .names = gs_tensor_names(arena, study->test->model),
-               .random = gs_random_start(0, number / 2),
-               .biased = number < 2,
-               .sign = number % 2 ? -1 : 1};
+                     .test = gs_copy_test(arena, study->test),
+                     .names = gs_tensor_names(arena, study->test->model),
+                     .random = gs_random_start(0, number / 2),
+                     .biased = number < 2,
+                     .sign = number % 2 ? -1 : 1};
   gs_graph *graph = &draw.test->model->graph;
   GS_EACH (node, graph->nodes)
     add_disturbed_node(study, &draw, *node);
@@ -191,11 +194,11 @@ static void widen(gs_slack *slack, bool *moved, const gs_tensor *expected, const
 
 static noise_study begin_study(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
   noise_study made = {.arena = arena,
-                .test = test,
-                .recording = gs_record(arena, bench, test),
-                .exact = gs_operator_list(arena, bench->target, "exact_operators"),
-                .quantising = gs_operator_list(arena, bench->target, "quantising_operators"),
-                .random = gs_operator_list(arena, bench->target, "random_operators")};
+                      .test = test,
+                      .recording = gs_record(arena, bench, test),
+                      .exact = gs_operator_list(arena, bench->target, "exact_operators"),
+                      .quantising = gs_operator_list(arena, bench->target, "quantising_operators"),
+                      .random = gs_operator_list(arena, bench->target, "random_operators")};
   gs_strings operators = gs_model_operators(arena, test->model);
   GS_EACH (op, operators)
     made.quantises = made.quantises || gs_contains(&made.quantising, *op);

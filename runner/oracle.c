@@ -12,7 +12,10 @@ const char *gs_result_name(gs_result result) {
 }
 
 gs_oracle gs_oracle_for(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
-  gs_outcome plain = gs_worker_run(arena, bench->worker, &(gs_job){.test = test, .mode = GS_PLAIN});
+  const gs_job job = {.test = test, .mode = GS_PLAIN};
+  gs_outcome plain = gs_worker_run(arena, bench->worker, &job);
+  if (plain.status == GS_CRASHED) // An earlier test may have damaged the worker's memory.
+    plain = gs_worker_run(arena, bench->worker, &job);
   GS_EACH (output, plain.outputs)
     if (output->missing)
       plain = (gs_outcome){.status = GS_UNSUPPORTED, .message = "the target infers types, and runs nothing", .log = ""};
@@ -108,9 +111,13 @@ static const char *stable_message(gs_arena *arena, const gs_outcome *outcome) {
 }
 
 gs_trial gs_judge(gs_oracle *oracle, gs_strings off, const gs_strings *asked) {
-  static const gs_result results[] = {
-      [GS_RAN] = GS_OK,        [GS_UNSUPPORTED] = GS_OK, [GS_REJECTED] = GS_OPTIMISER_ERROR, [GS_FAILED] = GS_OPTIMISER_ERROR,
-      [GS_CRASHED] = GS_CRASH, [GS_HUNG] = GS_HANG,      [GS_WORKER_BROKEN] = GS_INVALID};
+  static const gs_result results[] = {[GS_RAN] = GS_OK,
+                                      [GS_UNSUPPORTED] = GS_OK,
+                                      [GS_REJECTED] = GS_OPTIMISER_ERROR,
+                                      [GS_FAILED] = GS_OPTIMISER_ERROR,
+                                      [GS_CRASHED] = GS_CRASH,
+                                      [GS_HUNG] = GS_HANG,
+                                      [GS_WORKER_BROKEN] = GS_INVALID};
   gs_trial trial = {.plain = oracle->plain, .optimised = {.status = GS_UNSUPPORTED, .message = "not run", .log = ""}};
   if (oracle->plain.status != GS_RAN) {
     trial.result = GS_INVALID;

@@ -20,7 +20,7 @@ enum { CHANNEL = 3, WATCH_MILLISECONDS = 50, LOG_LIMIT = 1 << 16, CANNOT_RUN = 1
 
 static bool sets_same_variable(const gs_strings *settings, const char *setting) {
   size_t length = strcspn(setting, "=") + 1;
-  GS_EACH(other, *settings)
+  GS_EACH (other, *settings)
     if (strncmp(*other, setting, length) == 0)
       return true;
   return false;

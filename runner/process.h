@@ -7,11 +7,11 @@
 #include "ir/tensor.h"
 
 typedef struct gs_process {
-  pid_t pid; // 0 when none is running
+  pid_t pid;     // 0 when none is running
   pid_t watched; // whose memory counts: the child, or the process that it has handed the work to
   int channel, log;
-  uint64_t memory;     // the most that may be resident; 0 for no limit
-  double seconds_left; // of waiting; the caller sets it before each exchange
+  uint64_t memory;              // the most that may be resident; 0 for no limit
+  double seconds_left;          // of waiting; the caller sets it before each exchange
   const atomic_bool *cancelled; // another thread may set it to end any wait
 } gs_process;
 

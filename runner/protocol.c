@@ -60,7 +60,7 @@ static gs_bytes tensor_blob(gs_arena *arena, const gs_tensor *tensor) {
 
 static json_t *attach_tensor(gs_arena *arena, gs_message *message, const gs_tensor *tensor) {
   json_t *shape = json_array();
-  GS_EACH(dim, tensor->dims)
+  GS_EACH (dim, tensor->dims)
     json_array_append_new(shape, json_integer(*dim));
   GS_PUSH(arena, &message->blobs, tensor_blob(arena, tensor));
   return json_pack("{so ss so sI}", "name", gs_json_string(tensor->name), "dtype", gs_dtype_name(tensor->dtype),
@@ -74,7 +74,7 @@ bool gs_job_request(gs_arena *arena, const char *request, const gs_job *job, gs_
   *message = gs_request_new(arena, request);
   GS_PUSH(arena, &message->blobs, model);
   json_t *inputs = json_array();
-  GS_EACH(input, job->test->inputs)
+  GS_EACH (input, job->test->inputs)
     json_array_append_new(inputs, attach_tensor(arena, message, input));
   json_t *header = message->header;
   json_object_set_new(header, "inputs", inputs);
@@ -158,12 +158,12 @@ bool gs_read_outcome(gs_arena *arena, const gs_message *reply, gs_outcome *outco
 
 gs_transfer gs_send_message(gs_arena *arena, gs_process *process, const gs_message *message) {
   json_t *sizes = json_array();
-  GS_EACH(blob, message->blobs)
+  GS_EACH (blob, message->blobs)
     json_array_append_new(sizes, json_integer((json_int_t)blob->size));
   json_object_set_new(message->header, "blobs", sizes);
   gs_text frame = {.arena = arena};
   gs_putf(&frame, "%s\n", gs_json_text(arena, message->header));
-  GS_EACH(blob, message->blobs)
+  GS_EACH (blob, message->blobs)
     if (blob->size)
       gs_put_bytes(&frame, blob->data, blob->size);
   return gs_process_send(process, frame.data, frame.size);

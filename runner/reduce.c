@@ -100,7 +100,8 @@ bool gs_try_removal(gs_reducer *reducer) {
   gs_trial trial = run_candidate(reducer, &oracle);
   // A wrong type makes whatever reads it fail, each operator in its own way.
   bool plainer = trial.difference.kind > GS_VALUES_DIFFER && reducer->finding->passes.count &&
-                 reducer->finding->trial.difference.kind <= GS_VALUES_DIFFER && reducer->finding->trial.result != GS_CRASH;
+                 reducer->finding->trial.difference.kind <= GS_VALUES_DIFFER &&
+                 reducer->finding->trial.result != GS_CRASH;
   return (plainer || fails_alike(reducer, &trial)) && keep_if_blame_holds(reducer, &oracle, &trial);
 }
 
@@ -210,7 +211,8 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
 }
 
 void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
-  gs_reducer reducer = {.arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_new(arena), .budget = BUDGET};
+  gs_reducer reducer = {
+      .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_new(arena), .budget = BUDGET};
   raise_validity(&reducer);
   finding->proved = reducer.validity >= GS_VALID;
   const gs_finding confirmed = *finding;

@@ -100,7 +100,7 @@ static int64_t largest_dim_below(const gs_test *test, int64_t limit) {
   int64_t largest = 0;
   for (size_t i = 0; i < source_count(test); i++)
     GS_EACH (dim, source(test, i)->dims)
-      if (*dim < limit && *dim > largest)
+      if (*dim<limit && * dim> largest)
         largest = *dim;
   return largest;
 }
@@ -186,7 +186,8 @@ static double two_digits(double value, size_t index) {
 // Returns true too when the values are as simple already.
 static bool simplify_source(gs_reducer *reducer, size_t index, simplification *simplify) {
   gs_tensor *tensor = source(gs_begin_step(reducer), index);
-  gs_tensor simple = gs_tensor_new(reducer->scratch, tensor->name, tensor->dtype, tensor->dims.items, tensor->dims.count);
+  gs_tensor simple =
+      gs_tensor_new(reducer->scratch, tensor->name, tensor->dtype, tensor->dims.items, tensor->dims.count);
   for (size_t i = 0, count = gs_tensor_count(tensor); i < count; i++)
     gs_tensor_set_real(&simple, i, simplify(gs_tensor_real(tensor, i), i));
   if (gs_tensor_equal(tensor, &simple))

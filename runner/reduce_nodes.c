@@ -159,14 +159,16 @@ static bool bypass_inner(gs_reducer *reducer, size_t index, size_t attr, size_t 
   graph->inputs = inputs;
   graph->value_infos.count = 0;
   GS_EACH (declared, graph->outputs)
-    declared->type = (gs_type){.kind = declared->type.kind, .dtype = declared->type.dtype, .element = declared->type.element};
+    declared->type =
+        (gs_type){.kind = declared->type.kind, .dtype = declared->type.dtype, .element = declared->type.element};
   return gs_try_change(reducer);
 }
 
 static bool bypass_inside(gs_reducer *reducer, size_t index) {
   const gs_attrs *attrs = &gs_current_graph(reducer)->nodes.items[index].attrs;
   for (size_t attr = 0; attr < attrs->count; attr++) {
-    const gs_nodes *nodes = attrs->items[attr].graphs.count ? &attrs->items[attr].graphs.items[0]->nodes : &(gs_nodes){0};
+    const gs_nodes *nodes =
+        attrs->items[attr].graphs.count ? &attrs->items[attr].graphs.items[0]->nodes : &(gs_nodes){0};
     for (size_t inner = nodes->count; inner-- > 0;)
       GS_EACH (input, nodes->items[inner].inputs)
         if (**input && nodes->items[inner].outputs.count == 1 && bypass_inner(reducer, index, attr, inner, *input))
@@ -233,7 +235,8 @@ bool gs_reduce_nodes(gs_reducer *reducer) {
   for (;; any = true) {
     bool kept = drop_outputs(reducer);
     kept |= cut_runs(reducer);
-    if (!kept && !on_each_node(reducer, unwrap) && !on_each_node(reducer, bypass) && !on_each_node(reducer, bypass_inside) && !on_each_node(reducer, neutralise))
+    if (!kept && !on_each_node(reducer, unwrap) && !on_each_node(reducer, bypass) &&
+        !on_each_node(reducer, bypass_inside) && !on_each_node(reducer, neutralise))
       return any;
   }
 }

@@ -38,7 +38,8 @@ gs_test *gs_begin_step(gs_reducer *reducer);
 // Says what the step in progress takes away.
 void gs_step_takes(gs_reducer *reducer, gs_condition_kind kind, const char *format, ...) GS_PRINTF(3, 4);
 // Each ends the step, and says whether the copy was kept.
-// For a step that only removes: the failure may give way to a plainer one, such as an error to the wrong shape behind it.
+// For a step that only removes: the failure may give way to a plainer one, such as an error to the wrong shape behind
+// it.
 bool gs_try_removal(gs_reducer *reducer);
 // For a step that changes only sizes.
 bool gs_try_resize(gs_reducer *reducer);

@@ -24,7 +24,7 @@ static uint64_t mix_file(uint64_t hash, const char *path) {
 static const char *stamp(gs_arena *arena, const gs_location *location, const json_t *description) {
   uint64_t hash = mix_file(mix_file(0, location->python), location->script);
   gs_strings files = gs_member_strings(arena, description, "files");
-  GS_EACH(file, files)
+  GS_EACH (file, files)
     hash = mix_file(hash, *file);
   return gs_format(arena, "%016" PRIx64, hash);
 }
@@ -80,7 +80,7 @@ static void read_excuses(gs_arena *arena, const json_t *list, gs_target *target)
 
 // A target that declares no kernel supports every operator that has a rule.
 static void assume_every_kernel(gs_arena *arena, const gs_rulebook *rules, gs_unit *unit) {
-  GS_EACH(rule, unit->rules)
+  GS_EACH (rule, unit->rules)
     if ((*rule)->kind == GS_RULE_KERNEL)
       return;
   gs_rule *kernel = GS_NEW(arena, gs_rule);
@@ -97,7 +97,8 @@ static bool load_declarations(gs_arena *arena, const gs_location *location, cons
   if (!gs_load_source(arena, source, &unit, diags) || !gs_load_builtin(arena, "targets/triage.gs", &unit, diags) ||
       !gs_load_builtin(arena, "targets/onnx/", &unit, diags))
     return false;
-  if (location->name && !gs_same(location->name, "onnx") && !gs_load_builtin(arena, gs_format(arena, "targets/%s/", location->name), &unit, diags))
+  if (location->name && !gs_same(location->name, "onnx") &&
+      !gs_load_builtin(arena, gs_format(arena, "targets/%s/", location->name), &unit, diags))
     return false;
   assume_every_kernel(arena, rules, &unit);
   gs_rulebook *book = gs_rulebook_new(arena, rules);

@@ -46,9 +46,9 @@ gs_strings gs_aimed_passes(gs_arena *arena, const gs_target *target, const gs_gr
 void gs_set_config(gs_arena *arena, gs_test *test, gs_setting setting);
 
 typedef struct gs_finding {
-  gs_test test;      // as small as it has been made so far
-  gs_trial trial;    // of that test
-  gs_strings passes; // the smallest set whose switching off cures it; empty when none does
+  gs_test test;        // as small as it has been made so far
+  gs_trial trial;      // of that test
+  gs_strings passes;   // the smallest set whose switching off cures it; empty when none does
   gs_strings disabled; // the bench's
   // Equal for failures that are very likely one bug, and known before reduction: a cheap way to skip repeats.
   const char *symptom;

@@ -27,8 +27,8 @@ typedef struct service {
 struct gs_worker {
   service compiler;
   service references[2]; // in the project's interpreter, and in the compiler's; started when first needed
-  size_t reference;     // the first of those that is not known to be unusable
-  double seconds;       // the user's limit, or 0
+  size_t reference;      // the first of those that is not known to be unusable
+  double seconds;        // the user's limit, or 0
   atomic_bool cancelled;
   char fault[1024];
 };
@@ -40,11 +40,12 @@ typedef struct failure {
   bool retry; // the request may well be innocent
 } failure;
 
-static service service_new(gs_arena *arena, const gs_worker *worker, const gs_location *location, const gs_worker_options *options) {
+static service service_new(gs_arena *arena, const gs_worker *worker, const gs_location *location,
+                           const gs_worker_options *options) {
   static const char *const settings[] = {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1",
                                          "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1"};
   service made = {.process = {.memory = options->memory, .cancelled = &worker->cancelled}};
-  GS_EACH(word, options->launcher)
+  GS_EACH (word, options->launcher)
     GS_PUSH(arena, &made.command, gs_strdup(arena, *word));
   GS_PUSH(arena, &made.command, location->python);
   GS_PUSH(arena, &made.command, location->script);
@@ -53,7 +54,7 @@ static service service_new(gs_arena *arena, const gs_worker *worker, const gs_lo
   const char *path = getenv("PYTHONPATH");
   GS_PUSH(arena, &made.environment,
           gs_format(arena, "PYTHONPATH=%s%s%s", location->modules, path && *path ? ":" : "", path ? path : ""));
-  GS_EACH(setting, options->environment)
+  GS_EACH (setting, options->environment)
     GS_PUSH(arena, &made.environment, gs_strdup(arena, *setting));
   return made;
 }
@@ -138,7 +139,8 @@ static bool launch(gs_arena *arena, service *server, failure *failed) {
   }
   const char *const *words = server->command.items + server->command.count - 2;
   failed->status = GS_WORKER_BROKEN;
-  failed->message = gs_format(arena, "cannot start %s with %s: %s", strrchr(words[1], '/') + 1, words[0], failed->message);
+  failed->message =
+      gs_format(arena, "cannot start %s with %s: %s", strrchr(words[1], '/') + 1, words[0], failed->message);
   return false;
 }
 

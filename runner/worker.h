@@ -4,10 +4,10 @@
 #include "synth/test.h"
 
 typedef struct gs_worker_options {
-  const char *target; // a built-in target's name, or the path of a worker script
-  const char *python; // NULL: $GRAFTSMITH_PYTHON, else the project's environment, else python3
-  uint64_t memory;    // bytes; 0 for no limit
-  double seconds;     // for one run; 0 for the default
+  const char *target;     // a built-in target's name, or the path of a worker script
+  const char *python;     // NULL: $GRAFTSMITH_PYTHON, else the project's environment, else python3
+  uint64_t memory;        // bytes; 0 for no limit
+  double seconds;         // for one run; 0 for the default
   gs_strings launcher;    // words in front of the interpreter, such as valgrind and its options
   gs_strings environment; // NAME=value
 } gs_worker_options;
@@ -25,10 +25,10 @@ typedef struct gs_target {
   const char *name, *version;
   gs_strings passes; // every pass that can fire here, without the target's prefix, in running order
   gs_support support;
-  gs_strings pass_groups; // names that switch off several passes; blamed only when no pass is
+  gs_strings pass_groups;   // names that switch off several passes; blamed only when no pass is
   gs_strings absent_passes; // that it knows of, but that cannot fire in this version or on this machine
   GS_VEC(gs_excuse) excuses;
-  const char *python; // the interpreter that has it
+  const char *python;  // the interpreter that has it
   gs_settings opt_ins; // config entries that switch on the passes which are off by default
 } gs_target;
 

@@ -26,11 +26,10 @@ PR_SET_PDEATHSIG = 1
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
 Header = dict[str, Any]
 
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 # ONNX's names for the dtypes that NumPy has, with NumPy's.
 NUMPY_DTYPES = {"float": "float32", "double": "float64", "string": "object"} | {
-    name: name
-    for name in ("float16", "bool", "complex64", "complex128")
-    + tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+    name: name for name in ("float16", "bool", "complex64", "complex128", *INTEGERS)
 }
 PACKED_BITS = {"int4": 4, "uint4": 4, "float4e2m1": 4, "int2": 2, "uint2": 2}
 

@@ -69,7 +69,10 @@ def newest_versions() -> tuple[int, int]:
 
 def _newest_version_of(domain: str, defined: int) -> int:
     """A domain's newest operators may be known, and their version still refused as unreleased."""
-    probes = ((version, one_node_model("Relu", [("float", [1])], 13, imports={domain: version})) for version in range(defined, 0, -1))
+    probes = (
+        (version, one_node_model("Relu", [("float", [1])], 13, imports={domain: version}))
+        for version in range(defined, 0, -1)
+    )
     return next((version for version, model in probes if _loads(model)), 0)
 
 

@@ -87,7 +87,9 @@ def _literal(tensor: Tensor) -> str:
 
 def script(job: Job, tolerances: dict[str, float], raw: bool) -> str:
     inputs = "".join(f"    {tensor.name!r}: {_literal(tensor)},\n" for tensor in job.inputs)
-    data = f"CONFIG = {job.config!r}\nDISABLED = {job.disabled!r}\nTOLERANCES = {tolerances!r}\nINPUTS = {{\n{inputs}}}\n"
+    data = (
+        f"CONFIG = {job.config!r}\nDISABLED = {job.disabled!r}\nTOLERANCES = {tolerances!r}\nINPUTS = {{\n{inputs}}}\n"
+    )
     if not raw:
         return HEAD + data + BODY
     types = f"NUMPY_TYPES = {sorted(NUMPY_TYPES)!r}\n"

@@ -13,20 +13,19 @@ HEADER = '<ir_version: 8, opset_import: ["" : 17, "local" : 1]>\n'
 SKEWED = Path(__file__).parent.parent / "workers/skewed.py"
 ROUNDING, BUG = 1 - 3e-7, 0.6
 
-# Each turns an error in the last places of `k` into a large one. The second output is there to show a real error.
+# Each turns an error in the last places of `k` into a large one. `$` keeps their names apart.
 AMPLIFIERS = {
-    "floor": ("float[64]", "r = Round(x) p = Mul(r, k) y = Floor(p)"),
-    "comparison": ("bool[64]", "p = Mul(x, k) y = Equal(p, x)"),
-    "cancellation": ("float[64]", "p = Mul(x, k) d = Sub(p, x) y = Mul(d, huge)"),
-    "pole": ("float[64]", "p = Mul(x, k) d = Sub(p, x) e = Add(d, tiny) y = Reciprocal(e)"),
-    "tangent": ("float[64]", "p = Mul(x, k) b = Mul(p, huge) y = Tan(b)"),
-    "size": ("int64[1, ?]", "p = Mul(x, k) d = Sub(p, x) y = NonZero(d)"),
-    "function": ("float[64]", "p = Mul(x, k) r = Round(x) y = local.floor_of_product(r, k)"),
+    "floor": ("float[64]", "$r = Round(x) $p = Mul($r, k) $y = Floor($p)"),
+    "comparison": ("bool[64]", "$p = Mul(x, k) $y = Equal($p, x)"),
+    "cancellation": ("float[64]", "$p = Mul(x, k) $d = Sub($p, x) $y = Mul($d, huge)"),
+    "pole": ("float[64]", "$p = Mul(x, k) $d = Sub($p, x) $e = Add($d, tiny) $y = Reciprocal($e)"),
+    "tangent": ("float[64]", "$p = Mul(x, k) $b = Mul($p, huge) $y = Tan($b)"),
+    "size": ("int64[1, ?]", "$p = Mul(x, k) $d = Sub($p, x) $y = NonZero($d)"),
+    "function": ("float[64]", "$r = Round(x) $y = local.floor_of_product($r, k)"),
     "branch": (
         "float[64]",
-        """p = Mul(x, k)
-        y = If (yes) <then_branch = a () => (float[64] f) { r = Round(x) m = Mul(r, k) f = Floor(m) },
-                      else_branch = b () => (float[64] g) { g = Neg(x) }>""",
+        """$y = If (yes) <then_branch = a () => (float[64] $f) { $r = Round(x) $m = Mul($r, k) $f = Floor($m) },
+                      else_branch = b () => (float[64] $g) { $g = Neg(x) }>""",
     ),
 }
 FUNCTION = '<domain: "local", opset_import: ["" : 17]> floor_of_product (a, b) => (c) { m = Mul(a, b) c = Floor(m) }'
@@ -34,7 +33,7 @@ FUNCTION = '<domain: "local", opset_import: ["" : 17]> floor_of_product (a, b) =
 # Integer Div(1, a) * b, behind a function call, inside a branch, among bystanders.
 BURIED = """
 buried (float[N, 6] x, int32[6] b, bool c) => (float[N, 6] y, float[N, 6] other)
-<int32 one = {1}, int32 two = {2}, float[6, 6] w = {%s}, bool yes = {1}>
+<int32 one = {1}, int32 two = {2}, float[6, 6] w = {WEIGHTS}, bool yes = {1}>
 {
   h = MatMul(x, w)
   other = Tanh(h)
@@ -49,7 +48,7 @@ buried (float[N, 6] x, int32[6] b, bool c) => (float[N, 6] y, float[N, 6] other)
   y = Add(f, other)
 }
 <domain: "local", opset_import: ["" : 17]> scaled (n, d, m) => (o) { q = Div(n, d) o = Mul(q, m) }
-""" % ", ".join(["0.01"] * 36)
+""".replace("WEIGHTS", ", ".join(["0.01"] * 36))
 
 
 def replay_skewed(graftsmith, model, factor):
@@ -62,14 +61,9 @@ def run_script(path):
     return subprocess.run([sys.executable, path], capture_output=True, text=True, cwd="/", check=False)
 
 
-def test_amplified_rounding_is_no_bug_but_a_real_error_beside_it_is(graftsmith, write):
-    outputs, bodies = [], []
-    for name, (output, body) in AMPLIFIERS.items():
-        for tensor in "yprdebfgm":
-            for before, after in ((" ", " "), ("(", ","), ("(", ")"), (" ", ")")):
-                body = f" {body.strip()}".replace(f"{before}{tensor}{after}", f"{before}{name}_{tensor}{after}")
-        outputs.append(f"{output} {name}_y")
-        bodies.append(body)
+def test_amplified_rounding_is_no_bug_but_a_real_error_is(graftsmith, write):
+    outputs = [f"{output} {name}_y" for name, (output, _) in AMPLIFIERS.items()]
+    bodies = [body.replace("$", f"{name}_") for name, (_, body) in AMPLIFIERS.items()]
     constants = "float k = {1.0}, float huge = {1e6}, float tiny = {1e-9}, bool yes = {1}"
     graph = f"g (float[64] x in [-9, 9]) => ({', '.join(outputs)}) <{constants}> {{ {' '.join(bodies)} }}\n"
     model = write("amplifiers.gs", HEADER + graph + FUNCTION)

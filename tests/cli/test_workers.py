@@ -25,10 +25,14 @@ serve(Counting())
 
 
 @pytest.fixture(params=["alone", "forking"])
-def faulty(write, monkeypatch, request):
-    """The arguments that replay a model on the faulty worker."""
+def either_way(monkeypatch, request):
     if request.param == "forking":
         monkeypatch.setenv("FAULTY_FORKS", "1")
+
+
+@pytest.fixture
+def faulty(write):
+    """The arguments that replay a model on the faulty worker."""
     model = write("same.gs", HEADER + "same (float[2] x) => (float[2] y) { y = Identity(x) }")
 
     def arguments(fault, **config):
@@ -116,7 +120,7 @@ def test_without_a_cache_folder_a_private_one_is_used_and_repaired(graftsmith, w
         ("descriptors", [], "error", "[0, 1, 2, 3]"),
     ],
 )
-def test_a_fault_is_named_and_blamed(graftsmith, faulty, fault, options, verdict, detail):
+def test_a_fault_is_named_and_blamed(graftsmith, faulty, either_way, fault, options, verdict, detail):
     with open(os.devnull) as inherited:
         done = graftsmith(*faulty(fault), *options, "--json", status=1, pass_fds=[inherited.fileno()])
     result = json.loads(done.stdout)
@@ -124,7 +128,7 @@ def test_a_fault_is_named_and_blamed(graftsmith, faulty, fault, options, verdict
 
 
 @pytest.mark.parametrize("fault", ["unsupported", "chatter", "die once"])
-def test_what_is_no_finding(graftsmith, faulty, tmp_path, fault):
+def test_what_is_no_finding(graftsmith, faulty, either_way, tmp_path, fault):
     done = graftsmith(*faulty(fault, file=tmp_path / "died"))
     assert (done.stdout.splitlines()[0], done.stderr) == ("ok on faulty 0.1", "")
 
@@ -136,7 +140,7 @@ def test_what_is_no_finding(graftsmith, faulty, tmp_path, fault):
         '{"status": "splendid"}\\n',
         '{"status": "ran", "outputs": [{"name": "y", "dtype": "float", "shape": [2], "blob": 0}], "blobs": [3]}\\nabc',
         '{"status": "ran", "outputs": [{"name": "y", "dtype": "float", "shape": [2], "blob": 5}]}\\n',
-        '{"status": "ran", "outputs": [{"name": "y", "dtype": "string", "shape": [1], "blob": 0}], "blobs": [4]}\\nzzzz',
+        '{"status": "ran", "outputs": [{"name": "y", "dtype": "string", "shape": [], "blob": 0}], "blobs": [4]}\\nzzzz',
     ],
 )
 def test_a_broken_protocol_is_no_verdict(graftsmith, faulty, reply):
@@ -144,7 +148,7 @@ def test_a_broken_protocol_is_no_verdict(graftsmith, faulty, reply):
     assert (done.stdout, "breaks the protocol" in done.stderr) == ("", True)
 
 
-def test_a_worker_does_not_outlive_its_parent(graftsmith, faulty, tmp_path):
+def test_a_worker_does_not_outlive_its_parent(graftsmith, faulty, either_way, tmp_path):
     def is_running(pid):
         try:
             return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
