@@ -192,9 +192,10 @@ static bool change_type(struct prover *prover, gs_sites sites, struct refusal *r
 }
 
 static void try_host(struct prover *prover, size_t host) {
+  const gs_draft *outline = prover->replica.outline;
+  bool is_read = gs_can_host(outline, host) && outline->slots.items[host].first_reader != SIZE_MAX;
   GS_EACH (refusal, prover->refusals)
-    if (!refusal->accepted && gs_can_host(prover->replica.outline, host) &&
-        same_seed_type(prover, refusal->host, host)) {
+    if (!refusal->accepted && is_read && same_seed_type(prover, refusal->host, host)) {
       refusal->alike++;
       return;
     }
@@ -300,7 +301,8 @@ static gs_verdict explain(const struct prover *prover, gs_diags *diags) {
   for (size_t i = 0; i < prover->refusals.count && i < MOST_REFUSALS; i++)
     explain_refusal(prover, &prover->refusals.items[i], diags);
   if (prover->refusals.count > MOST_REFUSALS)
-    gs_note(diags, pattern->span, "and likewise on %zu other tensors", prover->refusals.count - MOST_REFUSALS);
+    gs_note(diags, pattern->span, "likewise on the other hosts (%zu more cases)",
+            prover->refusals.count - MOST_REFUSALS);
   return GS_REFUTED;
 }
 

@@ -18,8 +18,8 @@ typedef struct gs_survey {
   gs_scope *scope;
 } gs_survey;
 
-// False, with the reason in `why`, if the model is refuted outright. What is undecided here may yet be proved at concrete
-// sizes. The model must have no overrides.
+// False, with the reason in `why`, if the model is refuted outright. What is undecided here may yet be proved at
+// concrete sizes. The model must have no overrides.
 bool gs_survey_model(const gs_workshop *shop, const gs_model *model, gs_survey *survey, gs_diags *why);
 // A draft whose facts are the survey's own. It shows the sites, and cannot be proved.
 gs_draft gs_outline(gs_arena *arena, const gs_survey *survey);
