@@ -2,11 +2,12 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "jobs/mine/sketch.h"
 #include "runner/surgery.h"
 
-enum { LONGEST_LIST = 8, LONGEST_INTEGER_LIST = 16 };
+enum { LONGEST_LIST = 8, LONGEST_INTEGER_LIST = 16, LONGEST_STEM = 9 };
 
 // The shortest decimal that gives the same element.
 static double shortest(gs_arena *arena, gs_dtype dtype, double value) {
@@ -74,9 +75,10 @@ typedef GS_VEC(naming) namings;
 
 static const char *operator_stem(gs_arena *arena, const char *op) {
   gs_text stem = {.arena = arena};
-  for (; *op; op++)
-    if (isalpha((unsigned char)*op))
-      gs_putf(&stem, "%c", tolower((unsigned char)*op));
+  bool initials = strlen(op) > LONGEST_STEM;
+  for (const unsigned char *letter = (const unsigned char *)op; *letter; letter++)
+    if (initials ? isupper(*letter) : isalpha(*letter))
+      gs_putf(&stem, "%c", tolower(*letter));
   return stem.size ? stem.data : "t";
 }
 
@@ -129,11 +131,16 @@ static void forget_details(gs_graph *graph) {
 }
 
 static size_t merit_as_lead(const gs_value *input) {
-  return input->is_const ? 0 : 1 + 2 * input->type.dims.count + gs_dtype_is_float(input->type.dtype);
+  return input->is_const || input->fill ? 0 : 1 + 2 * input->type.dims.count + gs_dtype_is_float(input->type.dtype);
 }
 
 // The first input is bound to a tensor of the seed, and seeds are richest in float tensors.
-static gs_values ordered_inputs(gs_arena *arena, const gs_graph *graph, bool literal) {
+static gs_values ordered_inputs(gs_arena *arena, gs_graph *graph, bool literal) {
+  GS_EACH (input, graph->inputs) {
+    const gs_tensor *values = gs_find_tensor(&graph->initializers, input->name);
+    input->fill = values ? fill_of(arena, values, true) : NULL;
+  }
+  GS_KEEP(tensor, graph->initializers, !gs_find_value(&graph->inputs, tensor->name));
   const gs_value *lead = graph->inputs.items;
   GS_EACH (input, graph->inputs)
     lead = merit_as_lead(input) > merit_as_lead(lead) ? input : lead;

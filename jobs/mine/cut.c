@@ -3,12 +3,26 @@
 
 #include "runner/surgery.h"
 
-enum { FIRST_PLAIN_IR_VERSION = 4 }; // from which an initializer need not be an input
+enum {
+  FIRST_PLAIN_IR_VERSION = 4, // from which an initializer need not be an input
+  LARGEST_FED = 1 << 16,      // elements
+};
 
-gs_cut gs_cut_range(gs_arena *arena, const gs_specimen *specimen, size_t first, size_t end) {
-  gs_cut cut = {specimen, .constant_limit = GS_SMALL_CONSTANT};
-  for (size_t i = first; i < end && i < specimen->model->graph.nodes.count; i++)
-    GS_PUSH(arena, &cut.nodes, i);
+static bool makes_large_constant(const gs_cut *cut, const gs_node *node) {
+  GS_EACH (name, node->outputs) {
+    const gs_strand *strand = gs_strand_named(cut->specimen, *name);
+    if (strand && strand->constant && gs_strand_size(strand) > cut->constant_limit)
+      return true;
+  }
+  return false;
+}
+
+gs_cut gs_cut_range(gs_arena *arena, const gs_specimen *specimen, size_t first, size_t end, size_t constant_limit) {
+  gs_cut cut = {specimen, .constant_limit = constant_limit};
+  const gs_nodes *nodes = &specimen->model->graph.nodes;
+  for (size_t i = first; i < end && i < nodes->count; i++)
+    if (!makes_large_constant(&cut, &nodes->items[i]))
+      GS_PUSH(arena, &cut.nodes, i);
   return cut;
 }
 
@@ -51,6 +65,31 @@ gs_nodes gs_cut_nodes(gs_arena *arena, const gs_cut *cut) {
   return nodes;
 }
 
+// Adds the node's tensors to `reached`, if it has one of them or is the first.
+static bool join(gs_arena *arena, const gs_node *node, gs_map *reached) {
+  gs_strings touched = {0};
+  gs_node_reads(arena, node, &touched);
+  GS_EACH (name, node->outputs)
+    if (**name)
+      GS_PUSH(arena, &touched, *name);
+  bool joins = !reached->entries.count;
+  GS_EACH (name, touched)
+    joins = joins || gs_map_get(reached, *name);
+  for (size_t i = 0; joins && i < touched.count; i++)
+    gs_map_set(reached, touched.items[i], touched.items[i]);
+  return joins;
+}
+
+bool gs_cut_is_connected(gs_arena *arena, const gs_cut *cut) {
+  gs_nodes apart = gs_cut_nodes(arena, cut);
+  gs_map reached = {.arena = arena};
+  for (size_t before = SIZE_MAX; apart.count < before;) {
+    before = apart.count;
+    GS_KEEP(node, apart, !join(arena, node, &reached));
+  }
+  return !apart.count;
+}
+
 typedef struct builder {
   gs_arena *arena;
   const gs_probe *probe;
@@ -83,7 +122,7 @@ static const char *outer_name(const builder *build, const gs_strand *strand) {
 
 // Nothing is run, so zeros will do, and a large input can go without.
 static void feed(builder *build, const gs_strand *strand, const char *name) {
-  if (strand->sized.kind != GS_TYPE_TENSOR || !strand->sized.dtype || gs_strand_size(strand) > GS_SMALL_CONSTANT)
+  if (strand->sized.kind != GS_TYPE_TENSOR || !strand->sized.dtype || gs_strand_size(strand) > LARGEST_FED)
     return;
   gs_ints dims = {0};
   GS_EACH (dim, strand->sized.dims)
@@ -100,7 +139,10 @@ static void add_source(builder *build, gs_strand *strand) {
     return;
   }
   const char *name = outer_name(build, strand);
-  if (strand->constant || strand->maker == GS_NO_NODE || !add_neutral_node(build, strand, name, strand->name))
+  bool holds_sizes = !strand->constant && strand->values.kind == GS_VAL_LIST;
+  if (holds_sizes && build->for_pattern)
+    GS_PUSH(build->arena, &graph->initializers, gs_strand_data(build->cut->specimen, strand));
+  if (strand->constant || holds_sizes || strand->maker == GS_NO_NODE || !add_neutral_node(build, strand, name, strand->name))
     name = strand->name;
   gs_value input = declaration(build, strand, name);
   input.is_const = build->for_pattern && strand->constant;

@@ -6,27 +6,27 @@
 
 #include "jobs/mine/specimen.h"
 
-// Constants of more elements enter a cut as inputs, unless the cut has another limit.
-#define GS_SMALL_CONSTANT ((size_t)1 << 16)
-
 // Functions that change a cut give it new arrays, so a copy of the struct stays as it was.
 typedef struct gs_cut {
   const gs_specimen *specimen;
   gs_node_ids nodes;   // ascending
   gs_node_ids skipped; // not among `nodes`: their readers read their input instead
   gs_strings bare;     // severed tensors that get no neutral node
-  size_t constant_limit;
+  size_t constant_limit; // a constant of more elements enters the cut as an input
 } gs_cut;
 
-// The nodes from `first` up to, but not including, `end`.
-gs_cut gs_cut_range(gs_arena *arena, const gs_specimen *specimen, size_t first, size_t end);
+// The nodes from `first` up to, but not including, `end`; except those that a compiler would fold into a constant over
+// the limit.
+gs_cut gs_cut_range(gs_arena *arena, const gs_specimen *specimen, size_t first, size_t end, size_t constant_limit);
 bool gs_has_node(const gs_node_ids *nodes, size_t node);
 // Copies of its nodes, rewired around those that are skipped.
 gs_nodes gs_cut_nodes(gs_arena *arena, const gs_cut *cut);
+// Whether its nodes hang together, by tensors that one makes and another reads, or that both read.
+bool gs_cut_is_connected(gs_arena *arena, const gs_cut *cut);
 // The cut as a test for compiling alone. `severed` (may be NULL) gets the tensors that have a neutral node.
 gs_test gs_cut_test(gs_arena *arena, const gs_probe *probe, const gs_cut *cut, gs_strings *severed);
-// The same for a pattern: sizes are fixed, a constant over the limit is a `const` input, and the first output has no
-// neutral node, since a seed will read it.
+// The same for a pattern: sizes are fixed, a constant over the limit is a `const` input, an input that holds sizes
+// has them as an initializer of its name, and the first output has no neutral node, since a seed will read it.
 gs_model *gs_cut_body(gs_arena *arena, const gs_probe *probe, const gs_cut *cut);
 bool gs_cut_fires(gs_probe *probe, const gs_cut *cut, const gs_aim *aim);
 

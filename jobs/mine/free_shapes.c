@@ -40,13 +40,13 @@ static gs_pattern *with_variables(gs_arena *arena, const gs_pattern *pattern, co
 }
 
 // A list of values fixes its tensor's length, and one value in a tensor of one element stands for a scalar.
-static ties single_dims(gs_arena *arena, const gs_pattern *pattern) {
+static ties single_dims(gs_arena *arena, const gs_pattern *pattern, bool ones) {
   ties singles = {0};
   for (size_t i = 0; i < pattern->body.inputs.count; i++) {
     const gs_value *input = &pattern->body.inputs.items[i];
     for (size_t axis = 0; axis < input->type.dims.count; axis++) {
       const gs_dim *dim = &input->type.dims.items[axis];
-      if (dim->kind != GS_DIM_FIXED || !dim->size || (input->fill && (input->fill->kind == GS_EXPR_LIST || dim->size == 1)))
+      if (dim->kind != GS_DIM_FIXED || (ones ? dim->size != 1 : dim->size < 2) || (input->fill && (input->fill->kind == GS_EXPR_LIST || ones)))
         continue;
       tie single = {{dim_name(arena, singles.count), dim->size}};
       GS_PUSH(arena, &single.places, (place){i, axis});
@@ -64,38 +64,39 @@ static int64_t drawn_size(const gs_pattern *pattern, const gs_graph *instance, p
   return filled ? filled->dims.items[at.axis] : gs_find_value(&instance->inputs, name)->type.dims.items[at.axis].size;
 }
 
-// Dimensions that broadcast count as tied, unless they were 1 to begin with.
+// Dimensions that broadcast count as tied; but a constant that has a 1 is likely meant to broadcast.
 static bool are_tied(const gs_pattern *pattern, const instances *drawn, const tie *a, const tie *b) {
-  bool tied = a->variable.value == b->variable.value, met = !drawn->count;
+  bool tied = a->variable.value == b->variable.value, met = a->variable.value > 1;
+  bool may_broadcast = met || (!pattern->body.inputs.items[a->places.items[0].input].is_const && !pattern->body.inputs.items[b->places.items[0].input].is_const);
   GS_EACH (instance, *drawn) {
     int64_t first = drawn_size(pattern, instance, a->places.items[0]);
     int64_t second = drawn_size(pattern, instance, b->places.items[0]);
-    tied &= first == second || (a->variable.value > 1 && (first == 1 || second == 1));
+    tied &= first == second || (may_broadcast && (first == 1 || second == 1));
     met |= first == second && first > 1;
   }
-  return tied && (met || a->variable.value > 1);
+  return tied && met;
 }
 
-static ties find_ties(gs_sketch *sketch) {
+// Appends the ties among the dimensions of size 1, or among the larger ones, while the others stay as they are.
+static void find_ties(gs_sketch *sketch, bool ones, ties *found) {
   gs_arena *arena = sketch->arena;
-  ties singles = single_dims(arena, sketch->pattern), found = {0};
+  ties singles = single_dims(arena, sketch->pattern, ones);
   const gs_pattern *loose = with_variables(arena, sketch->pattern, singles.items, singles.count);
   instances drawn = {0};
   gs_graph instance;
-  for (int i = 0; i < DRAWS_FOR_TIES && gs_draw_instance(sketch, arena, loose, &(gs_experiment){0}, &instance, NULL); i++)
+  for (int i = 0; singles.count > 1 && i < DRAWS_FOR_TIES && gs_draw_instance(sketch, arena, loose, &(gs_experiment){0}, &instance, NULL); i++)
     GS_PUSH(arena, &drawn, instance);
   GS_EACH (single, singles) {
     tie *joined = NULL;
-    GS_EACH (earlier, found)
+    GS_EACH (earlier, *found)
       if (!joined && are_tied(loose, &drawn, earlier, single))
         joined = earlier;
-    single->variable.name = dim_name(arena, found.count);
+    single->variable.name = dim_name(arena, found->count);
     if (joined)
       GS_PUSH(arena, &joined->places, single->places.items[0]);
     else
-      GS_PUSH(arena, &found, *single);
+      GS_PUSH(arena, found, *single);
   }
-  return found;
 }
 
 static const char *differs(gs_arena *arena, gs_size variable) {
@@ -162,12 +163,12 @@ static void free_tie(gs_sketch *sketch, const tie *dims, gs_freed_dims *held) {
 
 gs_freed_dims gs_free_dims(gs_sketch *sketch) {
   gs_arena *arena = sketch->arena;
-  ties all = find_ties(sketch), wide = {0};
-  GS_EACH (dims, all)
-    if (dims->variable.value > 1)
-      GS_PUSH(arena, &wide, *dims);
+  ties all = {0};
+  find_ties(sketch, false, &all);
+  size_t wide = all.count;
+  find_ties(sketch, true, &all);
   gs_freed_dims held = {0};
-  gs_pattern *freed = with_variables(arena, sketch->pattern, wide.items, wide.count);
+  gs_pattern *freed = with_variables(arena, sketch->pattern, all.items, wide);
   bool at_once = gs_sample(sketch, freed, (gs_experiment){.samples = 2 * sketch->samples}) == GS_ALL_FIRE;
   if (at_once)
     sketch->pattern = freed;
@@ -263,9 +264,9 @@ static bool try_pack(gs_sketch *sketch, gs_pattern *packed, size_t own) {
     most++;
   if (least == most)
     return false;
-  if (below != GS_ALL_FIRE)
+  if (below == GS_SOME_MISS)
     packed = gs_with_when(arena, packed, gs_format(arena, "len(S) >= %zu", least));
-  if (above != GS_ALL_FIRE)
+  if (above == GS_SOME_MISS)
     packed = gs_with_when(arena, packed, gs_format(arena, "len(S) <= %zu", most));
   return gs_try_step(sketch, packed, NULL) == GS_ALL_FIRE;
 }

@@ -163,6 +163,16 @@ static bool holds_constants(const gs_pattern *pattern, const char *variable, gs_
   return true;
 }
 
+// Where the operators allow no other dtype, a `when` would say nothing.
+static bool has_other_dtype(gs_sketch *sketch, const gs_pattern *freed, const char *listed) {
+  gs_experiment other = {gs_format(sketch->arena, "!(%s)", listed)};
+  gs_graph instance;
+  for (other.opset = GS_LAST_OPSET; other.opset > 0; other.opset--)
+    if (sketch->opsets & GS_OPSET_BIT(other.opset) && gs_draw_instance(sketch, sketch->arena, freed, &other, &instance, NULL))
+      return true;
+  return false;
+}
+
 static bool try_dtypes(gs_sketch *sketch, const gs_pattern *freed, gs_dtype own, const char *variable) {
   static const gs_dtype candidates[] = {GS_FLOAT16, GS_FLOAT, GS_DOUBLE, GS_INT8, GS_UINT8, GS_INT32, GS_INT64};
   gs_arena *arena = sketch->arena;
@@ -174,9 +184,11 @@ static bool try_dtypes(gs_sketch *sketch, const gs_pattern *freed, gs_dtype own,
         gs_sample(sketch, freed, (gs_experiment){gs_format(arena, "%s == %s", variable, name)}) == GS_ALL_FIRE)
       GS_PUSH(arena, &dtypes, name);
   }
-  if (dtypes.count > 1)
-    sketch->pattern = gs_with_when(arena, freed, gs_format(arena, "%s in [%s]", variable, gs_join(arena, &dtypes, ", ")));
-  return dtypes.count > 1;
+  if (dtypes.count == 1)
+    return false;
+  const char *listed = gs_format(arena, "%s in [%s]", variable, gs_join(arena, &dtypes, ", "));
+  sketch->pattern = has_other_dtype(sketch, freed, listed) ? gs_with_when(arena, freed, listed) : gs_copy_pattern(arena, freed);
+  return true;
 }
 
 void gs_free_dtypes(gs_sketch *sketch) {

@@ -113,13 +113,20 @@ static const char *opset_condition(gs_arena *arena, gs_opset_set fired, gs_opset
   return gs_join(arena, &parts, " && ");
 }
 
+// One instance settles a question about the surroundings, unless it misses: that could have had another cause.
+static gs_sampling sample_surroundings(gs_sketch *sketch, gs_experiment experiment) {
+  experiment.samples = 1;
+  gs_sampling sampling = gs_sample(sketch, sketch->pattern, experiment);
+  return sampling == GS_SOME_MISS && gs_sample(sketch, sketch->pattern, experiment) == GS_ALL_FIRE ? GS_ALL_FIRE : sampling;
+}
+
 static void learn_opsets(gs_sketch *sketch) {
   const gs_support *support = sketch->probe->verifier.support;
   gs_opset_set missed = 0;
   for (int64_t opset = GS_OLDEST_OPSET; opset <= support->newest_opset && opset <= GS_LAST_OPSET; opset++) {
     if (opset < support->oldest_opset || sketch->opsets & GS_OPSET_BIT(opset))
       continue;
-    gs_sampling sampling = gs_sample(sketch, sketch->pattern, (gs_experiment){.samples = 1, .opset = opset});
+    gs_sampling sampling = sample_surroundings(sketch, (gs_experiment){.opset = opset});
     sketch->opsets |= sampling == GS_ALL_FIRE ? GS_OPSET_BIT(opset) : 0;
     missed |= sampling == GS_SOME_MISS ? GS_OPSET_BIT(opset) : 0;
   }
@@ -138,7 +145,7 @@ static size_t count_readers(gs_arena *arena, const gs_graph *body, const char *n
 }
 
 static bool misses_if_exported(gs_sketch *sketch, gs_strings names) {
-  return gs_sample(sketch, sketch->pattern, (gs_experiment){.samples = 1, .exported = names}) == GS_SOME_MISS;
+  return sample_surroundings(sketch, (gs_experiment){.exported = names}) == GS_SOME_MISS;
 }
 
 static void learn_single_use(gs_sketch *sketch) {
@@ -162,7 +169,7 @@ static void learn_single_use(gs_sketch *sketch) {
 }
 
 static void learn_static(gs_sketch *sketch) {
-  if (gs_sample(sketch, sketch->pattern, (gs_experiment){.samples = 2, .symbolic = true}) == GS_SOME_MISS)
+  if (gs_sample(sketch, sketch->pattern, (gs_experiment){.symbolic = true}) == GS_SOME_MISS)
     sketch->pattern = gs_with_when(sketch->arena, sketch->pattern,
                                    gs_format(sketch->arena, "static(%s)", sketch->pattern->body.inputs.items[0].name));
 }

@@ -16,6 +16,7 @@ enum {
   WINDOW = 48, // nodes; windows overlap by half
   MOST_BLOCKS_A_WINDOW = 6, // for one pass
   LARGEST_PATTERN = 100,    // nodes
+  SMALL_CONSTANT = 1 << 16, // elements that a constant may have in a window
   LARGE_CONSTANT = 1 << 20, // elements that a constant may have when the whole model is compiled
 };
 
@@ -109,8 +110,28 @@ static bool wraps_nodes(const gs_cut *cut) {
   return false;
 }
 
+static bool has_find(const gs_mining *mining, const char *pass) {
+  GS_EACH (find, mining->finds)
+    if (gs_same(find->pass, pass))
+      return true;
+  return false;
+}
+
+// A real neighbour may be just what stood in for it.
+static bool same_operators(const harvest *job, const gs_cut *a, const gs_cut *b) {
+  gs_nodes first = gs_cut_body(job->specimen->arena, job->probe, a)->graph.nodes;
+  gs_nodes second = gs_cut_body(job->specimen->arena, job->probe, b)->graph.nodes;
+  bool same = first.count == second.count;
+  for (size_t i = 0; same && i < first.count; i++)
+    same = gs_same(first.items[i].op, second.items[i].op);
+  return same;
+}
+
 // `found` is the block as it stands in the model, before any node was skipped.
 static const char *add_finds(const harvest *job, gs_cut block, gs_cut found, gs_aim aim) {
+  // A pass that pairs any two nodes, such as those with equal constants, would give a pattern for every pair.
+  if (has_find(job->harvester->mining, aim.pass) && !gs_cut_is_connected(job->specimen->arena, &block))
+    return NULL;
   drop_needless_settings(job, &block, &aim);
   if (!gs_anchor_cut(job->probe, &block, &aim))
     return "its block reads nothing but constants, so no seed can feed it";
@@ -124,7 +145,7 @@ static const char *add_finds(const harvest *job, gs_cut block, gs_cut found, gs_
     gs_bare_cut(job->probe, &subgraph, &aim);
   }
   gs_surround_cut(job->probe, &subgraph, &aim);
-  if (subgraph.nodes.count > block.nodes.count && !add_find(job, &subgraph, &aim, GS_SUBGRAPH))
+  if (subgraph.nodes.count > block.nodes.count && !same_operators(job, &block, &subgraph) && !add_find(job, &subgraph, &aim, GS_SUBGRAPH))
     return NULL;
   return problem;
 }
@@ -222,8 +243,7 @@ static bool holds_something_new(gs_harvester *harvester, const gs_cut *window, c
 
 // The whole model shows the passes whose blocks are wider than a window, or need larger constants.
 static void harvest_whole(harvest *job) {
-  gs_cut whole = gs_cut_range(job->specimen->arena, job->specimen, 0, SIZE_MAX);
-  whole.constant_limit = LARGE_CONSTANT;
+  gs_cut whole = gs_cut_range(job->specimen->arena, job->specimen, 0, SIZE_MAX, LARGE_CONSTANT);
   gs_strings passes = passes_of(job, &whole, job->config, false);
   GS_EACH (pass, passes) {
     const gs_sightings *sightings = gs_map_get(&job->harvester->sightings, *pass);
@@ -237,7 +257,7 @@ static void harvest_whole(harvest *job) {
 static bool has_large_constant(const gs_specimen *specimen) {
   GS_EACH (entry, specimen->strands.entries) {
     const gs_strand *strand = entry->value;
-    if (strand->constant && gs_strand_size(strand) > GS_SMALL_CONSTANT)
+    if (strand->constant && gs_strand_size(strand) > SMALL_CONSTANT)
       return true;
   }
   return false;
@@ -253,8 +273,8 @@ static void harvest_specimen(harvest *job, gs_arena *scratch, const gs_model *mo
   size_t count = job->specimen->model->graph.nodes.count;
   const uint64_t *neighbourhoods = gs_neighbourhoods(scratch, job->specimen);
   for (size_t first = 0; first < count && (!first || first + WINDOW / 2 < count); first += WINDOW / 2) {
-    gs_cut window = gs_cut_range(scratch, job->specimen, first, first + WINDOW);
-    if (count <= WINDOW || holds_something_new(job->harvester, &window, neighbourhoods))
+    gs_cut window = gs_cut_range(scratch, job->specimen, first, first + WINDOW, SMALL_CONSTANT);
+    if (window.nodes.count && (count <= WINDOW || holds_something_new(job->harvester, &window, neighbourhoods)))
       harvest_window(job, window);
   }
   if (count > WINDOW || has_large_constant(job->specimen))

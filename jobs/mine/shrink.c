@@ -99,7 +99,7 @@ static bool has_variable_input(gs_probe *probe, const gs_cut *cut) {
   gs_arena_reset(probe->scratch);
   const gs_model *body = gs_cut_body(probe->scratch, probe, cut);
   GS_EACH (input, body->graph.inputs)
-    if (!input->is_const)
+    if (!input->is_const && !gs_find_tensor(&body->graph.initializers, input->name))
       return true;
   return false;
 }

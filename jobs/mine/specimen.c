@@ -67,6 +67,12 @@ static bool are_numbers(gs_val values) {
   return values.kind == GS_VAL_LIST;
 }
 
+// What follows from a symbolic size is no constant to a compiler.
+static bool is_constant(const gs_fact *fact) {
+  return fact && fact->constant && fact->kind == GS_TYPE_TENSOR && gs_fact_is_concrete(fact) &&
+         (fact->values.kind != GS_VAL_LIST || are_numbers(fact->values));
+}
+
 static void add_strands(gs_specimen *specimen, const typing *open, const typing *sized) {
   gs_arena *arena = specimen->arena;
   GS_EACH (entry, sized->scope->facts.entries) {
@@ -77,7 +83,7 @@ static void add_strands(gs_specimen *specimen, const typing *open, const typing 
                           .sized = type_in(arena, sized, entry->key),
                           .maker = GS_NO_NODE,
                           .values = are_numbers(fact->values) ? fact->values : GS_UNKNOWN};
-    strand->constant = fact->constant && fact->kind == GS_TYPE_TENSOR && gs_fact_is_concrete(fact);
+    strand->constant = is_constant(fact) && (!open->valid || is_constant(gs_lookup(open->scope, entry->key)));
     GS_EACH (dim, strand->sized.dims)
       if (dim->kind != GS_DIM_FIXED)
         *dim = (gs_dim){GS_DIM_FIXED, .size = SIZE_FOR_UNKNOWN};
