@@ -118,7 +118,7 @@ static int test_rules(cli *cli, const gs_rules_test *test, bool verbose) {
 }
 
 static int test_mutants(cli *cli, const gs_rules_test *test, size_t count, bool verbose) {
-  static const char *const fates[] = {"killed", "equivalent", "survived", "untestable"};
+  static const char *const fates[] = {"killed", "equivalent", "unconfirmed", "survived", "untestable"};
   gs_mutant_reports reports;
   size_t population, counts[GS_MUTANT_FATE_COUNT] = {0};
   if (!gs_test_mutants(cli->arena, test, count, &reports, &population, &cli->diags))
@@ -131,20 +131,20 @@ static int test_mutants(cli *cli, const gs_rules_test *test, size_t count, bool 
       json_array_append_new(rows, json_pack("{so ss so ss so}", "place", gs_json_string(place), "kind", mutant->kind,
                                             "change", gs_json_string(mutant->change), "fate", fates[mutant->fate],
                                             "detail", gs_json_string(mutant->detail)));
-    else if (verbose || mutant->fate == GS_SURVIVED)
+    else if (verbose || mutant->fate == GS_SURVIVED || mutant->fate == GS_UNCONFIRMED)
       printf("%s: %s: %s%s%s\n", place, fates[mutant->fate], mutant->change, mutant->detail ? ": " : "",
              mutant->detail ? mutant->detail : "");
   }
-  size_t tested = counts[GS_KILLED] + counts[GS_SURVIVED];
+  size_t tested = counts[GS_KILLED] + counts[GS_UNCONFIRMED] + counts[GS_SURVIVED];
   if (rows) {
     json_t *result = json_pack("{sI so}", "population", (json_int_t)population, "mutants", rows);
     for (size_t fate = 0; fate < GS_MUTANT_FATE_COUNT; fate++)
       json_object_set_new(result, fates[fate], json_integer((json_int_t)counts[fate]));
     cli_print_json(result);
   } else {
-    printf("%zu of %zu mutants: %zu proved equivalent, %zu untestable; killed %zu of the other %zu (%.1f%%)\n",
+    printf("%zu of %zu mutants: %zu proved equivalent, %zu untestable; killed %zu of the other %zu (%.1f%%), and %zu more differ only where no target sides with the rule\n",
            reports.count, population, counts[GS_EQUIVALENT], counts[GS_UNTESTABLE], counts[GS_KILLED], tested,
-           tested ? 100.0 * (double)counts[GS_KILLED] / (double)tested : 0);
+           tested ? 100.0 * (double)counts[GS_KILLED] / (double)tested : 0, counts[GS_UNCONFIRMED]);
   }
   return CLI_OK;
 }

@@ -125,8 +125,10 @@ static void add_input(const builder *b, const gs_value *declared, size_t positio
   };
   gs_dtype_set dtypes = use.dtype ? GS_DTYPE_BIT(use.dtype)
                                   : gs_allowed_dtypes(subject->book, subject->op, subject->first, false, position);
-  if (use.kind == GS_TYPE_MAP || use.kind == GS_TYPE_SPARSE)
+  if (use.kind == GS_TYPE_MAP || use.kind == GS_TYPE_SPARSE) {
     b->space->lacking = gs_format(b->arena, "no map or sparse tensor is made for input '%s'", parameter.name);
+    b->space->impossible |= !declared->optional;
+  }
   if (use.kind == GS_TYPE_SEQUENCE || use.kind == GS_TYPE_OPTIONAL)
     add_container_forms(b, &parameter, use.kind);
   else if (!use.read && !b->options->thorough)
@@ -236,6 +238,7 @@ static void add_attr(const builder *b, const gs_attr *declared) {
       parameter.forms.count = 1;
     GS_PUSH(b->arena, &b->space->parameters, parameter);
   } else if (parameter.read || required) {
+    b->space->impossible |= required || parameter.needed;
     b->space->lacking =
         gs_format(b->arena, "no %s is made for attribute '%s'", gs_attr_kind_name(declared->kind), declared->name);
   }

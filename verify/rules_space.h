@@ -44,6 +44,7 @@ typedef struct gs_space {
   size_t slot_count;
   size_t first_form_slot;
   int64_t limit;       // on the magnitude of variables
+  bool impossible;     // something that every call needs cannot be made
   const char *lacking; // NULL, or why some calls are missing
 } gs_space;
 

@@ -455,11 +455,11 @@ gs_models gs_make_cases(gs_arena *arena, const gs_subject *subject, const gs_cas
     first = first > options->support->oldest_opset ? first : options->support->oldest_opset;
     last = last < options->support->newest_opset ? last : options->support->newest_opset;
   }
-  if (first <= last)
+  if (first <= last && !m.space.impossible)
     make_attempts(&m, first, last);
   *why = first > last      ? "the target does not have this opset"
          : m.space.lacking ? gs_strdup(arena, m.space.lacking)
-                           : "no node was found that the target has a kernel for";
+                           : "no node was found within the bounds that the target has a kernel for";
   gs_arena_free(m.scratch);
   gs_arena_free(m.own);
   return m.cases;

@@ -37,8 +37,8 @@ static void try_case(hunt *h, gs_arena *scratch, const gs_bench *bench, const gs
   if (kind >= GS_FIRST_DISAGREEMENT && (control == GS_AGREES || control == GS_CRASHES_ON_INVALID))
     h->kill = gs_format(h->arena, "%s: %s", where, gs_trial_kind_name(kind));
   else if (!h->excuse && !gs_same_prediction(scratch, &usual, &changed))
-    h->excuse = gs_format(h->arena, "it differs only where the built-in rule is not confirmed (%s: %s)", where,
-                          gs_trial_kind_name(control == GS_AGREES ? kind : control));
+    h->excuse = gs_format(h->arena, "it differs, but not in a way that the target confirms (%s: %s)", where,
+ gs_trial_kind_name(control));
 }
 
 static void try_subject(hunt *h, const gs_bench *bench, const gs_subject *original, const gs_subject *mutated) {
@@ -90,7 +90,7 @@ static void test_mutant(void *data, size_t thread, size_t index) {
       .span = mutant->span,
       .kind = mutant->kind,
       .change = gs_format(h.arena, "`%s` becomes `%s`", gs_expr_text(own, mutant->from), gs_expr_text(own, mutant->to)),
-      .fate = h.kill ? GS_KILLED : !h.testable ? GS_UNTESTABLE : differs ? GS_SURVIVED : GS_EQUIVALENT,
+      .fate = h.kill ? GS_KILLED : !h.testable ? GS_UNTESTABLE : h.excuse ? GS_UNCONFIRMED : differs ? GS_SURVIVED : GS_EQUIVALENT,
       .detail = h.kill ? h.kill : differs,
   };
   gs_arena_free(own);
