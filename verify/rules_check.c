@@ -62,24 +62,6 @@ static gs_term broken_invariants(gs_prover *prover, gs_path *path) {
   return by_cases(prover, path, goal, &(size_t){MAX_SPLITS});
 }
 
-static bool has_container(const gs_call *call) {
-  GS_EACH(input, call->inputs)
-    if (*input && (*input)->kind != GS_TYPE_TENSOR)
-      return true;
-  return false;
-}
-
-// What a container holds may be unknown, and so may what is taken out of it. Tensors alone must settle every output.
-static void note_open_outputs(gs_prover *prover, gs_path *path, const gs_call *call) {
-  for (size_t i = 0; i < call->output_count && !prover->undecided && !has_container(call); i++) {
-    const gs_fact *output = call->outputs[i];
-    bool open = output->kind == GS_TYPE_TENSOR ? !output->ranked || gs_is(output->dtype, GS_UNDEFINED)
-                                               : output->kind == GS_TYPE_NONE;
-    if (open && gs_is_possible(prover, path, GS_TRUE))
-      prover->undecided = gs_format(prover->arena, "the rule leaves the rank or the dtype of output %zu unknown", i);
-  }
-}
-
 static void examine(gs_prover *prover, gs_exec *exec, gs_call *call) {
   gs_path *path = exec->path;
   gs_terms *terms = &path->terms;
@@ -96,7 +78,6 @@ static void examine(gs_prover *prover, gs_exec *exec, gs_call *call) {
   bool safety_is_proved = !prover->findings[GS_FAULT_UNSAFE].level;
   refute_claims(prover, GS_FAULT_INVARIANT, exec, call, safety_is_proved ? broken : gs_and(terms, safe, broken));
   gs_note_accepted(prover, path, safe);
-  note_open_outputs(prover, path, call);
 }
 
 static void check_overlap(gs_prover *prover, const gs_subject *subject) {
