@@ -39,7 +39,8 @@ static bool same_result(const gs_rule_proof *a, const gs_rule_proof *b) {
   bool same = a->verdict == b->verdict && gs_same(a->reason, b->reason) && a->faults.count == b->faults.count &&
               (a->verdict != GS_PROVED || gs_same(a->bounds, b->bounds));
   for (size_t i = 0; same && i < a->faults.count; i++)
-    same = a->faults.items[i].kind == b->faults.items[i].kind && a->faults.items[i].span.begin == b->faults.items[i].span.begin;
+    same = a->faults.items[i].kind == b->faults.items[i].kind &&
+           a->faults.items[i].span.begin == b->faults.items[i].span.begin;
   return same;
 }
 
@@ -62,7 +63,8 @@ static void print_row(cli *cli, const check *c, const gs_subject *row, const gs_
   if (proof->verdict == GS_PROVED && row->book == c->builtin)
     printf("%s: proved up to rank %zu\n", name, proof->max_rank);
   else if (proof->verdict == GS_PROVED)
-    printf("%s: proved%s, for %s\n", name, is_compared(c, row) ? ", and equivalent to the built-in rule" : "", proof->bounds);
+    printf("%s: proved%s, for %s\n", name, is_compared(c, row) ? ", and equivalent to the built-in rule" : "",
+           proof->bounds);
   else if (proof->verdict == GS_UNDECIDED)
     printf("%s: undecided: %s\n", name, proof->reason);
   GS_EACH (fault, proof->faults) {
@@ -79,16 +81,17 @@ static void print_row(cli *cli, const check *c, const gs_subject *row, const gs_
 static json_t *json_row(cli *cli, const check *c, const gs_subject *row, const gs_rule_proof *proof) {
   json_t *faults = json_array();
   GS_EACH (fault, proof->faults)
-    json_array_append_new(faults, json_pack("{ss so so so so so}", "kind", gs_fault_name(fault->kind), "place",
-                                            gs_json_string(cli_place(cli, fault->span)), "message",
-                                            gs_json_string(fault->message), "model", gs_json_string(fault->example), "rule",
-                                            gs_json_string(fault->said), "builtin", gs_json_string(fault->reference)));
+    json_array_append_new(faults,
+                          json_pack("{ss so so so so so}", "kind", gs_fault_name(fault->kind), "place",
+                                    gs_json_string(cli_place(cli, fault->span)), "message",
+                                    gs_json_string(fault->message), "model", gs_json_string(fault->example), "rule",
+                                    gs_json_string(fault->said), "builtin", gs_json_string(fault->reference)));
   bool proved = proof->verdict == GS_PROVED;
   return json_pack("{so s[II] so ss sb so ss? so so}", "op", gs_json_string(row->op), "opsets", (json_int_t)row->first,
                    (json_int_t)row->last, "place", gs_json_string(cli_place(cli, row->rule->span)), "verdict",
                    gs_verdict_name(proof->verdict), "compared", is_compared(c, row), "max_rank",
-                   proved ? json_integer((json_int_t)proof->max_rank) : json_null(), "bounds", proved ? proof->bounds : NULL,
-                   "reason", gs_json_string(proof->reason), "faults", faults);
+                   proved ? json_integer((json_int_t)proof->max_rank) : json_null(), "bounds",
+                   proved ? proof->bounds : NULL, "reason", gs_json_string(proof->reason), "faults", faults);
 }
 
 static gs_verdict report(cli *cli, const check *c) {

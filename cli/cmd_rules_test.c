@@ -49,7 +49,8 @@ static totals add_up(const gs_operator_reports *reports) {
   return sum;
 }
 
-static void print_disagreement(cli *cli, const char *target, const char *op, const gs_disagreement *found, bool verbose) {
+static void print_disagreement(cli *cli, const char *target, const char *op, const gs_disagreement *found,
+                               bool verbose) {
   const char *standing = is_new(found) ? "new" : found->kind >= GS_FIRST_DISAGREEMENT ? "known" : "note";
   const char *name = gs_subject_name(cli->arena, &(gs_subject){.op = op, .first = found->first, .last = found->last});
   printf("%s: %s: %s: %s%s%s (%zu case%s%s)\n", name, standing, target, gs_trial_kind_name(found->kind),
@@ -62,7 +63,8 @@ static void print_disagreement(cli *cli, const char *target, const char *op, con
   if (found->theirs)
     printf("  %s: %s\n", target, found->theirs);
   if (found->why)
-    printf("  the specification supports %s%s: %s\n", gs_same(found->side, "neither") ? "" : "the ", found->side, found->why);
+    printf("  the specification supports %s%s: %s\n", gs_same(found->side, "neither") ? "" : "the ", found->side,
+           found->why);
 }
 
 static void print_reports(cli *cli, const gs_target *target, const gs_operator_reports *reports, bool verbose) {
@@ -73,16 +75,18 @@ static void print_reports(cli *cli, const gs_target *target, const gs_operator_r
       print_disagreement(cli, target->name, report->op, found, verbose);
   }
   totals sum = add_up(reports);
-  printf("%s %s: %zu cases (%zu valid) of %zu operators, %zu more not tested; %zu new disagreements, %zu known, %zu notes\n",
-         target->name, target->version, sum.cases, sum.valid, sum.operators, sum.untested, sum.fresh, sum.known, sum.notes);
+  printf("%s %s: %zu cases (%zu valid) of %zu operators, %zu more not tested; %zu new disagreements, %zu known, %zu "
+         "notes\n",
+         target->name, target->version, sum.cases, sum.valid, sum.operators, sum.untested, sum.fresh, sum.known,
+         sum.notes);
 }
 
 static json_t *json_disagreement(const char *op, const gs_disagreement *found) {
-  return json_pack("{so s[II] ss so sb sI sb so so so so so}", "op", gs_json_string(op), "opsets", (json_int_t)found->first,
-                   (json_int_t)found->last, "kind", gs_trial_kind_name(found->kind), "cause", gs_json_string(found->cause),
-                   "new", is_new(found), "cases", (json_int_t)found->count, "only_empty", found->only_empty, "model",
-                   gs_json_string(found->model), "rule", gs_json_string(found->ours), "target",
-                   gs_json_string(found->theirs), "specification", gs_json_string(found->side), "why",
+  return json_pack("{so s[II] ss so sb sI sb so so so so so}", "op", gs_json_string(op), "opsets",
+                   (json_int_t)found->first, (json_int_t)found->last, "kind", gs_trial_kind_name(found->kind), "cause",
+                   gs_json_string(found->cause), "new", is_new(found), "cases", (json_int_t)found->count, "only_empty",
+                   found->only_empty, "model", gs_json_string(found->model), "rule", gs_json_string(found->ours),
+                   "target", gs_json_string(found->theirs), "specification", gs_json_string(found->side), "why",
                    gs_json_string(found->why));
 }
 
@@ -90,15 +94,16 @@ static json_t *json_reports(const gs_target *target, const gs_operator_reports *
   json_t *disagreements = json_array(), *untested = json_array();
   GS_EACH (report, *reports) {
     if (report->untested)
-      json_array_append_new(untested, json_pack("{so so}", "op", gs_json_string(report->op), "reason", gs_json_string(report->untested)));
+      json_array_append_new(
+          untested, json_pack("{so so}", "op", gs_json_string(report->op), "reason", gs_json_string(report->untested)));
     GS_EACH (found, report->disagreements)
       json_array_append_new(disagreements, json_disagreement(report->op, found));
   }
   totals sum = add_up(reports);
   return json_pack("{so so sI sI sI sI so so}", "target", gs_json_string(target->name), "version",
-                   gs_json_string(target->version), "operators", (json_int_t)sum.operators, "cases", (json_int_t)sum.cases,
-                   "valid", (json_int_t)sum.valid, "new", (json_int_t)sum.fresh, "disagreements", disagreements,
-                   "untested", untested);
+                   gs_json_string(target->version), "operators", (json_int_t)sum.operators, "cases",
+                   (json_int_t)sum.cases, "valid", (json_int_t)sum.valid, "new", (json_int_t)sum.fresh, "disagreements",
+                   disagreements, "untested", untested);
 }
 
 static int test_rules(cli *cli, const gs_rules_test *test, bool verbose) {
@@ -142,7 +147,8 @@ static int test_mutants(cli *cli, const gs_rules_test *test, size_t count, bool 
       json_object_set_new(result, fates[fate], json_integer((json_int_t)counts[fate]));
     cli_print_json(result);
   } else {
-    printf("%zu of %zu mutants: %zu proved equivalent, %zu untestable; killed %zu of the other %zu (%.1f%%), and %zu more differ only where no target sides with the rule\n",
+    printf("%zu of %zu mutants: %zu proved equivalent, %zu untestable; killed %zu of the other %zu (%.1f%%), and %zu "
+           "more differ only where no target sides with the rule\n",
            reports.count, population, counts[GS_EQUIVALENT], counts[GS_UNTESTABLE], counts[GS_KILLED], tested,
            tested ? 100.0 * (double)counts[GS_KILLED] / (double)tested : 0, counts[GS_UNCONFIRMED]);
   }
@@ -153,16 +159,17 @@ static int run(cli *cli) {
   cli_options options = {0};
   test_flags flags = {.rules.max_rank = 5, .rounds = 1, .worker = {.memory = UINT64_C(2) << 30, .seconds = 10}};
   gs_strings words = {0};
-  CLI_OPTIONS(cli, &options,
-              {"--against", CLI_TEXTS, &flags.against, "X", "onnx (its checker and inference), or a target; may be repeated"},
-              {"--python", CLI_TEXT, &flags.worker.python, "PATH", "the interpreter that has it"},
-              {"--test-timeout", CLI_DURATION, &flags.worker.seconds, "TIME", "for one case"},
-              {"--seed", CLI_COUNT, &flags.seed, "S", "the random seed (default 0)"},
-              {"--rounds", CLI_COUNT, &flags.rounds, "N", "cases for each side of each condition (default 1)"},
-              {"--known", CLI_TEXTS, &flags.known, "FILE", "a further list of known disagreements"},
-              {"--no-known", CLI_FLAG, &flags.no_known, NULL, "use no such list and no corner: report everything as new"},
-              {"--mutants", CLI_COUNT, &flags.mutants, "N", "instead, count how many of N faulty rules the test catches"},
-              {"--verbose", CLI_FLAG, &flags.verbose, NULL, "show known disagreements in full, or every mutant"});
+  CLI_OPTIONS(
+      cli, &options,
+      {"--against", CLI_TEXTS, &flags.against, "X", "onnx (its checker and inference), or a target; may be repeated"},
+      {"--python", CLI_TEXT, &flags.worker.python, "PATH", "the interpreter that has it"},
+      {"--test-timeout", CLI_DURATION, &flags.worker.seconds, "TIME", "for one case"},
+      {"--seed", CLI_COUNT, &flags.seed, "S", "the random seed (default 0)"},
+      {"--rounds", CLI_COUNT, &flags.rounds, "N", "cases for each side of each condition (default 1)"},
+      {"--known", CLI_TEXTS, &flags.known, "FILE", "a further list of known disagreements"},
+      {"--no-known", CLI_FLAG, &flags.no_known, NULL, "use no such list and no corner: report everything as new"},
+      {"--mutants", CLI_COUNT, &flags.mutants, "N", "instead, count how many of N faulty rules the test catches"},
+      {"--verbose", CLI_FLAG, &flags.verbose, NULL, "show known disagreements in full, or every mutant"});
   cli_rule_options(cli, &options, &flags.rules);
   if (!cli_parse(cli, &options, 0, SIZE_MAX, &words))
     return cli->status;

@@ -76,13 +76,15 @@ bool cli_load_subjects(cli *cli, const cli_rule_flags *flags, const gs_strings *
       select_subjects(cli, flags, book, *builtin, *op, subjects);
   if (!subjects->count)
     return gs_error(&cli->diags, GS_NOWHERE, "there is no rule%s%s%s", paths.count ? " in " : "",
-                    gs_join(cli->arena, &paths, ", "), flags->ops.count || flags->opset ? " for that operator and opset" : "");
+                    gs_join(cli->arena, &paths, ", "),
+                    flags->ops.count || flags->opset ? " for that operator and opset" : "");
   return true;
 }
 
 const char *cli_place(cli *cli, gs_span span) {
   size_t line, column;
-  return gs_span_position(span, &line, &column) ? gs_format(cli->arena, "%s:%zu:%zu", span.source->path, line, column) : "";
+  return gs_span_position(span, &line, &column) ? gs_format(cli->arena, "%s:%zu:%zu", span.source->path, line, column)
+                                                : "";
 }
 
 void cli_print_indented(const char *text, int margin) {

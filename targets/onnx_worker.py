@@ -45,7 +45,7 @@ def answer(connection: Connection) -> None:
 
 
 class Onnx(Worker):
-    """Inference crashes on many an invalid node, so it runs in a fork: that is far cheaper than importing onnx again."""
+    """Inference crashes on many invalid nodes, so it runs in a fork, which is cheaper than importing onnx again."""
 
     connection: Connection | None = None
 

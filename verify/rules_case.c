@@ -100,7 +100,8 @@ static const char *input_name(gs_arena *arena, const gs_space *space, size_t pos
     parameter++;
     position--;
   }
-  return parameter->most == 1 ? gs_strdup(arena, parameter->name) : gs_format(arena, "%s%zu", parameter->name, position);
+  return parameter->most == 1 ? gs_strdup(arena, parameter->name)
+                              : gs_format(arena, "%s%zu", parameter->name, position);
 }
 
 static const char *output_name(gs_arena *arena, const gs_rule *rule, size_t position) {
@@ -111,9 +112,7 @@ static const char *output_name(gs_arena *arena, const gs_rule *rule, size_t posi
 
 // The oldest IR version that every opset up to this one may have, and that has initializers which are not inputs.
 static int64_t ir_version_for(int64_t opset) {
-  static const struct {
-    int64_t opset, ir_version;
-  } steps[] = {{25, 13}, {24, 12}, {23, 11}, {21, 10}, {19, 9}};
+  static const struct { int64_t opset, ir_version; } steps[] = {{25, 13}, {24, 12}, {23, 11}, {21, 10}, {19, 9}};
   for (size_t i = 0; i < GS_COUNT(steps); i++)
     if (opset >= steps[i].opset)
       return steps[i].ir_version;
@@ -132,14 +131,14 @@ gs_model *gs_realise_case(gs_arena *arena, const gs_space *space, const gs_exec 
     if (fact)
       (fact->kind == GS_TYPE_TENSOR ? add_tensor : add_container)(&r, node.inputs.items[i], fact);
   }
-  GS_EACH(argument, call->attrs)
+  GS_EACH (argument, call->attrs)
     GS_PUSH(arena, &node.attrs, attr_of(&r, argument));
   for (size_t i = 0; i < call->output_count; i++) {
     GS_PUSH(arena, &node.outputs, output_name(arena, space->subject.rule, i));
     GS_PUSH(arena, &model->graph.outputs, (gs_value){.name = node.outputs.items[i]});
   }
   GS_PUSH(arena, &model->graph.nodes, node);
-  GS_EACH(opset, exec->opsets)
+  GS_EACH (opset, exec->opsets)
     gs_set_opset(arena, &model->opsets, gs_strdup(arena, opset->domain), opset->version);
   model->ir_version = ir_version_for(gs_opset_version(&model->opsets, ""));
   model->graph.name = "example";
@@ -157,19 +156,19 @@ static uint64_t dim_weight(int64_t size) { return size ? number_weight(size) : 1
 
 uint64_t gs_case_weight(const gs_model *model) {
   uint64_t weight = 8 * model->graph.outputs.count;
-  GS_EACH(input, model->graph.inputs) {
+  GS_EACH (input, model->graph.inputs) {
     weight += 8 + (input->type.dtype != GS_FLOAT);
-    GS_EACH(dim, input->type.dims)
+    GS_EACH (dim, input->type.dims)
       weight += dim_weight(dim->size);
   }
-  GS_EACH(tensor, model->graph.initializers) {
+  GS_EACH (tensor, model->graph.initializers) {
     weight += 9;
     for (size_t i = 0; i < gs_tensor_count(tensor); i++)
       weight += number_weight(gs_tensor_int(tensor, i));
   }
-  GS_EACH(attr, gs_case_node(model)->attrs) {
+  GS_EACH (attr, gs_case_node(model)->attrs) {
     weight += 8 * (1 + attr->floats.count + attr->strings.count);
-    GS_EACH(number, attr->ints)
+    GS_EACH (number, attr->ints)
       weight += number_weight(*number);
   }
   return weight;
@@ -193,14 +192,16 @@ const char *gs_without_numbers(gs_arena *arena, const char *text) {
   return gs_text_string(&out);
 }
 
-// A constraint without a clause comes from the signature, or from the type of the parameter that its reason starts with.
+// A constraint without a clause comes from the signature, or from the type of the parameter that its reason starts
+// with.
 static const char *cause_of(gs_arena *arena, const gs_rule *rule, const gs_node *node, const gs_constraint *broken,
                             const char *reason) {
   if (broken->clause)
     return broken->clause->message ? broken->clause->message : gs_expr_text(arena, broken->clause->expr);
   for (size_t i = 0; i < node->inputs.count && rule->inputs.count; i++)
     if (gs_starts_with(reason, gs_format(arena, "%s is ", node->inputs.items[i])))
-      return gs_format(arena, "%s does not fit its type", rule->inputs.items[i < rule->inputs.count ? i : rule->inputs.count - 1].name);
+      return gs_format(arena, "%s does not fit its type",
+                       rule->inputs.items[i < rule->inputs.count ? i : rule->inputs.count - 1].name);
   const char *dtype = strstr(reason, " cannot be ");
   if (dtype && strstr(dtype, " at opset "))
     return gs_format(arena, "%.*s cannot have this dtype", (int)(dtype - reason), reason);
@@ -219,15 +220,15 @@ static bool call_of(gs_exec *exec, const gs_subject *subject, const gs_model *mo
     return false;
   *call = (gs_call){.node = node, .scope = scope, .op = subject->op, .output_count = node->outputs.count};
   call->version = gs_opset_version(&model->opsets, node->domain);
-  GS_EACH(input, node->inputs)
+  GS_EACH (input, node->inputs)
     GS_PUSH(arena, &call->inputs, **input ? gs_lookup(scope, *input) : NULL);
-  GS_EACH(attr, node->attrs)
+  GS_EACH (attr, node->attrs)
     GS_PUSH(arena, &call->attrs, (gs_argument){attr->name, attr->kind, gs_attr_val(exec->path, attr)});
   return true;
 }
 
 static bool depends_on_data(const gs_path *path) {
-  GS_EACH(constraint, path->constraints)
+  GS_EACH (constraint, path->constraints)
     if (constraint->kind == GS_NEED_RULE)
       return true;
   return false;

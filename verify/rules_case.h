@@ -15,10 +15,10 @@ gs_node *gs_case_node(const gs_model *model);
 uint64_t gs_case_weight(const gs_model *model);
 
 typedef struct gs_prediction {
-  gs_verdict verdict;            // proved: the node is valid
-  const char *reason;            // if not, why, with the values involved
-  const char *cause;             // the same without them, so that it names the condition
-  const gs_constraint *broken;   // if refuted
+  gs_verdict verdict;          // proved: the node is valid
+  const char *reason;          // if not, why, with the values involved
+  const char *cause;           // the same without them, so that it names the condition
+  const gs_constraint *broken; // if refuted
   const gs_path *path;
   const gs_fact *const *outputs; // if proved; a dimension that depends on data is no constant
   size_t output_count;

@@ -1,15 +1,16 @@
-// Proves that a rule is sound in itself. Its `require`s are assumed; what keeps its arithmetic and indices safe, and its
-// `ensure`s, are claims.
+// Proves that a rule is sound in itself. Its `require`s are assumed; what keeps its arithmetic and indices safe, and
+// its `ensure`s, are claims.
 #include "verify/rules_prover.h"
 
 enum { MAX_CASES = 32, MAX_SPLITS = 20000 };
 
-static void refute_claims(gs_prover *prover, gs_fault_kind kind, const gs_exec *exec, const gs_call *call, gs_term goal) {
+static void refute_claims(gs_prover *prover, gs_fault_kind kind, const gs_exec *exec, const gs_call *call,
+                          gs_term goal) {
   const int64_t *witness = gs_seek_fault(prover, kind, exec, call, goal);
   if (!witness)
     return;
   struct gs_finding *finding = &prover->findings[kind];
-  GS_EACH(claim, exec->path->constraints) {
+  GS_EACH (claim, exec->path->constraints) {
     int64_t holds = 1;
     if (claim->assumed || !gs_evaluate(claim->term, witness, &holds) || holds ||
         (claim->kind == GS_NEED_INVARIANT) != (kind == GS_FAULT_INVARIANT))
@@ -98,7 +99,8 @@ gs_rule_proof gs_check_rule(gs_arena *arena, const gs_subject *subject, gs_rule_
   while (gs_next_level(&prover));
   GS_EACH (parameter, prover.space.parameters)
     if (parameter->most > 1 && !prover.satisfied && !prover.undecided)
-      prover.undecided = gs_format(arena, "it accepts no node with up to %d tensors in its variadic input", GS_MAX_REPEAT);
+      prover.undecided =
+          gs_format(arena, "it accepts no node with up to %d tensors in its variadic input", GS_MAX_REPEAT);
   bool explained = prover.stuck || prover.undecided || prover.findings[GS_FAULT_ERROR].message;
   if (!prover.satisfied && !explained) {
     prover.findings[GS_FAULT_UNSATISFIABLE].span = subject->rule->span;

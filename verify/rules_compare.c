@@ -32,7 +32,8 @@ static gs_term same_container(comparison *c, const gs_fact *first, const gs_fact
   }
   gs_term same = gs_const(first->values.list.count == second->values.list.count);
   for (size_t i = 0; !gs_is(same, 0) && i < first->values.list.count; i++)
-    same = gs_and(&c->path->terms, same, same_fact(c, first->values.list.items[i].fact, second->values.list.items[i].fact));
+    same = gs_and(&c->path->terms, same,
+                  same_fact(c, first->values.list.items[i].fact, second->values.list.items[i].fact));
   return same;
 }
 

@@ -135,15 +135,16 @@ gs_call gs_layout_call(gs_path *path, const gs_space *space, const size_t *layou
   maker m = {path, space};
   gs_call call = {.op = space->subject.op, .version = space->subject.first};
   call.output_count = space->least_outputs + layout[0];
-  GS_EACH(string, space->strings)
+  GS_EACH (string, space->strings)
     gs_string_number(&path->terms, *string);
-  GS_EACH(parameter, space->parameters) {
+  GS_EACH (parameter, space->parameters) {
     size_t times = times_given(space, layout, parameter);
     if (!times && !parameter->attr)
       GS_PUSH(path->arena, &call.inputs, NULL);
     for (size_t slot = parameter->first_slot; slot < parameter->first_slot + times; slot++) {
       const gs_form *form = slot < decided ? &parameter->forms.items[layout[slot]] : NULL;
-      const char *name = parameter->most > 1 ? indexed(&m, parameter->name, slot - parameter->first_slot) : parameter->name;
+      const char *name =
+          parameter->most > 1 ? indexed(&m, parameter->name, slot - parameter->first_slot) : parameter->name;
       if (parameter->attr)
         GS_PUSH(path->arena, &call.attrs, (gs_argument){name, parameter->attr, new_attr_value(&m, parameter, form)});
       else

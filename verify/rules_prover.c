@@ -12,8 +12,8 @@ enum {
   WORK_PER_REPEAT = 10,
   FIRST_OVERDRAFT = 40, // times the budget, to finish the first rank at which the rule accepts anything
   USUAL_OVERDRAFT = 10, // and to finish USUAL_RANK
-  USUAL_RANK = 4,  // images
-  LEAST_RANK = 2,  // a proof that covers less is not worth the name
+  USUAL_RANK = 4,       // images
+  LEAST_RANK = 2,       // a proof that covers less is not worth the name
 };
 
 const char *gs_fault_name(gs_fault_kind kind) {
@@ -27,8 +27,10 @@ static uint64_t solver_work(const gs_solver *solver) {
   return WORK_PER_SEARCH * counts.searched + WORK_PER_Z3_CALL * counts.z3;
 }
 
-gs_prover gs_prover_start(gs_arena *arena, const gs_subject *subject, const gs_subject *reference, gs_rule_budget budget) {
-  gs_prover prover = {.arena = arena, .own = gs_arena_new(arena), .scratch = gs_arena_new(arena), .budget = budget, .level = 1};
+gs_prover gs_prover_start(gs_arena *arena, const gs_subject *subject, const gs_subject *reference,
+                          gs_rule_budget budget) {
+  gs_prover prover = {
+      .arena = arena, .own = gs_arena_new(arena), .scratch = gs_arena_new(arena), .budget = budget, .level = 1};
   prover.goals.arena = prover.own;
   prover.subject = gs_without_values(arena, subject);
   if (reference)
@@ -151,7 +153,7 @@ void gs_note_accepted(gs_prover *prover, gs_path *path, gs_term condition) {
 // A smallest witness, without empty dimensions if it can be.
 static const int64_t *small_witness(gs_prover *prover, gs_path *path, gs_term goal) {
   gs_term goals[2] = {goal, GS_TRUE};
-  GS_EACH(var, path->terms.vars)
+  GS_EACH (var, path->terms.vars)
     if ((*var)->kind == GS_VAR_DIM)
       goals[1] = gs_and(&path->terms, goals[1], gs_le(&path->terms, gs_const(1), (*var)->term));
   const gs_question questions[] = {
@@ -166,7 +168,8 @@ static const int64_t *small_witness(gs_prover *prover, gs_path *path, gs_term go
   return NULL;
 }
 
-const int64_t *gs_seek_fault(gs_prover *prover, gs_fault_kind kind, const gs_exec *exec, const gs_call *call, gs_term goal) {
+const int64_t *gs_seek_fault(gs_prover *prover, gs_fault_kind kind, const gs_exec *exec, const gs_call *call,
+                             gs_term goal) {
   struct gs_finding *best = &prover->findings[kind];
   size_t variables = exec->path->terms.vars.count;
   if (best->level && (best->level < prover->level || best->variables < variables))
@@ -183,7 +186,7 @@ const int64_t *gs_seek_fault(gs_prover *prover, gs_fault_kind kind, const gs_exe
 
 bool gs_note_path(gs_prover *prover, const gs_exec *exec, const gs_call *call) {
   gs_path *path = exec->path;
-  GS_EACH(doubt, path->doubts)
+  GS_EACH (doubt, path->doubts)
     if (doubt->is_error) {
       if (gs_seek_fault(prover, GS_FAULT_ERROR, exec, call, GS_TRUE)) {
         prover->findings[GS_FAULT_ERROR].message = gs_strdup(prover->arena, doubt->reason);
@@ -198,8 +201,9 @@ bool gs_note_path(gs_prover *prover, const gs_exec *exec, const gs_call *call) {
   if (path->terms.overflowed)
     prover->stuck = "arithmetic left 64 bits";
   if (!prover->undecided && (path->doubts.count || prover->sampled) && gs_is_possible(prover, path, GS_TRUE))
-    prover->undecided = path->doubts.count ? gs_strdup(prover->arena, path->doubts.items[0].reason)
-                                           : gs_format(prover->arena, "'%s' is sampled, not solved for", prover->sampled);
+    prover->undecided = path->doubts.count
+                            ? gs_strdup(prover->arena, path->doubts.items[0].reason)
+                            : gs_format(prover->arena, "'%s' is sampled, not solved for", prover->sampled);
   return !path->doubts.count;
 }
 
@@ -264,7 +268,8 @@ gs_rule_proof gs_prover_finish(gs_prover *prover) {
     return proof;
   }
   proof.reason = prover->undecided;
-  if (!proof.reason && prover->stuck && (proof.max_rank < LEAST_RANK || !prover->satisfied || prover->satisfied > proof.max_rank))
+  if (!proof.reason && prover->stuck &&
+      (proof.max_rank < LEAST_RANK || !prover->satisfied || prover->satisfied > proof.max_rank))
     proof.reason = gs_format(prover->arena, "at rank %zu, %s", prover->level, prover->stuck);
   if (proof.reason)
     proof.verdict = GS_UNDECIDED;
@@ -272,12 +277,13 @@ gs_rule_proof gs_prover_finish(gs_prover *prover) {
 }
 
 gs_rule_proof gs_join_proofs(gs_arena *arena, const gs_rule_proof *a, const gs_rule_proof *b) {
-  gs_rule_proof both = a->max_rank < b->max_rank || (a->max_rank == b->max_rank && strlen(a->bounds) > strlen(b->bounds)) ? *a : *b;
+  gs_rule_proof both =
+      a->max_rank < b->max_rank || (a->max_rank == b->max_rank && strlen(a->bounds) > strlen(b->bounds)) ? *a : *b;
   both.verdict = gs_worse_verdict(a->verdict, b->verdict);
   both.reason = both.verdict != GS_UNDECIDED ? NULL : a->reason ? a->reason : b->reason;
   both.faults = a->faults;
   GS_UNSHARE(arena, &both.faults);
-  GS_EACH(fault, b->faults)
+  GS_EACH (fault, b->faults)
     GS_PUSH(arena, &both.faults, *fault);
   return both;
 }

@@ -10,11 +10,11 @@ typedef void gs_examiner(gs_prover *prover, gs_exec *exec, gs_call *call);
 
 struct gs_prover {
   gs_arena *arena, *own, *scratch; // for the results, for the prover, and for one path
-  gs_subject subject, reference; // without `value` clauses; the reference's rule may be NULL
+  gs_subject subject, reference;   // without `value` clauses; the reference's rule may be NULL
   gs_space space;
   gs_rule_budget budget;
   uint64_t work;
-  gs_map goals; // that needed Z3
+  gs_map goals;          // that needed Z3
   size_t level;          // the rank being covered
   const char *sampled;   // a parameter of the current call whose value is a sample, or NULL
   const char *stuck;     // why this level cannot be completed, or NULL
@@ -29,7 +29,8 @@ struct gs_prover {
   } findings[GS_FAULT_KIND_COUNT];
 };
 
-gs_prover gs_prover_start(gs_arena *arena, const gs_subject *subject, const gs_subject *reference, gs_rule_budget budget);
+gs_prover gs_prover_start(gs_arena *arena, const gs_subject *subject, const gs_subject *reference,
+                          gs_rule_budget budget);
 // Examines the calls that are new at the current level, except those which `leader` rejects by their layout alone.
 void gs_walk_level(gs_prover *prover, const gs_subject *leader, gs_examiner *examine);
 // Moves on to the next level. False when the bound is reached or the work is spent.
@@ -45,7 +46,8 @@ void gs_note_accepted(gs_prover *prover, gs_path *path, gs_term condition);
 bool gs_note_path(gs_prover *prover, const gs_exec *exec, const gs_call *call);
 // Looks for a case in which the goal holds. If it is the smallest of its kind so far, it is kept, and its witness is
 // returned for the caller to fill in `findings[kind]`. Else NULL.
-const int64_t *gs_seek_fault(gs_prover *prover, gs_fault_kind kind, const gs_exec *exec, const gs_call *call, gs_term goal);
+const int64_t *gs_seek_fault(gs_prover *prover, gs_fault_kind kind, const gs_exec *exec, const gs_call *call,
+                             gs_term goal);
 // Each variable's own term, by index: replacements for gs_substitute that change nothing yet.
 gs_term *gs_own_terms(const gs_path *path);
 // The conjunction of the recorded constraints from index `from` on: the invariants, or else all the others.

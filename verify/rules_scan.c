@@ -16,7 +16,9 @@ static void add_once(gs_arena *arena, gs_strings *strings, const char *string) {
     GS_PUSH(arena, strings, string);
 }
 
-static bool is_name(const gs_expr *expr, const char *name) { return expr->kind == GS_EXPR_NAME && gs_same(expr->name, name); }
+static bool is_name(const gs_expr *expr, const char *name) {
+  return expr->kind == GS_EXPR_NAME && gs_same(expr->name, name);
+}
 
 static bool is_call(const gs_expr *expr, const char *name) {
   return expr->kind == GS_EXPR_CALL && expr->operands.count == 1 && gs_same(expr->name, name);
@@ -24,7 +26,9 @@ static bool is_call(const gs_expr *expr, const char *name) {
 
 static bool is_comparison(const gs_expr *expr) { return expr->kind >= GS_EXPR_EQ && expr->kind <= GS_EXPR_GE; }
 
-static bool is_extra(const gs_clause *clause) { return clause->kind == GS_CLAUSE_VALUE || clause->kind == GS_CLAUSE_ENSURE; }
+static bool is_extra(const gs_clause *clause) {
+  return clause->kind == GS_CLAUSE_VALUE || clause->kind == GS_CLAUSE_ENSURE;
+}
 
 static void scan_expr(const scanner *s, const gs_expr *expr);
 
@@ -32,11 +36,11 @@ static void scan_def(const scanner *s, const char *name) {
   const gs_def *def = gs_find_def(s->book, name);
   if (!def)
     return;
-  GS_EACH(seen, s->scan->defs)
+  GS_EACH (seen, s->scan->defs)
     if (*seen == def)
       return;
   GS_PUSH(s->arena, &s->scan->defs, def);
-  GS_EACH(clause, def->clauses)
+  GS_EACH (clause, def->clauses)
     scan_expr(s, clause->expr);
   scan_expr(s, def->result);
 }
@@ -82,7 +86,8 @@ static bool reads_whole(const gs_rulebook *book, const gs_expr *expr, const char
   const gs_def *def = expr->kind == GS_EXPR_CALL ? gs_find_def(book, expr->name) : NULL;
   for (size_t i = 0; i < expr->operands.count; i++) {
     const gs_expr *operand = expr->operands.items[i];
-    if (operand && is_name(operand, name) ? def_reads_whole(book, def, i, depth + 1) : reads_whole(book, operand, name, depth))
+    if (operand && is_name(operand, name) ? def_reads_whole(book, def, i, depth + 1)
+                                          : reads_whole(book, operand, name, depth))
       return true;
   }
   return is_name(expr, name);
@@ -116,9 +121,9 @@ static void scan_own_expr(const scanner *s, const gs_expr *expr) {
 }
 
 static void scan_types(const scanner *s, const gs_values *values) {
-  GS_EACH(value, *values)
+  GS_EACH (value, *values)
     for (const gs_type *type = &value->type; type; type = type->element)
-      GS_EACH(dim, type->dims) {
+      GS_EACH (dim, type->dims) {
         scan_own_expr(s, dim->expr);
         if (dim->kind == GS_DIM_NAMED)
           scan_own_expr(s, gs_expr_named(s->arena, GS_EXPR_NAME, dim->name));
@@ -129,10 +134,10 @@ void gs_scan_rule(gs_arena *arena, const gs_rulebook *book, const gs_rule *rule,
   scanner s = {arena, book, scan};
   scan_types(&s, &rule->inputs);
   scan_types(&s, &rule->outputs);
-  GS_EACH(output, rule->outputs)
+  GS_EACH (output, rule->outputs)
     if (output->type.dtype_variable)
       scan_own_expr(&s, gs_expr_named(arena, GS_EXPR_NAME, output->type.dtype_variable));
-  GS_EACH(clause, rule->clauses)
+  GS_EACH (clause, rule->clauses)
     if (extras || !is_extra(clause))
       scan_own_expr(&s, clause->expr);
 }
@@ -141,7 +146,7 @@ void gs_scan_rule(gs_arena *arena, const gs_rulebook *book, const gs_rule *rule,
 static bool passes_on(const gs_expr *expr, const char *name) {
   if (!expr || (expr->kind == GS_EXPR_CALL && !gs_same(expr->name, "zip")))
     return false;
-  GS_EACH(operand, expr->operands)
+  GS_EACH (operand, expr->operands)
     if (passes_on(*operand, name))
       return true;
   return is_name(expr, name);
@@ -198,7 +203,8 @@ static bool reads_values_from(value_search search, const gs_rule *rule, size_t f
     const gs_clause *clause = &rule->clauses.items[i];
     if ((search.extras || clause->kind != GS_CLAUSE_VALUE) && reads_values(search, clause->expr, name, 0))
       return true;
-    if (clause->kind == GS_CLAUSE_LET && passes_on(clause->expr, name) && reads_values_from(search, rule, i + 1, clause->name))
+    if (clause->kind == GS_CLAUSE_LET && passes_on(clause->expr, name) &&
+        reads_values_from(search, rule, i + 1, clause->name))
       return true;
   }
   GS_EACH (output, rule->outputs)
@@ -247,7 +253,7 @@ static int64_t newest_version(gs_arena *arena, const gs_rulebook *book, const ch
     newest = version;
     gs_rule_scan scan = {0};
     gs_scan_rule(arena, book, rule, true, &scan);
-    GS_EACH(opset, scan.opsets)
+    GS_EACH (opset, scan.opsets)
       if (*opset > newest && *opset <= MAX_VERSIONS)
         newest = *opset;
   }
@@ -262,7 +268,8 @@ void gs_list_subjects(gs_arena *arena, const gs_rulebook *book, const gs_ruleboo
     const gs_rule *rule = gs_find_rule(book, GS_RULE_SHAPES, op, version);
     if (!rule)
       continue;
-    if (version == oldest || changes_at(scratch, book, op, version, true) || (other && changes_at(scratch, other, op, version, true)))
+    if (version == oldest || changes_at(scratch, book, op, version, true) ||
+        (other && changes_at(scratch, other, op, version, true)))
       GS_PUSH(arena, subjects, (gs_subject){book, rule, op, version, version});
     subjects->items[subjects->count - 1].last = version;
   }
@@ -290,7 +297,7 @@ gs_subject gs_subject_in(const gs_subject *subject, const gs_rulebook *book) {
 gs_subject gs_without_values(gs_arena *arena, const gs_subject *subject) {
   gs_rule *rule = gs_duplicate(arena, subject->rule, 1, sizeof *rule);
   rule->clauses = (gs_clauses){0};
-  GS_EACH(clause, subject->rule->clauses)
+  GS_EACH (clause, subject->rule->clauses)
     if (clause->kind != GS_CLAUSE_VALUE)
       GS_PUSH(arena, &rule->clauses, *clause);
   return (gs_subject){subject->book, rule, subject->op, subject->first, subject->last};
@@ -299,7 +306,7 @@ gs_subject gs_without_values(gs_arena *arena, const gs_subject *subject) {
 bool gs_subject_departs(gs_arena *arena, const gs_subject *subject, const gs_rulebook *base) {
   gs_rule_scan scan = {0};
   gs_scan_rule(arena, subject->book, subject->rule, true, &scan);
-  GS_EACH(def, scan.defs)
+  GS_EACH (def, scan.defs)
     if (gs_find_def(base, (*def)->name) != *def)
       return true;
   return gs_subject_in(subject, base).rule != subject->rule;

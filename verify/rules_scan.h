@@ -9,10 +9,10 @@ typedef struct gs_rule_scan {
   gs_strings names;    // that its types and clauses mention
   gs_strings contents; // those of which more is read than `given`, `len` and how they compare with `reals`
   GS_VEC(double) reals;
-  gs_strings strings;  // its literals, and those of `defs`
-  gs_def_list defs;    // that it calls, directly or not
-  gs_ints opsets;      // at which a comparison of `opset` with a number may change
-  bool any_opset;      // `opset` is used in some other way
+  gs_strings strings; // its literals, and those of `defs`
+  gs_def_list defs;   // that it calls, directly or not
+  gs_ints opsets;     // at which a comparison of `opset` with a number may change
+  bool any_opset;     // `opset` is used in some other way
 } gs_rule_scan;
 
 // Adds to `scan`, which starts as all zeros. `value` and `ensure` clauses count only with `extras`.

@@ -22,7 +22,9 @@ size_t gs_longest_list(size_t level) { return level <= 4 ? level : 2 * level - 4
 
 static size_t level_of_length(size_t length) { return length <= 4 ? length : (length + 5) / 2; }
 
-static size_t longest(const builder *b) { return gs_longest_list(b->options->max_rank) + (b->options->thorough ? 2 : 0); }
+static size_t longest(const builder *b) {
+  return gs_longest_list(b->options->max_rank) + (b->options->thorough ? 2 : 0);
+}
 
 static gs_dtype_set dtypes_where(bool (*test)(int64_t)) {
   gs_dtype_set set = 0;
@@ -48,7 +50,8 @@ static void add_real_forms(const builder *b, gs_parameter *parameter, gs_form fo
     }
 }
 
-static void add_spelled_forms(const builder *b, gs_parameter *parameter, size_t rank, size_t length, gs_dtype_set dtypes) {
+static void add_spelled_forms(const builder *b, gs_parameter *parameter, size_t rank, size_t length,
+                              gs_dtype_set dtypes) {
   gs_dtype_set floats = dtypes & dtypes_where(gs_dtype_is_float);
   gs_form form = {.kind = GS_TYPE_TENSOR, .rank = rank, .length = length, .spelled = true, .dtypes = dtypes & ~floats};
   if (form.dtypes)
@@ -150,14 +153,14 @@ static bool add_example_forms(const builder *b, gs_parameter *parameter) {
   const gs_def *def = gs_find_def(b->space->subject.book, name);
   if (!def || def->result->kind != GS_EXPR_LIST)
     return false;
-  GS_EACH(example, def->result->operands)
+  GS_EACH (example, def->result->operands)
     if ((*example)->kind == GS_EXPR_STRING && parameter->attr == GS_ATTR_STRING)
       add_form(b, parameter, (gs_form){.example = *example});
   return parameter->forms.count > 0;
 }
 
 static void add_number_form(const builder *b, gs_parameter *parameter, double number) {
-  GS_EACH(form, parameter->forms)
+  GS_EACH (form, parameter->forms)
     if ((float)form->number == (float)number)
       return;
   add_form(b, parameter, (gs_form){.real = true, .number = number});
@@ -168,7 +171,7 @@ static void add_float_forms(const builder *b, gs_parameter *parameter) {
   for (size_t i = 0; i < (parameter->sampled || b->options->thorough ? GS_COUNT(sample_reals) : 1); i++)
     add_number_form(b, parameter, sample_reals[i]);
   for (const struct reader *reader = b->readers; reader < b->readers + b->reader_count; reader++)
-    GS_EACH(real, reader->scan.reals) {
+    GS_EACH (real, reader->scan.reals) {
       float number = (float)*real;
       add_number_form(b, parameter, number);
       add_number_form(b, parameter, number == 0 ? -1 : nextafterf(number, -INFINITY));
@@ -205,7 +208,7 @@ static bool add_attr_forms(const builder *b, gs_parameter *parameter) {
 }
 
 static bool has_parameter(const gs_space *space, const char *name) {
-  GS_EACH(parameter, space->parameters)
+  GS_EACH (parameter, space->parameters)
     if (parameter->attr && gs_same(parameter->name, name))
       return true;
   return false;
@@ -245,7 +248,7 @@ static void add_attr(const builder *b, const gs_attr *declared) {
 }
 
 static void count_outputs(gs_space *space, const gs_values *outputs) {
-  GS_EACH(output, *outputs) {
+  GS_EACH (output, *outputs) {
     space->most_outputs += output->variadic ? GS_MAX_REPEAT : 1;
     space->least_outputs += !output->optional;
   }
@@ -257,13 +260,13 @@ static void add_parameters(const builder *b) {
   const gs_rule *frame = b->signature ? b->signature : b->readers[0].subject.rule;
   for (size_t i = 0; i < frame->inputs.count; i++)
     add_input(b, &frame->inputs.items[i], i);
-  GS_EACH(attr, frame->attrs)
+  GS_EACH (attr, frame->attrs)
     add_attr(b, attr);
   count_outputs(b->space, &frame->outputs);
   if (b->signature || b->reader_count == 1)
     return;
   const gs_rule *other = b->readers[1].subject.rule;
-  GS_EACH(attr, other->attrs)
+  GS_EACH (attr, other->attrs)
     add_attr(b, attr);
   bool same_arity = other->inputs.count == frame->inputs.count && other->outputs.count == frame->outputs.count;
   for (size_t i = 0; same_arity && i < frame->inputs.count; i++)
@@ -277,9 +280,9 @@ static void collect_strings(const builder *b) {
   gs_strings defaults = b->space->strings, *strings = &b->space->strings;
   *strings = (gs_strings){0};
   for (const struct reader *reader = b->readers; reader < b->readers + b->reader_count; reader++)
-    GS_EACH(string, reader->scan.strings)
+    GS_EACH (string, reader->scan.strings)
       GS_PUSH(b->arena, &defaults, *string);
-  GS_EACH(string, defaults)
+  GS_EACH (string, defaults)
     if (!gs_contains(strings, *string))
       GS_PUSH(b->arena, strings, *string);
   const char *foreign = "other";
@@ -299,7 +302,7 @@ gs_space gs_space_of(gs_arena *arena, const gs_subject *subject, const gs_space_
   add_parameters(&b);
   collect_strings(&b);
   space.slot_count = space.first_form_slot = 1 + space.parameters.count;
-  GS_EACH(parameter, space.parameters) {
+  GS_EACH (parameter, space.parameters) {
     parameter->first_slot = space.slot_count;
     space.slot_count += parameter->most;
   }

@@ -17,9 +17,9 @@ enum {
   MISSES = 4,      // after which an aim is given up
   IDLE_ATTEMPTS = 15,
   MAX_ATTEMPTS = 300,
-  COSTLY_MISSES = 300, // on which the solver gave up, for one rule
+  COSTLY_MISSES = 300,       // on which the solver gave up, for one rule
   COSTLY_MISSES_AT_ONCE = 5, // in one attempt
-  MAX_PATHS = 40, // tried in one attempt, for choices that can be met
+  MAX_PATHS = 40,            // tried in one attempt, for choices that can be met
 };
 
 typedef enum attempt_kind { STAY_VALID, BREAK_NUMBERS, BREAK_LAYOUT, ATTEMPT_KINDS } attempt_kind;
@@ -47,9 +47,9 @@ typedef struct maker {
 } maker;
 
 bool gs_case_is_small(const gs_model *model) {
-  GS_EACH(input, model->graph.inputs) {
+  GS_EACH (input, model->graph.inputs) {
     double count = 1;
-    GS_EACH(dim, input->type.dims)
+    GS_EACH (dim, input->type.dims)
       count *= dim->size ? (double)dim->size : 1;
     if (count > MAX_ELEMENTS)
       return false;
@@ -84,7 +84,7 @@ static void run_rule(maker *m, size_t decided, run_options options) {
 // How many clauses the layout breaks whatever the numbers are; at most 2.
 static size_t broken_clauses(const gs_path *path) {
   const gs_constraint *first = NULL;
-  GS_EACH(constraint, path->constraints) {
+  GS_EACH (constraint, path->constraints) {
     if (!gs_is(constraint->term, 0) || (first && constraint->kind == GS_NEED_SAFETY))
       continue;
     if (first && first->clause != constraint->clause)
@@ -154,7 +154,8 @@ static bool draw_layout(maker *m, bool breaking) {
       return false;
     if (breaks) {
       const gs_form *form = gs_slot_form(space, m->layout, slot);
-      m->wrong_form = gs_hash_mix(slot, form->example ? m->layout[slot] : form->rank + (form->length > 3 ? 3 : form->length));
+      m->wrong_form =
+          gs_hash_mix(slot, form->example ? m->layout[slot] : form->rank + (form->length > 3 ? 3 : form->length));
       broken = 1;
     }
   }
@@ -200,12 +201,13 @@ static bool solve(maker *m, demand asked, bool may_be_empty, int64_t **witness) 
     if (!constraint->assumed && !is_waived)
       GS_PUSH(m->scratch, &goals, constraint->term);
   }
-  GS_EACH(var, path->terms.vars)
+  GS_EACH (var, path->terms.vars)
     if ((*var)->kind == GS_VAR_DIM && !may_be_empty)
       GS_PUSH(m->scratch, &goals, gs_le(&path->terms, gs_const(1), (*var)->term));
   size_t count = path->constraints.count;
   path->constraints.count = asked.end; // later choices do not bind a case that is rejected before them
-  gs_question question = {.goals = goals.items, .goal_count = goals.count, .random = m->random, .search_only = true, .quick = true};
+  gs_question question = {
+      .goals = goals.items, .goal_count = goals.count, .random = m->random, .search_only = true, .quick = true};
   gs_answer answer = gs_solve(m->solver, path, &question, witness);
   path->constraints.count = count;
   m->costly_misses += answer == GS_UNKNOWN_ANSWER;
@@ -289,9 +291,9 @@ static size_t sides_of(gs_terms *terms, gs_term term, gs_term sides[3]) {
 
 typedef struct site {
   uint64_t key;
-  size_t waived;   // the constraint that is to break, or SIZE_MAX
-  gs_term also;    // holds with every side
-  bool *visited;   // by node
+  size_t waived; // the constraint that is to break, or SIZE_MAX
+  gs_term also;  // holds with every side
+  bool *visited; // by node
 } site;
 
 static void pursue_sides(maker *m, const site *at, gs_term term) {
@@ -304,7 +306,8 @@ static void pursue_sides(maker *m, const site *at, gs_term term) {
   // A string has no neighbours, but each one is an aim of its own.
   bool is_string = term.node->kind == GS_TERM_ZERO && strchr(gs_term_text(terms, term), '"');
   if (is_string)
-    pursue(m, gs_hash_string(gs_term_text(terms, term)) + (at->waived != SIZE_MAX), 1, at->waived, gs_and(terms, at->also, term));
+    pursue(m, gs_hash_string(gs_term_text(terms, term)) + (at->waived != SIZE_MAX), 1, at->waived,
+           gs_and(terms, at->also, term));
   for (size_t i = is_string || term.node->has_data ? 0 : sides_of(terms, term, sides); i-- > 0;)
     pursue(m, gs_hash_mix(key, i), 1, at->waived, gs_and(terms, at->also, sides[i]));
   for (size_t i = 0; i < term.node->count; i++)
@@ -329,7 +332,8 @@ static void aim_at_forms(maker *m) {
   for (size_t slot = 0; slot < m->space.slot_count; slot++) {
     const gs_form *form = gs_slot_form(&m->space, m->layout, slot);
     size_t before = m->cases.count;
-    uint64_t which = form && form->real && form->length > 1 ? gs_hash_bytes(&form->number, sizeof form->number) : m->layout[slot];
+    uint64_t which =
+        form && form->real && form->length > 1 ? gs_hash_bytes(&form->number, sizeof form->number) : m->layout[slot];
     if (form || slot < m->space.first_form_slot)
       pursue(m, gs_hash_mix(gs_hash_mix(1, slot), which), 1, SIZE_MAX, GS_TRUE);
     if (m->cases.count > before)
@@ -349,7 +353,7 @@ static void aim_within(maker *m) {
   }
   for (size_t i = 0; i < m->call.output_count; i++)
     aim_at_output(m, &at, m->call.outputs[i]);
-  GS_EACH(constraint, path->constraints)
+  GS_EACH (constraint, path->constraints)
     if (constraint->kind == GS_NEED_CHOICE) {
       pursue(m, gs_hash_string(gs_term_text(&path->terms, constraint->term)), 1, SIZE_MAX, GS_TRUE);
     } else {
@@ -368,7 +372,8 @@ static void aim_within(maker *m) {
 
 static void aim_outside(maker *m) {
   gs_path *path = m->exec.path;
-  size_t nodes = path->terms.node_count, count = path->constraints.count, start = gs_random_next(m->random) % (count + 1);
+  size_t nodes = path->terms.node_count, count = path->constraints.count,
+         start = gs_random_next(m->random) % (count + 1);
   for (size_t n = 0; n < count; n++) {
     size_t i = (start + n) % count;
     const gs_constraint *constraint = &path->constraints.items[i];

@@ -71,7 +71,8 @@ static bool read_version(const char *line, gs_span span, gs_diags *diags) {
   if (version < 1 || *end)
     return gs_error(diags, span, "a list of known disagreements starts with 'version %d'", GS_RULINGS_VERSION);
   if (version > GS_RULINGS_VERSION)
-    return gs_error(diags, span, "this list has version %lld, and this build reads up to %d", version, GS_RULINGS_VERSION);
+    return gs_error(diags, span, "this list has version %lld, and this build reads up to %d", version,
+                    GS_RULINGS_VERSION);
   return true;
 }
 
@@ -101,10 +102,11 @@ bool gs_builtin_rulings(gs_arena *arena, const char *target, gs_rulings *list, g
 }
 
 const gs_ruling *gs_find_ruling(const gs_rulings *list, const char *op, int64_t version, const char *kind,
-                              const char *cause, bool empty) {
-  GS_EACH(known, *list)
-    if (gs_contains(&known->ops, op) && known->first <= version && version <= known->last && gs_same(known->kind, kind) &&
-        (empty || !known->only_empty) && (gs_same(known->cause, cause) || gs_same(known->cause, "*")))
+                                const char *cause, bool empty) {
+  GS_EACH (known, *list)
+    if (gs_contains(&known->ops, op) && known->first <= version && version <= known->last &&
+        gs_same(known->kind, kind) && (empty || !known->only_empty) &&
+        (gs_same(known->cause, cause) || gs_same(known->cause, "*")))
       return known;
   return NULL;
 }

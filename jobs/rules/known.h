@@ -24,4 +24,4 @@ bool gs_read_rulings(gs_arena *arena, const gs_source *source, gs_rulings *list,
 bool gs_builtin_rulings(gs_arena *arena, const char *target, gs_rulings *list, gs_diags *diags);
 // The first row that covers the disagreement, or NULL.
 const gs_ruling *gs_find_ruling(const gs_rulings *list, const char *op, int64_t version, const char *kind,
-                              const char *cause, bool empty);
+                                const char *cause, bool empty);

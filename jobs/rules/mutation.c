@@ -38,7 +38,7 @@ static void try_case(hunt *h, gs_arena *scratch, const gs_bench *bench, const gs
     h->kill = gs_format(h->arena, "%s: %s", where, gs_trial_kind_name(kind));
   else if (!h->excuse && !gs_same_prediction(scratch, &usual, &changed))
     h->excuse = gs_format(h->arena, "it differs, but not in a way that the target confirms (%s: %s)", where,
- gs_trial_kind_name(control));
+                          gs_trial_kind_name(control));
 }
 
 static void try_subject(hunt *h, const gs_bench *bench, const gs_subject *original, const gs_subject *mutated) {
@@ -62,7 +62,8 @@ static const char *difference(hunt *h, const gs_subjects *originals, const gs_su
     gs_rule_proof proof = gs_compare_rules(scratch, &mutated->items[i], &originals->items[i], budget);
     const char *name = gs_subject_name(scratch, &originals->items[i]);
     if (proof.verdict == GS_REFUTED)
-      found = gs_format(h->arena, "no case showed that it differs (%s: %s)", name, gs_fault_name(proof.faults.items[0].kind));
+      found = gs_format(h->arena, "no case showed that it differs (%s: %s)", name,
+                        gs_fault_name(proof.faults.items[0].kind));
     else if (proof.verdict == GS_UNDECIDED)
       found = gs_format(h->arena, "its equivalence is undecided (%s: %s)", name, proof.reason);
   }
@@ -90,7 +91,11 @@ static void test_mutant(void *data, size_t thread, size_t index) {
       .span = mutant->span,
       .kind = mutant->kind,
       .change = gs_format(h.arena, "`%s` becomes `%s`", gs_expr_text(own, mutant->from), gs_expr_text(own, mutant->to)),
-      .fate = h.kill ? GS_KILLED : !h.testable ? GS_UNTESTABLE : h.excuse ? GS_UNCONFIRMED : differs ? GS_SURVIVED : GS_EQUIVALENT,
+      .fate = h.kill        ? GS_KILLED
+              : !h.testable ? GS_UNTESTABLE
+              : h.excuse    ? GS_UNCONFIRMED
+              : differs     ? GS_SURVIVED
+                            : GS_EQUIVALENT,
       .detail = h.kill ? h.kill : differs,
   };
   gs_arena_free(own);

@@ -37,11 +37,11 @@ bool gs_test_rules(gs_arena *arena, const gs_rules_test *test, const gs_side *si
                    gs_diags *diags);
 
 typedef enum gs_mutant_fate {
-  GS_KILLED,     // a target disagrees with it on a case on which it agrees with the built-in rule
-  GS_EQUIVALENT, // proved to be
+  GS_KILLED,      // a target disagrees with it on a case on which it agrees with the built-in rule
+  GS_EQUIVALENT,  // proved to be
   GS_UNCONFIRMED, // it survived: where it differs, no target takes the built-in rule's part
   GS_SURVIVED,    // for any other reason
-  GS_UNTESTABLE, // no target runs any operator that it bears on
+  GS_UNTESTABLE,  // no target runs any operator that it bears on
   GS_MUTANT_FATE_COUNT,
 } gs_mutant_fate;
 

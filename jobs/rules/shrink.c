@@ -26,17 +26,17 @@ typedef struct shrinker {
 // A copy whose numbers can be changed, with the place of each: dimensions first.
 static gs_model *editable(const shrinker *s, places *numbers) {
   gs_model *model = gs_copy_model(s->arena, s->best);
-  GS_EACH(input, model->graph.inputs) {
+  GS_EACH (input, model->graph.inputs) {
     GS_UNSHARE(s->arena, &input->type.dims);
-    GS_EACH(dim, input->type.dims)
+    GS_EACH (dim, input->type.dims)
       GS_PUSH(s->arena, numbers, &dim->size);
   }
-  GS_EACH(attr, gs_case_node(model)->attrs) {
+  GS_EACH (attr, gs_case_node(model)->attrs) {
     GS_UNSHARE(s->arena, &attr->ints);
-    GS_EACH(number, attr->ints)
+    GS_EACH (number, attr->ints)
       GS_PUSH(s->arena, numbers, number);
   }
-  GS_EACH(tensor, model->graph.initializers) {
+  GS_EACH (tensor, model->graph.initializers) {
     tensor->data = gs_duplicate(s->arena, tensor->data, tensor->size, 1);
     for (size_t i = 0; tensor->dtype == GS_INT64 && i < gs_tensor_count(tensor); i++)
       GS_PUSH(s->arena, numbers, (int64_t *)tensor->data + i);
@@ -101,7 +101,8 @@ static void shorten_lists(const gs_model *model, size_t rank) {
   }
 }
 
-// Takes the first or the last axis from the input at `which`; from every input of the first one's rank, if there is none.
+// Takes the first or the last axis from the input at `which`; from every input of the first one's rank, if there is
+// none.
 static bool drop_axis(shrinker *s, size_t which, bool last) {
   places numbers = {0};
   gs_model *model = editable(s, &numbers);
@@ -125,7 +126,7 @@ static void drop_axes(shrinker *s) {
 static void prefer_float(shrinker *s) {
   gs_model *model = gs_copy_model(s->arena, s->best);
   gs_dtype first = model->graph.inputs.count ? model->graph.inputs.items[0].type.dtype : GS_FLOAT;
-  GS_EACH(input, model->graph.inputs)
+  GS_EACH (input, model->graph.inputs)
     if (input->type.dtype == first)
       input->type.dtype = GS_FLOAT;
   offer(s, model);
@@ -155,7 +156,8 @@ static bool lower_numbers(shrinker *s) {
   return s->best != before;
 }
 
-const gs_model *gs_shrink_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model, const gs_trial *like, const char **theirs) {
+const gs_model *gs_shrink_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model,
+                               const gs_trial *like, const char **theirs) {
   shrinker s = {arena, bench, subject, model, *like, theirs};
   s.wanted.ours = gs_predict(arena, subject, model, NULL);
   prefer_float(&s);

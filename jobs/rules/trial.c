@@ -13,7 +13,9 @@ const char *gs_trial_kind_name(gs_trial_kind kind) {
   return names[kind];
 }
 
-static int64_t version_of(const gs_model *model) { return gs_opset_version(&model->opsets, gs_case_node(model)->domain); }
+static int64_t version_of(const gs_model *model) {
+  return gs_opset_version(&model->opsets, gs_case_node(model)->domain);
+}
 
 // Whether the operator takes nothing but indices where the node reads the tensor.
 static bool is_index(const gs_subject *subject, const gs_model *model, const char *name) {
@@ -27,7 +29,7 @@ static bool is_index(const gs_subject *subject, const gs_model *model, const cha
 
 static gs_tensor filled(gs_arena *arena, const gs_value *input, int number) {
   gs_ints dims = {0};
-  GS_EACH(dim, input->type.dims)
+  GS_EACH (dim, input->type.dims)
     GS_PUSH(arena, &dims, dim->size);
   gs_tensor tensor = gs_tensor_new(arena, input->name, input->type.dtype, dims.items, dims.count);
   for (size_t i = gs_tensor_count(&tensor); i-- > 0;)
@@ -44,7 +46,7 @@ static gs_outcome run_case(gs_arena *arena, const gs_bench *bench, const gs_subj
   gs_test test = {.model = gs_copy_model(arena, model)};
   if (model->ir_version > bench->side->target->support.newest_ir_version)
     test.model->ir_version = bench->side->target->support.newest_ir_version;
-  GS_EACH(input, model->graph.inputs)
+  GS_EACH (input, model->graph.inputs)
     if (input->type.kind == GS_TYPE_TENSOR)
       GS_PUSH(arena, &test.inputs, filled(arena, input, is_index(subject, model, input->name) == swapped));
   return gs_worker_run(arena, bench->worker, &(gs_job){.test = &test, .mode = GS_PLAIN, .skip_passes = true});
@@ -62,11 +64,11 @@ static bool is_too_large(const gs_prediction *ours) {
 }
 
 static bool has_empty_input(const gs_model *model) {
-  GS_EACH(input, model->graph.inputs)
-    GS_EACH(dim, input->type.dims)
+  GS_EACH (input, model->graph.inputs)
+    GS_EACH (dim, input->type.dims)
       if (!dim->size)
         return true;
-  GS_EACH(tensor, model->graph.initializers)
+  GS_EACH (tensor, model->graph.initializers)
     if (!gs_tensor_count(tensor))
       return true;
   return false;
@@ -98,7 +100,8 @@ static bool has_values(const gs_tensor *tensor, const gs_fact *fact) {
 }
 
 // What the target does not report, such as an output that it cannot infer, is not compared.
-static gs_trial_kind compare_output(gs_arena *arena, const gs_tensors *reported, const char *name, const gs_fact *fact) {
+static gs_trial_kind compare_output(gs_arena *arena, const gs_tensors *reported, const char *name,
+                                    const gs_fact *fact) {
   const gs_tensor *tensor = gs_find_tensor(reported, name);
   if (fact->kind == GS_TYPE_TENSOR && tensor)
     return !has_type(tensor, fact) ? GS_OTHER_TYPE : !has_values(tensor, fact) ? GS_OTHER_VALUES : GS_AGREES;
@@ -116,7 +119,8 @@ static gs_trial_kind compare_output(gs_arena *arena, const gs_tensors *reported,
   }
 }
 
-static gs_trial_kind judge(gs_arena *arena, const gs_model *model, const gs_prediction *ours, const gs_outcome *outcome) {
+static gs_trial_kind judge(gs_arena *arena, const gs_model *model, const gs_prediction *ours,
+                           const gs_outcome *outcome) {
   bool valid = ours->verdict == GS_PROVED;
   switch (outcome->status) {
   case GS_WORKER_BROKEN:
@@ -151,9 +155,9 @@ static const char *outcome_text(gs_arena *arena, const gs_outcome *outcome, bool
   if (outcome->status != GS_RAN)
     return short_message(arena, outcome->message);
   gs_text out = {.arena = arena};
-  GS_EACH(tensor, outcome->outputs) {
+  GS_EACH (tensor, outcome->outputs) {
     gs_type type = gs_tensor_type(arena, tensor->dtype, tensor->dims.items, tensor->dims.count);
-    GS_EACH(dim, type.dims)
+    GS_EACH (dim, type.dims)
       dim->kind = dim->size < 0 ? GS_DIM_UNKNOWN : dim->kind;
     gs_put(&out, out.size ? ", " : "");
     gs_print_type(&out, &type);
@@ -173,11 +177,13 @@ bool gs_same_disagreement(const gs_trial *a, const gs_trial *b) {
 }
 
 const char *gs_corner_of(gs_arena *arena, const gs_side *side, const gs_subject *subject, const gs_model *model) {
-  gs_prediction within = gs_predict(arena, subject, model, &(gs_exec){.support = &side->target->support, .skip_kernels = true});
+  gs_prediction within =
+      gs_predict(arena, subject, model, &(gs_exec){.support = &side->target->support, .skip_kernels = true});
   return within.broken && within.broken->kind == GS_NEED_TARGET ? within.cause : NULL;
 }
 
-static void look_up(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model, gs_trial *trial) {
+static void look_up(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model,
+                    gs_trial *trial) {
   gs_subject builtin = gs_subject_in(&(gs_subject){.op = subject->op, .first = version_of(model)}, bench->builtin);
   gs_prediction usual = trial->ours;
   if (builtin.rule && (builtin.rule != subject->rule || builtin.book != subject->book))
@@ -187,7 +193,7 @@ static void look_up(gs_arena *arena, const gs_bench *bench, const gs_subject *su
   const char *corner = usual.verdict == GS_PROVED ? gs_corner_of(arena, bench->side, subject, model) : NULL;
   const char *cause = corner ? corner : usual.cause ? usual.cause : trial->cause;
   const gs_ruling *known = gs_find_ruling(&bench->side->known, subject->op, version_of(model),
-                                        gs_trial_kind_name(trial->kind), cause, trial->empty);
+                                          gs_trial_kind_name(trial->kind), cause, trial->empty);
   if (!known && !corner)
     return;
   trial->cause = known ? known->cause : cause;
@@ -198,7 +204,7 @@ static void look_up(gs_arena *arena, const gs_bench *bench, const gs_subject *su
 gs_trial gs_try_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model) {
   gs_trial trial = {GS_NOT_RUN, gs_predict(arena, subject, model, NULL), .empty = has_empty_input(model)};
   trial.cause = trial.ours.cause;
-  GS_EACH(doubt, trial.ours.path->doubts)
+  GS_EACH (doubt, trial.ours.path->doubts)
     trial.kind = doubt->is_error ? GS_RULE_FAILS : trial.kind;
   if (trial.kind == GS_RULE_FAILS || trial.ours.verdict == GS_UNDECIDED || is_too_large(&trial.ours))
     return trial;

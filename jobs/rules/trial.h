@@ -56,6 +56,7 @@ const char *gs_corner_of(gs_arena *arena, const gs_side *side, const gs_subject 
 bool gs_same_prediction(gs_arena *arena, const gs_prediction *a, const gs_prediction *b);
 // A case that is as light as it can be made by small steps, and still gives a trial like that one. If it is not
 // `model`, then `*theirs` is what the target made of it.
-const gs_model *gs_shrink_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model, const gs_trial *like, const char **theirs);
+const gs_model *gs_shrink_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model,
+                               const gs_trial *like, const char **theirs);
 // Of the same kind and cause, and both known or both new.
 bool gs_same_disagreement(const gs_trial *a, const gs_trial *b);

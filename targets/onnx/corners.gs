@@ -17,6 +17,8 @@ corner MaxPool, AveragePool, LpPool <ints kernel_shape, ints pads?, ints strides
   require ceil_mode == 0 || auto_pad != "NOTSET" || opset >= 22
       || all([counts_last_window(D[i], kernel_shape[i], S[i], L[i], P[i], P[n + i]) for i in range(n)])
     else "with ceil_mode, ONNX counts a last window that starts in the padding"
+  require ceil_mode == 0 || opset < 22 || all([P[n + i] <= L[i] * (kernel_shape[i] - 1) for i in range(n)])
+    else "with ceil_mode, ONNX drops only one of the windows that start in the padding"
 
 corner Conv, ConvInteger, QLinearConv, MaxPool, AveragePool, LpPool <string auto_pad = "NOTSET"> (x) => (y)
   require !pads_to_same(auto_pad) || all_positive(shape(x)[2:]) else "with SAME padding, ONNX pads an empty axis to 1"
@@ -62,6 +64,8 @@ corner NonZero (x) => (y)
   require rank(x) > 0 else "implementations disagree on the indices of a scalar"
 
 corner Resize since 11 <string coordinate_transformation_mode = "half_pixel"> (x, roi?, scales?, sizes?) => (y)
+  require given(scales) && size(scales) > 0 || given(sizes) && size(sizes) > 0
+    else "ONNX takes an empty list for one that is missing"
   require !given(sizes) || rank(sizes) == 1 else "ONNX needs even an empty sizes to have rank 1"
   require coordinate_transformation_mode != "tf_crop_and_resize" || !given(scales) || size(scales) == 0
     else "implementations ignore the region of interest in the size of the output"
@@ -106,6 +110,11 @@ corner MeanVarianceNormalization <ints axes?> (T[] x) => (y)
 corner RMSNormalization (x, gain) => (y)
   require dtype(x) == dtype(gain) else "ONNX gives the output the dtype of the input, not that of the scale"
 
+# Attention
+
+corner Attention (q, k) => (y)
+  require shape(k)[-2] > 0 else "ONNX leaves the past state out when there are no new keys"
+
 # Einsum
 
 # For each input, the dimensions that have labels and those of the ellipsis.
@@ -138,6 +147,9 @@ corner ai.onnx.ml.LinearClassifier, ai.onnx.ml.ZipMap <strings classlabels_strin
                                                        ints classlabels_int64s?> (x) => (y)
   require len(or_else(classlabels_strings, or_else(classlabels_ints, or_else(classlabels_int64s, [])))) > 0
     else "ONNX takes an empty list for one that is missing"
+
+corner ai.onnx.ml.LinearClassifier <floats intercepts?> (x) => (y)
+  require given(intercepts) else "ONNX counts the classes by the intercepts"
 
 corner SimplifiedLayerNormalization (x) => (y)
   require false else "ONNX's checker does not know this operator"

@@ -38,6 +38,10 @@ corner MaxPool, AveragePool, LpPool, MaxUnpool, com.microsoft.QLinearAveragePool
   require !given(pads) || all([p < k for p, k in zip(pads, kernel_shape + kernel_shape)])
     else "ONNX Runtime needs pads smaller than the kernel"
 
+corner com.microsoft.NhwcMaxPool, com.microsoft.QLinearAveragePool <int ceil_mode = 0, string auto_pad = "NOTSET">
+    (x) => (y)
+  require ceil_mode == 0 || auto_pad == "NOTSET" else "implementations disagree on ceil_mode with auto_pad"
+
 corner MaxPool, AveragePool, LpPool, GlobalMaxPool, GlobalAveragePool, GlobalLpPool (x) => (y)
   require rank(x) <= 5 else "ONNX Runtime pools over at most three dimensions"
   require all_positive(shape(x)[1:]) else "in ONNX Runtime's pooling only the batch may be empty"
@@ -45,7 +49,8 @@ corner MaxPool, AveragePool, LpPool, GlobalMaxPool, GlobalAveragePool, GlobalLpP
 # Arithmetic
 
 corner Div, Mod (T[] a, b) => (y)
-  require !is_integer(T) || !known(b) || all([v != 0 for v in values(b)]) else "ONNX Runtime refuses an integer divisor of 0"
+  require !is_integer(T) || !known(b) || all([v != 0 for v in values(b)])
+    else "ONNX Runtime refuses an integer divisor of 0"
 
 corner Clip until 10 <float min = -3.4028235e38, float max = 3.4028235e38> (x) => (y)
   require min <= max else "ONNX Runtime needs min not to be above max"
@@ -101,23 +106,30 @@ corner Swish since 25 (x) => (y)
 corner STFT (x, step, window?, length?) => (y)
   require given(window) || given(length) else "ONNX Runtime needs a window or a frame_length"
 
-corner DFT (x) => (y)
+corner DFT <int inverse = 0, int onesided = 0> (x) => (y)
+  require inverse == 0 || onesided == 0 else "ONNX Runtime gives a one-sided inverse another shape"
   require rank(x) > 2 else "ONNX Runtime takes a signal of rank 2 to have no axis for real and imaginary parts"
 
 corner com.microsoft.Gelu (T[] x) => (y)
   require T != float16 else "ONNX Runtime expands a float16 Gelu into operators that older opsets lack"
 
-corner com.microsoft.FusedGemm <string activation?> (a) => (y)
-  require activation in activation_names + ["Selu", "ParametricSoftplus"] else "the rule does not check the activation"
+corner com.microsoft.FusedGemm <string activation?, float activation_alpha?, float activation_beta?,
+                                float activation_gamma?> (a) => (y)
+  require (activation in ["Relu", "Tanh", "Sigmoid", "Softplus", "Softsign"] || given(activation_alpha))
+      && (!(activation in ["HardSigmoid", "ScaledTanh", "ParametricSoftplus"]) || given(activation_beta))
+      && (activation != "Selu" || given(activation_gamma))
+    else "ONNX Runtime has no defaults for the parameters of an activation"
 
 # Recurrence and attention
 
-corner Attention <int q_num_heads?, int kv_num_heads?, float scale?> (q, k, v, mask?, past?) => (y, keys?, values?)
+corner Attention <int q_num_heads?, int kv_num_heads?, float scale?> (q, k, v, mask?, past?) => (y, keys?, values?, scores?)
+  require !given(scores) || dtype(q) != float16 else "ONNX Runtime gives no scores in float16"
   let length = shape(k)[-2] + (given(past) ? shape(past)[-2] : 0)
   require !given(mask) || shape(mask)[-2:] == [shape(q)[-2], length]
     else "ONNX Runtime broadcasts a mask over batches and heads only"
   require !given(past) || given(values) else "ONNX Runtime needs the present state as an output when it has a past one"
-  require rank(q) == 3 || or_else(q_num_heads, shape(q)[1]) == shape(q)[1] && or_else(kv_num_heads, shape(k)[1]) == shape(k)[1]
+  require rank(q) == 3 || or_else(q_num_heads, shape(q)[1]) == shape(q)[1]
+      && or_else(kv_num_heads, shape(k)[1]) == shape(k)[1]
     else "ONNX Runtime holds the numbers of heads against inputs of rank 4 too"
   require or_else(scale, 1.0) > 0.0 else "ONNX Runtime needs a positive scale"
 
@@ -132,11 +144,13 @@ corner com.microsoft.Attention <ints qkv_hidden_sizes?, int past_present_share_b
 
 corner RotaryEmbedding <int num_heads = 0> (x, cosines, sines, positions?) => (y)
   require num_heads >= 0 else "ONNX Runtime holds the numbers of heads against inputs of rank 4 too"
-  require !given(positions) || shape(positions)[-1] <= shape(cosines)[0] else "ONNX Runtime needs a cache as long as the sequence"
+  require !given(positions) || shape(positions)[-1] <= shape(cosines)[0]
+    else "ONNX Runtime needs a cache as long as the sequence"
 
-corner com.microsoft.EmbedLayerNormalization (words, segments?, table) => (y, mask_index?)
+corner com.microsoft.EmbedLayerNormalization (words, segments?, table, places, kinds?) => (y, mask_index?)
   require given(mask_index) else "ONNX Runtime crashes without the output mask_index"
-  require size(table) > 0 else "ONNX Runtime refuses or crashes on an empty tensor here"
+  require size(table) > 0 && size(places) > 0 && (!given(kinds) || size(kinds) > 0)
+    else "ONNX Runtime refuses or crashes on an empty tensor here"
 
 corner RNN <floats activation_alpha?, floats activation_beta?> (x, w) => (y?)
   require all([!given(V) || len(V) >= shape(w)[0] for V in [activation_alpha, activation_beta]])
@@ -158,7 +172,8 @@ corner com.microsoft.QGemm (a, a_step, a_zero, b, b_step, b_zero) => (y)
 def plain_scalars(ts) = true
   require all([given(t) && rank(t) == 0 for t in ts]) else "ONNX Runtime needs every scale and zero point, as a scalar"
 
-corner com.microsoft.QLinearAdd, com.microsoft.QLinearMul (a, a_step, a_zero?, b, b_step, b_zero?, y_step, y_zero?) => (y)
+corner com.microsoft.QLinearAdd, com.microsoft.QLinearMul
+    (a, a_step, a_zero?, b, b_step, b_zero?, y_step, y_zero?) => (y)
   require plain_scalars([a_step, a_zero, b_step, b_zero, y_step, y_zero])
 
 corner com.microsoft.QLinearAveragePool (x, x_step, x_zero?, y_step, y_zero?) => (y)
@@ -167,9 +182,10 @@ corner com.microsoft.QLinearAveragePool (x, x_step, x_zero?, y_step, y_zero?) =>
 corner com.microsoft.QLinearLeakyRelu, com.microsoft.QLinearSigmoid (x, x_step, x_zero?, y_step, y_zero?) => (y)
   require given(y_zero) else "ONNX Runtime crashes without the output's zero point"
 
-corner com.microsoft.MatMulNBits <int bits = 4> (T[] a, b, steps, zeros?) => (y)
-  require bits == 4 || (bits == 8 || T == float) && (!given(zeros) || dtype(zeros) == uint8)
-    else "ONNX Runtime has these dtypes for 4 bits only"
+corner com.microsoft.MatMulNBits <int bits = 4> (T[] a, b, steps, zeros?, groups?) => (y)
+  require bits == 4 || (bits == 8 || T == float) && (!given(zeros) || dtype(zeros) == uint8) && !given(groups)
+    else "ONNX Runtime has these dtypes and g_idx for 4 bits only"
+  require rank(b) == 3 else "ONNX Runtime needs the weights in blocks, of rank 3"
 
 corner MatMulInteger (a, b, a_zero?) => (y)
   require scalar_if_given(a_zero) else "ONNX Runtime has no scale or zero point for each row"
@@ -178,6 +194,7 @@ corner QLinearMatMul (a, a_step, a_zero, b, b_step, b_zero, y_step) => (y)
   require is_scalar(a_step) && is_scalar(y_step) else "ONNX Runtime has no scale or zero point for each row"
 
 corner QuantizeLinear, DequantizeLinear since 21 <int block_size = 0> (x, step) => (y)
+  require block_size == 0 || size(x) > 0 else "ONNX Runtime refuses or crashes on an empty tensor here"
   require block_size == 0 || !is_scalar(step) else "ONNX Runtime takes a single block for a whole tensor's scale"
 
 corner DequantizeLinear (x, step) => (y)
@@ -195,7 +212,8 @@ corner BatchNormalization until 13 <int spatial = 1> (x) => (y)
   require outputs == 1 else "before opset 14, ONNX Runtime does not give all the outputs of training"
   require spatial == 1 || rank(x) >= 2 else "ONNX Runtime needs channels when spatial is 0"
 
-corner com.microsoft.SkipLayerNormalization, com.microsoft.SkipSimplifiedLayerNormalization (x) => (y, mean?, deviation?)
+corner com.microsoft.SkipLayerNormalization, com.microsoft.SkipSimplifiedLayerNormalization
+    (x) => (y, mean?, deviation?)
   require !given(mean) && !given(deviation) else "ONNX Runtime never writes the mean and the deviation"
 
 corner GroupNormalization <int stash_type = 1> (x) => (y)
@@ -239,7 +257,8 @@ corner Pad until 10 <string mode = "constant", ints pads> (x) => (y)
   require can_pad(x, shape(x), pads, mode)
 
 corner Pad since 11 <string mode = "constant"> (x, pads, fill?, axes?) => (y)
-  require mode == "constant" || can_pad(x, given(axes) ? [shape(x)[a] for a in values(axes)] : shape(x), values(pads), mode)
+  require mode == "constant"
+      || can_pad(x, given(axes) ? [shape(x)[a] for a in values(axes)] : shape(x), values(pads), mode)
 
 corner ScatterND (x, indices) => (y)
   require shape(indices)[-1] > 0 else "ONNX Runtime crashes on an index of no items"
@@ -256,8 +275,11 @@ corner SequenceErase (s) => (rest)
 corner StringNormalizer (x) => (y)
   require false else "ONNX Runtime needs a locale that the machine may lack"
 
-corner ai.onnx.ml.LinearClassifier <floats intercepts?> (x) => (y)
-  require given(intercepts) else "ONNX Runtime needs intercepts"
+corner TensorScatter (T[] cache) => (y)
+  require T != string else "ONNX Runtime copies strings as raw memory, and crashes"
+
+corner RandomNormal, RandomNormalLike <float scale = 1.0> () => (y)
+  require scale > 0.0 else "ONNX Runtime needs a positive scale"
 
 corner ai.onnx.ml.OneHotEncoder <int zeros = 1> (x) => (y)
   require zeros == 1 else "without zeros, whether it runs depends on the data"
@@ -275,7 +297,8 @@ corner ai.onnx.ml.LabelEncoder until 1 <strings classes_strings?, int default_in
   require given(classes_strings) else "ONNX Runtime needs the classes"
 
 corner ScatterElements, ScatterND since 16 <string reduction = "none"> (T[] x) => (y)
-  require reduction == "none" || !(T in [float16, bfloat16]) && T != string && (T != bool || reduction in ["add", "mul"])
+  require reduction == "none" || !(T in [float16, bfloat16]) && T != string
+      && (T != bool || reduction in ["add", "mul"])
     else "ONNX Runtime lacks this reduction for this dtype"
 
 corner Cast, CastLike (x) => (y)

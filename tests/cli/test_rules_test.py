@@ -50,7 +50,11 @@ def test_built_in_rules_have_only_known_disagreements(graftsmith, against):
 
 @pytest.mark.parametrize(
     ("limit", "extra", "kind"),
-    [("< rank(x)", "", "accepts invalid"), ("<= rank(x) + 1", "", "rejects valid"), ("<= rank(x)", " + 1", "other type")],
+    [
+        ("< rank(x)", "", "accepts invalid"),
+        ("<= rank(x) + 1", "", "rejects valid"),
+        ("<= rank(x)", " + 1", "other type"),
+    ],
 )
 def test_a_users_fault_is_reported_as_a_minimal_model(graftsmith, write, limit, extra, kind):
     path = write("my.gs", FLATTEN.format(limit=limit, extra=extra))
