@@ -53,14 +53,15 @@ static json_t *mining_json(gs_arena *arena, const gs_mining *mining, const char 
                                             gs_json_strings(&model->passes), "patterns", (json_int_t)model->patterns,
                                             "problems", gs_json_strings(&model->problems)));
   gs_strings passes = mined_passes(arena, mining);
-  json_t *result = json_pack("{so so so sI}", "folder", gs_json_string(folder), "target",
-                             gs_json_string(mining->target->name), "passes", gs_json_strings(&passes), "compilations",
-                             (json_int_t)mining->questions);
+  json_t *result =
+      json_pack("{so so so sI}", "folder", gs_json_string(folder), "target", gs_json_string(mining->target->name),
+                "passes", gs_json_strings(&passes), "compilations", (json_int_t)mining->questions);
   for (gs_granularity granularity = 0; granularity < GS_GRANULARITY_COUNT; granularity++) {
     tally sum = tally_of(mining, granularity);
     json_object_set_new(result, gs_granularity_name(granularity),
                         json_pack("{sI so so}", "count", (json_int_t)sum.count, "firing_rate",
-                                  ratio_json(sum.fired, sum.instances), "mean_nodes", ratio_json(sum.nodes, sum.count)));
+                                  ratio_json(sum.fired, sum.instances), "mean_nodes",
+                                  ratio_json(sum.nodes, sum.count)));
   }
   json_object_update_new(result, json_pack("{so so}", "patterns", patterns, "models", models));
   return result;
@@ -104,8 +105,8 @@ static bool list_models(cli *cli, const gs_strings *paths, gs_strings *files) {
   bool listed = true;
   GS_EACH (path, *paths)
     listed &= gs_list_files(cli->arena, *path, extensions, files, &cli->diags);
-  return listed &&
-         (files->count || gs_error(&cli->diags, GS_NOWHERE, "there is no model in %s", gs_join(cli->arena, paths, ", ")));
+  return listed && (files->count ||
+                    gs_error(&cli->diags, GS_NOWHERE, "there is no model in %s", gs_join(cli->arena, paths, ", ")));
 }
 
 static bool record_models(cli *cli, const gs_worker_options *worker, gs_strings arguments, const gs_strings *paths,
@@ -127,13 +128,14 @@ static int run(cli *cli) {
   gs_mine_options settings = {&verifier, &worker, .progress = isatty(STDERR_FILENO) ? show_progress : NULL};
   cli_proof_flags proof = {.max_rank = GS_DEFAULT_MAX_RANK};
   cli_options options = {0};
-  CLI_OPTIONS(cli, &options, {"-o", CLI_TEXT, (void *)&output, "DIR", "the folder for blocks.gs and subgraphs.gs"},
-              {"--pytest", CLI_FLAG, &pytest, NULL, "the paths are tests: run them, and mine the models that they compile"},
-              {"--pytest-arg", CLI_TEXTS, &pytest_arguments, "WORD", "a further argument for pytest; may be repeated"},
-              {"--pass", CLI_TEXTS, &settings.passes, "NAME", "mine only this pass; may be repeated"},
-              {"--samples", CLI_COUNT, &samples, "N", "instances that must fire to confirm a generalisation (default 4)"},
-              {"--instances", CLI_COUNT, &instances, "N", "grafts that measure each pattern's firing (default 8)"},
-              {"--rules", CLI_TEXTS, &proof.rules, "PATH", "rules for your own operators; may be repeated"});
+  CLI_OPTIONS(
+      cli, &options, {"-o", CLI_TEXT, (void *)&output, "DIR", "the folder for blocks.gs and subgraphs.gs"},
+      {"--pytest", CLI_FLAG, &pytest, NULL, "the paths are tests: run them, and mine the models that they compile"},
+      {"--pytest-arg", CLI_TEXTS, &pytest_arguments, "WORD", "a further argument for pytest; may be repeated"},
+      {"--pass", CLI_TEXTS, &settings.passes, "NAME", "mine only this pass; may be repeated"},
+      {"--samples", CLI_COUNT, &samples, "N", "instances that must fire to confirm a generalisation (default 4)"},
+      {"--instances", CLI_COUNT, &instances, "N", "grafts that measure each pattern's firing (default 8)"},
+      {"--rules", CLI_TEXTS, &proof.rules, "PATH", "rules for your own operators; may be repeated"});
   cli_worker_options(cli, &options, "onnxruntime", &worker);
   if (!cli_parse(cli, &options, 1, SIZE_MAX, &paths))
     return cli->status;
@@ -155,7 +157,8 @@ static int run(cli *cli) {
   settings.samples = samples;
   settings.instances = instances;
   gs_mining mining;
-  if (!gs_mine(cli->arena, &settings, &mining, &cli->diags) || !gs_write_mining(cli->arena, &mining, output, &cli->diags))
+  if (!gs_mine(cli->arena, &settings, &mining, &cli->diags) ||
+      !gs_write_mining(cli->arena, &mining, output, &cli->diags))
     return CLI_BAD_INPUT;
   if (cli->json)
     cli_print_json(mining_json(cli->arena, &mining, output));

@@ -142,7 +142,8 @@ static void add_source(builder *build, gs_strand *strand) {
   bool holds_sizes = !strand->constant && strand->values.kind == GS_VAL_LIST;
   if (holds_sizes && build->for_pattern)
     GS_PUSH(build->arena, &graph->initializers, gs_strand_data(build->cut->specimen, strand));
-  if (strand->constant || holds_sizes || strand->maker == GS_NO_NODE || !add_neutral_node(build, strand, name, strand->name))
+  if (strand->constant || holds_sizes || strand->maker == GS_NO_NODE ||
+      !add_neutral_node(build, strand, name, strand->name))
     name = strand->name;
   gs_value input = declaration(build, strand, name);
   input.is_const = build->for_pattern && strand->constant;
@@ -204,10 +205,11 @@ static void build_cut(builder *build) {
   gs_arena *arena = build->arena;
   const gs_model *whole = build->cut->specimen->model;
   gs_model *model = build->test.model = GS_NEW(arena, gs_model);
-  *model = (gs_model){.ir_version = whole->ir_version < FIRST_PLAIN_IR_VERSION ? FIRST_PLAIN_IR_VERSION : whole->ir_version,
-                      .opsets = whole->opsets,
-                      .graph.name = "cut",
-                      .functions = whole->functions};
+  *model =
+      (gs_model){.ir_version = whole->ir_version < FIRST_PLAIN_IR_VERSION ? FIRST_PLAIN_IR_VERSION : whole->ir_version,
+                 .opsets = whole->opsets,
+                 .graph.name = "cut",
+                 .functions = whole->functions};
   build->names.arena = build->read.arena = arena;
   gs_nodes nodes = gs_cut_nodes(arena, build->cut);
   GS_EACH (node, nodes)

@@ -9,9 +9,9 @@
 // Functions that change a cut give it new arrays, so a copy of the struct stays as it was.
 typedef struct gs_cut {
   const gs_specimen *specimen;
-  gs_node_ids nodes;   // ascending
-  gs_node_ids skipped; // not among `nodes`: their readers read their input instead
-  gs_strings bare;     // severed tensors that get no neutral node
+  gs_node_ids nodes;     // ascending
+  gs_node_ids skipped;   // not among `nodes`: their readers read their input instead
+  gs_strings bare;       // severed tensors that get no neutral node
   size_t constant_limit; // a constant of more elements enters the cut as an input
 } gs_cut;
 

@@ -46,7 +46,8 @@ static ties single_dims(gs_arena *arena, const gs_pattern *pattern, bool ones) {
     const gs_value *input = &pattern->body.inputs.items[i];
     for (size_t axis = 0; axis < input->type.dims.count; axis++) {
       const gs_dim *dim = &input->type.dims.items[axis];
-      if (dim->kind != GS_DIM_FIXED || (ones ? dim->size != 1 : dim->size < 2) || (input->fill && (input->fill->kind == GS_EXPR_LIST || ones)))
+      if (dim->kind != GS_DIM_FIXED || (ones ? dim->size != 1 : dim->size < 2) ||
+          (input->fill && (input->fill->kind == GS_EXPR_LIST || ones)))
         continue;
       tie single = {{dim_name(arena, singles.count), dim->size}};
       GS_PUSH(arena, &single.places, (place){i, axis});
@@ -67,7 +68,8 @@ static int64_t drawn_size(const gs_pattern *pattern, const gs_graph *instance, p
 // Dimensions that broadcast count as tied; but a constant that has a 1 is likely meant to broadcast.
 static bool are_tied(const gs_pattern *pattern, const instances *drawn, const tie *a, const tie *b) {
   bool tied = a->variable.value == b->variable.value, met = a->variable.value > 1;
-  bool may_broadcast = met || (!pattern->body.inputs.items[a->places.items[0].input].is_const && !pattern->body.inputs.items[b->places.items[0].input].is_const);
+  bool may_broadcast = met || (!pattern->body.inputs.items[a->places.items[0].input].is_const &&
+                               !pattern->body.inputs.items[b->places.items[0].input].is_const);
   GS_EACH (instance, *drawn) {
     int64_t first = drawn_size(pattern, instance, a->places.items[0]);
     int64_t second = drawn_size(pattern, instance, b->places.items[0]);
@@ -84,7 +86,9 @@ static void find_ties(gs_sketch *sketch, bool ones, ties *found) {
   const gs_pattern *loose = with_variables(arena, sketch->pattern, singles.items, singles.count);
   instances drawn = {0};
   gs_graph instance;
-  for (int i = 0; singles.count > 1 && i < DRAWS_FOR_TIES && gs_draw_instance(sketch, arena, loose, &(gs_experiment){0}, &instance, NULL); i++)
+  for (int i = 0; singles.count > 1 && i < DRAWS_FOR_TIES &&
+                  gs_draw_instance(sketch, arena, loose, &(gs_experiment){0}, &instance, NULL);
+       i++)
     GS_PUSH(arena, &drawn, instance);
   GS_EACH (single, singles) {
     tie *joined = NULL;

@@ -91,7 +91,8 @@ static const gs_expr *add_variable(gs_arena *arena, gs_pattern *pattern, gs_attr
 }
 
 // Items that are equal share a variable.
-static const gs_expr *list_of_variables(gs_arena *arena, gs_pattern *pattern, const gs_attr *attr, gs_strings *changes) {
+static const gs_expr *list_of_variables(gs_arena *arena, gs_pattern *pattern, const gs_attr *attr,
+                                        gs_strings *changes) {
   gs_expr *list = GS_NEW(arena, gs_expr);
   list->kind = GS_EXPR_LIST;
   for (size_t i = 0; i < attr->ints.count; i++) {
@@ -168,7 +169,8 @@ static bool has_other_dtype(gs_sketch *sketch, const gs_pattern *freed, const ch
   gs_experiment other = {gs_format(sketch->arena, "!(%s)", listed)};
   gs_graph instance;
   for (other.opset = GS_LAST_OPSET; other.opset > 0; other.opset--)
-    if (sketch->opsets & GS_OPSET_BIT(other.opset) && gs_draw_instance(sketch, sketch->arena, freed, &other, &instance, NULL))
+    if (sketch->opsets & GS_OPSET_BIT(other.opset) &&
+        gs_draw_instance(sketch, sketch->arena, freed, &other, &instance, NULL))
       return true;
   return false;
 }
@@ -187,7 +189,8 @@ static bool try_dtypes(gs_sketch *sketch, const gs_pattern *freed, gs_dtype own,
   if (dtypes.count == 1)
     return false;
   const char *listed = gs_format(arena, "%s in [%s]", variable, gs_join(arena, &dtypes, ", "));
-  sketch->pattern = has_other_dtype(sketch, freed, listed) ? gs_with_when(arena, freed, listed) : gs_copy_pattern(arena, freed);
+  sketch->pattern =
+      has_other_dtype(sketch, freed, listed) ? gs_with_when(arena, freed, listed) : gs_copy_pattern(arena, freed);
   return true;
 }
 
@@ -202,7 +205,8 @@ void gs_free_dtypes(gs_sketch *sketch) {
     tried |= GS_DTYPE_BIT(dtype);
     const char *name = names[used];
     const gs_pattern *plain = with_dtype_variable(sketch->arena, sketch->pattern, dtype, name, false);
-    used += plain && (try_dtypes(sketch, plain, dtype, name) ||
-                      try_dtypes(sketch, with_dtype_variable(sketch->arena, sketch->pattern, dtype, name, true), dtype, name));
+    used += plain &&
+            (try_dtypes(sketch, plain, dtype, name) ||
+             try_dtypes(sketch, with_dtype_variable(sketch->arena, sketch->pattern, dtype, name, true), dtype, name));
   }
 }

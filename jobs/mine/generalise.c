@@ -117,7 +117,8 @@ static const char *opset_condition(gs_arena *arena, gs_opset_set fired, gs_opset
 static gs_sampling sample_surroundings(gs_sketch *sketch, gs_experiment experiment) {
   experiment.samples = 1;
   gs_sampling sampling = gs_sample(sketch, sketch->pattern, experiment);
-  return sampling == GS_SOME_MISS && gs_sample(sketch, sketch->pattern, experiment) == GS_ALL_FIRE ? GS_ALL_FIRE : sampling;
+  return sampling == GS_SOME_MISS && gs_sample(sketch, sketch->pattern, experiment) == GS_ALL_FIRE ? GS_ALL_FIRE
+                                                                                                   : sampling;
 }
 
 static void learn_opsets(gs_sketch *sketch) {
@@ -131,7 +132,8 @@ static void learn_opsets(gs_sketch *sketch) {
     missed |= sampling == GS_SOME_MISS ? GS_OPSET_BIT(opset) : 0;
   }
   if (missed)
-    sketch->pattern = gs_with_when(sketch->arena, sketch->pattern, opset_condition(sketch->arena, sketch->opsets, missed));
+    sketch->pattern =
+        gs_with_when(sketch->arena, sketch->pattern, opset_condition(sketch->arena, sketch->opsets, missed));
 }
 
 static size_t count_readers(gs_arena *arena, const gs_graph *body, const char *name) {
@@ -204,11 +206,13 @@ static void take_steps(gs_sketch *sketch) {
   gs_free_dtypes(sketch);
 }
 
-gs_generalised gs_generalise(gs_arena *arena, gs_probe *probe, const gs_model *body, const gs_aim *aim, size_t samples) {
+gs_generalised gs_generalise(gs_arena *arena, gs_probe *probe, const gs_model *body, const gs_aim *aim,
+                             size_t samples) {
   int64_t opset = gs_opset_version(&body->opsets, "");
   if (opset < GS_OLDEST_OPSET || opset > GS_LAST_OPSET)
     opset = GS_OLDEST_OPSET;
-  gs_sketch first = {arena, probe, *aim, NULL, GS_OPSET_BIT(opset), samples, gs_random_start(gs_hash_string(aim->pass), 0)};
+  gs_sketch first = {
+      arena, probe, *aim, NULL, GS_OPSET_BIT(opset), samples, gs_random_start(gs_hash_string(aim->pass), 0)};
   const char *why;
   if (!start(&first, body, &why))
     return (gs_generalised){.problem = why};
@@ -224,5 +228,6 @@ gs_generalised gs_generalise(gs_arena *arena, gs_probe *probe, const gs_model *b
   learn_single_use(&sketch);
   learn_static(&sketch);
   gs_ints opsets = proved_opsets(&sketch);
-  return opsets.count ? (gs_generalised){sketch.pattern, opsets} : (gs_generalised){.problem = "its pattern is not proved"};
+  return opsets.count ? (gs_generalised){sketch.pattern, opsets}
+                      : (gs_generalised){.problem = "its pattern is not proved"};
 }

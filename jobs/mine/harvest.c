@@ -13,7 +13,7 @@
 #include "runner/surgery.h"
 
 enum {
-  WINDOW = 48, // nodes; windows overlap by half
+  WINDOW = 48,              // nodes; windows overlap by half
   MOST_BLOCKS_A_WINDOW = 6, // for one pass
   LARGEST_PATTERN = 100,    // nodes
   SMALL_CONSTANT = 1 << 16, // elements that a constant may have in a window
@@ -31,7 +31,8 @@ typedef struct harvest {
 
 static void add_problem(const harvest *job, const char *pass, const char *problem) {
   gs_arena *arena = job->harvester->arena;
-  const char *text = gs_format(arena, "%s%s%.*s", pass ? pass : "", pass ? ": " : "", (int)strcspn(problem, "\n"), problem);
+  const char *text =
+      gs_format(arena, "%s%s%.*s", pass ? pass : "", pass ? ": " : "", (int)strcspn(problem, "\n"), problem);
   if (!gs_contains(&job->record->problems, text))
     GS_PUSH(arena, &job->record->problems, text);
 }
@@ -78,11 +79,15 @@ static const char *add_find(const harvest *job, const gs_cut *cut, const gs_aim 
     return job->specimen->doubt ? gs_format(arena, "%s (%s)", made.problem, job->specimen->doubt) : made.problem;
   GS_UNSHARE(harvester->arena, &made.opsets);
   const char *stem = snake_case(arena, aim->pass);
-  pattern->name = gs_fresh_name(&harvester->names,
-                                gs_format(harvester->arena, "%s%s", stem, granularity == GS_BLOCK ? "" : "_in_context"));
+  pattern->name = gs_fresh_name(
+      &harvester->names, gs_format(harvester->arena, "%s%s", stem, granularity == GS_BLOCK ? "" : "_in_context"));
   pattern->config = aim->config;
   GS_PUSH(arena, &pattern->triggers, gs_format(arena, "%s.%s", job->probe->target->name, aim->pass));
-  gs_find find = {keep_pattern(harvester->arena, pattern), made.opsets, granularity, aim->pass, harvester->mining->models.count - 1,
+  gs_find find = {keep_pattern(harvester->arena, pattern),
+                  made.opsets,
+                  granularity,
+                  aim->pass,
+                  harvester->mining->models.count - 1,
                   pattern->body.nodes.count + nested_size(body) - body->graph.nodes.count};
   if (!find.pattern)
     return "its pattern cannot be written in the language";
@@ -145,7 +150,8 @@ static const char *add_finds(const harvest *job, gs_cut block, gs_cut found, gs_
     gs_bare_cut(job->probe, &subgraph, &aim);
   }
   gs_surround_cut(job->probe, &subgraph, &aim);
-  if (subgraph.nodes.count > block.nodes.count && !same_operators(job, &block, &subgraph) && !add_find(job, &subgraph, &aim, GS_SUBGRAPH))
+  if (subgraph.nodes.count > block.nodes.count && !same_operators(job, &block, &subgraph) &&
+      !add_find(job, &subgraph, &aim, GS_SUBGRAPH))
     return NULL;
   return problem;
 }
@@ -244,7 +250,7 @@ static bool holds_something_new(gs_harvester *harvester, const gs_cut *window, c
 // The whole model shows the passes whose blocks are wider than a window, or need larger constants.
 static void harvest_whole(harvest *job) {
   gs_cut whole = gs_cut_range(job->specimen->arena, job->specimen, 0, SIZE_MAX, LARGE_CONSTANT);
-  gs_strings passes = passes_of(job, &whole, job->config, false);
+  gs_strings passes = passes_of(job, &whole, job->config, whole.nodes.count <= WINDOW);
   GS_EACH (pass, passes) {
     const gs_sightings *sightings = gs_map_get(&job->harvester->sightings, *pass);
     if (!sightings)
@@ -296,5 +302,6 @@ void gs_harvest_model(gs_harvester *harvester, gs_arena *scratch, const gs_model
       harvest_specimen(&job, scratch, gs_unwrapped_model(scratch, model, false));
   }
   if (job.refusal && !job.record->passes.count)
-    add_problem(&job, NULL, gs_format(scratch, "%s does not compile it: %s", harvester->probe.target->name, job.refusal));
+    add_problem(&job, NULL,
+                gs_format(scratch, "%s does not compile it: %s", harvester->probe.target->name, job.refusal));
 }

@@ -15,7 +15,8 @@ static void add_problem(gs_arena *arena, gs_mined_model *model, const char *prob
 // A recorded model, like a finding's, has the settings that it was compiled with beside it.
 static bool load_config(gs_arena *arena, const char *path, gs_settings *config, gs_diags *diags) {
   const char *beside = gs_format(arena, "%s/config.json", gs_parent_folder(arena, path));
-  const gs_source *file = gs_same(gs_base_name(path), "model.onnx") ? gs_read_file(arena, beside, CONFIG_LIMIT, NULL) : NULL;
+  const gs_source *file =
+      gs_same(gs_base_name(path), "model.onnx") ? gs_read_file(arena, beside, CONFIG_LIMIT, NULL) : NULL;
   const json_t *stored = file ? gs_json_keep(arena, json_loadb(file->text, file->size, 0, NULL)) : NULL;
   *config = gs_member_settings(arena, stored, "config");
   return json_integer_value(json_object_get(stored, "version")) <= GS_CONFIG_VERSION ||
@@ -38,7 +39,8 @@ static void mine_file(gs_harvester *harvester, gs_arena *scratch, const char *pa
   gs_diags diags = {.arena = scratch};
   gs_unit unit = {0};
   gs_settings config;
-  if (!gs_load_path(scratch, path, &unit, &diags) || !load_config(scratch, path, &config, &diags) || !unit.models.count) {
+  if (!gs_load_path(scratch, path, &unit, &diags) || !load_config(scratch, path, &config, &diags) ||
+      !unit.models.count) {
     add_problem(harvester->arena, &mining->models.items[mining->models.count - 1], first_error(scratch, &diags));
     return;
   }
@@ -111,8 +113,8 @@ static bool knows_passes(const gs_target *target, const gs_strings *passes, gs_d
     if (gs_contains(&target->passes, *pass))
       continue;
     const char *closest = gs_closest(*pass, &target->passes);
-    return gs_error(diags, GS_NOWHERE, "%s has no pass '%s'%s%s%s", target->name, *pass, closest ? "; did you mean '" : "",
-                    closest ? closest : "", closest ? "'?" : "");
+    return gs_error(diags, GS_NOWHERE, "%s has no pass '%s'%s%s%s", target->name, *pass,
+                    closest ? "; did you mean '" : "", closest ? closest : "", closest ? "'?" : "");
   }
   return true;
 }

@@ -17,8 +17,8 @@ typedef struct gs_find {
   gs_ints opsets; // at which it is proved
   gs_granularity granularity;
   const char *pass;
-  size_t source; // the model in which it was first found
-  size_t nodes;  // with those of its subgraphs and functions
+  size_t source;           // the model in which it was first found
+  size_t nodes;            // with those of its subgraphs and functions
   size_t instances, fired; // of grafts into seeds
   bool masked;             // no graft counted, since the seeds fire the pass by themselves
 } gs_find;

@@ -36,7 +36,8 @@ static void put_in_comment(gs_text *out, const char *text) {
 static void print_find(gs_text *out, const gs_mining *mining, const gs_find *find) {
   const char *path = mining->models.items[find->source].path;
   gs_put(out, "\n# From ");
-  put_in_comment(out, gs_base_name(gs_same(gs_base_name(path), "model.onnx") ? gs_parent_folder(out->arena, path) : path));
+  put_in_comment(out,
+                 gs_base_name(gs_same(gs_base_name(path), "model.onnx") ? gs_parent_folder(out->arena, path) : path));
   if (find->masked)
     gs_put(out, ". The seeds that were tried fire this pass by themselves.\n");
   else

@@ -27,8 +27,7 @@ bool gs_probe_fires(gs_probe *probe, const gs_test *test, const gs_aim *aim) {
 }
 
 static bool runs_on_target(gs_arena *arena, const gs_probe *probe, const gs_node *node, gs_dtype dtype, int64_t opset) {
-  gs_exec exec = {
-      .path = gs_path_new(arena, NULL), .rules = probe->verifier.rules, .support = probe->verifier.support};
+  gs_exec exec = {.path = gs_path_new(arena, NULL), .rules = probe->verifier.rules, .support = probe->verifier.support};
   gs_set_opset(arena, &exec.opsets, "", opset);
   gs_scope *scope = gs_scope_new(exec.path, NULL);
   gs_define(scope, node->inputs.items[0], gs_concrete_fact(exec.path, dtype, NULL, 0));

@@ -17,8 +17,9 @@ extern char **environ;
 static gs_strings environment_with(gs_arena *arena, const char *modules) {
   const char *inherited = getenv("PYTHONPATH");
   gs_strings environment = {0};
-  GS_PUSH(arena, &environment,
-          gs_format(arena, "PYTHONPATH=%s%s%s", inherited ? inherited : "", inherited && *inherited ? ":" : "", modules));
+  GS_PUSH(
+      arena, &environment,
+      gs_format(arena, "PYTHONPATH=%s%s%s", inherited ? inherited : "", inherited && *inherited ? ":" : "", modules));
   for (char **entry = environ; *entry; entry++)
     if (!gs_starts_with(*entry, "PYTHONPATH="))
       GS_PUSH(arena, &environment, *entry);
@@ -59,8 +60,13 @@ bool gs_record_tests(gs_arena *arena, const gs_worker_options *worker, const gs_
     return gs_error(diags, GS_NOWHERE, "this target cannot record tests: it has no %s", gs_base_name(hook));
   if (!gs_make_folder(arena, folder, diags))
     return false;
-  const char *words[] = {location.python, "-m", "pytest", "-p", "graftsmith_record",
-                         gs_format(arena, "--graftsmith-hook=%s", hook), gs_format(arena, "--graftsmith-record=%s", folder)};
+  const char *words[] = {location.python,
+                         "-m",
+                         "pytest",
+                         "-p",
+                         "graftsmith_record",
+                         gs_format(arena, "--graftsmith-hook=%s", hook),
+                         gs_format(arena, "--graftsmith-record=%s", folder)};
   gs_strings command = {0}, environment = environment_with(arena, location.modules);
   for (size_t i = 0; i < GS_COUNT(words); i++)
     GS_PUSH(arena, &command, words[i]);
@@ -71,7 +77,8 @@ bool gs_record_tests(gs_arena *arena, const gs_worker_options *worker, const gs_
   if (error)
     return gs_error(diags, gs_file_span(arena, location.python), "cannot run the interpreter: %s", strerror(error));
   if (WIFSIGNALED(status))
-    gs_warning(diags, GS_NOWHERE, "pytest was ended by signal %d; mining what it recorded until then", WTERMSIG(status));
+    gs_warning(diags, GS_NOWHERE, "pytest was ended by signal %d; mining what it recorded until then",
+               WTERMSIG(status));
   else if (WEXITSTATUS(status) > SOME_TESTS_FAILED)
     return gs_error(diags, GS_NOWHERE, "pytest could not run the tests (exit status %d)", WEXITSTATUS(status));
   return true;

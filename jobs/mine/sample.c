@@ -44,7 +44,8 @@ bool gs_draw_instance(gs_sketch *sketch, gs_arena *arena, const gs_pattern *patt
                 .opset = experiment->opset ? experiment->opset : draw_opset(sketch),
                 .rank = GS_ANY_RANK};
   gs_arena *for_fit = gs_arena_new(arena);
-  bool drawn = gs_open_fit(&shop, for_fit, &fit, PATHS, false) && gs_realise(arena, &fit.instance, fit.witness, instance);
+  bool drawn =
+      gs_open_fit(&shop, for_fit, &fit, PATHS, false) && gs_realise(arena, &fit.instance, fit.witness, instance);
   gs_arena_free(for_fit);
   if (opset)
     *opset = fit.opset;

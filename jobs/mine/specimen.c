@@ -152,7 +152,10 @@ gs_specimen *gs_specimen_new(gs_arena *arena, const gs_probe *probe, const gs_mo
     return NULL;
   }
   gs_specimen *specimen = GS_NEW(arena, gs_specimen);
-  *specimen = (gs_specimen){arena, plain, {.arena = arena}, GS_ARRAY(arena, uint64_t, plain->graph.nodes.count),
+  *specimen = (gs_specimen){arena,
+                            plain,
+                            {.arena = arena},
+                            GS_ARRAY(arena, uint64_t, plain->graph.nodes.count),
                             sized.path->doubts.count ? sized.path->doubts.items[0].reason : NULL};
   add_strands(specimen, &open, &sized);
   link_strands(specimen);

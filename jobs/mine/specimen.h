@@ -35,6 +35,6 @@ size_t gs_strand_size(const gs_strand *strand);
 gs_tensor gs_strand_data(const gs_specimen *specimen, gs_strand *strand);
 // The nodes that the node stands for, with those of its subgraphs and of the function that it calls.
 size_t gs_nested_size(const gs_model *model, const gs_node *node);
-// The model with its calls inlined, each Loop as one round and each If as the arm that `condition` picks. NULL if it has
-// none of these.
+// The model with its calls inlined, each Loop as one round and each If as the arm that `condition` picks. NULL if it
+// has none of these.
 gs_model *gs_unwrapped_model(gs_arena *arena, const gs_model *model, bool condition);

@@ -51,7 +51,8 @@ const gs_wiring *gs_wiring_of(gs_arena *arena, const gs_cut *cut) {
     for (size_t k = 0; k < node->outputs.count; k++) {
       const gs_strand *strand = gs_strand_named(cut->specimen, node->outputs.items[k]);
       if (strand)
-        gs_map_set(&wires, strand->name, gs_duplicate(scratch, &(wire){INNER, i, k, strand->constant}, 1, sizeof(wire)));
+        gs_map_set(&wires, strand->name,
+                   gs_duplicate(scratch, &(wire){INNER, i, k, strand->constant}, 1, sizeof(wire)));
     }
     GS_PUSH(arena, &wiring->nodes, made);
     wiring->hash += hash;
@@ -96,7 +97,8 @@ static bool wire_fits(const matcher *match, size_t index, wire wanted, wire foun
 }
 
 static bool node_fits(const matcher *match, size_t index) {
-  const junction *wanted = &match->wanted->nodes.items[index], *found = &match->within->nodes.items[match->chosen[index]];
+  const junction *wanted = &match->wanted->nodes.items[index],
+                 *found = &match->within->nodes.items[match->chosen[index]];
   bool fits = wanted->label == found->label;
   for (size_t k = 0; fits && k < wanted->wires.count; k++)
     fits = wire_fits(match, index, wanted->wires.items[k], wire_at(found, k));

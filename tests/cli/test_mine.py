@@ -113,7 +113,8 @@ def test_a_long_model_gives_each_form_once_at_a_cost_that_does_not_grow(mine):
     def chain(layers):
         inputs = "".join(f", const float[8, 8] w{i}" for i in range(layers))
         body = "".join(
-            f"g{i} = Gemm(t{i}, w{i})  t{i + 1} = {'Tanh' if i == layers - 3 else 'Relu'}(g{i})\n" for i in range(layers)
+            f"g{i} = Gemm(t{i}, w{i})  t{i + 1} = {'Tanh' if i == layers - 3 else 'Relu'}(g{i})\n"
+            for i in range(layers)
         )
         return f"chain (float[N, 8] t0{inputs}) => (float[N, 8] t{layers}) {{ {body} }}"
 
