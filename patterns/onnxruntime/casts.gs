@@ -2,6 +2,7 @@
 
 pattern cast_to_own_type (T[S...] x) => (T[S...] y)
   triggers onnxruntime.CastElimination
+  when T != float16
 {
   same = Cast <to = @T> (x)
   y = Neg(same)
