@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import onnxruntime as ort
+from onnxruntime import InferenceSession, SessionOptions
 
 
 def _model_bytes(model: Any) -> bytes:
@@ -25,7 +25,7 @@ def _model_bytes(model: Any) -> bytes:
 def install(record: Callable[[bytes, Mapping[str, str]], None]) -> None:
     # SessionOptions cannot list its entries, so they are noted as they are added.
     configs: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()
-    add_entry, open_session = ort.SessionOptions.add_session_config_entry, ort.InferenceSession.__init__
+    add_entry, open_session = SessionOptions.add_session_config_entry, InferenceSession.__init__
 
     def add_and_note(options: Any, key: str, value: str) -> None:
         add_entry(options, key, value)
@@ -37,5 +37,5 @@ def install(record: Callable[[bytes, Mapping[str, str]], None]) -> None:
             record(_model_bytes(path_or_bytes), configs.get(sess_options, {}) if sess_options else {})
         open_session(session, path_or_bytes, sess_options, *more, **named)
 
-    ort.SessionOptions.add_session_config_entry = add_and_note
-    ort.InferenceSession.__init__ = record_and_open
+    SessionOptions.add_session_config_entry = add_and_note
+    InferenceSession.__init__ = record_and_open

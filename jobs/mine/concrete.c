@@ -114,14 +114,15 @@ static void shorten_names(gs_arena *arena, gs_graph *graph) {
   }
 }
 
-// A subgraph's declared sizes would hold the pattern to them. A scalar, such as a Loop's counter, has none.
+// A subgraph's declared sizes would hold the pattern to them. Its inputs keep their rank, which compilers do not infer.
 static void forget_details(gs_graph *graph) {
   graph->value_infos.count = 0;
-  gs_values *lists[] = {&graph->inputs, &graph->outputs};
-  for (size_t i = 0; i < GS_COUNT(lists); i++)
-    GS_EACH (value, *lists[i])
-      if (value->type.kind == GS_TYPE_TENSOR && value->type.dims.count)
-        value->type = (gs_type){GS_TYPE_TENSOR, value->type.dtype};
+  GS_EACH (input, graph->inputs)
+    GS_EACH (dim, input->type.dims)
+      *dim = (gs_dim){GS_DIM_UNKNOWN};
+  GS_EACH (output, graph->outputs)
+    if (output->type.kind == GS_TYPE_TENSOR && output->type.dims.count)
+      output->type = (gs_type){GS_TYPE_TENSOR, output->type.dtype};
   GS_EACH (node, graph->nodes) {
     node->name = NULL;
     GS_EACH (attr, node->attrs)

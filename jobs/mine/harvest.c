@@ -141,8 +141,10 @@ static const char *add_finds(const harvest *job, gs_cut block, gs_cut found, gs_
   if (!gs_anchor_cut(job->probe, &block, &aim))
     return "its block reads nothing but constants, so no seed can feed it";
   gs_bare_cut(job->probe, &block, &aim);
-  if (wraps_nodes(&block))
-    return add_find(job, &block, &aim, GS_SUBGRAPH);
+  if (wraps_nodes(&block)) {
+    const char *problem = add_find(job, &block, &aim, GS_SUBGRAPH);
+    return problem ? gs_format(job->specimen->arena, "with the control flow or call around it, %s", problem) : NULL;
+  }
   const char *problem = add_find(job, &block, &aim, GS_BLOCK);
   gs_cut subgraph = block;
   if (block.skipped.count && gs_cut_fires(job->probe, &found, &aim) && gs_anchor_cut(job->probe, &found, &aim)) {

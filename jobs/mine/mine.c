@@ -9,7 +9,8 @@
 enum { CONFIG_LIMIT = 1 << 20 };
 
 static void add_problem(gs_arena *arena, gs_mined_model *model, const char *problem) {
-  GS_PUSH(arena, &model->problems, gs_strdup(arena, problem));
+  if (!gs_contains(&model->problems, problem))
+    GS_PUSH(arena, &model->problems, gs_strdup(arena, problem));
 }
 
 // A recorded model, like a finding's, has the settings that it was compiled with beside it.
@@ -76,7 +77,7 @@ static void keep_useful(gs_arena *arena, gs_mining *mining, const gs_library_rep
       continue;
     }
     add_problem(arena, source,
-                gs_format(arena, "%s: its pattern %s", find->pass,
+                gs_format(arena, "%s: a pattern for it %s", find->pass,
                           entry->firing == GS_NEVER_FIRES ? "fired in no seed" : "fits no seed"));
     find->pattern = NULL;
   }

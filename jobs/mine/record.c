@@ -12,8 +12,6 @@
 
 enum { SOME_TESTS_FAILED = 1 }; // pytest's exit status
 
-extern char **environ;
-
 static gs_strings environment_with(gs_arena *arena, const char *modules) {
   const char *inherited = getenv("PYTHONPATH");
   gs_strings environment = {0};
