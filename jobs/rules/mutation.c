@@ -1,5 +1,5 @@
-// Measures how many faults `rules test` catches. A mutant gets the cases that it would get as a user's rule: they are
-// made from its text alone. Only those on which it differs from the built-in rule need to be run.
+// Measures how many faults `rules test` catches. A mutant gets the cases that it would get as a user's rule: those made
+// from its own text, and the built-in rule's. Only those on which the two differ need to be run.
 #include "ir/parallel.h"
 #include "jobs/rules/mutants.h"
 #include "jobs/rules/rules_test.h"
@@ -44,10 +44,12 @@ static void try_case(hunt *h, gs_arena *scratch, const gs_bench *bench, const gs
 static void try_subject(hunt *h, const gs_bench *bench, const gs_subject *original, const gs_subject *mutated) {
   gs_arena *own = gs_arena_new(h->arena), *scratch = gs_arena_new(h->arena);
   const char *why;
-  gs_models cases = gs_cases_for(own, h->test, bench->side, mutated, &why);
-  for (size_t i = 0; i < cases.count && !h->kill; i++) {
-    gs_arena_reset(scratch);
-    try_case(h, scratch, bench, original, mutated, cases.items[i]);
+  for (size_t turn = 0; turn < 2 && !h->kill; turn++) {
+    gs_models cases = gs_cases_for(own, h->test, bench->side, turn ? original : mutated, &why);
+    for (size_t i = 0; i < cases.count && !h->kill; i++) {
+      gs_arena_reset(scratch);
+      try_case(h, scratch, bench, original, mutated, cases.items[i]);
+    }
   }
   gs_arena_free(scratch);
   gs_arena_free(own);

@@ -81,6 +81,14 @@ static bool has_crashed(const tester *t, const gs_subject *subject, const gs_mod
 static void test_subject(tester *t, const gs_rules_test *test, const gs_subject *subject) {
   const char *why = NULL;
   gs_models cases = gs_cases_for(t->own, test, t->bench->side, subject, &why);
+  // What a rule wrongly leaves out, its own text cannot point to.
+  gs_subject builtin = gs_subject_in(subject, test->builtin);
+  const char *ignored;
+  if (builtin.rule && builtin.book != subject->book) {
+    gs_models more = gs_cases_for(t->own, test, t->bench->side, &builtin, &ignored);
+    GS_EACH (model, more)
+      GS_PUSH(t->own, &cases, *model);
+  }
   if (!t->report->untested)
     t->report->untested = gs_strdup(t->arena, cases.count ? "the rule decides none of its cases" : why);
   GS_EACH (model, cases) {

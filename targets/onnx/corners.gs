@@ -66,6 +66,7 @@ corner NonZero (x) => (y)
 corner Resize since 11 <string coordinate_transformation_mode = "half_pixel"> (x, roi?, scales?, sizes?) => (y)
   require given(scales) && size(scales) > 0 || given(sizes) && size(sizes) > 0
     else "ONNX takes an empty list for one that is missing"
+  require !given(scales) || size(scales) > 0 || known(scales) else "ONNX takes an empty scales only as a constant"
   require !given(sizes) || rank(sizes) == 1 else "ONNX needs even an empty sizes to have rank 1"
   require coordinate_transformation_mode != "tf_crop_and_resize" || !given(scales) || size(scales) == 0
     else "implementations ignore the region of interest in the size of the output"

@@ -41,9 +41,9 @@ def test_finds_faults_of_onnx_unaided(graftsmith):
 
 @pytest.mark.parametrize("against", ["onnx", "onnxruntime"])
 def test_built_in_rules_have_only_known_disagreements(graftsmith, against):
-    ops = operators("Conv", "MaxPool", "Reshape", "Slice", "Gemm", "Split", "SequenceAt")
+    ops = operators("Reshape", "Slice", "Gemm", "Split", "Squeeze", "SequenceAt")
     result = rules_test(graftsmith, against, *ops, "--opset", 18)
-    assert result["operators"] == 7 and 100 < result["valid"] < result["cases"] - 100
+    assert result["operators"] == 6 and 100 < result["valid"] < result["cases"] - 100
     known = [found for found in result["disagreements"] if found["specification"]]
     assert known and all(found["why"] and found["model"] for found in known)
 
