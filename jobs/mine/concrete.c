@@ -115,11 +115,11 @@ static void shorten_names(gs_arena *arena, gs_graph *graph) {
 }
 
 // A subgraph's declared sizes would hold the pattern to them. Its inputs keep their rank, which compilers do not infer.
-static void forget_details(gs_graph *graph) {
+static void forget_details(gs_graph *graph, bool keep_sizes) {
   graph->value_infos.count = 0;
   GS_EACH (input, graph->inputs)
     GS_EACH (dim, input->type.dims)
-      *dim = (gs_dim){GS_DIM_UNKNOWN};
+      *dim = keep_sizes && dim->kind == GS_DIM_FIXED ? *dim : (gs_dim){GS_DIM_UNKNOWN};
   GS_EACH (output, graph->outputs)
     if (output->type.kind == GS_TYPE_TENSOR && output->type.dims.count)
       output->type = (gs_type){GS_TYPE_TENSOR, output->type.dtype};
@@ -127,7 +127,7 @@ static void forget_details(gs_graph *graph) {
     node->name = NULL;
     GS_EACH (attr, node->attrs)
       GS_EACH (inner, attr->graphs)
-        forget_details(*inner);
+        forget_details(*inner, keep_sizes);
   }
 }
 
@@ -162,7 +162,7 @@ gs_pattern *gs_concrete_pattern(gs_arena *arena, const gs_model *body, bool lite
   *pattern = (gs_pattern){"mined", .body = copy->graph, .functions = copy->functions};
   gs_values inputs = ordered_inputs(arena, &copy->graph, literal);
   pattern->body.inputs.count = pattern->body.initializers.count = 0;
-  forget_details(&pattern->body);
+  forget_details(&pattern->body, literal);
   pattern->body.inputs = inputs;
   GS_EACH (output, pattern->body.outputs)
     output->type = (gs_type){0};

@@ -26,7 +26,8 @@ typedef struct gs_experiment {
 
 typedef enum gs_sampling { GS_ALL_FIRE, GS_SOME_MISS, GS_NONE_DRAWN } gs_sampling;
 
-// A pattern that stands for the body alone, with short names. With `literal`, small weights keep their values.
+// A pattern that stands for the body alone, with short names. With `literal`, small weights keep their values, and
+// the inputs of subgraphs their sizes.
 gs_pattern *gs_concrete_pattern(gs_arena *arena, const gs_model *body, bool literal);
 // Has the solver draw an instance, without compiling it. Sets `*opset`, which may be NULL.
 bool gs_draw_instance(gs_sketch *sketch, gs_arena *arena, const gs_pattern *pattern, const gs_experiment *experiment,

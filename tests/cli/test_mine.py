@@ -109,6 +109,11 @@ def test_control_flow_and_functions_give_a_subgraph_and_the_block_inside(mine, w
     assert f"= {wrapper}" in subgraphs["fuse_relu_clip_in_context"]
 
 
+def test_a_loop_keeps_the_sizes_that_the_pass_needs_inside_it(graftsmith, root, tmp_path):
+    graftsmith("mine", root / "corpus/rnn_loop.gs", "--pass", "MatMulAddFusion", "-o", tmp_path)
+    assert "= Loop" in patterns_in(tmp_path / "subgraphs.gs")["mat_mul_add_fusion_in_context"]
+
+
 def test_a_long_model_gives_each_form_once_at_a_cost_that_does_not_grow(mine):
     def chain(layers):
         inputs = "".join(f", const float[8, 8] w{i}" for i in range(layers))
