@@ -162,7 +162,9 @@ uint64_t gs_case_weight(const gs_model *model) {
       weight += dim_weight(dim->size);
   }
   GS_EACH (tensor, model->graph.initializers) {
-    weight += 9;
+    weight += 10;
+    GS_EACH (size, tensor->dims)
+      weight += dim_weight(*size);
     for (size_t i = 0; i < gs_tensor_count(tensor); i++)
       weight += number_weight(gs_tensor_int(tensor, i));
   }

@@ -11,7 +11,7 @@
 gs_model *gs_realise_case(gs_arena *arena, const gs_space *space, const gs_exec *exec, const gs_call *call,
                           const int64_t *witness);
 gs_node *gs_case_node(const gs_model *model);
-// Smaller for a case that is easier to read: few and small numbers, no empty dimension, float.
+// Smaller for a case that is easier to read: few and small numbers, no empty dimension, float, inputs before constants.
 uint64_t gs_case_weight(const gs_model *model);
 
 typedef struct gs_prediction {

@@ -122,6 +122,25 @@ static void drop_axes(shrinker *s) {
       continue;
 }
 
+// Turns the node's first operand from a constant into an input, unless its elements decide what the rule says.
+static void prefer_input(shrinker *s) {
+  gs_model *model = gs_copy_model(s->arena, s->best);
+  const gs_strings *operands = &gs_case_node(model)->inputs;
+  gs_graph *graph = &model->graph;
+  if (!operands->count || !graph->initializers.count || !gs_same(graph->initializers.items[0].name, operands->items[0]))
+    return;
+  const gs_tensor *constant = &graph->initializers.items[0];
+  gs_type type = gs_tensor_type(s->arena, constant->dtype, constant->dims.items, constant->dims.count);
+  graph->inputs = (gs_values){0};
+  GS_PUSH(s->arena, &graph->inputs, (gs_value){.name = constant->name, .type = type});
+  GS_EACH (input, s->best->graph.inputs)
+    GS_PUSH(s->arena, &graph->inputs, *input);
+  REMOVE(graph->initializers, 0);
+  gs_prediction ours = gs_predict(s->arena, s->subject, model, NULL);
+  if (gs_same_prediction(s->arena, &ours, &s->wanted.ours))
+    offer(s, model);
+}
+
 // Turns the first input, and those of its dtype, into floats.
 static void prefer_float(shrinker *s) {
   gs_model *model = gs_copy_model(s->arena, s->best);
@@ -160,6 +179,7 @@ const gs_model *gs_shrink_case(gs_arena *arena, const gs_bench *bench, const gs_
                                const gs_trial *like, const char **theirs) {
   shrinker s = {arena, bench, subject, model, *like, theirs};
   s.wanted.ours = gs_predict(arena, subject, model, NULL);
+  prefer_input(&s);
   prefer_float(&s);
   do {
     drop_parts(&s);
