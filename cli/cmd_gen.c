@@ -71,4 +71,4 @@ static int run(cli *command) {
   return CLI_OK;
 }
 
-const cli_command cli_cmd_gen = {"gen", "-n N -o DIR [options]", "Write a batch of proved tests", run};
+const cli_command cli_cmd_gen = {"gen", "-n N -o DIR [options]", "Write a batch of proved tests.", run};

@@ -168,4 +168,4 @@ static int run(cli *cli) {
 }
 
 const cli_command cli_cmd_mine = {"mine", "PATH... -o DIR [options]",
-                                  "Extract patterns from models, or from a compiler's tests", run};
+                                  "Extract patterns from models, or from a compiler's tests.", run};

@@ -148,4 +148,4 @@ static int run(cli *command) {
 }
 
 const cli_command cli_cmd_prove = {"prove", "PATTERN_FILE MODEL [options]",
-                                   "Show where each pattern fits a seed and how, or why it cannot", run};
+                                   "Show where each pattern fits a seed and how, or why it cannot.", run};

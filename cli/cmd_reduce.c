@@ -65,4 +65,4 @@ static int run(cli *cli) {
 }
 
 const cli_command cli_cmd_reduce = {"reduce", "MODEL -o OUT [options]",
-                                    "Shrink a failing model, proving each step valid", run};
+                                    "Shrink a failing model, proving each step valid.", run};

@@ -74,4 +74,4 @@ static int run(cli *cli) {
 
 const cli_command cli_cmd_replay = {
     "replay", "MODEL|DIR [options]",
-    "Run a model, or a campaign's findings, with optimisation off and on, and blame passes", run};
+    "Run a model, or a campaign's findings, with optimisation off and on, and blame passes.", run};

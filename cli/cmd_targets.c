@@ -72,4 +72,4 @@ static int run(cli *cli) {
 
 const cli_command cli_cmd_targets = {
     "targets", "[TARGET...] [options]",
-    "Say which compilers are ready, and at what version; fail if one that is named is not", run};
+    "Say which compilers are ready, and at what version; fail if one that is named is not.", run};
