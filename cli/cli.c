@@ -59,8 +59,7 @@ static const char *set_option(cli *cli, const cli_option *option, const char *te
   cli_shard *shard = option->value;
   switch (option->kind) {
   case CLI_FLAG:
-    *(bool *)option->value = true;
-    return NULL;
+    return "no value";
   case CLI_TEXT:
     *(const char **)option->value = text;
     return *text ? NULL : "a value";
@@ -116,9 +115,11 @@ static bool read_option(cli *cli, const cli_options *options, int *at) {
   if (!option)
     return false;
   const char *text = word[size] ? word + size + (word[size] == '=') : NULL;
-  if (option->kind == CLI_FLAG && text)
-    return !cli_usage_error(cli, "%s takes no value", option->name);
-  if (option->kind != CLI_FLAG && !text) {
+  if (option->kind == CLI_FLAG) {
+    *(bool *)option->value = true;
+    return !text || !cli_usage_error(cli, "%s takes no value", option->name);
+  }
+  if (!text) {
     if (++*at == cli->argc)
       return !cli_usage_error(cli, "%s needs a value", option->name);
     text = cli->argv[*at];

@@ -2,6 +2,8 @@
 
 FILES ?= $(call below,$(LIBRARY_FOLDERS) cli include tests bench examples,-name '*.[ch]')
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(FILES)))
+# Following calls deeply costs the analyzer seconds a file; `make lint ANALYZER=` lets it.
+ANALYZER ?= -Xclang -analyzer-config -Xclang mode=shallow,max-nodes=20000
 
 .PHONY: lint format linters $(TIDY_GOALS)
 
@@ -9,7 +11,7 @@ linters: $(READY)
 	@tools/setup.sh lint $(VENV)
 
 $(TIDY_GOALS): tidy/%: linters $(GENERATED_HEADERS)
-	@clang-tidy --quiet $* -- $(PREPROCESS) 2>/dev/null
+	@clang-tidy --quiet $* -- $(PREPROCESS) $(ANALYZER) 2>/dev/null
 
 lint: linters $(TIDY_GOALS)
 	@clang-format --dry-run --Werror $(FILES)
