@@ -70,10 +70,15 @@ static gs_term new_dtype(const maker *m, const char *name, const gs_form *form) 
   return dtype;
 }
 
+static gs_term spelled_dim(const gs_form *form, size_t axis) {
+  size_t rows = form->rank == 2 ? GS_SPELLED_ROWS : 1;
+  return gs_const((int64_t)(axis + 1 < form->rank ? rows : form->length / rows));
+}
+
 static gs_fact *new_tensor(const maker *m, const char *name, gs_term dtype, const gs_form *form) {
   gs_term *dims = GS_ARRAY(m->path->arena, gs_term, form->rank);
   for (size_t i = 0; i < form->rank; i++)
-    dims[i] = form->spelled ? gs_const((int64_t)form->length)
+    dims[i] = form->spelled ? spelled_dim(form, i)
                             : gs_new_var(&m->path->terms, GS_VAR_DIM, indexed(m, name, i), 0, m->space->limit);
   gs_fact *fact = gs_tensor_fact(m->path, dtype, dims, form->rank);
   if (form->spelled) {

@@ -61,12 +61,15 @@ static void add_spelled_forms(const builder *b, gs_parameter *parameter, size_t 
     add_real_forms(b, parameter, form);
 }
 
-// The elements of scalars and vectors are spelled out if they are of the `spelled` dtypes.
+// The elements of scalars and vectors are spelled out if they are of the `spelled` dtypes. So are those of two small
+// matrices in a thorough space, since a vector cannot show a wrong stride.
 static void add_tensor_forms(const builder *b, gs_parameter *parameter, gs_dtype_set spelled, bool plain_too) {
   if (spelled) {
     add_spelled_forms(b, parameter, 0, 1, spelled);
     for (size_t length = 0; length <= longest(b); length++)
       add_spelled_forms(b, parameter, 1, length, spelled);
+    for (size_t columns = 2; b->options->thorough && b->options->max_rank >= 2 && columns <= 3; columns++)
+      add_spelled_forms(b, parameter, 2, GS_SPELLED_ROWS * columns, spelled);
   }
   for (size_t rank = spelled && !plain_too ? 2 : 0; rank <= b->options->max_rank; rank++)
     add_form(b, parameter, (gs_form){.kind = GS_TYPE_TENSOR, .rank = rank});
@@ -140,7 +143,7 @@ static void add_input(const builder *b, const gs_value *declared, size_t positio
     add_tensor_forms(b, &parameter, dtypes, false);
   else
     add_tensor_forms(b, &parameter, use.copied && b->options->thorough ? dtypes & GS_DTYPE_BIT(GS_INT64) : 0, true);
-  if (use.containers && !b->options->thorough) {
+  if (use.containers) {
     add_container_forms(b, &parameter, GS_TYPE_SEQUENCE);
     add_container_forms(b, &parameter, GS_TYPE_OPTIONAL);
   }

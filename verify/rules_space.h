@@ -10,6 +10,8 @@
 
 // The most tensors in a variadic input or output, or in a sequence.
 #define GS_MAX_REPEAT 3
+// The rows of a matrix whose elements are spelled out.
+#define GS_SPELLED_ROWS 2
 
 typedef struct gs_form {
   size_t level;      // the least bound on ranks that includes it

@@ -332,8 +332,9 @@ static void aim_at_forms(maker *m) {
   for (size_t slot = 0; slot < m->space.slot_count; slot++) {
     const gs_form *form = gs_slot_form(&m->space, m->layout, slot);
     size_t before = m->cases.count;
-    uint64_t which =
-        form && form->real && form->length > 1 ? gs_hash_bytes(&form->number, sizeof form->number) : m->layout[slot];
+    uint64_t which = m->layout[slot];
+    if (form && form->real && form->length > 1)
+      which = gs_hash_bytes(&form->number, sizeof form->number) + (form->rank == 2);
     if (form || slot < m->space.first_form_slot)
       pursue(m, gs_hash_mix(gs_hash_mix(1, slot), which), 1, SIZE_MAX, GS_TRUE);
     if (m->cases.count > before)

@@ -27,14 +27,22 @@ static bool is_index(const gs_subject *subject, const gs_model *model, const cha
   return false;
 }
 
-static gs_tensor filled(gs_arena *arena, const gs_value *input, int number) {
+// A word that the node lists, such as a stop word or a key, since those are the ones that it acts on.
+static gs_bytes word_for(const gs_node *node, int number) {
+  GS_EACH (attr, node->attrs)
+    if (number && attr->kind == GS_ATTR_STRINGS && attr->strings.count)
+      return attr->strings.items[0];
+  return (gs_bytes){number ? "1" : "0", 1};
+}
+
+static gs_tensor filled(gs_arena *arena, const gs_node *node, const gs_value *input, int number) {
   gs_ints dims = {0};
   GS_EACH (dim, input->type.dims)
     GS_PUSH(arena, &dims, dim->size);
   gs_tensor tensor = gs_tensor_new(arena, input->name, input->type.dtype, dims.items, dims.count);
   for (size_t i = gs_tensor_count(&tensor); i-- > 0;)
     if (tensor.dtype == GS_STRING)
-      ((gs_bytes *)tensor.data)[i] = (gs_bytes){number ? "1" : "0", 1};
+      ((gs_bytes *)tensor.data)[i] = word_for(node, number);
     else if (gs_dtype_about(tensor.dtype)->kind != GS_CLASS_OTHER)
       gs_tensor_set_real(&tensor, i, number);
   return tensor;
@@ -48,7 +56,8 @@ static gs_outcome run_case(gs_arena *arena, const gs_bench *bench, const gs_subj
     test.model->ir_version = bench->side->target->support.newest_ir_version;
   GS_EACH (input, model->graph.inputs)
     if (input->type.kind == GS_TYPE_TENSOR)
-      GS_PUSH(arena, &test.inputs, filled(arena, input, is_index(subject, model, input->name) == swapped));
+      GS_PUSH(arena, &test.inputs,
+              filled(arena, gs_case_node(model), input, is_index(subject, model, input->name) == swapped));
   return gs_worker_run(arena, bench->worker, &(gs_job){.test = &test, .mode = GS_PLAIN, .skip_passes = true});
 }
 

@@ -7,3 +7,6 @@ def examples_Einsum_equation = [
   "ij,jk,kl->il", "...", "...->...", "...i->...", "i...->...i", "i...j->j...i", "...ii->...i", "...i->i", "...,...",
   "...i,...i", "...ij,...jk->...ik", "i...,i->...",
   "i->j", "i->ii", "i->i->i", "i1", "i@", "i[", "i`", "i{", "i.", "...i...", "i->...i"]
+
+# No rule reads a locale, but a runtime needs one that exists. This is the one that every machine has.
+def examples_StringNormalizer_locale = ["C"]

@@ -263,7 +263,7 @@ corner Pad since 11 <string mode = "constant"> (x, pads, fill?, axes?) => (y)
 corner ScatterND (x, indices) => (y)
   require shape(indices)[-1] > 0 else "ONNX Runtime crashes on an index of no items"
 
-corner TopK (x) => (y)
+corner TopK, RoiAlign (x) => (y)
   require size(x) > 0 else "ONNX Runtime refuses or crashes on an empty tensor here"
 
 corner SplitToSequence <int keepdims = 1> (x, split?) => (s)

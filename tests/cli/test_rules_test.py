@@ -98,6 +98,20 @@ def test_mutants_are_killed_or_proved_equivalent(graftsmith):
 
 
 @pytest.mark.parametrize(
+    ("op", "text", "sign"),
+    [
+        ("Optional", "rule Optional since 15 (x) => (y)\n  let y = optional_of(x, true)", "x = Optional("),
+        ("Unique", "def offsets(lists) = len(lists) == 0 ? [0] : outer_sums(lists[0], [0])", "[2, "),
+        ("StringNormalizer", "rule StringNormalizer since 10 (T[B..., C] x) => (T[B..., max(C, 1)] y)", "stopwords"),
+    ],
+)
+def test_cases_have_containers_constant_matrices_and_listed_words(graftsmith, write, op, text, sign):
+    against, kind = ("onnx", "rejects valid") if op == "Optional" else ("onnxruntime", "other type")
+    found = new(rules_test(graftsmith, against, write("my.gs", text + "\n"), "--op", op, status=1))
+    assert any(each["kind"] == kind and sign in each["model"] for each in found)
+
+
+@pytest.mark.parametrize(
     ("text", "line", "message"),
     [
         ("version 2\n", 1, "this list has version 2, and this build reads up to 1"),
