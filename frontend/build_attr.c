@@ -54,7 +54,7 @@ static void add_item(gs_parser *parser, gs_attr *attr, const gs_item *item) {
     gs_check_dtype(parser, item->type, item->span);
   if (wanted == GS_ATTR_INT && found == GS_ATTR_INT)
     GS_PUSH(parser->arena, &attr->ints, gs_literal_int(parser, item->literal));
-  else if (wanted == GS_ATTR_INT && is_bare_word(item)) // `int to = float`
+  else if (wanted == GS_ATTR_INT && item->type && is_bare_word(item)) // `int to = float`
     GS_PUSH(parser->arena, &attr->ints, item->type->dtype);
   else if (wanted == GS_ATTR_FLOAT && (found == GS_ATTR_FLOAT || found == GS_ATTR_INT))
     GS_PUSH(parser->arena, &attr->floats, (float)gs_literal_real(parser, item->literal, true));

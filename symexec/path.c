@@ -202,8 +202,9 @@ bool gs_pin(gs_path *path, gs_term term, int64_t *value) {
 }
 
 void gs_add_doubt(gs_path *path, gs_doubt doubt) {
-  const gs_doubt *last = path->doubts.count ? &path->doubts.items[path->doubts.count - 1] : NULL;
-  if (!last || last->node != doubt.node || !gs_same(last->reason, doubt.reason))
+  size_t count = path->doubts.count;
+  const gs_doubt *doubts = path->doubts.items;
+  if (!count || doubts[count - 1].node != doubt.node || !gs_same(doubts[count - 1].reason, doubt.reason))
     GS_PUSH(path->arena, &path->doubts, doubt);
 }
 

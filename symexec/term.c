@@ -175,13 +175,14 @@ gs_term gs_rescale(gs_terms *terms, gs_linear sum, int64_t divisor, int64_t cons
   return term_of(terms, sum);
 }
 
-typedef struct factors {
+typedef struct factor_list {
   const gs_term *items;
   size_t count;
-} factors;
+} factor_list;
 
-static factors factors_of(const gs_term *term) {
-  return gs_is_kind(*term, GS_TERM_PRODUCT) ? (factors){term->node->args, term->node->count} : (factors){term, 1};
+static factor_list factors_of(const gs_term *term) {
+  return gs_is_kind(*term, GS_TERM_PRODUCT) ? (factor_list){term->node->args, term->node->count}
+                                            : (factor_list){term, 1};
 }
 
 static gs_term monomial(gs_terms *terms, const gs_term *items, size_t count) {
@@ -191,7 +192,7 @@ static gs_term monomial(gs_terms *terms, const gs_term *items, size_t count) {
 }
 
 static gs_term join_factors(gs_terms *terms, gs_term a, gs_term b) {
-  factors left = factors_of(&a), right = factors_of(&b);
+  factor_list left = factors_of(&a), right = factors_of(&b);
   gs_term *items = GS_ARRAY(terms->arena, gs_term, left.count + right.count);
   for (size_t i = 0, j = 0; i < left.count || j < right.count;) {
     bool from_left = j == right.count || (i < left.count && left.items[i].node->id <= right.items[j].node->id);
@@ -220,19 +221,19 @@ gs_term gs_mul(gs_terms *terms, gs_term a, gs_term b) {
   return product;
 }
 
-gs_term gs_product(gs_terms *terms, const gs_term *items, size_t count) {
+gs_term gs_product(gs_terms *terms, const gs_term *factors, size_t count) {
   for (size_t i = 0; i < count; i++)
-    if (gs_is(items[i], 0))
-      return items[i];
+    if (gs_is(factors[i], 0))
+      return factors[i];
   gs_term product = gs_const(1);
   for (size_t i = 0; i < count; i++)
-    product = gs_mul(terms, product, items[i]);
+    product = gs_mul(terms, product, factors[i]);
   return product;
 }
 
 // Divides one monomial by another; false unless every factor cancels.
 static bool cancel(gs_terms *terms, gs_term whole, gs_term part, gs_term *quotient) {
-  factors all = factors_of(&whole), some = factors_of(&part);
+  factor_list all = factors_of(&whole), some = factors_of(&part);
   gs_term *left = GS_ARRAY(terms->arena, gs_term, all.count);
   size_t count = 0, matched = 0;
   for (size_t i = 0; i < all.count; i++)
@@ -363,9 +364,9 @@ static gs_term extreme(gs_terms *terms, gs_term_kind kind, gs_term a, gs_term b)
     return kind == GS_TERM_MIN ? a : b;
   if (gs_is(gs_le(terms, b, a), 1))
     return kind == GS_TERM_MIN ? b : a;
-  if (gs_is_kind(a, kind) && (gs_same_term(a.node->args[0], b) || gs_same_term(a.node->args[1], b)))
+  if (gs_is_extreme_of(a, kind, b))
     return a;
-  if (gs_is_kind(b, kind) && (gs_same_term(b.node->args[0], a) || gs_same_term(b.node->args[1], a)))
+  if (gs_is_extreme_of(b, kind, a))
     return b;
   bool ordered = !b.node || (a.node && a.node->id < b.node->id);
   return binary(terms, kind, ordered ? a : b, ordered ? b : a);

@@ -54,7 +54,7 @@ gs_term gs_eq(gs_terms *terms, gs_term a, gs_term b) {
     return gs_const(gs_same_term(a, b));
   if (!a.node && b.node)
     return gs_eq(terms, b, a);
-  if (is_choice(a) && !b.node)
+  if (a.node && !b.node && is_choice(a))
     return either(terms, a.node->args[0], gs_eq(terms, a.node->args[1], b), gs_eq(terms, a.node->args[2], b));
   gs_term zero = difference(terms, a, b);
   if (!zero.node)
@@ -73,10 +73,9 @@ gs_term gs_le(gs_terms *terms, gs_term a, gs_term b) {
   bool open = (left.high == INT64_MAX && a.node && !a.node->var) || (right.low == INT64_MIN && b.node && !b.node->var);
   if (left.high <= right.low && (!open || gs_is(b, INT64_MAX) || gs_is(a, INT64_MIN)))
     return GS_TRUE;
-  if (is_choice(a) && !b.node)
+  if (a.node && !b.node && is_choice(a))
     return either(terms, a.node->args[0], gs_le(terms, a.node->args[1], b), gs_le(terms, a.node->args[2], b));
-  if ((gs_is_kind(a, GS_TERM_MIN) && (gs_same_term(a.node->args[0], b) || gs_same_term(a.node->args[1], b))) ||
-      (gs_is_kind(b, GS_TERM_MAX) && (gs_same_term(b.node->args[0], a) || gs_same_term(b.node->args[1], a))))
+  if (gs_is_extreme_of(a, GS_TERM_MIN, b) || gs_is_extreme_of(b, GS_TERM_MAX, a))
     return GS_TRUE;
   gs_term excess = difference(terms, a, b);
   if (!excess.node)

@@ -26,3 +26,9 @@ int64_t gs_content(gs_linear sum);
 gs_term gs_rescale(gs_terms *terms, gs_linear sum, int64_t divisor, int64_t constant);
 
 static inline bool gs_is_kind(gs_term term, gs_term_kind kind) { return term.node && term.node->kind == kind; }
+
+// Whether `term` is the min, or the max, of `part` and something else.
+static inline bool gs_is_extreme_of(gs_term term, gs_term_kind kind, gs_term part) {
+  const gs_term_node *node = term.node;
+  return node && node->kind == kind && (gs_same_term(node->args[0], part) || gs_same_term(node->args[1], part));
+}

@@ -70,25 +70,25 @@ static bool match_variable(const match *job, const char *name, gs_val actual) {
 // How many dimensions each item of the declared shape stands for. The one pack that is open takes the rest.
 static bool share_dims(const match *job, size_t *widths) {
   const gs_type *type = job->type;
-  size_t taken = 0, *open = NULL;
+  size_t taken = 0, open = SIZE_MAX;
   for (size_t i = 0; i < type->dims.count; i++) {
     const gs_dim *dim = &type->dims.items[i];
     if (dim->kind == GS_DIM_PACK && bare_name(dim) && is_open(job->eval, bare_name(dim))) {
       // Several open packs can share the dimensions in several ways.
-      if (open && !job->eval->path->trail)
-        return gs_give_up(job->eval, "a type has two packs of unknown length"), false;
-      if (open)
-        taken += *open = gs_choose(job->eval->path, job->fact->rank + 1);
-      open = &widths[i];
+      if (open < i && !job->eval->path->trail)
+        return false;
+      if (open < i)
+        taken += widths[open] = gs_choose(job->eval->path, job->fact->rank + 1);
+      open = i;
       continue;
     }
     gs_val pack = dim->kind == GS_DIM_PACK ? gs_eval_expr(job->eval, dim->expr) : gs_list_val(NULL, 1);
     if (!gs_expect(job->eval, pack, GS_VAL_LIST, "'...'"))
-      return gs_give_up(job->eval, NULL), false;
+      return false;
     taken += widths[i] = pack.list.count;
   }
-  if (open && taken <= job->fact->rank)
-    *open = job->fact->rank - taken;
+  if (open != SIZE_MAX && taken <= job->fact->rank)
+    widths[open] = job->fact->rank - taken;
   else if (taken != job->fact->rank)
     return demand(job, GS_FALSE, NULL, GS_UNKNOWN);
   return true;
