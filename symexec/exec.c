@@ -142,6 +142,9 @@ gs_val gs_run_subgraph(gs_eval *eval, const gs_graph *graph, gs_val inputs) {
     gs_val given = inputs.list.items[i];
     gs_define(scope, input->name,
               gs_expect(eval, given, GS_VAL_FACT, "run") ? given.fact : gs_type_fact(path, &input->type));
+    // Runtimes feed a body whatever it declares, so only a test is held to that: optimisers trust the declaration.
+    if (eval->exec->support && !check_declared(eval->exec, input, gs_lookup(scope, input->name)))
+      eval->stopped = true;
   }
   if (eval->stopped || !exec_nested(eval->exec, scope, graph)) {
     eval->stopped = true;

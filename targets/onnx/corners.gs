@@ -73,6 +73,10 @@ corner Resize since 11 <string coordinate_transformation_mode = "half_pixel"> (x
   require !given(scales) || !known(scales) || are_exact(values(scales))
     else "implementations round the product of a size and an inexact scale differently"
 
+corner Resize since 11 <ints axes?> (x, roi?) => (y)
+  require !given(roi) || shape(roi) == [0] || shape(roi) == [2 * (given(axes) ? len(axes) : rank(x))]
+    else "a region of interest that has no effect may still be read, so it needs two items for each axis"
+
 corner Resize, Upsample since 9 until 10 (x, scales) => (y)
   require !known(scales) || are_exact(values(scales))
     else "implementations round the product of a size and an inexact scale differently"

@@ -4,6 +4,7 @@ def centred(x, zero) = minus(bounds(x), bounds_or(zero, 0.0))
 
 ranges QuantizeLinear, com.microsoft.QuantizeLinear (x, step, zero?) => (y)
   require !given(zero) || is_integer(dtype(y)) || peak(zero) == 0 else "only integers have a zero point other than 0"
+  require low(step) > 0 || high(step) < 0 else "a scale of 0 has no defined result"
   prefer low(step) > 0 else "the scale may be 0 or negative"
 
 ranges DequantizeLinear, com.microsoft.DequantizeLinear (x, step, zero?) => (y)
