@@ -116,7 +116,7 @@ static const char *add_scalar(splice *into, const char *stem, gs_dtype dtype, in
 static gs_strings splice_rounds(splice *into, const gs_node *node, const gs_recording *recording) {
   int64_t rounds = recorded_input(recording, node, 0, 1);
   const gs_graph *body = subgraph(node, "body");
-  if (rounds < 1 || !body || node->inputs.count < 2 || body->outputs.count + 1 < node->inputs.count)
+  if (rounds < 1 || !body || node->inputs.count < 2)
     return (gs_strings){0};
   gs_strings arguments = node->inputs, results = {0};
   GS_UNSHARE(into->arena, &arguments);
@@ -124,6 +124,8 @@ static gs_strings splice_rounds(splice *into, const gs_node *node, const gs_reco
   for (int64_t round = 0; round < rounds && round < MOST_ROUNDS; round++) {
     arguments.items[0] = add_scalar(into, "round", GS_INT64, round);
     results = splice_graph(into, gs_copy_graph(into->arena, body), &arguments);
+    if (!results.items || results.count + 1 < arguments.count)
+      return (gs_strings){0};
     for (size_t i = 2; i < arguments.count; i++)
       arguments.items[i] = results.items[i - 1];
   }

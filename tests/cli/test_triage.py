@@ -22,6 +22,12 @@ AMPLIFIERS = {
     "tangent": ("float[64]", "$p = Mul(x, k) $b = Mul($p, huge) $y = Tan($b)"),
     "size": ("int64[1, ?]", "$p = Mul(x, k) $d = Sub($p, x) $y = NonZero($d)"),
     "function": ("float[64]", "$r = Round(x) $y = local.floor_of_product($r, k)"),
+    "loop": (
+        "float[64]",
+        """$r = Round(x)
+        $y = Loop (twice, yes, $r) <body = l (int64 i, bool go, float[64] $e) => (bool on, float[64] $f) {
+          on = Identity(go) $m = Mul($e, k) $f = Floor($m) }>""",
+    ),
     "branch": (
         "float[64]",
         """$y = If (yes) <then_branch = a () => (float[64] $f) { $r = Round(x) $m = Mul($r, k) $f = Floor($m) },
@@ -64,7 +70,7 @@ def run_script(path):
 def test_amplified_rounding_is_no_bug_but_a_real_error_is(graftsmith, write):
     outputs = [f"{output} {name}_y" for name, (output, _) in AMPLIFIERS.items()]
     bodies = [body.replace("$", f"{name}_") for name, (_, body) in AMPLIFIERS.items()]
-    constants = "float k = {1.0}, float huge = {1e6}, float tiny = {1e-9}, bool yes = {1}"
+    constants = "float k = {1.0}, float huge = {1e6}, float tiny = {1e-9}, bool yes = {1}, int64 twice = {2}"
     graph = f"g (float[64] x in [-9, 9]) => ({', '.join(outputs)}) <{constants}> {{ {' '.join(bodies)} }}\n"
     model = write("amplifiers.gs", HEADER + graph + FUNCTION)
     assert replay_skewed(graftsmith, model, ROUNDING)["verdict"] == "ok"
