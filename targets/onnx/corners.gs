@@ -158,3 +158,14 @@ corner ai.onnx.ml.LinearClassifier <floats intercepts?> (x) => (y)
 
 corner SimplifiedLayerNormalization (x) => (y)
   require false else "ONNX's checker does not know this operator"
+
+# Nodes that runtimes accept, but for which an optimiser's author may rightly ignore a report
+
+corner If <graph then_branch, graph else_branch> (condition) => (ys...)
+  require !known(condition) || all([kind(a) != "tensor" || shape(a) == shape(b)
+                                    for a, b in zip(run(then_branch, []), run(else_branch, []))])
+    else "the declared shape of an output must also suit the branch that is not taken"
+
+corner QuantizeLinear, DequantizeLinear (x, step, zero?) => (y)
+  require shape_if_given(zero, shape(step)) else "the scale and the zero point must have one shape"
+  require opset >= 13 || rank(step) == 0 else "before opset 13 the scale must have rank 0"
