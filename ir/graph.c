@@ -10,6 +10,12 @@ gs_type gs_tensor_type(gs_arena *arena, gs_dtype dtype, const int64_t *dims, siz
   return type;
 }
 
+const char *gs_dim_variable(const gs_dim *dim) {
+  if (dim->kind == GS_DIM_PACK)
+    return dim->expr->kind == GS_EXPR_NAME ? dim->expr->name : NULL;
+  return dim->kind == GS_DIM_NAMED ? dim->name : NULL;
+}
+
 static void print_dim(gs_text *out, const gs_dim *dim) {
   if (dim->kind == GS_DIM_FIXED)
     gs_putf(out, "%" PRId64, dim->size);

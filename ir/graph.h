@@ -148,6 +148,8 @@ typedef struct gs_model {
 } gs_model;
 
 gs_type gs_tensor_type(gs_arena *arena, gs_dtype dtype, const int64_t *dims, size_t rank);
+// The name of a dimension or a pack that is a bare variable, else NULL.
+const char *gs_dim_variable(const gs_dim *dim);
 // As in source text: `float[N, 3]`, `seq(int64[])`.
 void gs_print_type(gs_text *out, const gs_type *type);
 const char *gs_attr_kind_name(gs_attr_kind kind); // "int", "floats", "type_proto"...

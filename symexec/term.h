@@ -95,6 +95,18 @@ static inline bool gs_has_data(gs_term term) { return term.node && term.node->ha
 #define GS_TRUE gs_const(1)
 #define GS_FALSE gs_const(0)
 
+// The values of GS_TERM_DIV and GS_TERM_MOD.
+static inline int64_t gs_floor_mod(int64_t a, int64_t b) {
+  int64_t rest = b == 0 || b == -1 ? 0 : a % b;
+  return rest && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+static inline int64_t gs_floor_div(int64_t a, int64_t b) {
+  if (b == 0 || b == -1)
+    return b ? (int64_t) - (uint64_t)a : 0;
+  return a / b - (a % b && (a < 0) != (b < 0));
+}
+
 gs_term gs_new_var(gs_terms *terms, gs_var_kind kind, const char *name, int64_t low, int64_t high);
 int64_t gs_string_number(gs_terms *terms, const char *string);
 gs_interval gs_bounds(gs_term term);

@@ -1,13 +1,6 @@
 // Evaluating terms: on a witness, and on intervals.
 #include "symexec/term_store.h"
 
-int64_t gs_floor_mod(int64_t a, int64_t b) {
-  int64_t rest = b == -1 ? 0 : a % b;
-  return rest && (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-int64_t gs_floor_div(int64_t a, int64_t b) { return a / b - (a % b && (a < 0) != (b < 0)); }
-
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }
 static bool is_point(gs_interval a) { return a.low == a.high; }

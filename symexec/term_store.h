@@ -8,8 +8,6 @@ gs_term gs_intern(gs_terms *terms, gs_term_node key);
 // The interval of a node that is no variable, from its arguments' estimates in `ranges`, or with NULL from their
 // bounds.
 gs_interval gs_node_interval(const gs_term_node *node, const gs_interval *ranges);
-int64_t gs_floor_div(int64_t a, int64_t b); // b is not 0, and the quotient fits
-int64_t gs_floor_mod(int64_t a, int64_t b);
 
 // A term as constant + the sum of coefficients[i] * args[i]. It points into the term, which must outlive it.
 typedef struct gs_linear {

@@ -7,13 +7,6 @@ static gs_val variable(gs_eval *eval, const char *name) {
   return gs_eval_expr(eval, &(gs_expr){GS_EXPR_NAME, .name = name, .hash = gs_hash_string(name)});
 }
 
-// The name of a dimension or a pack that is a bare variable, else NULL.
-static const char *bare_name(const gs_dim *dim) {
-  if (dim->kind == GS_DIM_PACK)
-    return dim->expr->kind == GS_EXPR_NAME ? dim->expr->name : NULL;
-  return dim->kind == GS_DIM_NAMED ? dim->name : NULL;
-}
-
 // Whether a match gives the name its value.
 static bool is_open(gs_eval *eval, const char *name) {
   const gs_val *bound = gs_bound(eval, name);
@@ -24,8 +17,8 @@ void gs_bind_variables(gs_eval *eval, const gs_type *type, gs_val value) {
   if (type->dtype_variable && !gs_bound(eval, type->dtype_variable))
     gs_bind(eval, type->dtype_variable, value);
   GS_EACH (dim, type->dims)
-    if (bare_name(dim) && !gs_bound(eval, bare_name(dim)))
-      gs_bind(eval, bare_name(dim), value);
+    if (gs_dim_variable(dim) && !gs_bound(eval, gs_dim_variable(dim)))
+      gs_bind(eval, gs_dim_variable(dim), value);
   if (type->element)
     gs_bind_variables(eval, type->element, value);
 }
@@ -73,7 +66,7 @@ static bool share_dims(const match *job, size_t *widths) {
   size_t taken = 0, open = SIZE_MAX;
   for (size_t i = 0; i < type->dims.count; i++) {
     const gs_dim *dim = &type->dims.items[i];
-    if (dim->kind == GS_DIM_PACK && bare_name(dim) && is_open(job->eval, bare_name(dim))) {
+    if (dim->kind == GS_DIM_PACK && gs_dim_variable(dim) && is_open(job->eval, gs_dim_variable(dim))) {
       // Several open packs can share the dimensions in several ways.
       if (open < i && !job->eval->path->trail)
         return false;
@@ -100,13 +93,13 @@ static void match_dims(const match *job, const size_t *widths, bool bare) {
   size_t at = 0;
   for (size_t i = 0; i < job->type->dims.count && !eval->stopped; at += widths[i++]) {
     const gs_dim *dim = &job->type->dims.items[i];
-    if ((bare_name(dim) != NULL) != bare || dim->kind == GS_DIM_UNKNOWN)
+    if ((gs_dim_variable(dim) != NULL) != bare || dim->kind == GS_DIM_UNKNOWN)
       continue;
     gs_val actual = dim->kind != GS_DIM_PACK
                         ? gs_int_val(job->fact->dims[at])
                         : gs_dims_val(eval->path, widths[i] ? job->fact->dims + at : NULL, widths[i]);
     if (bare)
-      match_variable(job, bare_name(dim), actual);
+      match_variable(job, gs_dim_variable(dim), actual);
     else
       agree(job, NULL, dim->kind == GS_DIM_FIXED ? gs_int_val(gs_const(dim->size)) : gs_eval_expr(eval, dim->expr),
             actual);
@@ -122,7 +115,7 @@ static void match_shape(const match *job) {
     return;
   }
   const char *lone_pack =
-      type->dims.count == 1 && type->dims.items[0].kind == GS_DIM_PACK ? bare_name(type->dims.items) : NULL;
+      type->dims.count == 1 && type->dims.items[0].kind == GS_DIM_PACK ? gs_dim_variable(type->dims.items) : NULL;
   if (!lone_pack || gs_bound(job->eval, lone_pack))
     gs_give_up(job->eval, NULL);
   gs_bind_variables(job->eval, type, GS_UNKNOWN);

@@ -36,9 +36,9 @@ static gs_domain cofactor(gs_domain product, gs_domain factor) {
     return everything;
   gs_domain result = {product.low, product.high};
   if (factor.high > 1 && product.low != -GS_ENDLESS)
-    result.low = -gs_quotient(-product.low, product.low >= 0 ? factor.high : factor.low);
+    result.low = -gs_floor_div(-product.low, product.low >= 0 ? factor.high : factor.low);
   if (factor.high > 1 && product.high != GS_ENDLESS)
-    result.high = gs_quotient(product.high, product.high >= 0 ? factor.low : factor.high);
+    result.high = gs_floor_div(product.high, product.high >= 0 ? factor.low : factor.high);
   return result;
 }
 
@@ -183,7 +183,7 @@ static bool revise_product(gs_network *network, uint32_t self, const gs_cell *ce
     else if (!narrow(network, factor, cofactor(value, product_without(network, cell, i))))
       return false;
   }
-  return !gs_is_fixed(value) || !gs_is_fixed(fixed_part) || !gs_remainder(value.low, fixed_part.low);
+  return !gs_is_fixed(value) || !gs_is_fixed(fixed_part) || !gs_floor_mod(value.low, fixed_part.low);
 }
 
 static bool revise_div(gs_network *network, uint32_t self, const gs_cell *cell) {
@@ -194,8 +194,8 @@ static bool revise_div(gs_network *network, uint32_t self, const gs_cell *cell) 
     wide largest = gs_is_fixed(b) ? 0 : most(-a.low, a.high);
     return narrow(network, self, between(a.low >= 0 && b.low == 0 ? 0 : -largest, largest));
   }
-  gs_domain q = {a.low == -GS_ENDLESS ? a.low : gs_quotient(a.low, a.low >= 0 ? b.high : b.low),
-                 a.high == GS_ENDLESS ? a.high : gs_quotient(a.high, a.high >= 0 ? b.low : b.high)};
+  gs_domain q = {a.low == -GS_ENDLESS ? a.low : gs_floor_div(a.low, a.low >= 0 ? b.high : b.low),
+                 a.high == GS_ENDLESS ? a.high : gs_floor_div(a.high, a.high >= 0 ? b.low : b.high)};
   if (!narrow(network, self, q))
     return false;
   q = network->domains[self];
@@ -211,14 +211,14 @@ static bool revise_div(gs_network *network, uint32_t self, const gs_cell *cell) 
 
 // Moves both ends inwards to the nearest values that leave `remainder`.
 static gs_domain congruent(gs_domain a, int64_t remainder, int64_t modulus) {
-  return between(a.low == -GS_ENDLESS ? a.low : a.low + gs_remainder(remainder - a.low, modulus),
-                 a.high == GS_ENDLESS ? a.high : a.high - gs_remainder(a.high - remainder, modulus));
+  return between(a.low == -GS_ENDLESS ? a.low : a.low + gs_floor_mod(remainder - a.low, modulus),
+                 a.high == GS_ENDLESS ? a.high : a.high - gs_floor_mod(a.high - remainder, modulus));
 }
 
 static bool revise_mod(gs_network *network, uint32_t self, const gs_cell *cell) {
   gs_domain a = network->domains[cell->args[0]], b = network->domains[cell->args[1]];
   if (gs_is_fixed(a) && gs_is_fixed(b))
-    return narrow(network, self, exactly(gs_remainder(a.low, b.low)));
+    return narrow(network, self, exactly(gs_floor_mod(a.low, b.low)));
   if (a.low >= 0 && a.high < b.low)
     return equate(network, self, cell->args[0]);
   if (!narrow(network, self, between(least(0, (wide)b.low + 1), most(0, (wide)b.high - 1))))

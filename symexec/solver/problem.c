@@ -243,10 +243,10 @@ static bool evaluate_cell(const gs_cell *cell, const int64_t *values, int64_t *v
   case GS_TERM_VAR:
     return true;
   case GS_TERM_DIV:
-    *value = gs_quotient(first, values[cell->args[1]]);
+    *value = gs_floor_div(first, values[cell->args[1]]);
     return first != INT64_MIN || values[cell->args[1]] != -1;
   case GS_TERM_MOD:
-    *value = gs_remainder(first, values[cell->args[1]]);
+    *value = gs_floor_mod(first, values[cell->args[1]]);
     return true;
   case GS_TERM_IF:
     *value = values[cell->args[first ? 1 : 2]];

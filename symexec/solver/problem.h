@@ -62,15 +62,3 @@ const char *gs_problem_key(gs_arena *arena, const gs_problem *problem);
 // `values` has an entry for each cell, with those of the variables set. Fills in the others, and says whether the
 // demands are met: GS_UNKNOWN_ANSWER if arithmetic overflows.
 gs_answer gs_check_values(const gs_problem *problem, int64_t *values);
-
-// The values of GS_TERM_DIV and GS_TERM_MOD.
-static inline int64_t gs_remainder(int64_t a, int64_t b) {
-  int64_t rest = b == 0 || b == -1 ? 0 : a % b;
-  return rest && (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-static inline int64_t gs_quotient(int64_t a, int64_t b) {
-  if (b == 0 || b == -1)
-    return b ? (int64_t) - (uint64_t)a : 0;
-  return a / b - (a % b && (a < 0) != (b < 0));
-}

@@ -63,15 +63,9 @@ void gs_drop_whens(gs_change *change, const char *name) {
   change->pattern->clauses = kept;
 }
 
-static const char *variable_of(const gs_dim *dim) {
-  return dim->kind == GS_DIM_PACK && dim->expr->kind == GS_EXPR_NAME ? dim->expr->name
-         : dim->kind == GS_DIM_NAMED                                 ? dim->name
-                                                                     : NULL;
-}
-
 static bool binds(const gs_type *type, const char *name) {
   GS_EACH (dim, type->dims)
-    if (gs_same(variable_of(dim), name))
+    if (gs_same(gs_dim_variable(dim), name))
       return true;
   return gs_same(type->dtype_variable, name);
 }
@@ -95,7 +89,7 @@ bool gs_retype(gs_change *change, gs_value *input, gs_type type) {
   if (old.dtype_variable && !gs_same(old.dtype_variable, type.dtype_variable))
     return release(change, input, old.dtype_variable);
   GS_EACH (dim, old.dims)
-    if (variable_of(dim) && !release(change, input, variable_of(dim)))
+    if (gs_dim_variable(dim) && !release(change, input, gs_dim_variable(dim)))
       return false;
   return true;
 }
