@@ -29,3 +29,7 @@ gs_transfer gs_receive_message(gs_arena *arena, gs_process *process, gs_message 
 
 // Sends any request, under a generous time limit. False, with a diagnostic, when no reply came.
 bool gs_worker_ask(gs_arena *arena, gs_worker *worker, const gs_message *request, gs_message *reply, gs_diags *diags);
+// As gs_worker_run, for any request that is answered as a "run" is. `seconds` is its time limit, or 0 for the worker's.
+// `reply` gets the whole answer; its header is NULL when there was none.
+gs_outcome gs_worker_call(gs_arena *arena, gs_worker *worker, const gs_message *request, double seconds,
+                          gs_message *reply);

@@ -220,37 +220,55 @@ static service *reference_service(gs_arena *arena, gs_worker *worker) {
   return NULL;
 }
 
-static gs_outcome run_job(gs_arena *arena, gs_worker *worker, const gs_job *job) {
-  if (atomic_load(&worker->cancelled))
-    return (gs_outcome){.status = GS_WORKER_BROKEN, .message = "cancelled", .log = ""};
-  service *server = job->mode == GS_REFERENCE ? reference_service(arena, worker) : &worker->compiler;
-  if (!server)
-    return (gs_outcome){.status = GS_UNSUPPORTED, .message = "no interpreter has the onnx package", .log = ""};
-  gs_diags diags = {.arena = arena};
-  gs_message request, reply;
-  if (!gs_job_request(arena, "run", job, &request, &diags))
-    return (gs_outcome){.status = GS_UNSUPPORTED, .message = gs_render_diags(arena, &diags), .log = ""};
-  double seconds = worker->seconds > 0 ? worker->seconds : server->seconds;
-  if (job->seconds > 0 && job->seconds < seconds)
-    seconds = job->seconds;
+static gs_outcome ended(gs_run_status status, const char *message) {
+  return (gs_outcome){.status = status, .message = message, .log = ""};
+}
+
+static gs_outcome call(gs_arena *arena, service *server, const gs_message *request, double seconds, gs_message *reply) {
   failure failed = {0};
-  if (exchange(arena, server, &request, seconds, &reply, &failed)) {
+  if (exchange(arena, server, request, seconds, reply, &failed)) {
     gs_outcome outcome = {0};
-    if (gs_read_outcome(arena, &reply, &outcome)) {
+    if (gs_read_outcome(arena, reply, &outcome)) {
       outcome.log = gs_process_take_log(arena, &server->process);
       return outcome;
     }
     failed = give_up(arena, server, GS_GARBLED, seconds);
   }
+  *reply = (gs_message){0};
   return (gs_outcome){.status = failed.status, .message = failed.message, .log = failed.log};
 }
 
-gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) {
-  gs_outcome outcome = run_job(arena, worker, job);
-  // The verdicts do not rest on the third opinion.
-  if (outcome.status == GS_WORKER_BROKEN && job->mode != GS_REFERENCE && !worker->fault[0])
+static double time_limit(const gs_worker *worker, const service *server, double shorter) {
+  double seconds = worker->seconds > 0 ? worker->seconds : server->seconds;
+  return shorter > 0 && shorter < seconds ? shorter : seconds;
+}
+
+gs_outcome gs_worker_call(gs_arena *arena, gs_worker *worker, const gs_message *request, double seconds,
+                          gs_message *reply) {
+  *reply = (gs_message){0};
+  gs_outcome outcome = ended(GS_WORKER_BROKEN, "cancelled");
+  if (!atomic_load(&worker->cancelled))
+    outcome = call(arena, &worker->compiler, request, seconds > 0 ? seconds : time_limit(worker, &worker->compiler, 0),
+                   reply);
+  if (outcome.status == GS_WORKER_BROKEN && !worker->fault[0])
     snprintf(worker->fault, sizeof worker->fault, "%s", outcome.message);
   return outcome;
+}
+
+gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) {
+  gs_diags diags = {.arena = arena};
+  gs_message request, reply;
+  if (!gs_job_request(arena, "run", job, &request, &diags))
+    return ended(GS_UNSUPPORTED, gs_render_diags(arena, &diags));
+  if (job->mode != GS_REFERENCE)
+    return gs_worker_call(arena, worker, &request, time_limit(worker, &worker->compiler, job->seconds), &reply);
+  // The verdicts do not rest on the third opinion, so its failure is no fault of the worker.
+  if (atomic_load(&worker->cancelled))
+    return ended(GS_WORKER_BROKEN, "cancelled");
+  service *server = reference_service(arena, worker);
+  if (!server)
+    return ended(GS_UNSUPPORTED, "no interpreter has the onnx package");
+  return call(arena, server, &request, time_limit(worker, server, job->seconds), &reply);
 }
 
 const char *gs_worker_fault(const gs_worker *worker) {

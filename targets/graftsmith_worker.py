@@ -6,6 +6,7 @@ import ctypes
 import gc
 import json
 import os
+import resource
 import shlex
 import signal
 import socket
@@ -161,6 +162,16 @@ class Worker:
         """A script that fails while the job does, allowing each output its tolerance. `model.onnx` lies beside it."""
         return None
 
+    def answer(self, request: Header, blobs: list[bytes]) -> tuple[Header, list[bytes]]:
+        """The reply to a request that only this worker knows. An exception becomes its status, as for a job."""
+        raise Unsupported(f"unknown request '{request['request']}'")
+
+
+def cpu_seconds() -> float:
+    """Of this process, and of the children that it has waited for."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
 
 def printed() -> str:
     """What this process has written to standard output and standard error during the current job."""
@@ -207,32 +218,54 @@ def _files_in_use() -> list[str]:
     return sorted(path for path in paths | folders if "-packages" in path or not path.startswith(standard))
 
 
-def _read_job(request: Header, blobs: list[bytes]) -> Job:
+def read_job(request: Header, blobs: list[bytes]) -> Job:
     inputs = [Tensor(t["name"], t["dtype"], t["shape"], blobs[t["blob"]]) for t in request["inputs"]]
     settings = ("optimise", "config", "disabled", "report_passes", "asked", "every_pass")
     return Job(blobs[0], inputs, **{name: request[name] for name in settings})
 
 
-def _run(worker: Worker, job: Job, compile_only: bool) -> None:
-    start = time.process_time()
-    status, message, outputs = "rejected", None, []
-    try:
-        program = worker.compile(job)
-        status = "failed"
-        outputs = [] if compile_only else program()
-        status = "ran"
-    except Unsupported as error:
-        status, message = "unsupported", str(error)
-    except Exception as error:
-        message = (str(error) or type(error).__name__).replace("\0", " ")
-    seconds = time.process_time() - start
+def list_tensors(tensors: Sequence[Tensor]) -> tuple[list[Header], list[bytes]]:
+    """The tensors as a reply lists them, and the blobs that the list points to."""
     blobs: list[bytes] = []
     listed = []
-    for tensor in outputs:
+    for tensor in tensors:
         blob = None if tensor.data is None else len(blobs)
         listed.append({"name": tensor.name, "dtype": tensor.dtype, "shape": list(tensor.shape), "blob": blob})
         blobs += [] if tensor.data is None else [tensor.data]
-    _send({"status": status, "message": message, "outputs": listed, "passes": job.fired, "seconds": seconds}, blobs)
+    return listed, blobs
+
+
+def _failure(error: Exception, status: str) -> Header:
+    message = (str(error) or type(error).__name__).replace("\0", " ")
+    return {"status": "unsupported" if isinstance(error, Unsupported) else status, "message": message}
+
+
+def _run(worker: Worker, job: Job, compile_only: bool) -> tuple[Header, list[bytes]]:
+    start = cpu_seconds()
+    reply: Header = {"status": "ran", "message": None}
+    stage, outputs = "rejected", []
+    try:
+        program = worker.compile(job)
+        stage = "failed"
+        outputs = [] if compile_only else program()
+    except Exception as error:
+        reply = _failure(error, stage)
+    seconds = cpu_seconds() - start
+    listed, blobs = list_tensors(outputs)
+    return reply | {"outputs": listed, "passes": job.fired, "seconds": seconds}, blobs
+
+
+def _reply(worker: Worker, request: Header, blobs: list[bytes]) -> tuple[Header, list[bytes]]:
+    if request["request"] == "run":
+        return _run(worker, read_job(request, blobs), request["compile_only"])
+    if request["request"] == "describe":
+        return asdict(worker.describe()) | {"files": _files_in_use()}, []
+    if request["request"] == "reproducer":
+        return {"script": worker.reproducer(read_job(request, blobs), request["tolerances"])}, []
+    try:
+        return worker.answer(request, blobs)
+    except Exception as error:
+        return _failure(error, "rejected"), []
 
 
 def _fork_after_each_crash(greeting: Header) -> Header:
@@ -260,11 +293,4 @@ def serve(worker: Worker) -> None:
     while line := _channel().readline():
         request = json.loads(line)
         blobs = [_channel().read(size) for size in request["blobs"]]
-        if request["request"] == "run":
-            _run(worker, _read_job(request, blobs), request["compile_only"])
-        elif request["request"] == "describe":
-            _send(asdict(worker.describe()) | {"files": _files_in_use()})
-        elif request["request"] == "reproducer":
-            _send({"script": worker.reproducer(_read_job(request, blobs), request["tolerances"])})
-        else:
-            _send({"status": "unsupported", "message": f"unknown request '{request['request']}'"})
+        _send(*_reply(worker, request, blobs))
