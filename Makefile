@@ -1,6 +1,7 @@
 # make          build build/graftsmith and build/libgraftsmith.a
 # make run      run a short campaign on ONNX Runtime
 # make test     run the tests; with SANITIZE=1, under ASan and UBSan
+# make targets  install TVM, PyTorch, IREE and Dask, whose tests are skipped otherwise; `make target-tvm` installs one
 # make lint     clang-format, clang-tidy, ruff and mypy; `make format` rewrites the files
 # Each installs what it lacks first: see tools/setup.sh.
 
@@ -18,7 +19,7 @@ SANITIZERS := $(if $(SANITIZE),-O1 -fsanitize=address -fsanitize=undefined -fno-
 PREPROCESS := -std=c11 -D_GNU_SOURCE -I. -isystem $(GENERATED) -isystem $(VENV)/z3/include
 WARNINGS := -Wall -Wextra -Wshadow=local -Wstrict-prototypes -Wformat=2 -Wno-missing-field-initializers $(if $(CI),-Werror)
 COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) -pthread -ffp-contract=off -MD -MP
-LIBRARIES := -L$(VENV)/z3/lib -lz3 -lprotobuf-c -ljansson -lsqlite3 -lm
+LIBRARIES := -L$(VENV)/z3/lib -lz3 -lprotobuf-c -ljansson -lsqlite3 -lxgboost -lm
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,-rpath,'$$ORIGIN/../lib/graftsmith:$(abspath $(VENV))/z3/lib'
 
 below = $(sort $(shell find $(1) -type f \( $(2) \) 2>/dev/null))
@@ -102,8 +103,11 @@ test: unit-test cli-test
 unit-test: $(UNIT_TESTS)
 	@status=0; for test in $^; do GRAFTSMITH_PYTHON=$(abspath $(PYTHON)) $$test || status=1; done; exit $$status
 
+# The time of tests/targets goes to the compilers, so the sanitized run leaves them out.
 cli-test: $(BUILD)/graftsmith | unit-test
-	GRAFTSMITH=$(abspath $<) GRAFTSMITH_PYTHON=$(abspath $(PYTHON)) $(PYTHON) -m pytest -q -rs tests
+	@tools/setup.sh test $(VENV)
+	GRAFTSMITH=$(abspath $<) GRAFTSMITH_PYTHON=$(abspath $(PYTHON)) $(PYTHON) -m pytest -q -rs -n auto --dist loadfile \
+	  $(if $(SANITIZE),--ignore tests/targets) tests
 
 clean:
 	rm -rf build

@@ -47,6 +47,22 @@ def shared():
     return folder
 
 
+def installed_on_demand(name):
+    """A fixture that gives the interpreter which `make target-NAME` installs."""
+
+    @pytest.fixture(scope="session", name=name)
+    def interpreter():
+        python = ROOT / f".venv-{name}/bin/python"
+        if not python.exists():
+            pytest.skip(f"needs `make target-{name}`")
+        return python
+
+    return interpreter
+
+
+tvm, inductor, iree, dask = map(installed_on_demand, ("tvm", "inductor", "iree", "dask"))
+
+
 @pytest.fixture
 def write(tmp_path):
     """Writes a file in the test's own folder, and returns its path."""

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing, and says so. Usage: setup.sh build|lint VENV
+# Installs what is missing, and says so. Usage: setup.sh build|test|lint|NAME VENV, for a tools/requirements/NAME.txt
 # System packages come from apt, if it is there; Python packages go into the virtual environment VENV.
 set -eu
 cd "$(dirname "$0")/.."
@@ -23,29 +23,48 @@ install_missing() {
   $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
 }
 
-if [ "$1" = lint ]; then
+# The packages of a file. Those without a version get that of requirements.txt.
+install_python() {
+  stamp="$venv/installed-$(cat requirements.txt "$1" | cksum | cut -d ' ' -f 1)"
+  [ ! -e "$stamp" ] || return 0
+  echo "setup: installing into $venv: $(grep -v '^#' "$1" | tr '\n' ' ')"
+  [ -x "$venv/bin/python" ] || python3 -m venv "$venv"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --constraint requirements.txt -r "$1"
+  touch "$stamp"
+}
+
+case $1 in
+build)
+  program cc build-essential
+  program flex flex
+  program bison bison
+  program protoc-c protobuf-c-compiler
+  header protobuf-c/protobuf-c.h libprotobuf-c-dev
+  header jansson.h libjansson-dev
+  header sqlite3.h libsqlite3-dev
+  header xgboost/c_api.h libxgboost-dev
+  header cmocka.h libcmocka-dev
+  python3 -c 'import ensurepip, venv' 2>/dev/null || missing="$missing python3-venv"
+  install_missing
+  install_python requirements.txt
+  # Fixed names for Z3's header and library and for ONNX's .proto, whatever the version of Python.
+  packages=$(cd "$venv" && echo lib/python*/site-packages)
+  ln -sfn "$packages/z3" "$venv/z3"
+  ln -sfn "$packages/onnx" "$venv/onnx"
+  ;;
+test)
+  program pkg-config pkgconf
+  program valgrind valgrind
+  install_missing
+  ;;
+lint)
   program clang-format clang-format
   program clang-tidy clang-tidy
   install_missing
-  exit 0
-fi
-
-program cc build-essential
-program flex flex
-program bison bison
-program protoc-c protobuf-c-compiler
-header protobuf-c/protobuf-c.h libprotobuf-c-dev
-header jansson.h libjansson-dev
-header sqlite3.h libsqlite3-dev
-header cmocka.h libcmocka-dev
-python3 -c 'import ensurepip, venv' 2>/dev/null || missing="$missing python3-venv"
-install_missing
-
-echo "setup: installing into $venv: $(grep -v '^#' requirements.txt | tr '\n' ' ')"
-[ -x "$venv/bin/python" ] || python3 -m venv "$venv"
-"$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r requirements.txt
-
-# Fixed names for Z3's header and library and for ONNX's .proto, whatever the version of Python.
-packages=$(cd "$venv" && echo lib/python*/site-packages)
-ln -sfn "$packages/z3" "$venv/z3"
-ln -sfn "$packages/onnx" "$venv/onnx"
+  ;;
+*)
+  [ "$1" != inductor ] || program c++ g++
+  install_missing
+  install_python "tools/requirements/$1.txt"
+  ;;
+esac
