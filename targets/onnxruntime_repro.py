@@ -1,7 +1,6 @@
 """Writes the stand-alone script of an ONNX Runtime finding. Whatever comes from the model enters it through `repr`."""
 
-import re
-
+from graftsmith_repro import array_literal
 from graftsmith_worker import NUMPY_DTYPES, Job, Tensor
 from onnxruntime_session import DTYPES, NUMPY_TYPES
 
@@ -77,12 +76,7 @@ sys.exit(1 if wrong else 0)
 def _literal(tensor: Tensor) -> str:
     if tensor.dtype not in NUMPY_DTYPES:
         return f"raw({DTYPES.index(tensor.dtype)}, {list(tensor.shape)}, {tensor.data!r})"
-    array = tensor.array().ravel()
-    if array.dtype.kind == "f":  # NumPy prints the fewest digits that give the value back.
-        items = "[" + re.sub("nan|inf", r"np.\g<0>", ", ".join(map(str, array))) + "]"
-    else:
-        items = repr(array.tolist())
-    return f"np.array({items}, {NUMPY_DTYPES[tensor.dtype]!r}).reshape({list(tensor.shape)})"
+    return array_literal(tensor.array())
 
 
 def script(job: Job, tolerances: dict[str, float], raw: bool) -> str:
