@@ -57,6 +57,7 @@ void cli_worker_options(cli *cli, cli_options *options, const char *target, gs_w
                          target ? target : "", target ? ")" : "")},
               {"--python", CLI_TEXT, &flags->python, "PATH", "the interpreter that has the compiler"},
               {"--memory", CLI_SIZE, &flags->memory, "SIZE", "the most memory that the compiler may take, such as 8G"},
+              {"--gpus", CLI_COUNT, &flags->gpus, "N", "compile for CUDA, and spread the workers over N devices"},
               {"--test-timeout", CLI_DURATION, &flags->seconds, "TIME", "how long one compilation and run may take"});
 }
 
@@ -83,6 +84,9 @@ static bool load_patterns(cli *cli, const cli_generator_flags *flags, gs_unit *u
     return false;
   if (!flags->patterns.count && !unit->patterns.count &&
       !gs_load_builtin(cli->arena, "patterns/onnxruntime/", unit, &cli->diags))
+    return false;
+  if (!flags->patterns.count && flags->worker.gpus &&
+      !gs_load_builtin(cli->arena, gs_format(cli->arena, "patterns/%s-cuda/", flags->worker.target), unit, &cli->diags))
     return false;
   return unit->patterns.count || gs_error(&cli->diags, GS_NOWHERE, "--patterns: there is no pattern in %s",
                                           gs_join(cli->arena, &flags->patterns, ", "));

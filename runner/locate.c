@@ -11,6 +11,7 @@
 
 #include "frontend/builtin.h"
 #include "ir/file.h"
+#include "runner/gpu.h"
 
 #define TARGETS "targets/"
 #define WORKER_SUFFIX "_worker.py"
@@ -46,19 +47,34 @@ static const char *python_in(gs_arena *arena, const char *stem, const char *name
   return access(common, X_OK) == 0 ? common : NULL;
 }
 
-static const char *project_python(gs_arena *arena, const char *name) {
+// The folder above the program's: PREFIX, if it is installed. NULL when that cannot be told.
+static const char *program_prefix(gs_arena *arena) {
   char program[PATH_MAX] = "";
   if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
     return NULL;
-  const char *folder = gs_parent_folder(arena, gs_parent_folder(arena, program));
-  const char *installed = python_in(arena, gs_format(arena, "%s/lib/graftsmith/venv", folder), name);
-  if (installed)
-    return installed;
-  // The deepest programs of a checkout are in build/sanitize/tests/unit.
-  for (int depth = 0; depth < 4; depth++, folder = gs_parent_folder(arena, folder))
+  return gs_parent_folder(arena, gs_parent_folder(arena, program));
+}
+
+// The deepest programs of a checkout are in build/sanitize/tests/unit.
+static const char *checkout(gs_arena *arena) {
+  const char *folder = program_prefix(arena);
+  for (int depth = 0; folder && depth < 4; depth++, folder = gs_parent_folder(arena, folder))
     if (gs_file_exists(gs_format(arena, "%s/" PROTOCOL_MODULE, folder)))
-      return python_in(arena, gs_format(arena, "%s/.venv", folder), name);
+      return folder;
   return NULL;
+}
+
+static const char *project_python(gs_arena *arena, const char *name) {
+  const char *prefix = program_prefix(arena), *sources = checkout(arena);
+  const char *installed = prefix ? python_in(arena, gs_format(arena, "%s/lib/graftsmith/venv", prefix), name) : NULL;
+  return installed || !sources ? installed : python_in(arena, gs_format(arena, "%s/.venv", sources), name);
+}
+
+static const char *install_command(gs_arena *arena, const char *name) {
+  const char *sources = variable("GRAFTSMITH_PYTHON") ? NULL : checkout(arena);
+  if (!sources || !gs_file_exists(gs_format(arena, "%s/tools/requirements/%s.txt", sources, name)))
+    return NULL;
+  return gs_format(arena, "make target-%s, in %s", name, sources);
 }
 
 const char *gs_default_python(gs_arena *arena, const char *name) {
@@ -139,5 +155,7 @@ bool gs_locate_target(gs_arena *arena, const gs_worker_options *options, gs_loca
   if (!location->modules || !locate_script(arena, options->target ? options->target : "onnxruntime", location, diags))
     return false;
   location->python = options->python ? gs_strdup(arena, options->python) : gs_default_python(arena, location->name);
-  return true;
+  if (location->name && !options->python)
+    location->install = install_command(arena, location->name);
+  return !options->gpus || (location->gpu = gs_pick_gpu(arena, options->gpus, options->lane, diags));
 }

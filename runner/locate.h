@@ -8,6 +8,8 @@ typedef struct gs_location {
   const char *script;  // absolute
   const char *python;  // a path, or a name for PATH
   const char *modules; // the folder that holds the built-in scripts, and the cached descriptions
+  const char *gpu;     // its CUDA_VISIBLE_DEVICES; NULL for the CPU
+  const char *install; // the checkout's command that installs the target, or NULL
 } gs_location;
 
 // Unpacks the built-in scripts if they are not there yet.

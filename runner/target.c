@@ -35,9 +35,9 @@ static const char *cache_path(gs_arena *arena, const gs_location *location, cons
   gethostname(host, sizeof host - 1);
   const char *search = strchr(location->python, '/') ? getcwd(folder, sizeof folder) : getenv("PATH");
   const char *modules = getenv("PYTHONPATH");
-  const char *key = gs_format(arena, "%s\n%s\n%s\n%s\n%s\n%s", host, location->python, location->script,
-                              *location->python == '/' || !search ? "" : search, modules ? modules : "",
-                              gs_join(arena, &options->environment, "\n"));
+  const char *key = gs_format(arena, "%s\n%s\n%s\n%s\n%s\n%s\n%s", host, location->gpu ? "cuda" : "cpu",
+                              location->python, location->script, *location->python == '/' || !search ? "" : search,
+                              modules ? modules : "", gs_join(arena, &options->environment, "\n"));
   return gs_format(arena, "%s/description-%016" PRIx64 ".json", location->modules, gs_hash_string(key));
 }
 
@@ -137,6 +137,10 @@ const gs_target *gs_describe_target(gs_arena *arena, const gs_worker_options *op
   gs_arena *scratch = gs_arena_new(arena);
   const json_t *description = description_of(scratch, options, &location, diags);
   const gs_target *target = description ? read_target(arena, &location, description, rules, diags) : NULL;
+  if (target && options->gpus && !gs_same(gs_member_string(scratch, description, "device"), "cuda")) {
+    gs_error(diags, GS_NOWHERE, "--gpus: the worker of %s runs on the CPU alone", target->name);
+    target = NULL;
+  }
   gs_arena_free(scratch);
   return target;
 }

@@ -19,6 +19,7 @@ enum { ATTEMPTS = 5, LAST_LINES = 6 };
 // One script in one interpreter.
 typedef struct service {
   gs_strings command, environment;
+  const char *install; // a better command than the script's own, or NULL
   gs_process process;
   double seconds; // for one job, as the script suggests
   bool used;      // this process has had a request
@@ -44,7 +45,8 @@ static service service_new(gs_arena *arena, const gs_worker *worker, const gs_lo
                            const gs_worker_options *options) {
   static const char *const settings[] = {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1",
                                          "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1"};
-  service made = {.process = {.memory = options->memory, .cancelled = &worker->cancelled}};
+  service made = {.install = location->install,
+                  .process = {.memory = options->memory, .cancelled = &worker->cancelled}};
   GS_EACH (word, options->launcher)
     GS_PUSH(arena, &made.command, gs_strdup(arena, *word));
   GS_PUSH(arena, &made.command, location->python);
@@ -54,6 +56,9 @@ static service service_new(gs_arena *arena, const gs_worker *worker, const gs_lo
   const char *path = getenv("PYTHONPATH");
   GS_PUSH(arena, &made.environment,
           gs_format(arena, "PYTHONPATH=%s%s%s", location->modules, path && *path ? ":" : "", path ? path : ""));
+  GS_PUSH(arena, &made.environment, options->gpus ? "GRAFTSMITH_DEVICE=cuda" : "GRAFTSMITH_DEVICE=cpu");
+  if (options->gpus)
+    GS_PUSH(arena, &made.environment, gs_format(arena, "CUDA_VISIBLE_DEVICES=%s", location->gpu));
   GS_EACH (setting, options->environment)
     GS_PUSH(arena, &made.environment, gs_strdup(arena, *setting));
   return made;
@@ -105,10 +110,10 @@ static failure give_up(gs_arena *arena, service *server, gs_transfer transfer, d
 }
 
 // NULL if the greeting is in order.
-static const char *greeting_problem(gs_arena *arena, const json_t *greeting) {
+static const char *greeting_problem(gs_arena *arena, const service *server, const json_t *greeting) {
   json_int_t version = json_integer_value(json_object_get(greeting, "protocol"));
   const char *missing = gs_member_string(arena, greeting, "missing");
-  const char *install = gs_member_string(arena, greeting, "install");
+  const char *install = server->install ? server->install : gs_member_string(arena, greeting, "install");
   if (version < 1 || version > GS_PROTOCOL_VERSION)
     return gs_format(arena, "it speaks protocol %lld, and this Graftsmith speaks %d", version, GS_PROTOCOL_VERSION);
   if (missing)
@@ -127,7 +132,7 @@ static bool launch(gs_arena *arena, service *server, failure *failed) {
     gs_transfer transfer = gs_receive_message(arena, &server->process, &greeting);
     if (transfer != GS_TRANSFERRED) {
       *failed = give_up(arena, server, transfer, PATIENT_SECONDS);
-    } else if ((failed->message = greeting_problem(arena, greeting.header))) {
+    } else if ((failed->message = greeting_problem(arena, server, greeting.header))) {
       gs_process_stop(arena, &server->process, 0, NULL);
     } else {
       double seconds = json_number_value(json_object_get(greeting.header, "seconds"));

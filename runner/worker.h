@@ -10,6 +10,8 @@ typedef struct gs_worker_options {
   double seconds;         // for one run; 0 for the default
   gs_strings launcher;    // words in front of the interpreter, such as valgrind and its options
   gs_strings environment; // NAME=value
+  uint64_t gpus;          // how many devices the workers share; 0 for the CPU
+  uint64_t lane;          // which of several workers this is; it gets device `lane % gpus`
 } gs_worker_options;
 
 // Settings that switch off something that is lossy by design. Values that differ only without them are no bug.

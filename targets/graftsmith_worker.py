@@ -25,6 +25,7 @@ PROTOCOL = 1
 CHANNEL = 3
 PR_SET_PDEATHSIG = 1
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
+DEVICE = os.environ.get("GRAFTSMITH_DEVICE", "cpu")  # "cuda" with --gpus: the one device that is visible
 Header = dict[str, Any]
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -126,6 +127,7 @@ class Description:
     declarations: str = ""  # `kernel` and `corner` declarations; with no kernel at all, every operator is supported
     excuses: list[Excuse] = field(default_factory=list)
     opt_ins: dict[str, str] = field(default_factory=dict)  # config that switches on passes which are off by default
+    device: str = "cpu"  # DEVICE, if the worker honours it
 
 
 @dataclass

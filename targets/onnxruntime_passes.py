@@ -12,7 +12,7 @@ from functools import cache
 from typing import IO, Any
 
 import onnxruntime as ort
-from graftsmith_worker import Job, forget_printed, printed
+from graftsmith_worker import DEVICE, Job, forget_printed, printed
 from onnxruntime_session import one_node_model, open_session
 
 # The rules of each group in running order, with the minor version that brought them, if that is after 1.16.
@@ -40,15 +40,10 @@ NEWER_TRANSFORMERS = """
     WeightBiasQuantization WhereDummyDq"""
 # These run even with optimisation off, so only a log shows them.
 ALWAYS_ON = "CastFloat16Transformer EnsureUniqueDQForNodeUnit RemoveDuplicateCastTransformer"
-# These need another provider, or session options that a test cannot set.
-OUT_OF_REACH = {
-    "BiasDropoutFusion",
-    "BiasSoftmaxFusion",
-    "FreeDimensionOverrideTransformer",
-    "GroupQueryAttentionFusion",
-    "MatMulActivationFusion",
-    "MemcpyTransformer",
-}
+CUDA_ONLY = {"BiasDropoutFusion", "BiasSoftmaxFusion", "GroupQueryAttentionFusion"}
+# These need another provider or session options that a test cannot set, or cannot be switched off.
+OUT_OF_REACH = {"FreeDimensionOverrideTransformer", "MatMulActivationFusion", "MemcpyTransformer"}
+OUT_OF_REACH |= set() if DEVICE == "cuda" else CUDA_ONLY
 # When these change the graph the others run again, and so act later.
 RUN_AGAIN_AFTER = {"FuseFp16InitializerToFp32NodeTransformer"}
 # It orders its nodes by their addresses, so results can be compared only with it off.

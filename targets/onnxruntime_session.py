@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from graftsmith_worker import NUMPY_DTYPES
+from graftsmith_worker import DEVICE, NUMPY_DTYPES
 from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
 # By their number in TensorProto.
@@ -12,6 +12,10 @@ complex128 bfloat16 float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz uint4 
 int2""".split()  # noqa: SIM905
 NUMPY_TYPES = {f"tensor({name})" for name in NUMPY_DTYPES}
 INFO, FATAL = 1, 4
+CUDA = "CUDAExecutionProvider"
+# TF32 is lossy by design, and timing the convolution algorithms picks another one each time.
+CUDA_OPTIONS = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
+PROVIDERS = [*([(CUDA, CUDA_OPTIONS)] if DEVICE == "cuda" else []), "CPUExecutionProvider"]
 
 
 def open_session(
@@ -32,9 +36,17 @@ def open_session(
         options.graph_optimization_level = GraphOptimizationLevel.ORT_DISABLE_ALL
     for key, value in (config or {}).items():
         options.add_session_config_entry(key, value)
-    return InferenceSession(
-        model, options, providers=["CPUExecutionProvider"], disabled_optimizers=set(disabled), enable_fallback=0
-    )
+    return InferenceSession(model, options, providers=PROVIDERS, disabled_optimizers=set(disabled), enable_fallback=0)
+
+
+def check_provider() -> None:
+    """A provider that is absent or does not load is only warned of, and the CPU would be tested in its place."""
+    try:
+        providers = open_session(one_node_model("Relu", [("float", [1])], 13)).get_providers()
+    except Exception as error:
+        raise ImportError(f"the CUDA provider does not start: {error}") from None
+    if CUDA not in providers:
+        raise ImportError("this onnxruntime has no CUDA provider that loads")
 
 
 def _varint(number: int) -> bytes:

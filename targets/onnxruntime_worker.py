@@ -1,10 +1,11 @@
-"""ONNX Runtime's CPU provider, from version 1.16. It needs onnxruntime and NumPy alone."""
+"""ONNX Runtime's CPU or CUDA provider, from version 1.16. It needs onnxruntime and NumPy alone."""
 
 import ctypes
 import math
 from typing import Any
 
 from graftsmith_worker import (
+    DEVICE,
     NUMPY_DTYPES,
     Description,
     Excuse,
@@ -18,13 +19,16 @@ from graftsmith_worker import (
     serve,
 )
 
-with needs("onnxruntime"):
+with needs("onnxruntime-gpu" if DEVICE == "cuda" else "onnxruntime"):
     import numpy as np
     import onnxruntime as ort
     import onnxruntime_kernels as kernels
     import onnxruntime_passes as passes
     import onnxruntime_repro as repro
-    from onnxruntime_session import DTYPES, NUMPY_TYPES, open_session
+    from onnxruntime_session import DTYPES, NUMPY_TYPES, check_provider, open_session
+
+    if DEVICE == "cuda":
+        check_provider()
 
 DEQUANTISERS = ["DequantizeLinear", "com.microsoft.DequantizeLinear"]
 EXCUSES = [
@@ -89,7 +93,7 @@ def run(session: Any, job: Job) -> list[Tensor]:
 
 
 class OnnxRuntime(Worker):
-    forks = True
+    forks = DEVICE == "cpu"
 
     def describe(self) -> Description:
         opset, ir_version = kernels.newest_versions()
@@ -104,6 +108,7 @@ class OnnxRuntime(Worker):
             declarations=kernels.declarations(opset),
             excuses=EXCUSES,
             opt_ins=dict.fromkeys(passes.OPT_IN_KEYS, "1"),
+            device=DEVICE,
         )
 
     def compile(self, job: Job) -> Program:

@@ -68,6 +68,7 @@ bool gs_campaign_settings(gs_arena *arena, const gs_campaign *campaign, gs_setti
       {"graftsmith", GS_VERSION},
       {"target", campaign->target->name},
       {"target_version", campaign->target->version},
+      {"device", campaign->worker->gpus ? "cuda" : ""},
       {"seed", gs_format(arena, "%" PRIu64, options->seed)},
       {"shards", gs_format(arena, "%" PRIu64, campaign->shards)},
       {"near_misses", gs_format(arena, "%.15g", options->near_misses)},
