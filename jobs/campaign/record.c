@@ -34,6 +34,7 @@ static void mark_test(gs_test_record *record, const gs_test *test) {
 
 static void mark_passes(gs_test_record *record, const gs_strings *fired) {
   gs_strings earlier = {0};
+  uint64_t path = 0;
   GS_EACH (pass, *fired) {
     GS_EACH (before, earlier)
       if (!gs_same(*before, *pass))
@@ -41,7 +42,10 @@ static void mark_passes(gs_test_record *record, const gs_strings *fired) {
     if (!gs_contains(&earlier, *pass))
       GS_PUSH(record->evidence, &earlier, *pass);
     mark(record, GS_TALLY_PASS, *pass);
+    path = gs_hash_mix(path, gs_hash_string(*pass));
   }
+  if (fired->count)
+    mark(record, GS_TALLY_PATH, gs_format(record->evidence, "%016" PRIx64, path));
 }
 
 // Sets the record's category and signature if there is something to examine. Returns the name of the result.
@@ -75,7 +79,9 @@ static bool open_lane(gs_lane *lane, gs_diags *diags) {
   if (!lane->solver)
     lane->solver = gs_solver_new(lane->arena);
   if (!lane->bench.worker) {
-    lane->bench = (gs_bench){gs_worker_start(lane->arena, campaign->worker, diags), campaign->target,
+    gs_worker_options *worker = gs_duplicate(lane->arena, campaign->worker, 1, sizeof *worker);
+    worker->lane = lane->number;
+    lane->bench = (gs_bench){gs_worker_start(lane->arena, worker, diags), campaign->target,
                              campaign->generator_options->rules, campaign->disabled};
     lane->worker = lane->bench.worker;
   }

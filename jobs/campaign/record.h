@@ -3,11 +3,12 @@
 
 #include "jobs/campaign/campaign.h"
 
-// What one thread works with. The first three are given; the thread starts the rest when it first needs them.
+// What one thread works with. The first four are given; the thread starts the rest when it first needs them.
 typedef struct gs_lane {
   const gs_campaign *campaign;
   const char *scratch; // a folder
   gs_arena *arena;
+  size_t number;
   gs_solver *solver;
   gs_bench bench;
   _Atomic(gs_worker *) worker; // the bench's, for other threads to cancel

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -37,6 +39,21 @@ gs_strings gs_split_lines(gs_arena *arena, const char *text) {
     GS_PUSH(arena, &lines, gs_strndup(arena, text, size));
   }
   return lines;
+}
+
+uint64_t gs_store_count_paths(gs_arena *arena, gs_store *store) {
+  const char *sql =
+      "SELECT count(*), max(name) FROM (SELECT DISTINCT name FROM tallies WHERE kind = ? ORDER BY 1 LIMIT ?)";
+  sqlite3_stmt *row = gs_query(store->database, sql, "ti", GS_TALLY_PATH, (uint64_t)GS_KEPT_PATHS);
+  uint64_t count = 0;
+  while (gs_next_row(store->database, row)) {
+    count = gs_column_number(row, 0);
+    // Hashes are spread evenly, so the range that the smallest fill tells how many there are.
+    double range = ((double)strtoull(gs_column_text(arena, row, 1), NULL, 16) + 1) * 0x1p-64;
+    if (count == GS_KEPT_PATHS)
+      count = (uint64_t)fmin(fmax((GS_KEPT_PATHS - 1) / range, GS_KEPT_PATHS), 0x1p62);
+  }
+  return count;
 }
 
 // Settings

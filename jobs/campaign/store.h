@@ -15,10 +15,14 @@
 #define GS_TALLY_RESULT "result"       // how a test ended
 #define GS_TALLY_PASS "pass"           // tests in which it fired
 #define GS_TALLY_PAIR "pair"           // "A > B": tests in which A fired before B
+#define GS_TALLY_PATH "path"           // a hash, in hexadecimal, of all the passes that fired in a test, in order
 #define GS_TALLY_PATTERN "pattern"     // tests that hold it
 #define GS_TALLY_NEAR_MISS "near_miss" // tests with that kind of near miss
 #define GS_TALLY_FINDING "finding"     // tests that fell into the bucket
 #define GS_TALLY_INVALID "invalid"     // likewise, of tests that the unoptimised compiler refused
+
+// Of the paths, a shard keeps this many: those with the smallest hashes.
+#define GS_KEPT_PATHS 2048
 
 // Results other than those of gs_result_name.
 #define GS_RESULT_SKIPPED "skipped"         // no pattern fitted, so there was no test
@@ -63,6 +67,9 @@ gs_settings gs_store_settings(gs_arena *arena, gs_store *store);
 const char *gs_setting_value(const gs_settings *settings, const char *key); // "" when absent
 // Reports each setting in which the store differs from `settings`, which are those of `whose`.
 bool gs_store_check_settings(gs_arena *arena, gs_store *store, const gs_settings *settings, const char *whose);
+
+// How many distinct paths there were. From GS_KEPT_PATHS on it is an estimate, with a standard error of 2.2%.
+uint64_t gs_store_count_paths(gs_arena *arena, gs_store *store);
 
 // A list, such as the setting "disabled", is stored as lines. Empty lines are left out.
 gs_strings gs_split_lines(gs_arena *arena, const char *text);
