@@ -13,12 +13,14 @@ typedef struct test_flags {
   gs_strings against, known;
   gs_worker_options worker;
   uint64_t seed, rounds, mutants;
-  bool no_known, verbose;
+  bool no_known, verbose, inference;
 } test_flags;
 
 static bool load_side(cli *cli, const test_flags *flags, const char *name, gs_rules_test *test) {
   gs_side side = {.options = flags->worker, .use_known = !flags->no_known};
   side.options.target = name;
+  if (flags->inference)
+    GS_PUSH(cli->arena, &side.config, (gs_setting){"outputs", "types"});
   side.target = gs_describe_target(cli->arena, &side.options, test->subjects.items[0].book, &cli->diags);
   if (!side.target || !gs_builtin_rulings(cli->arena, side.target->name, &side.known, &cli->diags))
     return false;
@@ -164,6 +166,7 @@ static int run(cli *cli) {
       {"--against", CLI_TEXTS, &flags.against, "X", "onnx (its checker and inference), or a target; may be repeated"},
       {"--python", CLI_TEXT, &flags.worker.python, "PATH", "the interpreter that has it"},
       {"--test-timeout", CLI_DURATION, &flags.worker.seconds, "TIME", "for one case"},
+      {"--inference", CLI_FLAG, &flags.inference, NULL, "ask TVM only for the types that it infers; run nothing"},
       {"--seed", CLI_COUNT, &flags.seed, "S", "the random seed (default 0)"},
       {"--rounds", CLI_COUNT, &flags.rounds, "N", "cases for each side of each condition (default 1)"},
       {"--known", CLI_TEXTS, &flags.known, "FILE", "a further list of known disagreements"},

@@ -14,7 +14,8 @@ void cli_rule_options(cli *cli, cli_options *options, cli_rule_flags *flags) {
   flags->threads = cores < 1 ? 1 : cores > DEFAULT_THREADS ? DEFAULT_THREADS : (uint64_t)cores;
   const char *ranks = gs_format(cli->arena, "the highest rank of an input (default %d)", (int)flags->max_rank);
   CLI_OPTIONS(cli, options, {"--rules", CLI_TEXTS, &flags->paths, "PATH", "the same as a PATH"},
-              {"--op", CLI_TEXTS, &flags->ops, "NAME", "only this operator; may be repeated"},
+              {"--op", CLI_TEXTS, &flags->ops, "NAME",
+               "only this operator, or with NAME* those that start so; may be repeated"},
               {"--opset", CLI_COUNT, &flags->opset, "N", "only this version of an operator's domain"},
               {"--max-rank", CLI_COUNT, &flags->max_rank, "N", ranks},
               {"--threads", CLI_COUNT, &flags->threads, "N", "default: one a core, up to 8"});
@@ -29,9 +30,22 @@ static const gs_rulebook *load_book(cli *cli, const gs_strings *paths, const gs_
   return loaded && gs_rulebook_add(book, &unit, &cli->diags) ? book : NULL;
 }
 
+static bool is_named(const char *op, const char *wanted) {
+  size_t length = strlen(wanted);
+  return length && wanted[length - 1] == '*' ? !strncmp(op, wanted, length - 1) : gs_same(op, wanted);
+}
+
+static bool names_any(const gs_strings *wanted, const gs_strings *ops) {
+  GS_EACH (name, *wanted)
+    GS_EACH (op, *ops)
+      if (is_named(*op, *name))
+        return true;
+  return false;
+}
+
 static bool has_operators(cli *cli, const gs_strings *wanted, const gs_strings *ops) {
   GS_EACH (op, *wanted) {
-    if (gs_contains(ops, *op))
+    if (names_any(&(gs_strings){op, 1}, ops))
       continue;
     gs_error(&cli->diags, GS_NOWHERE, "there is no rule for operator '%s'", *op);
     if (gs_closest(*op, ops))
@@ -72,7 +86,7 @@ bool cli_load_subjects(cli *cli, const cli_rule_flags *flags, const gs_strings *
   if (!has_operators(cli, &flags->ops, &ops))
     return false;
   GS_EACH (op, ops)
-    if (!flags->ops.count || gs_contains(&flags->ops, *op))
+    if (!flags->ops.count || names_any(&flags->ops, &(gs_strings){op, 1}))
       select_subjects(cli, flags, book, *builtin, *op, subjects);
   if (!subjects->count)
     return gs_error(&cli->diags, GS_NOWHERE, "there is no rule%s%s%s", paths.count ? " in " : "",

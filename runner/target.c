@@ -78,13 +78,14 @@ static void read_excuses(gs_arena *arena, const json_t *list, gs_target *target)
   }
 }
 
-// A target that declares no kernel supports every operator that has a rule.
+// A target that declares no kernel supports every operator that has a rule, except Relax's, which only TVM knows.
 static void assume_every_kernel(gs_arena *arena, const gs_rulebook *rules, gs_unit *unit) {
   GS_EACH (rule, unit->rules)
     if ((*rule)->kind == GS_RULE_KERNEL)
       return;
   gs_rule *kernel = GS_NEW(arena, gs_rule);
   *kernel = (gs_rule){.kind = GS_RULE_KERNEL, .ops = gs_rulebook_ops(arena, rules, GS_RULE_SHAPES)};
+  GS_KEEP(op, kernel->ops, !gs_starts_with(*op, "relax."));
   GS_PUSH(arena, &unit->rules, kernel);
 }
 

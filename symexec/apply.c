@@ -154,7 +154,23 @@ static void add_risk(gs_eval *eval, const gs_clause *clause) {
   GS_PUSH(eval->path->arena, &eval->exec->risks, (gs_risk){eval->call->node, clause});
 }
 
+static void bound_output(gs_eval *eval, gs_fact *fact, double low, double high);
+
+// The items are shared with other facts, so copies are bounded.
+static void bound_items(gs_eval *eval, gs_fact *sequence, double low, double high) {
+  size_t count = sequence->values.list.count;
+  gs_val *items = GS_ARRAY(eval->path->arena, gs_val, count);
+  for (size_t i = 0; i < count; i++) {
+    gs_fact *item = gs_duplicate(eval->path->arena, sequence->values.list.items[i].fact, 1, sizeof *item);
+    bound_output(eval, item, low, high);
+    items[i] = gs_fact_val(item);
+  }
+  sequence->values = gs_list_val(items, count);
+}
+
 static void bound_output(gs_eval *eval, gs_fact *fact, double low, double high) {
+  if (fact->kind == GS_TYPE_SEQUENCE && fact->values.kind == GS_VAL_LIST)
+    bound_items(eval, fact, low, high);
   if (fact->kind != GS_TYPE_TENSOR || fact->dtype.node ||
       (fact->values.kind == GS_VAL_LIST && gs_bound_by_contents(fact)))
     return;

@@ -27,10 +27,10 @@ class Declaration(NamedTuple):
 def declarations(word: str) -> Iterator[Declaration]:
     """Those that start with `word`. Each goes on until the next line that is not indented."""
     pattern = re.compile(rf"^{word} ([\w.,\s]+?)\s+since (\d+)(?: until (\d+))?(.*(?:\n .*)*)", re.M)
-    for path in sorted(RULES.glob("*.gs")):
+    for path in sorted(RULES.rglob("*.gs")):
         for names, since, until, rest in pattern.findall(path.read_text()):
             for name in re.split(r",\s*", names):
-                yield Declaration(name, int(since), until, path.name, "\n  value " in rest)
+                yield Declaration(name, int(since), until, str(path.relative_to(RULES)), "\n  value " in rest)
 
 
 def by_operator(word: str) -> dict[str, list[Declaration]]:

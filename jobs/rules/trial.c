@@ -51,7 +51,7 @@ static gs_tensor filled(gs_arena *arena, const gs_node *node, const gs_value *in
 // Indices are 0 and everything else is 1; or, if `swapped`, the other way round.
 static gs_outcome run_case(gs_arena *arena, const gs_bench *bench, const gs_subject *subject, const gs_model *model,
                            bool swapped) {
-  gs_test test = {.model = gs_copy_model(arena, model)};
+  gs_test test = {.model = gs_copy_model(arena, model), .config = bench->side->config};
   if (model->ir_version > bench->side->target->support.newest_ir_version)
     test.model->ir_version = bench->side->target->support.newest_ir_version;
   GS_EACH (input, model->graph.inputs)

@@ -9,6 +9,7 @@
 typedef struct gs_side {
   gs_worker_options options;
   const gs_target *target;
+  gs_settings config; // of every case
   gs_rulings known;
   bool use_known; // false: neither `known` nor the target's corners excuse anything
 } gs_side;

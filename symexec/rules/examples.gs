@@ -10,3 +10,7 @@ def examples_Einsum_equation = [
 
 # No rule reads a locale, but a runtime needs one that exists. This is the one that every machine has.
 def examples_StringNormalizer_locale = ["C"]
+
+def examples_einsum_subscripts = [
+  "i->", "ii->i", "ij->ji", "ij->j", "i,i", "i,j", "ij,jk", "ij,jk->ik", "ij,ij->ij", "bij,bjk->bik", "...i->...",
+  "...ij,...jk->...ik", "i->j", "i->ii"]

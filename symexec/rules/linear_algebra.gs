@@ -22,8 +22,11 @@ def gemm_shape(A, B, c, transA, transB) = Y
 
 rule Det since 11 (T[B..., M, M] x) => (T[B...] y)
 
-# Labels are character codes. A label of size 1 broadcasts, as in numpy.
 rule Einsum since 12 <string equation> (T[] xs...) => (T[Y...] y)
+  let Y = einsum_shape(equation, xs)
+
+# Labels are character codes. A label of size 1 broadcasts, as in numpy.
+def einsum_shape(equation, xs) = Y
   let sides = split(equation, "->")
   require len(sides) <= 2 else "the equation has more than one arrow"
   let terms = [einsum_term(text) for text in split(sides[0], ",")]

@@ -1,12 +1,12 @@
 # Operators that work on each element alone.
 
-ranges Neg (x) => (y)
+ranges Neg, relax.negative (x) => (y)
   range y = [-high(x), -low(x)]
 
-ranges Abs (x) => (y)
+ranges Abs, relax.abs (x) => (y)
   range y = magnitudes(bounds(x))
 
-ranges Sign (x) => (y)
+ranges Sign, relax.sign (x) => (y)
   range y = [low(x) > 0 ? 1 : low(x) == 0 ? 0 : -1, high(x) < 0 ? -1 : high(x) == 0 ? 0 : 1]
 
 ranges Floor, Ceil, Round (x) => (y)
@@ -19,24 +19,24 @@ ranges Reciprocal (x) => (y)
   prefer excludes_zero(x) else "the input may be 0"
   range y = over([1.0, 1.0], bounds(x))
 
-ranges Sqrt (x) => (y)
+ranges Sqrt, relax.sqrt (x) => (y)
   prefer low(x) >= 0 else "the input may be negative"
   range y = [sqrt(max(low(x), 0.0)), sqrt(max(high(x), 0.0))]
 
-ranges Exp (x) => (y)
+ranges Exp, relax.exp (x) => (y)
   range y = [exp(low(x)), exp(high(x))]
 
-ranges Log (x) => (y)
+ranges Log, relax.log (x) => (y)
   prefer low(x) > 0 else "the input may be 0 or negative"
   range y = low(x) > 0 ? [log(low(x)), log(high(x))] : [-745, log(max(high(x), 1.0))]
 
-ranges Sin (x) => (y)
+ranges Sin, relax.sin (x) => (y)
   range y = low(x) > 0 && high(x) < 3.1 ? [min(low(x), 3.1 - high(x), 1.0) / 2, 1] : [-1, 1]
 
-ranges Cos (x) => (y)
+ranges Cos, relax.cos (x) => (y)
   range y = [max(1 - peak(x) * peak(x) / 2, -1.0), 1]
 
-ranges Tan (x) => (y)
+ranges Tan, relax.tan (x) => (y)
   range y = peak(x) <= 1.5 ? [low(x) >= 0 ? low(x) : -14.2, high(x) <= 0 ? high(x) : 14.2] : unknown
 
 ranges Asin, Acos (x) => (y)
@@ -49,31 +49,31 @@ ranges Atan, Asinh, Softsign (x) => (y)
   range y = [low(x) >= 0 ? tanh(low(x) / 2) / 2 : max(low(x), -most),
              high(x) <= 0 ? tanh(high(x) / 2) / 2 : min(high(x), most)]
 
-ranges Sinh (x) => (y)
+ranges Sinh, relax.sinh (x) => (y)
   range y = [(exp(v) - exp(-v)) / 2 for v in bounds(x)]
 
-ranges Cosh (x) => (y)
+ranges Cosh, relax.cosh (x) => (y)
   range y = [1, exp(peak(x))]
 
-ranges Acosh (x) => (y)
+ranges Acosh, relax.acosh (x) => (y)
   prefer low(x) >= 1 else "the input may be below 1"
   range y = [0, log(max(high(x), 1.0)) + 0.7]
 
-ranges Atanh (x) => (y)
+ranges Atanh, relax.atanh (x) => (y)
   prefer peak(x) < 1 else "the input may lie outside (-1, 1)"
   range y = either_sign(peak(x) < 1 ? log(2 / (1 - peak(x))) / 2 : 19.0)
 
-ranges Erf (x) => (y)
+ranges Erf, relax.erf (x) => (y)
   range y = [low(x) >= 0 ? tanh(low(x)) : -1, high(x) <= 0 ? tanh(high(x)) : 1]
 
-ranges Tanh (x) => (y)
+ranges Tanh, relax.tanh (x) => (y)
   range y = [tanh(low(x)), tanh(high(x))]
 
 # Implementations give exactly 0 long before the function underflows.
-ranges Sigmoid (x) => (y)
+ranges Sigmoid, relax.sigmoid (x) => (y)
   range y = [low(x) < -9 ? 0 : logistic(low(x)), logistic(high(x))]
 
-ranges Relu (x) => (y)
+ranges Relu, relax.nn.relu (x) => (y)
   range y = [max(low(x), 0.0), max(high(x), 0.0)]
 
 ranges ThresholdedRelu (x) => (y)
@@ -81,10 +81,10 @@ ranges ThresholdedRelu (x) => (y)
 
 def leaky(x, Slope) = low(x) >= 0 ? bounds(x) : hull([0.0, max(high(x), 0.0)], times([low(x), 0.0], Slope))
 
-ranges LeakyRelu <float alpha = 0.01> (x) => (y)
+ranges LeakyRelu, relax.nn.leakyrelu <float alpha = 0.01> (x) => (y)
   range y = leaky(x, [alpha, alpha])
 
-ranges PRelu (x, slope) => (y)
+ranges PRelu, relax.nn.prelu (x, slope) => (y)
   range y = leaky(x, bounds(slope))
 
 def exponential_unit(x, alpha) = low(x) >= 0 ? bounds(x) : hull([0.0, max(high(x), 0.0)], ordered(-alpha, 0.0))
@@ -96,7 +96,7 @@ ranges Celu <float alpha = 1.0> (x) => (y)
   prefer alpha > 0 else "alpha is not positive"
   range y = alpha > 0 ? exponential_unit(x, alpha) : unknown
 
-ranges Selu <float alpha = 1.6733, float gamma = 1.0508> (x) => (y)
+ranges Selu, relax.nn.selu <float alpha = 1.6733, float gamma = 1.0508> (x) => (y)
   range y = times_by(with_zero(exponential_unit(x, alpha)), gamma)
 
 ranges HardSigmoid <float alpha = 0.2, float beta = 0.5> (x) => (y)
@@ -108,7 +108,7 @@ ranges Softplus (x) => (y)
 # The input times a gate between 0 and 1, which closes for negative inputs.
 def gated(X) = [X[0] >= 0 ? X[0] / 2 : max(X[0], -0.4), max(X[1], 0.0)]
 
-ranges Gelu, HardSwish, Mish, com.microsoft.Gelu (x) => (y)
+ranges Gelu, HardSwish, Mish, com.microsoft.Gelu, relax.nn.gelu, relax.nn.gelu_tanh (x) => (y)
   range y = gated(bounds(x))
 
 ranges com.microsoft.BiasGelu, com.microsoft.FastGelu (x, bias?) => (y)
@@ -136,18 +136,18 @@ def cast_bounds(x, T) =
     : is_integer(T) ? [trunc(v) for v in loosely(x)]
     : bounds(x)
 
-ranges Cast, CastLike (x) => (y)
+ranges Cast, CastLike, relax.astype (x) => (y)
   require dtype(x) != string || dtype(y) == string || has_values(x) else "a string may not be a number"
   prefer cast_is_defined(x, dtype(y)) else "a value may not fit the integer dtype, and the result is then undefined"
   range y = cast_bounds(x, dtype(y))
 
-ranges Add (a, b) => (y)
+ranges Add, relax.add (a, b) => (y)
   range y = plus(bounds(a), bounds(b))
 
-ranges Sub (a, b) => (y)
+ranges Sub, relax.subtract (a, b) => (y)
   range y = minus(bounds(a), bounds(b))
 
-ranges Mul (a, b) => (y)
+ranges Mul, relax.multiply (a, b) => (y)
   range y = a == b ? squares(bounds(a)) : times(bounds(a), bounds(b))
 
 # Narrower integers are divided as 32-bit ones.
@@ -157,7 +157,7 @@ def can_divide(a, b) = true
   require !whole || bits(dtype(a)) < 32 || low(a) > lowest(dtype(a)) || low(b) > -1 || high(b) < -1
       else "the lowest integer may be divided by -1"
 
-ranges Div (a, b) => (y)
+ranges Div, relax.divide (a, b) => (y)
   require can_divide(a, b)
   prefer excludes_zero(b) else "the divisor may be 0"
   let Y = over(bounds(a), bounds(b))
@@ -172,7 +172,7 @@ ranges Mod <int fmod = 0> (a, b) => (y)
 
 def powers(X, E) = extremes([pow(X[0], E[0]), pow(X[0], E[1]), pow(X[1], E[0]), pow(X[1], E[1])])
 
-ranges Pow (x, e) => (y)
+ranges Pow, relax.power (x, e) => (y)
   let fixed = low(e) == high(e) && low(e) == floor(low(e))
   prefer low(x) >= 0 || fixed || is_integer(dtype(e)) else "a negative base may meet a fractional exponent"
   prefer low(e) >= 0 || excludes_zero(x) else "0 may meet a negative exponent"
@@ -182,10 +182,10 @@ ranges Pow (x, e) => (y)
       : low(x) < 0 && !even ? either_sign(Y[1])
       : is_integer(dtype(x)) ? [floor(Y[0]), Y[1]] : Y
 
-ranges Max (xs...) => (y)
+ranges Max, relax.maximum (xs...) => (y)
   range y = [max([low(x) for x in xs]), max([high(x) for x in xs])]
 
-ranges Min (xs...) => (y)
+ranges Min, relax.minimum (xs...) => (y)
   range y = [min([low(x) for x in xs]), min([high(x) for x in xs])]
 
 ranges Sum (xs...) => (y)
@@ -194,15 +194,15 @@ ranges Sum (xs...) => (y)
 ranges Mean (xs...) => (y)
   range y = hull_of(xs)
 
-ranges Where (condition, a, b) => (y)
+ranges Where, relax.where (condition, a, b) => (y)
   range y = low(condition) == 1 ? bounds(a) : high(condition) == 0 ? bounds(b) : hull(bounds(a), bounds(b))
 
 ranges BitShift <string direction> (x, amount) => (y)
   require high(amount) < bits(dtype(x)) else "a shift may be as wide as the dtype, and the result is then undefined"
   range y = [0, direction == "LEFT" ? high(x) * pow(2.0, high(amount)) : high(x)]
 
-ranges BitwiseAnd (a, b) => (y)
+ranges BitwiseAnd, relax.bitwise_and (a, b) => (y)
   range y = low(a) >= 0 && low(b) >= 0 ? [0, min(high(a), high(b))] : unknown
 
-ranges BitwiseOr, BitwiseXor (a, b) => (y)
+ranges BitwiseOr, BitwiseXor, relax.bitwise_or, relax.bitwise_xor (a, b) => (y)
   range y = low(a) >= 0 && low(b) >= 0 ? [0, high(a) + high(b)] : unknown

@@ -7,7 +7,7 @@ ranges Identity, Reshape, Flatten, Squeeze, Unsqueeze, Transpose, Expand, Tile, 
 ranges Trilu, CenterCropPad (x) => (y)
   range y = with_zero(bounds(x))
 
-ranges Split (x) => (ys...)
+ranges Split, relax.split (x) => (ys...)
   range ys = bounds(x)
 
 ranges Concat (xs...) => (y)

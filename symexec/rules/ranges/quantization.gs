@@ -2,12 +2,12 @@
 
 def centred(x, zero) = minus(bounds(x), bounds_or(zero, 0.0))
 
-ranges QuantizeLinear, com.microsoft.QuantizeLinear (x, step, zero?) => (y)
+ranges QuantizeLinear, com.microsoft.QuantizeLinear, relax.quantize (x, step, zero?) => (y)
   require !given(zero) || is_integer(dtype(y)) || peak(zero) == 0 else "only integers have a zero point other than 0"
   require low(step) > 0 || high(step) < 0 else "a scale of 0 has no defined result"
   prefer low(step) > 0 else "the scale may be 0 or negative"
 
-ranges DequantizeLinear, com.microsoft.DequantizeLinear (x, step, zero?) => (y)
+ranges DequantizeLinear, com.microsoft.DequantizeLinear, relax.dequantize (x, step, zero?) => (y)
   prefer low(step) > 0 else "the scale may be 0 or negative"
   require !given(zero) || (is_integer(dtype(x)) && dtype(x) != int32) || peak(zero) == 0
       else "only narrow integers have a zero point other than 0"

@@ -2,10 +2,10 @@
 
 def terms_of(x, y) = size(y) == 0 ? 0 : size(x) / size(y)
 
-ranges ReduceSum (x) => (y)
+ranges ReduceSum, relax.sum, relax.collapse_sum_like, relax.collapse_sum_to (x) => (y)
   range y = times_by(bounds(x), terms_of(x, y))
 
-ranges ReduceMean (x) => (y)
+ranges ReduceMean, relax.mean (x) => (y)
   prefer size(x) > 0 || size(y) == 0 else "the mean of nothing is undefined"
   range y = bounds(x)
 
@@ -18,7 +18,7 @@ ranges ReduceL2 (x) => (y)
 ranges ReduceSumSquare (x) => (y)
   range y = times_by(squares(bounds(x)), terms_of(x, y))
 
-ranges ReduceProd (x) => (y)
+ranges ReduceProd, relax.prod (x) => (y)
   let Y = powers(magnitudes(bounds(x)), repeat(real(terms_of(x, y)), 2))
   range y = low(x) >= 0 ? Y : either_sign(Y[1])
 
@@ -34,10 +34,10 @@ ranges CumSum (x, axis) => (y)
   require stays_within(axis, rank(x)) else "the axis may be out of range"
   range y = times_by(with_zero(bounds(x)), max([1, shape(x)...]))
 
-ranges Softmax (x) => (y)
+ranges Softmax, relax.nn.softmax (x) => (y)
   range y = [high(x) - low(x) < 9 ? exp(low(x) - high(x)) / real(max(size(x), 1)) : 0, 1]
 
-ranges LogSoftmax (x) => (y)
+ranges LogSoftmax, relax.nn.log_softmax (x) => (y)
   range y = [low(x) - high(x) - log(real(max(size(x), 1))), 0]
 
 ranges MaxPool (x) => (y, positions?)
@@ -50,7 +50,7 @@ ranges AveragePool <int count_include_pad = 0> (x) => (y)
 ranges LpPool, GlobalLpPool (x) => (y)
   range y = [0, peak(x) * real(product(shape(x)[2:]))]
 
-ranges MatMul (a, b) => (y)
+ranges MatMul, relax.matmul (a, b) => (y)
   range y = dot(a, b, shape(a)[-1])
 
 ranges com.microsoft.FusedMatMul <float alpha = 1.0> (a, b) => (y)
