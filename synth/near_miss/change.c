@@ -1,4 +1,4 @@
-// Editing a pattern's clauses and types.
+// Editing a pattern's clauses, types and nodes.
 #include "synth/near_miss/change.h"
 
 #include <string.h>
@@ -116,4 +116,25 @@ const gs_rule *gs_rule_of(gs_change *change, gs_rule_kind kind, const gs_node *n
 gs_dtype_set gs_dtypes_at(gs_change *change, const gs_node *node, size_t input) {
   return gs_allowed_dtypes(change->rules, gs_qualified_op(change->arena, node),
                            gs_opset_version(&change->opsets, node->domain), false, input);
+}
+
+void gs_insert_nodes(gs_change *change, size_t at, const gs_node *nodes, size_t count) {
+  gs_nodes *body = &change->pattern->body.nodes;
+  for (size_t i = 0; i < count; i++)
+    GS_PUSH(change->arena, body, nodes[i]);
+  memmove(body->items + at + count, body->items + at, (body->count - count - at) * sizeof *nodes);
+  memcpy(body->items + at, nodes, count * sizeof *nodes);
+}
+
+bool gs_pick_edge(gs_change *change, gs_edge *found) {
+  gs_graph *body = &change->pattern->body;
+  size_t at = gs_random_below(change->random, body->nodes.count + 1);
+  bool inner = at < body->nodes.count;
+  const char **name = inner ? GS_PICK(change, body->nodes.items[at].inputs) : &body->outputs.items[0].name;
+  if (!name || !**name)
+    return false;
+  *found = (gs_edge){name, at,
+                     inner ? gs_format(change->arena, "between %s and %s", *name, body->nodes.items[at].op)
+                           : gs_format(change->arena, "after %s", *name)};
+  return true;
 }

@@ -33,6 +33,10 @@ const char *gs_read_in_subgraph(gs_change *change);
 // splice.c
 const char *gs_insert_removable(gs_change *change);
 const char *gs_insert_pattern(gs_change *change);
+// relax.c
+const char *gs_move_into_function(gs_change *change);
+const char *gs_pass_through_tuple(gs_change *change);
+const char *gs_compute_shape(gs_change *change);
 
 // What they share (change.c).
 #define GS_PICK(change, vec) ((vec).count ? &(vec).items[gs_random_below((change)->random, (vec).count)] : NULL)
@@ -56,3 +60,13 @@ bool gs_free_shape(gs_change *change, gs_value *input, bool keep_rank);
 // The declaration of that kind for the node's operator, or NULL.
 const gs_rule *gs_rule_of(gs_change *change, gs_rule_kind kind, const gs_node *node);
 gs_dtype_set gs_dtypes_at(gs_change *change, const gs_node *node, size_t input);
+
+// An operand of a node, or the pattern's result.
+typedef struct gs_edge {
+  const char **name;
+  size_t position; // where new nodes go
+  const char *text;
+} gs_edge;
+
+bool gs_pick_edge(gs_change *change, gs_edge *found);
+void gs_insert_nodes(gs_change *change, size_t at, const gs_node *nodes, size_t count);

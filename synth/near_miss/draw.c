@@ -44,6 +44,7 @@ static const struct kind {
   const char *name;
   const char *(*apply)(gs_change *change);
   size_t weight;
+  const char *needs; // NULL, or an operator that the target must have; such kinds come last
 } kinds[] = {
     {"operand order", gs_change_operand_order, 12},
     {"dtype", gs_change_dtype, 12},
@@ -62,12 +63,27 @@ static const struct kind {
     {"subgraph", gs_read_in_subgraph, 2},
     {"when", break_when, 8},
     {"rewrite", break_rewrite, 4},
+    {"function", gs_move_into_function, 20, "relax.closure"},
+    {"tuple", gs_pass_through_tuple, 6, "relax.tuple"},
+    {"shape value", gs_compute_shape, 8, "relax.tensor_to_shape"},
 };
 
-static const struct kind *pick_kind(gs_random *random) {
+const char *gs_near_miss_kind(const gs_rulebook *rules, size_t index, double *weight) {
+  if (index >= GS_COUNT(kinds) || (kinds[index].needs && !gs_is_declared(rules, GS_RULE_KERNEL, kinds[index].needs)))
+    return NULL;
+  *weight = (double)kinds[index].weight;
+  return kinds[index].name;
+}
+
+// The kind of that name, or with NULL any.
+static const struct kind *pick_kind(const gs_rulebook *rules, gs_random *random, const char *name) {
   size_t total = 0;
-  for (size_t i = 0; i < GS_COUNT(kinds); i++)
+  double weight;
+  for (size_t i = 0; gs_near_miss_kind(rules, i, &weight); i++) {
+    if (gs_same(kinds[i].name, name))
+      return &kinds[i];
     total += kinds[i].weight;
+  }
   const struct kind *kind = kinds;
   for (size_t left = gs_random_below(random, total); left >= kind->weight; kind++)
     left -= kind->weight;
@@ -149,8 +165,8 @@ static void unbind_unread_inputs(gs_change *change) {
     input->is_const |= !gs_contains(&reads, input->name);
 }
 
-bool gs_draw_near_miss(gs_arena *arena, gs_random *random, const gs_rulebook *rules, const gs_patterns *library,
-                       const gs_pattern *pattern, int64_t opset, gs_near_miss *miss) {
+bool gs_draw_near_miss_of(gs_arena *arena, gs_random *random, const gs_rulebook *rules, const gs_patterns *library,
+                          const gs_pattern *pattern, int64_t opset, const char *kind, gs_near_miss *miss) {
   gs_change change = {
       arena, random, rules, library, gs_pattern_opsets(arena, pattern, opset), gs_copy_pattern(arena, pattern)};
   change.pattern->clauses = (gs_clauses){0};
@@ -158,13 +174,18 @@ bool gs_draw_near_miss(gs_arena *arena, gs_random *random, const gs_rulebook *ru
     add_conjuncts(arena, &change.pattern->clauses, *clause);
   release_outputs(&change);
   const char *text = pattern->body.outputs.count ? break_opset(&change) : NULL;
-  if (!text && (!pattern->body.outputs.count || !(text = try_kind(&change, pick_kind(random)))))
+  if (!text && (!pattern->body.outputs.count || !(text = try_kind(&change, pick_kind(rules, random, kind)))))
     return false;
-  const struct kind *next = pick_kind(random);
+  const struct kind *next = pick_kind(rules, random, NULL);
   bool twice = !change.breaks_rewrite && next->apply != break_rewrite && gs_random_chance(random, CHANCE_OF_TWO);
   const char *second = twice ? try_kind(&change, next) : NULL;
   unbind_unread_inputs(&change);
   *miss =
       (gs_near_miss){change.pattern, second ? gs_format(arena, "%s; %s", text, second) : text, change.breaks_rewrite};
   return true;
+}
+
+bool gs_draw_near_miss(gs_arena *arena, gs_random *random, const gs_rulebook *rules, const gs_patterns *library,
+                       const gs_pattern *pattern, int64_t opset, gs_near_miss *miss) {
+  return gs_draw_near_miss_of(arena, random, rules, library, pattern, opset, NULL, miss);
 }

@@ -1,6 +1,4 @@
 // Puts a second pattern on an edge of the first, so that two passes meet.
-#include <string.h>
-
 #include "synth/near_miss/change.h"
 
 enum { MAX_GUEST_NODES = 8, DRAWS = 64 };
@@ -118,37 +116,9 @@ static bool can_be_guest(const gs_pattern *guest) {
          !guest->functions.count && !guest->imports.count && !guest->config.count;
 }
 
-static void insert_nodes(gs_change *change, size_t at, const gs_node *nodes, size_t count) {
-  gs_nodes *body = &change->pattern->body.nodes;
-  for (size_t i = 0; i < count; i++)
-    GS_PUSH(change->arena, body, nodes[i]);
-  memmove(body->items + at + count, body->items + at, (body->count - count - at) * sizeof *nodes);
-  memcpy(body->items + at, nodes, count * sizeof *nodes);
-}
-
-// An operand of a node, or the pattern's result.
-typedef struct edge {
-  const char **name;
-  size_t position; // where the new nodes go
-  const char *text;
-} edge;
-
-static bool pick_edge(gs_change *change, edge *found) {
-  gs_graph *body = &change->pattern->body;
-  size_t at = gs_random_below(change->random, body->nodes.count + 1);
-  bool inner = at < body->nodes.count;
-  const char **name = inner ? GS_PICK(change, body->nodes.items[at].inputs) : &body->outputs.items[0].name;
-  if (!name || !**name)
-    return false;
-  *found = (edge){name, at,
-                  inner ? gs_format(change->arena, "between %s and %s", *name, body->nodes.items[at].op)
-                        : gs_format(change->arena, "after %s", *name)};
-  return true;
-}
-
 static const char *insert_guest(gs_change *change, const gs_pattern *original) {
-  edge place;
-  if (!pick_edge(change, &place))
+  gs_edge place;
+  if (!gs_pick_edge(change, &place))
     return NULL;
   gs_arena *arena = change->arena;
   gs_pattern *pattern = change->pattern, *guest = gs_copy_pattern(arena, original);
@@ -164,7 +134,7 @@ static const char *insert_guest(gs_change *change, const gs_pattern *original) {
   if (!bind_lead(change, guest, lead_of(guest)))
     return NULL;
   *place.name = renamed(&job, original->body.outputs.items[0].name);
-  insert_nodes(change, place.position, guest->body.nodes.items, guest->body.nodes.count);
+  gs_insert_nodes(change, place.position, guest->body.nodes.items, guest->body.nodes.count);
   return gs_format(arena, "%s %s", original->name, place.text);
 }
 
@@ -190,12 +160,12 @@ const char *gs_insert_removable(gs_change *change) {
   const gs_pattern *guest = gs_random_chance(change->random, 0.5) ? pick_guest(change, true) : NULL;
   if (guest)
     return insert_guest(change, guest);
-  edge place;
-  if (!pick_edge(change, &place))
+  gs_edge place;
+  if (!gs_pick_edge(change, &place))
     return NULL;
   gs_node node = gs_node_new(change->arena, "Identity", place.name, 1, gs_new_name(change, "same"));
   *place.name = node.outputs.items[0];
-  insert_nodes(change, place.position, &node, 1);
+  gs_insert_nodes(change, place.position, &node, 1);
   return gs_format(change->arena, "Identity %s", place.text);
 }
 
