@@ -1,4 +1,5 @@
 // Draws the kind of change, and makes the changes that concern a pattern's `when`s and its rewrite.
+#include "symexec/eval.h"
 #include "synth/near_miss/change.h"
 
 enum { TRIES_FOR_A_KIND = 8 };
