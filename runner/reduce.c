@@ -6,7 +6,7 @@
 #include "runner/reducer.h"
 
 // A step that crashes costs a restart, and one that hangs costs seconds.
-enum { BUDGET = 1200, NODES_PER_COST = 16, CRASH_COST = 3, HANG_COST = 30 };
+enum { USUAL_STEPS = 1200, NODES_PER_COST = 16, CRASH_COST = 3, HANG_COST = 30 };
 // If more nodes than this each cure a failure, the pass fires for other reasons, and they say nothing.
 enum { MOST_NODE_CONDITIONS = 2 };
 
@@ -56,6 +56,7 @@ static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
   *oracle = gs_oracle_for(reducer->scratch, reducer->bench, test);
   oracle->impatient = reducer->finding->trial.result == GS_HANG;
   if (reducer->probing) {
+    reducer->budget--;
     note_if_cured(reducer, oracle);
     return (gs_trial){.result = GS_INVALID};
   }
@@ -210,9 +211,17 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
   finding->reproducer = reproducer(&oracle);
 }
 
+// A slow compiler declares fewer steps. They are counted, not timed, so that a finding does not depend on the machine.
+static size_t allowed_steps(const gs_target *target) {
+  const gs_def *steps = gs_find_def(target->support.declarations, "reduction_steps");
+  bool declared = steps && steps->result->kind == GS_EXPR_INT && steps->result->integer >= 0;
+  return declared ? (size_t)steps->result->integer : USUAL_STEPS;
+}
+
 void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
+  size_t steps = allowed_steps(bench->target);
   gs_reducer reducer = {
-      .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_new(arena), .budget = BUDGET};
+      .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_new(arena), .budget = steps};
   raise_validity(&reducer);
   finding->proved = reducer.validity >= GS_VALID;
   const gs_finding confirmed = *finding;
@@ -220,8 +229,10 @@ void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   if (reducer.validity == GS_NOT_VALID)
     reducer.validity = GS_MAYBE_VALID;
   shrink(&reducer);
-  reducer.budget += BUDGET / 10; // for the last two, however much shrinking took
+  size_t left = reducer.budget;
+  reducer.budget = steps / 2;
   finding->conditions = find_conditions(&reducer);
+  reducer.budget = left + steps / 10;
   gs_simplify_values(&reducer);
   finding->proved = reducer.validity >= GS_VALID;
   gs_arena_free(reducer.scratch);
