@@ -1,9 +1,12 @@
-// graftsmith convert: between ONNX's protobuf and text.
-#include "cli/cli.h"
+// graftsmith convert: between ONNX's protobuf and text, and from either to MLIR.
+#include "cli/setup.h"
 #include "frontend/frontend.h"
 #include "frontend/limits.h"
 #include "ir/file.h"
 #include "ir/json.h"
+#include "runner/protocol.h"
+
+static bool is_mlir(const char *path) { return gs_has_extension(path, ".mlir"); }
 
 // What the input has and the output will lack.
 static gs_strings dropped_parts(cli *cli, const char *input, const gs_model *model, const char *output) {
@@ -16,17 +19,34 @@ static gs_strings dropped_parts(cli *cli, const char *input, const gs_model *mod
     gs_arena_free(scratch);
   }
   GS_EACH (value, model->graph.inputs)
-    if ((value->is_const || value->range) && gs_has_extension(output, ".onnx"))
+    if ((value->is_const || value->range) && (gs_has_extension(output, ".onnx") || is_mlir(output)))
       GS_PUSH(cli->arena, &dropped,
               gs_format(cli->arena, "the %s of input '%s'", value->is_const ? "`const`" : "bounds", value->name));
   return dropped;
 }
 
+// IREE's own importer writes it, so it is the text that a campaign compiles.
+static bool save_mlir(cli *cli, const char *input, const gs_model *model, const char *python, const char *output) {
+  gs_worker *worker =
+      gs_worker_start(cli->arena, &(gs_worker_options){.target = "iree", .python = python}, &cli->diags);
+  gs_message request = gs_request_new(cli->arena, "export"), reply;
+  gs_bytes bytes;
+  if (!worker || !gs_encode_model(cli->arena, model, &bytes, &cli->diags))
+    return false;
+  GS_PUSH(cli->arena, &request.blobs, bytes);
+  gs_outcome outcome = gs_worker_call(cli->arena, worker, &request, 0, &reply);
+  if (outcome.status != GS_RAN || reply.blobs.count != 1)
+    return gs_error(&cli->diags, gs_file_span(cli->arena, input), "cannot be written as MLIR: %s",
+                    outcome.message ? outcome.message : "the worker sent none");
+  return gs_replace_file(cli->arena, output, reply.blobs.items[0].data, reply.blobs.items[0].size, &cli->diags);
+}
+
 static int run_convert(cli *cli) {
-  const char *output = NULL;
+  const char *output = NULL, *python = NULL;
   cli_options options = {0};
   gs_strings words = {0};
-  CLI_OPTIONS(cli, &options, {"-o", CLI_TEXT, &output, "OUT", "the file to write: .onnx, .gs or .onnxtxt"});
+  CLI_OPTIONS(cli, &options, {"-o", CLI_TEXT, &output, "OUT", "the file to write: .onnx, .gs, .onnxtxt or .mlir"},
+              {"--python", CLI_TEXT, &python, "PATH", "for .mlir, the interpreter that has IREE"});
   if (!cli_parse(cli, &options, 1, 1, &words))
     return cli->status;
   if (!output)
@@ -36,7 +56,8 @@ static int run_convert(cli *cli) {
   if (!model || !gs_check_data(model, &cli->diags))
     return CLI_BAD_INPUT;
   gs_strings dropped = dropped_parts(cli, input, model, output);
-  if (!gs_save_model(cli->arena, model, output, &cli->diags))
+  if (is_mlir(output) ? !save_mlir(cli, input, model, python, output)
+                      : !gs_save_model(cli->arena, model, output, &cli->diags))
     return CLI_BAD_INPUT;
   if (dropped.count > 0)
     gs_warning(&cli->diags, gs_file_span(cli->arena, input), "not carried over: %s",
@@ -46,5 +67,5 @@ static int run_convert(cli *cli) {
   return CLI_OK;
 }
 
-const cli_command cli_cmd_convert = {"convert", "MODEL -o OUT", "Convert a model between .onnx and text, by extension.",
-                                     run_convert};
+const cli_command cli_cmd_convert = {"convert", "MODEL -o OUT",
+                                     "Convert a model between .onnx and text, or to .mlir, by extension.", run_convert};

@@ -1,0 +1,31 @@
+# Valid nodes that IREE refuses or gets wrong even unoptimised. `gen` stays out of them, and out of those in
+# ../onnx/corners.gs. `graftsmith rules test --against iree --op OPERATOR` finds what is missing here.
+
+corner MaxPool <int storage_order = 0> (x) => (y)
+  require storage_order == 0 else "IREE does not implement storage_order"
+
+corner Conv, ConvTranspose, MaxPool, AveragePool (x) => (y)
+  require rank(x) <= 5 else "IREE's windows have at most three dimensions"
+
+corner QuantizeLinear, DequantizeLinear <int block_size = 0> (x, step, zero?) => (y)
+  require block_size == 0 else "IREE does not quantise by blocks"
+
+corner Resize <string mode = "nearest", string coordinate_transformation_mode = "half_pixel", int antialias = 0,
+               int exclude_outside = 0, ints axes?, string keep_aspect_ratio_policy = "stretch"> (x) => (y)
+  require rank(x) == 4 && shape(x)[:2] == shape(y)[:2] else "IREE resizes the height and width of images only"
+  require mode != "cubic" && coordinate_transformation_mode in ["half_pixel", "asymmetric"] && antialias == 0
+      && exclude_outside == 0 && !given(axes) && keep_aspect_ratio_policy == "stretch"
+    else "IREE implements only the common modes of Resize"
+
+def iree_fills_lone_windows(X, Y, K, pads, dilations) = true
+  let n = len(K)
+  let P = or_else(pads, repeat(0, 2 * n))
+  let E = kernel_extents(X[2:], K, dilations)
+  require all([Y[2 + i] > 1 || K[i] == 1 || X[2 + i] + P[i] + P[n + i] <= E[i] for i in range(n)])
+    else "IREE fails on an axis that has one window, and room to spare"
+
+corner Conv <ints pads?, ints dilations?> (x, w) => (y)
+  require iree_fills_lone_windows(shape(x), shape(y), shape(w)[2:], pads, dilations)
+
+corner MaxPool, AveragePool <ints kernel_shape, ints pads?, ints dilations?> (x) => (y)
+  require iree_fills_lone_windows(shape(x), shape(y), kernel_shape, pads, dilations)

@@ -1,0 +1,22 @@
+# Compiling and running. A finding's repro.py holds this text, so it imports nothing of Graftsmith's.
+import subprocess
+from typing import Any
+
+import numpy as np
+from iree import runtime
+from iree.compiler.tools.binaries import find_tool
+
+
+def iree_compile(mlir: str, flags: list[str], **options: Any) -> "subprocess.CompletedProcess[bytes]":
+    command = [find_tool("iree-compile"), "-", *flags]
+    return subprocess.run(command, input=mlir.encode(), capture_output=True, **options)
+
+
+def run_main(module: bytes, inputs: list[Any], dtypes: list[str]) -> list[Any]:
+    """IREE's integers have no sign, so each output is read as the dtype that the model declares for it."""
+    results = runtime.load_vm_flatbuffer(module, driver="local-sync")["main"](*inputs)
+    arrays = [np.array(result.to_host()) for result in (results if isinstance(results, tuple) else [results])]
+    return [
+        array.view(dtype) if dtype == "u" + array.dtype.name else array
+        for array, dtype in zip(arrays, dtypes, strict=True)
+    ]
