@@ -27,8 +27,13 @@ struct gs_generator {
   gs_generator_options options;
   gs_entry *entries;         // one for each of the options' patterns
   GS_VEC(gs_entries) passes; // the usable ones, by the pass that they aim at
+  const gs_seed **seeds;     // one for each model of the options' corpus; NULL if it cannot be used
   gs_homes homes;
   gs_homes homes_by_rank[GS_INDEXED_RANKS];
 };
 
+// The rules that decide which kinds of near miss there are.
+const gs_rulebook *gs_near_miss_rules(const gs_generator_options *options);
+// NULL if the pattern is not the generator's, or cannot be used.
+const gs_entry *gs_entry_of(const gs_generator *generator, const gs_pattern *pattern);
 gs_workshop gs_workshop_for(gs_arena *arena, const gs_generator_options *options, gs_solver *solver, gs_random *random);

@@ -12,13 +12,15 @@
 
 enum {
   TEST_ATTEMPTS = 40,
-  ROUNDS = 8, // fits that are opened for a first graft
+  WISH_ATTEMPTS = 2, // before the test is left to chance
+  ROUNDS = 8,        // fits that are opened for a first graft
   ROUNDS_WITHOUT_ADAPTERS = 2,
   NEAR_MISS_ROUNDS = 24, // most near misses have no valid instance
   ROUNDS_FOR_ONE_KIND =
       12, // of near miss; without this, the kinds that are easy to make valid would crowd out the rest
   DRAWS_FOR_A_KIND = 40,
-  LATER_PATTERNS = 3, // that are tried for a further graft
+  ROUNDS_FOR_A_WISH = 6, // at a near miss, or at a further graft
+  LATER_PATTERNS = 3,    // that are tried for a further graft
   PATHS = 36,
   NEAR_MISS_PATHS = 12,
   HOMES_TO_TRY = 5,
@@ -45,31 +47,14 @@ struct job {
   gs_draft draft;
   GS_VEC(debug_file) debug_files;
   // The graft being looked for.
+  const gs_wish *wish; // may be NULL
   gs_enclosure enclosure;
   bool near_miss;
   const char *wanted_kind; // the description of the first near miss drawn
   unsigned scruples;
 };
 
-static const gs_entry *draw_weighted(struct job *job) {
-  const gs_generator *generator = job->generator;
-  const gs_entry *chosen = NULL;
-  double total = 0;
-  for (size_t i = 0; i < generator->options.patterns.count; i++)
-    total += generator->entries[i].opsets ? job->request.weights[i] : 0;
-  double left = gs_random_unit(job->shop.random) * total;
-  for (size_t i = 0; i < generator->options.patterns.count && left >= 0; i++)
-    if (generator->entries[i].opsets && job->request.weights[i] > 0) {
-      chosen = &generator->entries[i];
-      left -= job->request.weights[i];
-    }
-  return chosen;
-}
-
 static const gs_entry *draw_entry(struct job *job) {
-  const gs_entry *weighted = job->request.weights ? draw_weighted(job) : NULL;
-  if (weighted)
-    return weighted;
   const gs_entries *pass =
       &job->generator->passes.items[gs_random_below(job->shop.random, job->generator->passes.count)];
   return pass->items[gs_random_below(job->shop.random, pass->count)];
@@ -85,10 +70,16 @@ static int64_t draw_opset(struct job *job, const gs_seed *seed, gs_opset_set ops
   return __builtin_ctzll(opsets);
 }
 
-static void begin_graft(struct job *job) {
-  job->near_miss = gs_random_chance(job->shop.random, job->generator->options.near_misses);
+static void begin_graft(struct job *job, const gs_wish *wish) {
+  job->wish = wish;
   job->wanted_kind = NULL;
   job->scruples = SCRUPLES;
+  if (wish) {
+    job->near_miss = wish->near_miss != NULL;
+    job->enclosure = wish->enclosure;
+    return;
+  }
+  job->near_miss = gs_random_chance(job->shop.random, job->generator->options.near_misses);
   job->enclosure = GS_IN_GRAPH;
   double left = gs_random_unit(job->shop.random);
   for (gs_enclosure enclosure = GS_IN_IF; enclosure <= GS_IN_FUNCTION && left >= 0; enclosure++)
@@ -96,12 +87,14 @@ static void begin_graft(struct job *job) {
       job->enclosure = enclosure;
 }
 
-static bool draw_near_miss(struct job *job, gs_fit *fit, bool any_kind) {
+static bool draw_near_miss(struct job *job, gs_fit *fit, int round) {
   const gs_generator_options *options = &job->generator->options;
+  bool any_kind = job->wish || round >= ROUNDS_FOR_ONE_KIND;
   for (int draw = 0; draw < DRAWS_FOR_A_KIND; draw++) {
+    const char *kind = job->wish && round < ROUNDS_FOR_A_WISH && draw == 0 ? job->wish->near_miss : NULL;
     gs_near_miss miss;
-    if (!gs_draw_near_miss(job->shop.arena, job->shop.random, options->rules, &options->patterns, fit->pattern,
-                           fit->opset, &miss))
+    if (!gs_draw_near_miss(job->shop.arena, job->shop.random, gs_near_miss_rules(options), &options->patterns,
+                           fit->pattern, fit->opset, kind, &miss))
       continue;
     if (!job->wanted_kind)
       job->wanted_kind = miss.description;
@@ -120,8 +113,7 @@ static bool open_fit(struct job *job, gs_fit *fit, int round) {
     return gs_open_fit(&job->shop, job->scratch, fit, PATHS, round == ROUNDS - 1);
   if (gs_random_chance(job->shop.random, CHANCE_OF_ANY_RANK))
     fit->rank = GS_ANY_RANK;
-  return draw_near_miss(job, fit, round >= ROUNDS_FOR_ONE_KIND) &&
-         gs_open_fit(&job->shop, job->scratch, fit, NEAR_MISS_PATHS, false);
+  return draw_near_miss(job, fit, round) && gs_open_fit(&job->shop, job->scratch, fit, NEAR_MISS_PATHS, false);
 }
 
 static void keep_debug_file(struct job *job, const char *name, const char *text) {
@@ -135,7 +127,8 @@ static void keep_debug_graph(struct job *job, const gs_draft *draft, const char 
 }
 
 static bool place(struct job *job, gs_fit *fit, bool adapt) {
-  gs_placing placing = {job->seed, &job->draft, fit, job->enclosure, &job->scruples};
+  gs_placing placing = {job->seed,      &job->draft,    fit,
+                        job->enclosure, &job->scruples, job->wish ? job->wish->region : GS_ANY_REGION};
   // Further outputs could not leave an enclosure, and inference in a function's body knows only ONNX's own operators.
   if (fit->pattern->body.outputs.count > 1 ||
       (job->enclosure == GS_IN_FUNCTION && gs_pattern_opsets(job->scratch, fit->pattern, fit->opset).count > 1))
@@ -199,10 +192,44 @@ static const gs_seed *draw_seed(struct job *job, gs_fit *fit, bool exact) {
   return NULL;
 }
 
+// Those of the opsets that suit as many of the wishes as can be, the earlier ones first.
+static gs_opset_set opsets_for_wishes(const struct job *job, gs_opset_set opsets) {
+  GS_EACH (wish, job->request.wishes) {
+    const gs_entry *entry = gs_entry_of(job->generator, wish->pattern);
+    if (entry && opsets & entry->opsets)
+      opsets &= entry->opsets;
+  }
+  return opsets;
+}
+
+static const gs_seed *wished_seed(const struct job *job) {
+  for (size_t i = 0; job->request.seed && i < job->generator->options.corpus.count; i++)
+    if (job->generator->options.corpus.items[i] == job->request.seed)
+      return job->generator->seeds[i];
+  return NULL;
+}
+
+// A home in the seed that the request names, if one suits the pattern; else `otherwise`.
+static const gs_home *wished_home(struct job *job, const gs_pattern *pattern, gs_opset_set opsets,
+                                  const gs_home *otherwise) {
+  const gs_seed *seed = wished_seed(job);
+  size_t candidates = 0;
+  if (seed && seed->opsets & opsets)
+    GS_EACH (home, job->generator->homes)
+      if (home->seed == seed && suits(lead_type(pattern), home->rank, home->dtype) &&
+          gs_random_below(job->shop.random, ++candidates) == 0)
+        otherwise = home;
+  return otherwise;
+}
+
 static bool first_round(struct job *job, const gs_entry *entry, int round) {
   gs_random *random = job->shop.random;
-  gs_opset_set opsets = job->near_miss && gs_random_chance(random, CHANCE_OF_ANY_OPSET) ? UINT64_MAX : entry->opsets;
+  gs_opset_set opsets = job->near_miss && gs_random_chance(random, CHANCE_OF_ANY_OPSET)
+                            ? UINT64_MAX
+                            : opsets_for_wishes(job, entry->opsets);
   const gs_home *anchor = draw_anchor(job, entry->pattern, opsets);
+  if (round < ROUNDS_WITHOUT_ADAPTERS)
+    anchor = wished_home(job, entry->pattern, opsets, anchor);
   gs_fit fit = {.pattern = entry->pattern, .opset = draw_opset(job, anchor->seed, anchor->seed->opsets & opsets)};
   fit.rank = round < ROUNDS / 2 || job->near_miss ? anchor->rank : GS_ANY_RANK;
   if (!open_fit(job, &fit, round))
@@ -212,6 +239,8 @@ static bool first_round(struct job *job, const gs_entry *entry, int round) {
   bool own_dtype = own_shape || (round == 0 && gs_random_chance(random, CHANCE_OF_OWN_DTYPE));
   if (own_dtype)
     gs_keep_lead(&fit, own_shape);
+  if (anchor->seed == wished_seed(job) && place_in_seed(job, &fit, anchor->seed, false))
+    return true;
   const gs_seed *closest = NULL, *seed;
   for (int i = 0; i < HOMES_TO_TRY && (seed = draw_seed(job, &fit, true)); i++) {
     if (place_in_seed(job, &fit, seed, false))
@@ -225,8 +254,8 @@ static bool first_round(struct job *job, const gs_entry *entry, int round) {
   return place_in_seed(job, &fit, closest ? closest : anchor->seed, true);
 }
 
-static bool first_graft(struct job *job, const gs_entry *entry) {
-  begin_graft(job);
+static bool first_graft(struct job *job, const gs_entry *entry, const gs_wish *wish) {
+  begin_graft(job, wish);
   job->debug_files.count = 0;
   int rounds = job->near_miss ? NEAR_MISS_ROUNDS : ROUNDS;
   for (int round = 0; round < rounds; round++) {
@@ -252,7 +281,7 @@ static size_t draw_rank(struct job *job, const gs_pattern *pattern) {
 }
 
 static bool further_graft(struct job *job) {
-  begin_graft(job);
+  begin_graft(job, NULL);
   int64_t opset = gs_opset_version(&job->draft.opsets, "");
   bool may_adapt = job->near_miss || gs_random_chance(job->shop.random, CHANCE_TO_ADAPT_LATER);
   for (int i = 0; i < LATER_PATTERNS; i++) {
@@ -260,6 +289,21 @@ static bool further_graft(struct job *job) {
     gs_fit fit = {.pattern = entry->pattern, .opset = opset, .rank = draw_rank(job, entry->pattern)};
     if (entry->opsets & GS_OPSET_BIT(opset) && (may_adapt || fit.rank != GS_ANY_RANK) && open_fit(job, &fit, 0) &&
         (place(job, &fit, false) || (may_adapt && place(job, &fit, true))))
+      return true;
+  }
+  return false;
+}
+
+static bool further_wish(struct job *job, const gs_entry *entry, const gs_wish *wish) {
+  begin_graft(job, wish);
+  int64_t opset = gs_opset_version(&job->draft.opsets, "");
+  if (!(entry->opsets & GS_OPSET_BIT(opset)) || !gs_draft_allows(&job->draft, entry->pattern))
+    return false;
+  for (int round = 0; round < ROUNDS_FOR_A_WISH; round++) {
+    job->enclosure = round < ROUNDS_FOR_A_WISH / 2 ? job->enclosure : GS_IN_GRAPH;
+    job->near_miss &= round < ROUNDS_FOR_A_WISH - 1;
+    gs_fit fit = {.pattern = entry->pattern, .opset = opset, .rank = draw_rank(job, entry->pattern)};
+    if (open_fit(job, &fit, round) && (place(job, &fit, false) || place(job, &fit, true)))
       return true;
   }
   return false;
@@ -289,7 +333,7 @@ static bool write_debug_files(struct job *job, uint64_t index, gs_diags *diags) 
 }
 
 static bool attempt(struct job *job, const gs_entry *entry, gs_test *test, gs_diags *why) {
-  if (!first_graft(job, entry))
+  if (!first_graft(job, entry, NULL))
     return false;
   size_t most = job->request.grafts ? job->request.grafts : MOST_GRAFTS;
   while (job->draft.grafts.count < most && gs_random_chance(job->shop.random, CHANCE_OF_ANOTHER_GRAFT) &&
@@ -298,11 +342,16 @@ static bool attempt(struct job *job, const gs_entry *entry, gs_test *test, gs_di
   return gs_finish_test(&job->shop, job->seed, &job->draft, test, why);
 }
 
-static const gs_entry *requested_entry(const gs_generator *generator, const gs_pattern *pattern) {
-  for (size_t i = 0; i < generator->options.patterns.count; i++)
-    if (generator->entries[i].pattern == pattern && generator->entries[i].opsets)
-      return &generator->entries[i];
-  return NULL;
+static bool grant_wishes(struct job *job, gs_test *test) {
+  bool begun = false;
+  GS_EACH (wish, job->request.wishes) {
+    const gs_entry *entry = gs_entry_of(job->generator, wish->pattern);
+    if (entry && begun)
+      further_wish(job, entry, wish);
+    else if (entry)
+      begun = first_graft(job, entry, wish);
+  }
+  return begun && gs_finish_test(&job->shop, job->seed, &job->draft, test, NULL);
 }
 
 bool gs_generate(gs_arena *arena, const gs_generator *generator, gs_solver *solver, uint64_t index,
@@ -311,11 +360,13 @@ bool gs_generate(gs_arena *arena, const gs_generator *generator, gs_solver *solv
   struct job job = {generator, gs_workshop_for(arena, &generator->options, solver, &random),
                     .request = request ? *request : (gs_request){0}};
   const gs_pattern *pattern = job.request.pattern;
-  const gs_entry *requested = pattern ? requested_entry(generator, pattern) : NULL;
+  const gs_entry *requested = pattern ? gs_entry_of(generator, pattern) : NULL;
   if (pattern && !requested)
     return gs_error(diags, pattern->span, "pattern '%s' has no instance that the target can run", pattern->name);
   job.scratch = gs_arena_new(arena);
   bool made = false;
+  for (int i = 0; i < WISH_ATTEMPTS && !made; i++)
+    made = grant_wishes(&job, test);
   for (int i = 0; i < TEST_ATTEMPTS && !made; i++)
     made = attempt(&job, requested ? requested : draw_entry(&job), test, NULL);
   gs_arena_free(job.scratch);

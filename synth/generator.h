@@ -23,11 +23,29 @@ typedef struct gs_generator gs_generator;
 // Proves the seeds and the patterns' opsets. Warns of those it cannot use; fails when none is left.
 gs_generator *gs_generator_new(gs_arena *arena, const gs_generator_options *options, gs_diags *diags);
 
+// Which tensors of the seed are tried first as a graft's host.
+typedef enum gs_region {
+  GS_ANY_REGION,
+  GS_FIRST_HALF, // of the seed's nodes
+  GS_SECOND_HALF,
+  GS_AFTER_GRAFT, // the result of the graft before it
+} gs_region;
+
+// One graft as a caller would like it. What does not fit gives way: the site first, then the near miss.
+typedef struct gs_wish {
+  const gs_pattern *pattern; // one of the options' patterns
+  const char *near_miss;     // a kind (gs_near_miss_kind), or NULL for the pattern as written
+  gs_region region;
+  gs_enclosure enclosure;
+} gs_wish;
+
 // What a caller may decide about one test. All zeros leaves everything to chance.
 typedef struct gs_request {
   const gs_pattern *pattern; // of the first graft, one of the options' patterns; no other is tried in its place
-  const double *weights;     // else a weight for each pattern, or NULL
   size_t grafts;             // at most this many
+  // In place of those two: the grafts in order, of which any that fits nowhere is left out, and the seed to try first.
+  GS_VEC(gs_wish) wishes;
+  const gs_model *seed; // one of the options' corpus, or NULL
 } gs_request;
 
 // The test lives in `arena`, and shares data with the generator. `request` may be NULL. False when nothing fitted.

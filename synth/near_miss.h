@@ -13,10 +13,8 @@ typedef struct gs_near_miss {
 
 // Draws one for a model of that opset. `library` supplies second patterns. False when the kind drawn does not apply.
 // Where `rules` are a target's declarations, there are further kinds for the forms that only it has.
+// The first change is of that `kind`; with NULL, of any.
 bool gs_draw_near_miss(gs_arena *arena, gs_random *random, const gs_rulebook *rules, const gs_patterns *library,
-                       const gs_pattern *pattern, int64_t opset, gs_near_miss *miss);
-// The same, but the first change is of that kind; with NULL, of any.
-bool gs_draw_near_miss_of(gs_arena *arena, gs_random *random, const gs_rulebook *rules, const gs_patterns *library,
-                          const gs_pattern *pattern, int64_t opset, const char *kind, gs_near_miss *miss);
+                       const gs_pattern *pattern, int64_t opset, const char *kind, gs_near_miss *miss);
 // The name of a kind of change that `rules` allow, and its weight in the draw. NULL after the last.
 const char *gs_near_miss_kind(const gs_rulebook *rules, size_t index, double *weight);

@@ -38,6 +38,23 @@ static bool is_welcome(const gs_placing *placing, size_t slot, bool any) {
   return any || placing->fit->near_miss || host->origin == GS_COMPUTED;
 }
 
+static bool is_in_region(const gs_placing *placing, size_t slot) {
+  const gs_draft *draft = placing->draft;
+  if (placing->region == GS_AFTER_GRAFT)
+    return draft->grafts.count && draft->grafts.items[draft->grafts.count - 1].result == slot;
+  return (2 * draft->slots.items[slot].ready <= draft->steps.count) == (placing->region == GS_FIRST_HALF);
+}
+
+static void put_region_first(const gs_placing *placing, gs_slot_ids hosts) {
+  size_t *next = hosts.items;
+  GS_EACH (host, hosts)
+    if (is_in_region(placing, *host)) {
+      size_t other = *next;
+      *next++ = *host;
+      *host = other;
+    }
+}
+
 // In random order; with `exact`, only those of the right rank and dtype, else the closest there are.
 static gs_slot_ids hosts_for(const gs_workshop *shop, const gs_placing *placing, bool exact) {
   gs_slot_ids hosts = {0};
@@ -56,6 +73,8 @@ static gs_slot_ids hosts_for(const gs_workshop *shop, const gs_placing *placing,
     }
   }
   gs_random_shuffle(shop->random, hosts.items, hosts.count, sizeof *hosts.items);
+  if (placing->region != GS_ANY_REGION)
+    put_region_first(placing, hosts);
   return hosts;
 }
 

@@ -1,6 +1,7 @@
 // Looks for a site in one draft at which a fit has an instance, and grafts it there.
 #pragma once
 
+#include "synth/generator.h"
 #include "synth/seed.h"
 #include "synth/splice.h"
 
@@ -10,6 +11,7 @@ typedef struct gs_placing {
   gs_fit *fit;
   gs_enclosure enclosure; // a Loop gives way to an If where the types do not allow one
   unsigned *scruples;     // how many more grafts to turn down for a new risk of NaN, or for outputs that show little
+  gs_region region;
 } gs_placing;
 
 // Each makes `grafted`, or returns false after a few tries.

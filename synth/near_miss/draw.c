@@ -166,8 +166,8 @@ static void unbind_unread_inputs(gs_change *change) {
     input->is_const |= !gs_contains(&reads, input->name);
 }
 
-bool gs_draw_near_miss_of(gs_arena *arena, gs_random *random, const gs_rulebook *rules, const gs_patterns *library,
-                          const gs_pattern *pattern, int64_t opset, const char *kind, gs_near_miss *miss) {
+bool gs_draw_near_miss(gs_arena *arena, gs_random *random, const gs_rulebook *rules, const gs_patterns *library,
+                       const gs_pattern *pattern, int64_t opset, const char *kind, gs_near_miss *miss) {
   gs_change change = {
       arena, random, rules, library, gs_pattern_opsets(arena, pattern, opset), gs_copy_pattern(arena, pattern)};
   change.pattern->clauses = (gs_clauses){0};
@@ -184,9 +184,4 @@ bool gs_draw_near_miss_of(gs_arena *arena, gs_random *random, const gs_rulebook 
   *miss =
       (gs_near_miss){change.pattern, second ? gs_format(arena, "%s; %s", text, second) : text, change.breaks_rewrite};
   return true;
-}
-
-bool gs_draw_near_miss(gs_arena *arena, gs_random *random, const gs_rulebook *rules, const gs_patterns *library,
-                       const gs_pattern *pattern, int64_t opset, gs_near_miss *miss) {
-  return gs_draw_near_miss_of(arena, random, rules, library, pattern, opset, NULL, miss);
 }
