@@ -20,11 +20,12 @@ static json_t *summary_json(const char *folder, const gs_batch_summary *summary)
     json_object_set_new(strategies, gs_strategy_name(strategy),
                         json_integer((json_int_t)summary->strategies[strategy]));
   const gs_solver_counts *questions = &summary->questions;
-  return json_pack("{so sI sI so sI sI s{sI sI sI}}", "folder", gs_json_string(folder), "tests",
+  return json_pack("{so sI sI so sI sI s{sI sI sI sI sI}}", "folder", gs_json_string(folder), "tests",
                    (json_int_t)summary->tests, "grafts", (json_int_t)summary->grafts, "strategies", strategies,
                    "adapters", (json_int_t)summary->adapters, "near_misses", (json_int_t)summary->near_misses, "solver",
                    "folded", (json_int_t)questions->folded, "searched", (json_int_t)questions->searched, "z3",
-                   (json_int_t)questions->z3);
+                   (json_int_t)questions->z3, "z3_calls", (json_int_t)questions->z3_calls, "cache_hits",
+                   (json_int_t)questions->cache_hits);
 }
 
 static void print_summary(const char *folder, const gs_batch_summary *summary) {

@@ -10,7 +10,7 @@ typedef struct measured_expr {
 gs_expr *gs_build_expr(gs_parser *parser, gs_expr_kind kind, const char *name, const gs_expr *const *operands,
                        size_t count, gs_span span) {
   measured_expr *built = GS_NEW(parser->arena, measured_expr);
-  built->expr = (gs_expr){.kind = kind, .name = name, .hash = name ? gs_hash_string(name) : 0, .span = span};
+  built->expr = (gs_expr){.kind = kind, .name = name, .key = gs_key_of(name ? name : ""), .span = span};
   if (count > 0) {
     built->expr.operands.items = gs_duplicate(parser->arena, operands, count, sizeof *operands);
     built->expr.operands.count = built->expr.operands.capacity = count;

@@ -1,6 +1,5 @@
 #include "ir/arena.h"
 
-#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@ enum { BLOCK_SIZE = 0 };
 #else
 enum { BLOCK_SIZE = 64 * 1024 };
 #endif
+enum { MOST_SPARES = 32 };
 
 typedef struct block {
   struct block *next;
@@ -24,13 +24,25 @@ typedef struct deferred {
 } deferred;
 
 struct gs_arena {
-  block *current; // small allocations come from its last `left` bytes
-  size_t left;
-  block *full;
+  gs_arena_room room;  // in the first of `used`
+  block *used, *spare; // of BLOCK_SIZE
+  block *large;        // one allocation each
+  size_t spare_count;
   deferred *deferred;
   gs_out_of_memory *handler;
   void *data;
 };
+
+static void put(block **list, block *item) {
+  item->next = *list;
+  *list = item;
+}
+
+static block *take(block **list) {
+  block *item = *list;
+  *list = item->next;
+  return item;
+}
 
 _Noreturn void gs_arena_fail(const gs_arena *arena) {
   if (arena->handler)
@@ -49,25 +61,30 @@ gs_arena *gs_arena_root(gs_out_of_memory *handler, void *data) {
 
 gs_arena *gs_arena_new(const gs_arena *like) { return gs_arena_root(like->handler, like->data); }
 
+static void free_blocks(block **list) {
+  while (*list)
+    free(take(list));
+}
+
 void gs_arena_reset(gs_arena *arena) {
   while (arena->deferred) {
     deferred *call = arena->deferred;
     arena->deferred = call->next;
     call->release(call->object);
   }
-  while (arena->full) {
-    block *next = arena->full->next;
-    free(arena->full);
-    arena->full = next;
-  }
-  arena->left = arena->current ? BLOCK_SIZE : 0;
+  // Without spares, the C library would hand memory back to the system and ask for it again, for every test.
+  for (; arena->used && arena->spare_count < MOST_SPARES; arena->spare_count++)
+    put(&arena->spare, take(&arena->used));
+  free_blocks(&arena->used);
+  free_blocks(&arena->large);
+  arena->room = (gs_arena_room){0};
 }
 
 void gs_arena_free(gs_arena *arena) {
   if (!arena)
     return;
   gs_arena_reset(arena);
-  free(arena->current);
+  free_blocks(&arena->spare);
   free(arena);
 }
 
@@ -77,35 +94,22 @@ void gs_arena_defer(gs_arena *arena, void (*release)(void *), void *object) {
   arena->deferred = call;
 }
 
-static void retire(gs_arena *arena, block *used) {
-  used->next = arena->full;
-  arena->full = used;
-}
-
-void *gs_alloc(gs_arena *arena, size_t count, size_t size) {
+void *gs_alloc_slowly(gs_arena *arena, size_t count, size_t size) {
   size_t bytes;
   if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
     gs_arena_fail(arena);
-  if (bytes + 1 > BLOCK_SIZE / 4) {
-    block *own = calloc(1, sizeof(block) + bytes);
-    if (!own)
-      gs_arena_fail(arena);
-    retire(arena, own);
-    return own->data;
-  }
-  bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-  if (!arena->current || bytes > arena->left) {
-    block *fresh = malloc(sizeof(block) + BLOCK_SIZE);
-    if (!fresh)
-      gs_arena_fail(arena);
-    if (arena->current)
-      retire(arena, arena->current);
-    arena->current = fresh;
-    arena->left = BLOCK_SIZE;
-  }
-  char *memory = (char *)arena->current->data + (BLOCK_SIZE - arena->left);
-  arena->left -= bytes;
-  return memset(memory, 0, bytes);
+  bool is_large = bytes + 1 > BLOCK_SIZE / 4, reuses = !is_large && arena->spare;
+  block *fresh = is_large ? calloc(1, sizeof(block) + bytes)
+                 : reuses ? take(&arena->spare)
+                          : malloc(sizeof(block) + BLOCK_SIZE);
+  if (!fresh)
+    gs_arena_fail(arena);
+  put(is_large ? &arena->large : &arena->used, fresh);
+  if (is_large)
+    return fresh->data;
+  arena->spare_count -= reuses;
+  arena->room = (gs_arena_room){(char *)fresh->data, BLOCK_SIZE};
+  return gs_alloc(arena, count, size);
 }
 
 void *gs_duplicate(gs_arena *arena, const void *items, size_t count, size_t size) {

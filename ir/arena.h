@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define GS_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 #define GS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -19,7 +20,7 @@ typedef void gs_out_of_memory(void *data);
 gs_arena *gs_arena_root(gs_out_of_memory *handler, void *data);
 // An independent arena with the handler of `like`. Safe to call from any thread.
 gs_arena *gs_arena_new(const gs_arena *like);
-// Runs the deferred calls and forgets every allocation, but keeps a block for reuse.
+// Runs the deferred calls and forgets every allocation, but keeps some blocks for reuse.
 void gs_arena_reset(gs_arena *arena);
 void gs_arena_free(gs_arena *arena);
 // Calls `release(object)` when the arena is reset or freed, last registered first.
@@ -27,8 +28,26 @@ void gs_arena_defer(gs_arena *arena, void (*release)(void *), void *object);
 // Reports that a foreign library ran out of memory.
 _Noreturn void gs_arena_fail(const gs_arena *arena);
 
+// An arena starts with the free part of its current block, so that most allocations need no call.
+typedef struct gs_arena_room {
+  char *next;
+  size_t left; // a multiple of the alignment
+} gs_arena_room;
+void *gs_alloc_slowly(gs_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+
 // Zeroed, aligned for any type.
-void *gs_alloc(gs_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+__attribute__((returns_nonnull)) static inline void *gs_alloc(gs_arena *arena, size_t count, size_t size) {
+  gs_arena_room *room = (gs_arena_room *)arena;
+  size_t bytes;
+  if (__builtin_mul_overflow(count, size, &bytes) || bytes >= room->left)
+    return gs_alloc_slowly(arena, count, size);
+  size_t taken = (bytes + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
+  char *memory = room->next;
+  room->next += taken;
+  room->left -= taken;
+  return memset(memory, 0, taken);
+}
+
 void *gs_duplicate(gs_arena *arena, const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 #define GS_NEW(arena, type) ((type *)gs_alloc(arena, 1, sizeof(type)))
 #define GS_ARRAY(arena, type, count) ((type *)gs_alloc(arena, count, sizeof(type)))

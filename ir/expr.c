@@ -15,7 +15,7 @@ gs_expr *gs_expr_int(gs_arena *arena, int64_t value) {
 gs_expr *gs_expr_real(gs_arena *arena, double value) { return new_expr(arena, (gs_expr){GS_EXPR_REAL, .real = value}); }
 
 gs_expr *gs_expr_named(gs_arena *arena, gs_expr_kind kind, const char *name) {
-  return new_expr(arena, (gs_expr){kind, .name = name, .hash = gs_hash_string(name)});
+  return new_expr(arena, (gs_expr){kind, .name = name, .key = gs_key_of(name)});
 }
 
 gs_expr *gs_expr_unary(gs_arena *arena, gs_expr_kind kind, const gs_expr *operand) {

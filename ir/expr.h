@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/diag.h"
+#include "ir/key.h"
 
 typedef enum gs_expr_kind {
   GS_EXPR_INT,    // integer
@@ -39,7 +40,7 @@ struct gs_expr {
   int64_t integer;
   double real;
   const char *name;
-  uint64_t hash; // gs_hash_string(name): make named expressions with gs_expr_named, which sets it
+  gs_key key; // gs_key_of(name): make named expressions with gs_expr_named, which sets it
   GS_VEC(const gs_expr *) operands;
   gs_strings binders;
   gs_span span;

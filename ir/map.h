@@ -2,11 +2,12 @@
 #pragma once
 
 #include "ir/arena.h"
+#include "ir/key.h"
 
 typedef struct gs_map_entry {
   const char *key; // not copied: it must outlive the map
   void *value;
-  uint64_t hash;
+  gs_key word; // gs_key_of(key)
 } gs_map_entry;
 
 // Start with `gs_map map = {.arena = arena}`. Iterate with `GS_EACH(entry, map.entries)`.
@@ -17,6 +18,6 @@ typedef struct gs_map {
   size_t slot_count;
 } gs_map;
 
-void *gs_map_get(const gs_map *map, const char *key);                       // NULL when absent
-void *gs_map_get_hashed(const gs_map *map, const char *key, uint64_t hash); // hash is gs_hash_string(key)
+void *gs_map_get(const gs_map *map, const char *key);                    // NULL when absent
+void *gs_map_get_keyed(const gs_map *map, const char *key, gs_key word); // `word` is gs_key_of(key)
 void gs_map_set(gs_map *map, const char *key, const void *value);

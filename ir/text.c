@@ -45,7 +45,11 @@ void gs_putf(gs_text *text, const char *format, ...) {
 
 const char *gs_text_string(const gs_text *text) { return text->data ? text->data : ""; }
 
-bool gs_same(const char *a, const char *b) { return a == b || strcmp(a ? a : "", b ? b : "") == 0; }
+bool gs_same(const char *a, const char *b) {
+  a = a ? a : "";
+  b = b ? b : "";
+  return a == b || (*a == *b && strcmp(a, b) == 0);
+}
 
 bool gs_starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
 

@@ -1,8 +1,6 @@
 // Names, conditionals, calls and clauses.
 #include "symexec/eval.h"
 
-#include <string.h>
-
 enum { MAX_CALL_DEPTH = 200, MAX_STEPS = 5000000, MAX_ARGUMENTS = 16 };
 
 gs_eval gs_eval_for(gs_exec *exec, const gs_call *call) {
@@ -18,20 +16,18 @@ gs_eval gs_eval_for(gs_exec *exec, const gs_call *call) {
 
 void gs_bind(gs_eval *eval, const char *name, gs_val value) {
   gs_binding *binding = GS_NEW(eval->path->arena, gs_binding);
-  *binding = (gs_binding){eval->bindings, gs_hash_string(name), name, value};
+  *binding = (gs_binding){eval->bindings, gs_key_of(name), name, value};
   eval->bindings = binding;
 }
 
-static const gs_val *find(const gs_binding *binding, const char *name, uint64_t hash) {
+static inline const gs_val *find(const gs_binding *binding, const char *name, gs_key key) {
   for (; binding; binding = binding->next)
-    if (binding->hash == hash && strcmp(binding->name, name) == 0)
+    if (gs_same_keyed(binding->key, binding->name, key, name))
       return &binding->value;
   return NULL;
 }
 
-const gs_val *gs_bound(const gs_eval *eval, const char *name) {
-  return find(eval->bindings, name, gs_hash_string(name));
-}
+const gs_val *gs_bound(const gs_eval *eval, const char *name) { return find(eval->bindings, name, gs_key_of(name)); }
 
 const char *gs_val_text(const gs_eval *eval, gs_val value) {
   gs_text text = {.arena = eval->path->arena};
@@ -85,14 +81,13 @@ gs_val gs_give_up(gs_eval *eval, const char *reason) {
   return GS_UNKNOWN;
 }
 
-bool gs_expect(gs_eval *eval, gs_val value, gs_val_kind kind, const char *user) {
+void gs_wrong_kind(gs_eval *eval, gs_val value, gs_val_kind kind, const char *user) {
   static const char *const names[] = {
       [GS_VAL_INT] = "an integer", [GS_VAL_BOOL] = "a condition", [GS_VAL_STRING] = "a string",
       [GS_VAL_REAL] = "a number",  [GS_VAL_LIST] = "a list",      [GS_VAL_FACT] = "a tensor",
       [GS_VAL_GRAPH] = "a graph"};
-  if (value.kind != kind && value.kind != GS_VAL_UNKNOWN)
+  if (value.kind != GS_VAL_UNKNOWN)
     gs_fault(eval, "%s needs %s, not %s", user, names[kind], gs_val_text(eval, value));
-  return value.kind == kind;
 }
 
 bool gs_pin_val(gs_eval *eval, gs_val value, int64_t *number) {
@@ -111,8 +106,32 @@ bool gs_pin_val(gs_eval *eval, gs_val value, int64_t *number) {
 }
 
 // `locals` are the variables of comprehensions and the parameters of a definition; they live on the C stack.
-static gs_val evaluate(gs_eval *eval, const gs_binding *locals, const gs_expr *expr);
+static void evaluate_into(gs_eval *eval, const gs_binding *locals, const gs_expr *expr, gs_val *value);
 static bool run_clause(gs_eval *eval, const gs_clause *clause);
+
+static inline gs_val evaluate(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
+  gs_val value;
+  evaluate_into(eval, locals, expr, &value);
+  return value;
+}
+
+_Static_assert(sizeof(gs_val) == offsetof(gs_val, term) + sizeof(gs_term), "a term spans the whole union");
+
+// Assignment would read with one wide load what narrow stores have just written, which stalls the processor.
+static inline void move(gs_val *to, const volatile gs_val *from) {
+  to->kind = from->kind;
+  to->term.node = from->term.node;
+  to->term.value = from->term.value;
+}
+
+// What a path has pinned is a constant from then on.
+static inline void settle(gs_val *value) {
+  if ((value->kind == GS_VAL_INT || value->kind == GS_VAL_STRING) && value->term.node && value->term.node->var) {
+    gs_interval range = value->term.node->var->current;
+    if (range.low == range.high)
+      value->term = gs_const(range.low);
+  }
+}
 
 static gs_val call_def(gs_eval *eval, const gs_def *def, const gs_val *args, size_t count) {
   if (count != def->parameters.count)
@@ -126,7 +145,7 @@ static gs_val call_def(gs_eval *eval, const gs_def *def, const gs_val *args, siz
   inner.depth++;
   for (size_t i = 0; i < count; i++) {
     const char *name = def->parameters.items[i];
-    parameters[i] = (gs_binding){inner.bindings, gs_hash_string(name), name, args[i]};
+    parameters[i] = (gs_binding){inner.bindings, gs_key_of(name), name, args[i]};
     inner.bindings = &parameters[i];
   }
   GS_EACH (clause, def->clauses)
@@ -157,7 +176,7 @@ static gs_val call_builtin(gs_eval *eval, const gs_builtin *builtin, const gs_va
 }
 
 static gs_val evaluate_call(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
-  const gs_meaning *meaning = gs_find_meaning(eval->rules, expr->name, expr->hash);
+  const gs_meaning *meaning = gs_find_meaning(eval->rules, expr->name, expr->key);
   size_t count = expr->operands.count;
   if (!meaning || (!meaning->def && !meaning->builtin))
     return gs_fault(eval, "there is no function '%s'", expr->name);
@@ -165,30 +184,17 @@ static gs_val evaluate_call(gs_eval *eval, const gs_binding *locals, const gs_ex
     return gs_fault(eval, "a call may have at most %d arguments", MAX_ARGUMENTS);
   gs_val args[MAX_ARGUMENTS];
   for (size_t i = 0; i < count; i++)
-    args[i] = evaluate(eval, locals, expr->operands.items[i]);
+    evaluate_into(eval, locals, expr->operands.items[i], &args[i]);
   if (eval->stopped)
     return GS_UNKNOWN;
   return meaning->def ? call_def(eval, meaning->def, args, count) : call_builtin(eval, meaning->builtin, args, count);
 }
 
-// What a path has pinned is a constant from then on.
-static gs_val settled(gs_val value) {
-  if ((value.kind == GS_VAL_INT || value.kind == GS_VAL_STRING) && value.term.node && value.term.node->var) {
-    gs_interval range = value.term.node->var->current;
-    if (range.low == range.high)
-      value.term = gs_const(range.low);
-  }
-  return value;
-}
-
-static gs_val evaluate_name(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
-  const gs_val *bound = find(locals, expr->name, expr->hash);
-  if (bound || (bound = find(eval->bindings, expr->name, expr->hash)))
-    return settled(*bound);
+static gs_val evaluate_unbound(gs_eval *eval, const gs_expr *expr) {
   gs_val value;
   if (eval->resolve && eval->resolve(eval, expr->name, &value))
     return value;
-  const gs_meaning *meaning = gs_find_meaning(eval->rules, expr->name, expr->hash);
+  const gs_meaning *meaning = gs_find_meaning(eval->rules, expr->name, expr->key);
   if (meaning && !meaning->builtin)
     return meaning->def ? call_def(eval, meaning->def, NULL, 0) : meaning->constant;
   if (gs_same(expr->name, "opset"))
@@ -226,7 +232,7 @@ static gs_val evaluate_comprehension(gs_eval *eval, const gs_binding *locals, co
     return gs_fault(eval, "'for' may bind at most %d names", MAX_ARGUMENTS);
   gs_binding binders[MAX_ARGUMENTS];
   for (size_t k = 0; k < width; k++) {
-    binders[k] = (gs_binding){locals, gs_hash_string(expr->binders.items[k]), expr->binders.items[k]};
+    binders[k] = (gs_binding){locals, gs_key_of(expr->binders.items[k]), expr->binders.items[k]};
     locals = &binders[k];
   }
   gs_val *items = GS_ARRAY(eval->path->arena, gs_val, source.list.count);
@@ -241,7 +247,7 @@ static gs_val evaluate_comprehension(gs_eval *eval, const gs_binding *locals, co
     if (!gs_expect(eval, condition, GS_VAL_BOOL, "'if'") || !gs_pin_val(eval, condition, &kept))
       return GS_UNKNOWN;
     if (kept)
-      items[count++] = evaluate(eval, locals, expr->operands.items[0]);
+      evaluate_into(eval, locals, expr->operands.items[0], &items[count++]);
   }
   return gs_list_val(items, count);
 }
@@ -303,16 +309,22 @@ static gs_val evaluate_connective(gs_eval *eval, const gs_binding *locals, const
   return gs_connect(eval, expr->kind, left, right);
 }
 
+static gs_val evaluate_index(gs_eval *eval, gs_val list, gs_val position) {
+  gs_val item = gs_index(eval, list, position);
+  settle(&item);
+  return item;
+}
+
 static gs_val evaluate_operator(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
   gs_val args[3] = {GS_ABSENT, GS_ABSENT, GS_ABSENT};
   for (size_t i = 0; i < expr->operands.count; i++)
     if (expr->operands.items[i])
-      args[i] = evaluate(eval, locals, expr->operands.items[i]);
+      evaluate_into(eval, locals, expr->operands.items[i], &args[i]);
   if (eval->stopped)
     return GS_UNKNOWN;
   switch (expr->kind) {
   case GS_EXPR_INDEX:
-    return settled(gs_index(eval, args[0], args[1]));
+    return evaluate_index(eval, args[0], args[1]);
   case GS_EXPR_SLICE:
     return gs_slice(eval, args[0], args[1], args[2]);
   case GS_EXPR_NEG:
@@ -325,16 +337,15 @@ static gs_val evaluate_operator(gs_eval *eval, const gs_binding *locals, const g
   }
 }
 
-static gs_val evaluate_form(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
+// Apart from `evaluate_into`, so that integers and bound names, which are half of all steps, need no large frame.
+__attribute__((noinline)) static gs_val evaluate_form(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
   switch (expr->kind) {
-  case GS_EXPR_INT:
-    return gs_int_val(gs_const(expr->integer));
   case GS_EXPR_REAL:
     return gs_real_val(expr->real);
   case GS_EXPR_STRING:
     return gs_string_val(eval->path, expr->name);
   case GS_EXPR_NAME:
-    return evaluate_name(eval, locals, expr);
+    return evaluate_unbound(eval, expr);
   case GS_EXPR_CALL:
     return evaluate_call(eval, locals, expr);
   case GS_EXPR_LIST:
@@ -353,17 +364,36 @@ static gs_val evaluate_form(gs_eval *eval, const gs_binding *locals, const gs_ex
   }
 }
 
-static gs_val evaluate(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
-  if (eval->stopped)
-    return GS_UNKNOWN;
-  if (++eval->steps > MAX_STEPS)
-    return gs_give_up(eval, "its rule takes too many steps");
-  gs_val value = evaluate_form(eval, locals, expr);
+static inline const gs_val *find_name(const gs_eval *eval, const gs_binding *locals, const gs_expr *name) {
+  const gs_val *local = find(locals, name->name, name->key);
+  return local ? local : find(eval->bindings, name->name, name->key);
+}
+
+static void evaluate_into(gs_eval *eval, const gs_binding *locals, const gs_expr *expr, gs_val *value) {
+  if (eval->stopped) {
+    *value = GS_UNKNOWN;
+    return;
+  }
+  if (++eval->steps > MAX_STEPS) {
+    *value = gs_give_up(eval, "its rule takes too many steps");
+    return;
+  }
+  const gs_val *bound = expr->kind == GS_EXPR_NAME ? find_name(eval, locals, expr) : NULL;
+  if (bound) {
+    move(value, bound);
+    settle(value);
+  } else if (expr->kind == GS_EXPR_INT) {
+    *value = gs_int_val(gs_const(expr->integer));
+  } else {
+    gs_val result = evaluate_form(eval, locals, expr);
+    move(value, &result);
+  }
   if (eval->path->terms.overflowed) {
     eval->path->terms.overflowed = false;
-    return gs_give_up(eval, "its dimension arithmetic overflows 64 bits, or nests too deeply");
+    *value = gs_give_up(eval, "its dimension arithmetic overflows 64 bits, or nests too deeply");
+  } else if (eval->stopped) {
+    *value = GS_UNKNOWN;
   }
-  return eval->stopped ? GS_UNKNOWN : value;
 }
 
 gs_val gs_eval_expr(gs_eval *eval, const gs_expr *expr) { return evaluate(eval, NULL, expr); }

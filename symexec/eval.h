@@ -7,7 +7,7 @@
 
 typedef struct gs_binding {
   const struct gs_binding *next;
-  uint64_t hash;
+  gs_key key;
   const char *name;
   gs_val value;
 } gs_binding;
@@ -54,7 +54,12 @@ gs_val gs_give_up(gs_eval *eval, const char *reason);
 // Makes an INT, a BOOL or a STRING constant. False when it is unknown, or cannot be pinned.
 bool gs_pin_val(gs_eval *eval, gs_val value, int64_t *number);
 // Whether the value is of that kind. If not, and it is not unknown either, that is a mistake.
-bool gs_expect(gs_eval *eval, gs_val value, gs_val_kind kind, const char *user);
+void gs_wrong_kind(gs_eval *eval, gs_val value, gs_val_kind kind, const char *user);
+static inline bool gs_expect(gs_eval *eval, gs_val value, gs_val_kind kind, const char *user) {
+  if (value.kind != kind)
+    gs_wrong_kind(eval, value, kind, user);
+  return value.kind == kind;
+}
 const char *gs_val_text(const gs_eval *eval, gs_val value);
 
 // Operations on values (operators.c).
@@ -105,12 +110,13 @@ typedef struct gs_meaning {
   gs_val constant; // when neither is set
 } gs_meaning;
 
-const gs_meaning *gs_find_meaning(const gs_rulebook *book, const char *name, uint64_t hash);
+const gs_meaning *gs_find_meaning(const gs_rulebook *book, const char *name, gs_key key);
 
 // A declaration; for a signature or a kernel, with the dtypes of each parameter.
 typedef struct gs_entry {
   const gs_rule *rule;
   const gs_dtype_set *inputs, *outputs;
+  int64_t since, until; // the rule's, at hand for searching
 } gs_entry;
 
 typedef GS_VEC(gs_entry) gs_entries;

@@ -12,8 +12,8 @@ gs_scope *gs_scope_new(gs_path *path, const gs_scope *parent) {
 
 const gs_fact *gs_lookup(const gs_scope *scope, const char *name) {
   const gs_fact *fact = NULL;
-  for (uint64_t hash = gs_hash_string(name); scope && !fact; scope = scope->parent)
-    fact = gs_map_get_hashed(&scope->facts, name, hash);
+  for (gs_key key = gs_key_of(name); scope && !fact; scope = scope->parent)
+    fact = gs_map_get_keyed(&scope->facts, name, key);
   return fact;
 }
 
@@ -253,9 +253,9 @@ static bool call_operator(gs_exec *exec, gs_call *call) {
   if (function && (*node->domain || !rule))
     return call_function(exec, function, call);
   int64_t newest = gs_newest_opset(exec->rules, node->domain);
-  bool described = gs_is_declared(exec->rules, GS_RULE_SIGNATURE, call->op);
-  if (described && call->version >= (*node->domain ? 1 : GS_OLDEST_OPSET) && call->version <= newest &&
-      !gs_find_entry(exec->rules, GS_RULE_SIGNATURE, call->op, call->version))
+  bool exists = gs_find_entry(exec->rules, GS_RULE_SIGNATURE, call->op, call->version);
+  bool described = exists || gs_is_declared(exec->rules, GS_RULE_SIGNATURE, call->op);
+  if (described && !exists && call->version >= (*node->domain ? 1 : GS_OLDEST_OPSET) && call->version <= newest)
     return refuse(exec, node, gs_format(arena, "the operator does not exist at opset %" PRId64, call->version));
   if (!rule)
     return leave_unknown(exec, call, no_rule(exec, call));

@@ -28,7 +28,7 @@ gs_opsets gs_pattern_opsets(gs_arena *arena, const gs_pattern *pattern, int64_t 
 static size_t stage_of(const gs_map *names, const gs_expr *expr) {
   if (!expr)
     return 0;
-  const size_t *own = expr->kind == GS_EXPR_NAME ? gs_map_get_hashed(names, expr->name, expr->hash) : NULL;
+  const size_t *own = expr->kind == GS_EXPR_NAME ? gs_map_get_keyed(names, expr->name, expr->key) : NULL;
   size_t latest = own ? *own : 0;
   GS_EACH (operand, expr->operands) {
     size_t stage = stage_of(names, *operand);

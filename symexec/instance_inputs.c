@@ -257,7 +257,7 @@ static bool resolve_variable(gs_eval *eval, const char *name) {
   }
   if (gs_bound(eval, name))
     return true;
-  const gs_meaning *meaning = gs_find_meaning(eval->exec->rules, name, gs_hash_string(name));
+  const gs_meaning *meaning = gs_find_meaning(eval->exec->rules, name, gs_key_of(name));
   if ((meaning && !meaning->builtin) || gs_same(name, "opset"))
     return false;
   gs_bind(eval, name, new_var(eval, GS_VAR_DIM, name));

@@ -23,14 +23,14 @@ static void report(checker *check, gs_span span, const char *name) {
 }
 
 static void check_name(checker *check, const char *name, gs_span span) {
-  const gs_meaning *meaning = gs_find_meaning(check->book, name, gs_hash_string(name));
+  const gs_meaning *meaning = gs_find_meaning(check->book, name, gs_key_of(name));
   bool global = meaning && !meaning->builtin && (!meaning->def || !meaning->def->parameters.count);
   if (!global && !gs_contains(&check->names, name) && !gs_same(name, "opset"))
     report(check, span, name);
 }
 
 static void check_call(checker *check, const gs_expr *call) {
-  const gs_meaning *meaning = gs_find_meaning(check->book, call->name, call->hash);
+  const gs_meaning *meaning = gs_find_meaning(check->book, call->name, call->key);
   if (!meaning || (!meaning->def && !meaning->builtin)) {
     report(check, call->span, call->name);
     return;

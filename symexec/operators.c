@@ -11,6 +11,8 @@ static bool either_unknown(gs_val a, gs_val b) { return a.kind == GS_VAL_UNKNOWN
 
 static bool is_number(gs_val value) { return value.kind == GS_VAL_INT || value.kind == GS_VAL_REAL; }
 
+static bool is_constant(gs_val value) { return value.kind == GS_VAL_INT && !value.term.node; }
+
 static gs_val mismatch(gs_eval *eval, const char *verb, gs_val a, gs_val b) {
   return gs_fault(eval, "cannot %s %s and %s", verb, gs_val_text(eval, a), gs_val_text(eval, b));
 }
@@ -126,7 +128,9 @@ static gs_val member(gs_eval *eval, gs_val item, gs_val list) {
   gs_val found = gs_bool_val(GS_FALSE);
   for (size_t i = 0; i < list.list.count; i++) {
     gs_val other = list.list.items[i];
-    if (var && var->kind == GS_VAR_DTYPE && other.kind == GS_VAL_INT && !other.term.node && other.term.value > 0 &&
+    if (is_constant(item) && is_constant(other) && item.term.value != other.term.value)
+      continue;
+    if (var && var->kind == GS_VAR_DTYPE && is_constant(other) && other.term.value > 0 &&
         other.term.value < GS_DTYPE_COUNT)
       dtypes |= GS_DTYPE_BIT(other.term.value);
     else
@@ -136,9 +140,18 @@ static gs_val member(gs_eval *eval, gs_val item, gs_val list) {
                 : found;
 }
 
+static bool compare_constants(gs_expr_kind kind, int64_t a, int64_t b) {
+  if (a == b)
+    return kind == GS_EXPR_EQ || kind == GS_EXPR_LE || kind == GS_EXPR_GE;
+  return kind == GS_EXPR_NE ||
+         (a < b ? kind == GS_EXPR_LT || kind == GS_EXPR_LE : kind == GS_EXPR_GT || kind == GS_EXPR_GE);
+}
+
 gs_val gs_compare_vals(gs_eval *eval, gs_expr_kind kind, gs_val a, gs_val b) {
   if (kind == GS_EXPR_IN)
     return member(eval, a, b);
+  if (is_constant(a) && is_constant(b))
+    return gs_bool_val(gs_const(compare_constants(kind, a.term.value, b.term.value)));
   if (kind == GS_EXPR_EQ || kind == GS_EXPR_NE) {
     gs_val same = equal(eval, a, b);
     return kind == GS_EXPR_NE && same.kind == GS_VAL_BOOL ? gs_bool_val(gs_not(&eval->path->terms, same.term)) : same;
@@ -192,6 +205,8 @@ gs_val gs_index(gs_eval *eval, gs_val list, gs_val position) {
   gs_terms *terms = &eval->path->terms;
   gs_term at = position.term;
   int64_t count = (int64_t)list.list.count;
+  if (!at.node && at.value >= -count && at.value < count)
+    return list.list.items[at.value < 0 ? at.value + count : at.value];
   gs_term inside =
       count ? gs_and(terms, gs_le(terms, gs_const(-count), at), gs_lt(terms, at, gs_const(count))) : GS_FALSE;
   if (!gs_is(inside, 1) &&

@@ -47,8 +47,8 @@ gs_rulebook *gs_rulebook_new(gs_arena *arena, const gs_rulebook *base) {
   return book;
 }
 
-const gs_meaning *gs_find_meaning(const gs_rulebook *book, const char *name, uint64_t hash) {
-  return gs_map_get_hashed(&book->meanings, name, hash);
+const gs_meaning *gs_find_meaning(const gs_rulebook *book, const char *name, gs_key key) {
+  return gs_map_get_keyed(&book->meanings, name, key);
 }
 
 const gs_def *gs_find_def(const gs_rulebook *book, const char *name) {
@@ -146,7 +146,7 @@ bool gs_rulebook_add(gs_rulebook *book, const gs_unit *unit, gs_diags *diags) {
     added &= gs_check_def_names(scratch, book, *def, diags);
   GS_EACH (rule, unit->rules) {
     gs_arena_reset(scratch);
-    gs_entry entry = {*rule};
+    gs_entry entry = {*rule, .since = (*rule)->since, .until = (*rule)->until};
     bool of_dtypes = (*rule)->kind == GS_RULE_SIGNATURE || (*rule)->kind == GS_RULE_KERNEL;
     added &= gs_check_rule_names(scratch, book, *rule, diags) &&
              (!of_dtypes || compile_dtypes(book, scratch, &entry, diags));
@@ -168,8 +168,8 @@ static gs_entries entries_in(const gs_rulebook *book, gs_rule_kind kind, const c
   return known ? known->of_kind[kind] : (gs_entries){0};
 }
 
-static bool covers(const gs_rule *rule, int64_t version) {
-  return rule->since <= version && (!rule->until || version <= rule->until);
+static bool covers(const gs_entry *entry, int64_t version) {
+  return entry->since <= version && (!entry->until || version <= entry->until);
 }
 
 const gs_entry *gs_find_entry(const gs_rulebook *book, gs_rule_kind kind, const char *op, int64_t version) {
@@ -177,9 +177,9 @@ const gs_entry *gs_find_entry(const gs_rulebook *book, gs_rule_kind kind, const 
     const gs_entry *latest = NULL;
     gs_entries entries = entries_in(book, kind, op);
     GS_EACH (entry, entries)
-      if (entry->rule->since <= version && (!latest || entry->rule->since > latest->rule->since))
+      if (entry->since <= version && (!latest || entry->since > latest->since))
         latest = entry;
-    if (latest && covers(latest->rule, version))
+    if (latest && covers(latest, version))
       return latest;
   }
   return NULL;
@@ -191,7 +191,7 @@ gs_entries gs_find_entries(gs_arena *arena, const gs_rulebook *book, gs_rule_kin
   for (; book; book = book->base) {
     gs_entries entries = entries_in(book, kind, op);
     GS_EACH (entry, entries)
-      if (covers(entry->rule, version))
+      if (covers(entry, version))
         GS_PUSH(arena, &found, *entry);
   }
   return found;

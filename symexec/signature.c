@@ -10,6 +10,8 @@ static bool check_count(gs_eval *eval, const gs_values *parameters, size_t count
     least = parameter->optional ? least : i + !parameter->variadic;
     most = parameter->variadic ? SIZE_MAX : most;
   }
+  if (least <= count && count <= most)
+    return !eval->stopped;
   return gs_demand(eval, GS_NEED_RULE, gs_const(least <= count), "it needs at least %zu %s%s, and has %zu", least, what,
                    least == 1 ? "" : "s", count) &&
          gs_demand(eval, GS_NEED_RULE, gs_const(count <= most), "it takes at most %zu %s%s, and has %zu", most, what,
@@ -50,6 +52,8 @@ static bool check_dtype(gs_eval *eval, const gs_entry *signature, const gs_fact 
   if (!signature->inputs || gs_is(dtype, GS_UNDEFINED))
     return true;
   gs_term allowed = gs_member(&eval->path->terms, dtype, gs_entry_dtypes(signature, output, position));
+  if (gs_is(allowed, 1))
+    return !eval->stopped;
   return gs_demand(eval, GS_NEED_RULE, allowed, "%s %zu cannot be %s at opset %" PRId64, output ? "output" : "input",
                    position, dtype.node ? "of that dtype" : gs_dtype_name(dtype.value), eval->opset);
 }
@@ -99,11 +103,13 @@ bool gs_check_kernels(gs_eval *eval) {
   gs_term some = GS_FALSE;
   GS_EACH (kernel, kernels) {
     gs_term all = GS_TRUE;
-    for (size_t i = 0; i < call->inputs.count; i++)
+    for (size_t i = 0; i < call->inputs.count && !gs_is(all, 0); i++)
       all = gs_and(terms, all, fits(terms, kernel, call->inputs.items[i], false, i));
-    for (size_t i = 0; call->outputs && i < call->output_count; i++)
+    for (size_t i = 0; call->outputs && i < call->output_count && !gs_is(all, 0); i++)
       all = gs_and(terms, all, fits(terms, kernel, call->outputs[i], true, i));
     some = gs_or(terms, some, all);
+    if (gs_is(some, 1))
+      return !eval->stopped;
   }
   const gs_fact *first = call->inputs.count ? call->inputs.items[0] : NULL;
   bool named = kernels.count && first && !gs_element_dtype(first).node;

@@ -100,6 +100,7 @@ static gs_answer solve_thoroughly(inquiry *asked, gs_search *search) {
   const gs_problem *problem = search->network.problem;
   const char *key = gs_problem_key(solver->scratch, problem);
   const memo *known = gs_map_get(&solver->memos, key);
+  solver->counts.cache_hits += known != NULL;
   if (known)
     return recall(asked, known, search);
   memset(search->weights, 0, problem->cells.count * sizeof *search->weights);
@@ -110,6 +111,7 @@ static gs_answer solve_thoroughly(inquiry *asked, gs_search *search) {
     if (asked->search_only)
       return needs_z3(solver);
     found.by_z3 = true;
+    solver->counts.z3_calls++;
     found.result = gs_z3_solve(solver->z3, solver->scratch, problem, search->values);
   }
   remember(solver, key, found, search);

@@ -13,6 +13,7 @@ typedef struct gs_solver_counts {
   // Z3's resource units for non-linear problems. A remembered answer counts again, so this depends on the questions
   // alone.
   uint64_t hard_work;
+  uint64_t z3_calls, cache_hits; // problems that went to Z3; that were answered from memory. Both depend on history.
 } gs_solver_counts;
 
 // One thread uses a solver at a time. It is freed with its arena.

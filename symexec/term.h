@@ -109,7 +109,12 @@ static inline int64_t gs_floor_div(int64_t a, int64_t b) {
 
 gs_term gs_new_var(gs_terms *terms, gs_var_kind kind, const char *name, int64_t low, int64_t high);
 int64_t gs_string_number(gs_terms *terms, const char *string);
-gs_interval gs_bounds(gs_term term);
+
+static inline gs_interval gs_bounds(gs_term term) {
+  if (!term.node)
+    return (gs_interval){term.value, term.value};
+  return term.node->var ? term.node->var->current : term.node->bounds;
+}
 
 gs_term gs_add(gs_terms *terms, gs_term a, gs_term b);
 gs_term gs_sub(gs_terms *terms, gs_term a, gs_term b);

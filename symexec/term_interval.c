@@ -98,12 +98,6 @@ static gs_interval apply(const gs_term_node *node, gs_interval a, gs_interval b,
   }
 }
 
-gs_interval gs_bounds(gs_term term) {
-  if (!term.node)
-    return (gs_interval){term.value, term.value};
-  return term.node->var ? term.node->var->current : term.node->bounds;
-}
-
 static gs_interval argument(gs_term term, const gs_interval *ranges) {
   return ranges ? gs_estimate(term, ranges) : gs_bounds(term);
 }

@@ -4,7 +4,7 @@
 #include "symexec/eval.h"
 
 static gs_val variable(gs_eval *eval, const char *name) {
-  return gs_eval_expr(eval, &(gs_expr){GS_EXPR_NAME, .name = name, .hash = gs_hash_string(name)});
+  return gs_eval_expr(eval, &(gs_expr){GS_EXPR_NAME, .name = name, .key = gs_key_of(name)});
 }
 
 // Whether a match gives the name its value.

@@ -108,7 +108,11 @@ static void *work(void *data) {
     pthread_cond_broadcast(&writer->moved);
   }
   gs_solver_counts counts = gs_solver_counted(solver), *sum = &writer->summary->questions;
-  *sum = (gs_solver_counts){sum->folded + counts.folded, sum->searched + counts.searched, sum->z3 + counts.z3};
+  sum->folded += counts.folded;
+  sum->searched += counts.searched;
+  sum->z3 += counts.z3;
+  sum->z3_calls += counts.z3_calls;
+  sum->cache_hits += counts.cache_hits;
   pthread_mutex_unlock(&writer->lock);
   gs_arena_free(arena);
   gs_arena_free(lasting);

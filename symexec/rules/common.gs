@@ -53,7 +53,9 @@ def outer_sums(A, B) = flatten([[a + b for b in B] for a in A])
 def axis_offsets(S, a, positions) = [p * stride for p in positions]
   let stride = product(S[a + 1:])
 # The elements at every combination of the positions listed for each axis.
-def picked(V, S, positions) = [V[o] for o in offsets([axis_offsets(S, a, positions[a]) for a in range(len(S))])]
+def picked(V, S, positions) =
+    known(V) || any([len(P) == 0 for P in positions])
+    ? [V[o] for o in offsets([axis_offsets(S, a, positions[a]) for a in range(len(S))])] : unknown
 def picked_along(t, a, positions) =
     picked(values(t), shape(t), [i == a ? positions : range(shape(t)[i]) for i in range(rank(t))])
 def tiled(V, S, Y) = picked(V, S, [[p % s for p in range(y)] for s, y in zip(S, Y)])

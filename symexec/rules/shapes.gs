@@ -74,7 +74,8 @@ rule Transpose since 1 <ints perm?> (T[S...] x) => (T[Y...] y)
   require len(P) == rank(x) else "perm needs one item for each dimension"
   require all([0 <= p && p < rank(x) for p in P]) && distinct(P) else "perm is not a permutation"
   let Y = [S[p] for p in P]
-  value y = [values(x)[o] for o in offsets([axis_offsets(S, p, range(S[p])) for p in P])]
+  value y = known(x) || size(x) == 0 ? [values(x)[o] for o in offsets([axis_offsets(S, p, range(S[p])) for p in P])]
+      : unknown
   ensure size(y) == size(x)
 
 rule Expand since 8 (T[S...] x, int64[] target) => (T[Y...] y)

@@ -31,6 +31,27 @@ static void a_map_keeps_insertion_order(void **state) {
   assert_null(gs_map_get(&map, "key500"));
 }
 
+static void names_with_equal_keys_stay_apart(void **state) {
+  // A key keeps 63 bits of the first eight bytes.
+  const char *names[] = {"", "a", "\001a", "seven__", "\200seven__", "eight___", "\345ight___"};
+  assert_int_equal(gs_key_of(names[5]).bits, gs_key_of(names[6]).bits);
+  gs_map map = {.arena = *state};
+  for (size_t i = 0; i < GS_COUNT(names); i++)
+    gs_map_set(&map, names[i], names[i]);
+  for (size_t i = 0; i < GS_COUNT(names); i++)
+    assert_ptr_equal(gs_map_get(&map, gs_strdup(*state, names[i])), names[i]);
+}
+
+static void reused_memory_is_zeroed_and_aligned(void **state) {
+  for (int round = 0; round < 3; round++, gs_arena_reset(*state))
+    for (size_t size = 0; size < 70000; size += size / 8 + 1) {
+      char *memory = gs_alloc(*state, size, 1);
+      assert_int_equal((uintptr_t)memory % _Alignof(max_align_t), 0);
+      assert_null(memchr(memory, 1, size));
+      memset(memory, 1, size);
+    }
+}
+
 static void misspellings_get_the_nearest_word(void **state) {
   (void)state;
   gs_strings words = {(const char *[]){"Tan", "Tanh", "MatMul"}, 3};
@@ -115,6 +136,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       ARENA_TEST(an_impossible_allocation_calls_the_handler),
       ARENA_TEST(a_map_keeps_insertion_order),
+      ARENA_TEST(names_with_equal_keys_stay_apart),
+      ARENA_TEST(reused_memory_is_zeroed_and_aligned),
       ARENA_TEST(misspellings_get_the_nearest_word),
       ARENA_TEST(every_narrow_float_survives_a_round_trip),
       ARENA_TEST(small_integers_are_packed_and_saturate),
