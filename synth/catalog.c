@@ -15,17 +15,6 @@ gs_workshop gs_workshop_for(gs_arena *arena, const gs_generator_options *options
   return (gs_workshop){arena, options->rules, options->support, solver, random, options->max_rank, options->zero_dims};
 }
 
-const gs_rulebook *gs_near_miss_rules(const gs_generator_options *options) {
-  return options->support && options->support->declarations ? options->support->declarations : options->rules;
-}
-
-const gs_entry *gs_entry_of(const gs_generator *generator, const gs_pattern *pattern) {
-  for (size_t i = 0; i < generator->options.patterns.count; i++)
-    if (generator->entries[i].pattern == pattern && generator->entries[i].opsets)
-      return &generator->entries[i];
-  return NULL;
-}
-
 static gs_opset_set allowed_opsets(const gs_generator_options *options, gs_diags *diags) {
   int64_t oldest = OLDEST_OPSET, newest = gs_newest_opset(options->rules, "");
   if (options->support && options->support->oldest_opset > oldest)
@@ -59,14 +48,12 @@ static void add_homes(gs_arena *arena, gs_generator *generator, const gs_seed *s
   }
 }
 
-static gs_opset_set add_seed(const gs_workshop *shop, gs_generator *generator, size_t index, gs_opset_set opsets,
-                             gs_diags *diags) {
-  const gs_model *model = generator->options.corpus.items[index];
+static gs_opset_set add_seed(const gs_workshop *shop, gs_generator *generator, const gs_model *model,
+                             gs_opset_set opsets, gs_diags *diags) {
   gs_seed *seed = GS_NEW(shop->arena, gs_seed);
   gs_diags why = {.arena = shop->arena};
   if (gs_prepare_seed(shop, model, opsets, seed, &why)) {
     add_homes(shop->arena, generator, seed);
-    generator->seeds[index] = seed;
     return seed->opsets;
   }
   GS_EACH (diag, why.list) {
@@ -184,10 +171,9 @@ gs_generator *gs_generator_new(gs_arena *arena, const gs_generator_options *opti
   gs_arena *for_solver = gs_arena_new(arena);
   gs_random random;
   gs_workshop shop = gs_workshop_for(arena, options, gs_solver_new(for_solver), &random);
-  generator->seeds = GS_ARRAY(arena, const gs_seed *, options->corpus.count);
   for (size_t i = 0; i < options->corpus.count; i++) {
     random = gs_random_start(~options->seed, i);
-    of_seeds |= add_seed(&shop, generator, i, allowed, diags);
+    of_seeds |= add_seed(&shop, generator, options->corpus.items[i], allowed, diags);
   }
   if (of_seeds)
     add_patterns(&shop, generator, of_seeds, diags);

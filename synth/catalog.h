@@ -27,7 +27,6 @@ struct gs_generator {
   gs_generator_options options;
   gs_entry *entries;         // one for each of the options' patterns
   GS_VEC(gs_entries) passes; // the usable ones, by the pass that they aim at
-  const gs_seed **seeds;     // one for each model of the options' corpus; NULL if it cannot be used
   gs_homes homes;
   gs_homes homes_by_rank[GS_INDEXED_RANKS];
 };

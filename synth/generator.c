@@ -54,6 +54,17 @@ struct job {
   unsigned scruples;
 };
 
+const gs_rulebook *gs_near_miss_rules(const gs_generator_options *options) {
+  return options->support && options->support->declarations ? options->support->declarations : options->rules;
+}
+
+const gs_entry *gs_entry_of(const gs_generator *generator, const gs_pattern *pattern) {
+  for (size_t i = 0; i < generator->options.patterns.count; i++)
+    if (generator->entries[i].pattern == pattern && generator->entries[i].opsets)
+      return &generator->entries[i];
+  return NULL;
+}
+
 static const gs_entry *draw_entry(struct job *job) {
   const gs_entries *pass =
       &job->generator->passes.items[gs_random_below(job->shop.random, job->generator->passes.count)];
@@ -202,17 +213,10 @@ static gs_opset_set opsets_for_wishes(const struct job *job, gs_opset_set opsets
   return opsets;
 }
 
-static const gs_seed *wished_seed(const struct job *job) {
-  for (size_t i = 0; job->request.seed && i < job->generator->options.corpus.count; i++)
-    if (job->generator->options.corpus.items[i] == job->request.seed)
-      return job->generator->seeds[i];
-  return NULL;
-}
-
 // A home in the seed that the request names, if one suits the pattern; else `otherwise`.
 static const gs_home *wished_home(struct job *job, const gs_pattern *pattern, gs_opset_set opsets,
                                   const gs_home *otherwise) {
-  const gs_seed *seed = wished_seed(job);
+  const gs_seed *seed = job->request.seed;
   size_t candidates = 0;
   if (seed && seed->opsets & opsets)
     GS_EACH (home, job->generator->homes)
@@ -239,7 +243,7 @@ static bool first_round(struct job *job, const gs_entry *entry, int round) {
   bool own_dtype = own_shape || (round == 0 && gs_random_chance(random, CHANCE_OF_OWN_DTYPE));
   if (own_dtype)
     gs_keep_lead(&fit, own_shape);
-  if (anchor->seed == wished_seed(job) && place_in_seed(job, &fit, anchor->seed, false))
+  if (anchor->seed == job->request.seed && place_in_seed(job, &fit, anchor->seed, false))
     return true;
   const gs_seed *closest = NULL, *seed;
   for (int i = 0; i < HOMES_TO_TRY && (seed = draw_seed(job, &fit, true)); i++) {

@@ -45,7 +45,7 @@ typedef struct gs_request {
   size_t grafts;             // at most this many
   // In place of those two: the grafts in order, of which any that fits nowhere is left out, and the seed to try first.
   GS_VEC(gs_wish) wishes;
-  const gs_model *seed; // one of the options' corpus, or NULL
+  const struct gs_seed *seed; // one of the generator's (synth/catalog.h), or NULL
 } gs_request;
 
 // The test lives in `arena`, and shares data with the generator. `request` may be NULL. False when nothing fitted.
