@@ -38,8 +38,8 @@ def options_of(entries: dict[str, str]) -> dict[str, Any]:
         if group not in FUSIONS:
             options[key] = type(usual)(int(text))
         elif int(text):
-            # A batch fusion takes its value as the least number of nodes to fuse.
-            options.setdefault(group, {})[member] = {"min_fuse_set_size": int(text)} if int(text) > 1 else {}
+            least = "threshold_to_cat" if member.endswith("_pass") else "min_fuse_set_size"
+            options.setdefault(group, {})[member] = {least: int(text)} if int(text) > 1 else {}
     # Inductor runs these in the order in which they are given.
     for group in FUSIONS.keys() & options.keys():
         options[group] = {name: options[group][name] for name in FUSIONS[group] if name in options[group]}

@@ -1,0 +1,39 @@
+# Opt-in rewrites of the graph that Dynamo captures, other than those of splits and batches.
+
+pattern conv_then_batchnorm <int group = 1> (T[N, C, H, W] x, const T[F, G, P, Q] w, const T[F] bias, const T[F] gain,
+                                             const T[F] shift, const T[F] mean, const T[F] variance in [0.25, 2]) => (y)
+  triggers inductor.efficient_conv_bn_eval
+  config "efficient_conv_bn_eval_fx_passes" = "1"
+  when single_use(c)
+{
+  c = Conv <group = @group> (x, w, bias)
+  y = BatchNormalization(c, gain, shift, mean, variance)
+}
+
+pattern conv_transpose_then_batchnorm <int group = 1>
+    (T[N, C, H, W] x, const T[C, G, P, Q] w, const T[F] gain, const T[F] shift, const T[F] mean,
+     const T[F] variance in [0.25, 2]) => (y)
+  triggers inductor.efficient_conv_bn_eval
+  config "efficient_conv_bn_eval_fx_passes" = "1"
+  when single_use(c)
+{
+  c = ConvTranspose <group = @group> (x, w)
+  y = BatchNormalization(c, gain, shift, mean, variance)
+}
+
+pattern linear_then_batchnorm (T[M, K] x, const T[N, K] w, const T[N] bias, const T[N] gain, const T[N] shift,
+                               const T[N] mean, const T[N] variance in [0.25, 2]) => (T[M, N] y)
+  triggers inductor.efficient_conv_bn_eval
+  config "efficient_conv_bn_eval_fx_passes" = "1"
+  when single_use(p)
+{
+  p = Gemm <transB = 1> (x, w, bias)
+  y = BatchNormalization(p, gain, shift, mean, variance)
+}
+
+pattern einsum_per_feature (T[B, F, I] x, const T[F, I, O] w) => (T[B, F, O] y)
+  triggers inductor.replace_einsum_to_pointwise
+  config "pre_grad_fusion_options.einsum_to_pointwise_pass" = "1"
+{
+  y = Einsum <equation = "bni,nio->bno"> (x, w)
+}
