@@ -2,12 +2,14 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "cli/campaign_report.h"
 #include "cli/setup.h"
 #include "jobs/campaign/campaign.h"
 #include "jobs/campaign/replay.h"
+#include "jobs/cluster/cluster.h"
 
 enum { LOG_SECONDS = 10, LONGEST_LOG_SECONDS = 600, SIGNAL_STATUS = 128 };
 static const double NEAR_MISS_SHARE = 0.7;
@@ -24,6 +26,8 @@ typedef struct run_flags {
   uint64_t tests;
   double seconds;
   gs_strings disabled, replay_first;
+  gs_cluster cluster;
+  const char *cluster_task;
 } run_flags;
 
 // Signals and progress
@@ -40,7 +44,7 @@ static void catch_signals(void) {
 }
 
 typedef struct progress_line {
-  bool terminal;
+  bool terminal, on_cluster;
   double next_line; // in a log, lines get rarer as the run gets longer
   gs_progress latest;
 } progress_line;
@@ -52,6 +56,8 @@ static void print_progress(const progress_line *display, const char *ending) {
           seconds / 3600, seconds / 60 % 60, seconds % 60, progress->done);
   if (progress->planned != UINT64_MAX)
     fprintf(stderr, " of %" PRIu64, progress->planned);
+  if (display->on_cluster)
+    fprintf(stderr, " on %" PRIu64 " threads", progress->threads);
   fprintf(stderr, " (%.0f a second)  passes %" PRIu64 "  findings %" PRIu64 "%s",
           (double)(progress->done - progress->resumed_at) / progress->seconds, progress->passes, progress->findings,
           ending);
@@ -87,20 +93,25 @@ static bool apply_profile(cli *cli, run_flags *flags) {
 static bool parse(cli *cli, run_flags *flags) {
   cli_options options = {0};
   *flags = (run_flags){.tests = UINT64_MAX};
-  CLI_OPTIONS(cli, &options,
-              {"-o", CLI_TEXT, &flags->folder, "DIR", "the campaign's folder; one that exists is resumed"},
-              {"-n", CLI_COUNT, &flags->tests, "N", "stop when the campaign has N tests, over all its runs and shards"},
-              {"--timeout", CLI_DURATION, &flags->seconds, "TIME", "stop this run after 90s, 10m, 12h..."},
-              {"--profile", CLI_TEXT, &flags->profile, "NAME",
-               "precommit (45m), nightly (12h) or release (7d); replays DIR's findings first"},
-              {"--replay-first", CLI_TEXTS, &flags->replay_first, "DIR", "first replay another campaign's findings"},
-              {"--disable", CLI_TEXTS, &flags->disabled, "PASS", "keep a pass switched off; may be repeated"});
+  CLI_OPTIONS(
+      cli, &options, {"-o", CLI_TEXT, &flags->folder, "DIR", "the campaign's folder; one that exists is resumed"},
+      {"-n", CLI_COUNT, &flags->tests, "N", "stop when the campaign has N tests, over all its runs and shards"},
+      {"--timeout", CLI_DURATION, &flags->seconds, "TIME", "stop this run after 90s, 10m, 12h..."},
+      {"--profile", CLI_TEXT, &flags->profile, "NAME",
+       "precommit (45m), nightly (12h) or release (7d); replays DIR's findings first"},
+      {"--replay-first", CLI_TEXTS, &flags->replay_first, "DIR", "first replay another campaign's findings"},
+      {"--disable", CLI_TEXTS, &flags->disabled, "PASS", "keep a pass switched off; may be repeated"},
+      {"--scheduler", CLI_TEXT, &flags->cluster.scheduler, "ADDRESS", "run the tests on this Dask cluster"},
+      {"--dask-python", CLI_TEXT, &flags->cluster.python, "PATH", "the interpreter that has the cluster's Dask"},
+      {"--cluster-task", CLI_TEXT, &flags->cluster_task, "DIR", "what --scheduler starts on the cluster"});
   cli_report_options(cli, &options, &flags->report);
   cli_generator_options(cli, &options, NEAR_MISS_SHARE, &flags->generator);
   if (!cli_parse(cli, &options, 0, 0, NULL))
     return false;
   if (!flags->folder)
     return !cli_usage_error(cli, "-o is required");
+  for (int i = 0; i < cli->argc; i++)
+    GS_PUSH(cli->arena, &flags->cluster.arguments, cli->argv[i]);
   return !flags->profile || apply_profile(cli, flags);
 }
 
@@ -160,13 +171,15 @@ static bool replay_stored(cli *cli, const run_flags *flags, const gs_campaign *c
   return replayed;
 }
 
-static bool run_campaign(cli *cli, gs_campaign campaign, gs_store *store) {
-  progress_line display = {.terminal = isatty(STDERR_FILENO), .next_line = LOG_SECONDS};
+static bool run_campaign(cli *cli, const gs_cluster *cluster, gs_campaign campaign, gs_store *store) {
+  progress_line display = {
+      .terminal = isatty(STDERR_FILENO), .on_cluster = cluster->scheduler, .next_line = LOG_SECONDS};
   campaign.watch = watch;
   campaign.watch_data = &display;
   cli_flush(cli);
   catch_signals();
-  bool sound = gs_run_campaign(cli->arena, &campaign, store, &cli->diags);
+  bool sound = cluster->scheduler ? gs_run_on_cluster(cli->arena, &campaign, cluster, store, &cli->diags)
+                                  : gs_run_campaign(cli->arena, &campaign, store, &cli->diags);
   if (display.latest.seconds > 0)
     print_progress(&display, "\n");
   if (!sound || stop_signal)
@@ -211,14 +224,18 @@ static int run(cli *cli) {
   signal(SIGXFSZ, SIG_IGN); // a limit on file sizes then shows as a failed write, like a full disk
   gs_campaign campaign;
   gs_settings settings = {0};
-  if (!cli_load_known(cli, &flags.report) || !prepare(cli, &flags, &campaign) ||
+  if (flags.cluster_task)
+    prctl(PR_SET_PDEATHSIG, SIGKILL); // Dask gives the shard to another worker.
+  if ((!flags.cluster_task && !cli_load_known(cli, &flags.report)) || !prepare(cli, &flags, &campaign) ||
       !gs_campaign_settings(cli->arena, &campaign, &settings, &cli->diags))
     return CLI_BAD_INPUT;
+  if (flags.cluster_task)
+    return gs_serve_shard(cli->arena, &campaign, &settings, flags.cluster_task, &cli->diags) ? CLI_OK : CLI_BAD_INPUT;
   gs_store *store = gs_store_write(cli->arena, flags.folder, &settings, &cli->diags);
   gs_replays replays = {0};
   gs_summary summary;
-  if (!store || !replay_stored(cli, &flags, &campaign, &replays) || !run_campaign(cli, campaign, store) ||
-      !cli_summarise(cli, flags.folder, &flags.report, &summary))
+  if (!store || !replay_stored(cli, &flags, &campaign, &replays) ||
+      !run_campaign(cli, &flags.cluster, campaign, store) || !cli_summarise(cli, flags.folder, &flags.report, &summary))
     return CLI_BAD_INPUT;
   excuse_fixed(cli->arena, &summary, &replays);
   json_t *extra = replays.count ? json_pack("{s:o}", "replayed", gs_replays_json(&replays)) : NULL;

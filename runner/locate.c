@@ -47,12 +47,15 @@ static const char *python_in(gs_arena *arena, const char *stem, const char *name
   return access(common, X_OK) == 0 ? common : NULL;
 }
 
+const char *gs_program_path(gs_arena *arena) {
+  char program[PATH_MAX] = "";
+  return readlink("/proc/self/exe", program, sizeof program - 1) < 0 ? NULL : gs_strdup(arena, program);
+}
+
 // The folder above the program's: PREFIX, if it is installed. NULL when that cannot be told.
 static const char *program_prefix(gs_arena *arena) {
-  char program[PATH_MAX] = "";
-  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-    return NULL;
-  return gs_parent_folder(arena, gs_parent_folder(arena, program));
+  const char *program = gs_program_path(arena);
+  return program ? gs_parent_folder(arena, gs_parent_folder(arena, program)) : NULL;
 }
 
 // The deepest programs of a checkout are in build/sanitize/tests/unit.
@@ -152,8 +155,14 @@ bool gs_locate_target(gs_arena *arena, const gs_worker_options *options, gs_loca
   *location = (gs_location){.modules = unpack_in_cache(arena)};
   if (!location->modules)
     location->modules = unpack_in_temporary_folder(arena, diags);
-  if (!location->modules || !locate_script(arena, options->target ? options->target : "onnxruntime", location, diags))
+  if (!location->modules)
     return false;
+  if (options->service) {
+    location->name = options->service;
+    location->script = gs_format(arena, "%s/graftsmith_%s.py", location->modules, options->service);
+  } else if (!locate_script(arena, options->target ? options->target : "onnxruntime", location, diags)) {
+    return false;
+  }
   location->python = options->python ? gs_strdup(arena, options->python) : gs_default_python(arena, location->name);
   if (location->name && !options->python)
     location->install = install_command(arena, location->name);

@@ -16,3 +16,5 @@ typedef struct gs_location {
 bool gs_locate_target(gs_arena *arena, const gs_worker_options *options, gs_location *location, gs_diags *diags);
 // $GRAFTSMITH_PYTHON, else the project's environment for the target `name` (may be NULL), else python3.
 const char *gs_default_python(gs_arena *arena, const char *name);
+// The absolute path of this program, or NULL.
+const char *gs_program_path(gs_arena *arena);

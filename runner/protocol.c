@@ -156,7 +156,7 @@ bool gs_read_outcome(gs_arena *arena, const gs_message *reply, gs_outcome *outco
   return true;
 }
 
-gs_transfer gs_send_message(gs_arena *arena, gs_process *process, const gs_message *message) {
+gs_bytes gs_message_bytes(gs_arena *arena, const gs_message *message) {
   json_t *sizes = json_array();
   GS_EACH (blob, message->blobs)
     json_array_append_new(sizes, json_integer((json_int_t)blob->size));
@@ -166,6 +166,11 @@ gs_transfer gs_send_message(gs_arena *arena, gs_process *process, const gs_messa
   GS_EACH (blob, message->blobs)
     if (blob->size)
       gs_put_bytes(&frame, blob->data, blob->size);
+  return (gs_bytes){frame.data, frame.size};
+}
+
+gs_transfer gs_send_message(gs_arena *arena, gs_process *process, const gs_message *message) {
+  gs_bytes frame = gs_message_bytes(arena, message);
   return gs_process_send(process, frame.data, frame.size);
 }
 

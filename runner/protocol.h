@@ -24,6 +24,8 @@ bool gs_job_request(gs_arena *arena, const char *request, const gs_job *job, gs_
 // False when the reply is not that to a "run".
 bool gs_read_outcome(gs_arena *arena, const gs_message *reply, gs_outcome *outcome);
 
+// As it travels.
+gs_bytes gs_message_bytes(gs_arena *arena, const gs_message *message);
 gs_transfer gs_send_message(gs_arena *arena, gs_process *process, const gs_message *message);
 gs_transfer gs_receive_message(gs_arena *arena, gs_process *process, gs_message *message);
 

@@ -10,6 +10,7 @@ typedef struct gs_worker_options {
   double seconds;         // for one run; 0 for the default
   gs_strings launcher;    // words in front of the interpreter, such as valgrind and its options
   gs_strings environment; // NAME=value
+  const char *service;    // in place of a target: NAME, for the built-in script graftsmith_NAME.py
   uint64_t gpus;          // how many devices the workers share; 0 for the CPU
   uint64_t lane;          // which of several workers this is; it gets device `lane % gpus`
 } gs_worker_options;

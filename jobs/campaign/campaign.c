@@ -3,8 +3,8 @@
 #include "jobs/campaign/campaign.h"
 
 #include <math.h>
-#include <time.h>
 
+#include "ir/clock.h"
 #include "jobs/campaign/ledger.h"
 #include "jobs/campaign/pipeline.h"
 
@@ -22,17 +22,11 @@ typedef struct run_state {
   gs_ledger ledger;
 } run_state;
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 // The pipeline's steps
 
 static void *attempt(void *data, size_t thread, uint64_t position, bool *heavy) {
   const run_state *run = data;
-  uint64_t index = position * run->campaign->shards + run->campaign->shard - 1;
+  uint64_t index = gs_test_index(run->campaign, position);
   gs_test_record *record = gs_record_attempt(run->arena, &run->lanes[thread], index);
   *heavy = record->category && !record->diags.errors;
   return record;
@@ -86,7 +80,7 @@ static bool supervise(run_state *run, double began) {
   while (gs_pipeline_wait(run->pipeline, COMMIT_SECONDS)) {
     if (!store_finished(run))
       return false;
-    run->ledger.progress.seconds = now() - began;
+    run->ledger.progress.seconds = gs_now() - began;
     if (!report_progress(run) || run->ledger.progress.seconds >= limit + grace)
       break;
     if (run->ledger.progress.seconds >= limit)
@@ -96,7 +90,7 @@ static bool supervise(run_state *run, double began) {
 }
 
 static bool run_tests(run_state *run) {
-  double began = now();
+  double began = gs_now();
   const gs_progress *progress = &run->ledger.progress;
   if (!report_progress(run) || progress->done >= progress->planned)
     return true;

@@ -11,7 +11,8 @@ typedef struct gs_progress {
   uint64_t done, planned; // tests; `planned` is UINT64_MAX when there is no limit
   uint64_t resumed_at;    // how many were done before this run
   uint64_t passes, findings;
-  double seconds; // since this run began
+  double seconds;   // since this run began
+  uint64_t threads; // of a cluster's workers
 } gs_progress;
 
 typedef struct gs_campaign {
@@ -29,6 +30,11 @@ typedef struct gs_campaign {
   bool (*watch)(void *data, const gs_progress *progress);
   void *watch_data;
 } gs_campaign;
+
+// The index of the shard's test at that position.
+static inline uint64_t gs_test_index(const gs_campaign *campaign, uint64_t position) {
+  return position * campaign->shards + campaign->shard - 1;
+}
 
 // All that the campaign's results depend on, for gs_store_write.
 bool gs_campaign_settings(gs_arena *arena, const gs_campaign *campaign, gs_settings *settings, gs_diags *diags);

@@ -67,17 +67,8 @@ static void store_failure(const gs_ledger *ledger, const gs_test_record *record)
 }
 
 bool gs_ledger_add(gs_ledger *ledger, const gs_test_record *record) {
-  if (record->diags.errors) {
-    // Spans may point into the record, so only the path is passed on.
-    GS_EACH (diag, record->diags.list)
-      if (diag->severity == GS_ERROR)
-        gs_error(ledger->diags,
-                 diag->span.source
-                     ? gs_file_span(ledger->diags->arena, gs_strdup(ledger->diags->arena, diag->span.source->path))
-                     : GS_NOWHERE,
-                 "%s", diag->message);
+  if (!gs_record_is_sound(record, ledger->diags))
     return false;
-  }
   GS_EACH (mark, record->marks)
     gs_ledger_count(ledger, mark->kind, mark->name, 1, record->index);
   if (record->category)

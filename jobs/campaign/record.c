@@ -181,6 +181,17 @@ void gs_record_examine(gs_test_record *record, gs_lane *lane) {
   gs_remove_folder(folder);
 }
 
+// Spans may point into the record, so only the path is passed on.
+bool gs_record_is_sound(const gs_test_record *record, gs_diags *diags) {
+  GS_EACH (diag, record->diags.list)
+    if (diag->severity == GS_ERROR)
+      gs_error(diags,
+               diag->span.source ? gs_file_span(diags->arena, gs_strdup(diags->arena, diag->span.source->path))
+                                 : GS_NOWHERE,
+               "%s", diag->message);
+  return !record->diags.errors;
+}
+
 void gs_record_drop_evidence(gs_test_record *record) {
   if (record->evidence)
     gs_arena_free(record->evidence);

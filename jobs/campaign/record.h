@@ -36,5 +36,7 @@ typedef struct gs_test_record {
 gs_test_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_t index);
 // Reduces a failure, and gives the record an example. Any lane will do.
 void gs_record_examine(gs_test_record *record, gs_lane *lane);
+// False if it holds errors, which are copied to `diags`.
+bool gs_record_is_sound(const gs_test_record *record, gs_diags *diags);
 void gs_record_drop_evidence(gs_test_record *record);
 void gs_record_free(gs_test_record *record);

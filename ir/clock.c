@@ -1,0 +1,9 @@
+#include "ir/clock.h"
+
+#include <time.h>
+
+double gs_now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}

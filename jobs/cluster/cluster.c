@@ -1,0 +1,144 @@
+// Keeps a cluster supplied with shards, and stores their results in order. The clock decides where shards begin and
+// end, which no result depends on.
+#include "jobs/cluster/cluster.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "ir/clock.h"
+#include "ir/json.h"
+#include "jobs/cluster/shard.h"
+#include "runner/locate.h"
+
+enum { FIRST_SHARD_TESTS = 32, MOST_GROWTH = 8, SHARDS_A_THREAD = 3, MOST_SHARDS_OUT = 1 << 16 };
+// A shard should take long beside starting its compiler, and little beside the time limit.
+static const double SHARD_SECONDS = 60, SHARE_OF_LIMIT = 0.05, WAIT_SECONDS = 0.25, CALL_SECONDS = 120;
+static const double CENSUS_SECONDS = 2;
+
+typedef struct dispatch {
+  const gs_cluster *cluster;
+  gs_arena *scratch; // for one round
+  gs_ledger ledger;
+  gs_settings settings;
+  gs_worker *courier;
+  uint64_t *ends; // of the shards that are out: a ring
+  uint64_t sent, stored;
+  uint64_t next, shard_tests; // the first position that has not been sent, and how many tests to send with it
+} dispatch;
+
+static bool ask(dispatch *run, const gs_message *request, gs_message *reply) {
+  gs_outcome outcome = gs_worker_call(run->scratch, run->courier, request, CALL_SECONDS, reply);
+  if (outcome.status != GS_RAN)
+    return gs_error(run->ledger.diags, GS_NOWHERE, "the cluster at %s: %s", run->cluster->scheduler, outcome.message);
+  const json_t *threads = json_object_get(reply->header, "threads");
+  if (threads)
+    run->ledger.progress.threads = (uint64_t)json_integer_value(threads);
+  return true;
+}
+
+static void attach(gs_arena *arena, gs_message *request, const char *text) {
+  GS_PUSH(arena, &request->blobs, (gs_bytes){text, strlen(text)});
+}
+
+static bool connect_courier(gs_arena *arena, dispatch *run) {
+  const gs_cluster *cluster = run->cluster;
+  gs_worker_options options = {.service = "dask", .python = cluster->python};
+  if (!(run->courier = gs_worker_start(arena, &options, run->ledger.diags)))
+    return false;
+  gs_message request = gs_request_new(run->scratch, "connect"), reply;
+  json_object_set_new(request.header, "scheduler", gs_json_string(cluster->scheduler));
+  const char *program = gs_program_path(run->scratch);
+  attach(run->scratch, &request, program ? program : "graftsmith");
+  GS_EACH (word, cluster->arguments)
+    attach(run->scratch, &request, *word);
+  return ask(run, &request, &reply);
+}
+
+// A cluster without workers gets shards too, since an adaptive one starts workers only for waiting tasks.
+static bool send_shards(dispatch *run) {
+  const gs_progress *progress = &run->ledger.progress;
+  uint64_t threads = progress->threads ? progress->threads : 1, wanted = threads * SHARDS_A_THREAD;
+  while (run->next < progress->planned && run->sent - run->stored < wanted &&
+         run->sent - run->stored < MOST_SHARDS_OUT) {
+    // Shards get smaller towards the end, so that all threads finish together.
+    uint64_t left = progress->planned - run->next, tests = left / threads;
+    tests = tests < FIRST_SHARD_TESTS ? FIRST_SHARD_TESTS : tests;
+    tests = tests < run->shard_tests ? tests : run->shard_tests;
+    uint64_t end = run->next + (tests < left ? tests : left);
+    gs_arena_reset(run->scratch);
+    gs_message request = gs_request_new(run->scratch, "submit"), reply;
+    json_object_set_new(request.header, "first", json_integer((json_int_t)run->next));
+    attach(run->scratch, &request, gs_shard_order(run->scratch, &run->ledger, &run->settings, run->next, end));
+    if (!ask(run, &request, &reply))
+      return false;
+    run->ends[run->sent++ % MOST_SHARDS_OUT] = run->next = end;
+  }
+  return true;
+}
+
+static void resize_shards(dispatch *run, double tests, double seconds) {
+  double limit = run->ledger.campaign->seconds;
+  double aim = limit > 0 ? fmin(SHARD_SECONDS, limit * SHARE_OF_LIMIT) : SHARD_SECONDS;
+  run->shard_tests = (uint64_t)ceil(tests * fmin(aim / seconds, MOST_GROWTH));
+}
+
+// Waits a moment for the oldest shard, and stores it if it has come.
+static bool collect_shard(dispatch *run) {
+  gs_message request = gs_request_new(run->scratch, "collect"), reply;
+  json_object_set_new(request.header, "seconds", json_real(WAIT_SECONDS));
+  if (!ask(run, &request, &reply))
+    return false;
+  reply.header = json_object_get(reply.header, "shard");
+  if (!reply.header)
+    return true;
+  uint64_t end = run->ends[run->stored++ % MOST_SHARDS_OUT];
+  resize_shards(run, (double)(end - run->ledger.progress.done),
+                fmax(json_number_value(json_object_get(reply.header, "seconds")), 1e-3));
+  return gs_store_shard(run->scratch, &run->ledger, &reply, end, run->ledger.diags);
+}
+
+static bool count_threads(dispatch *run) {
+  gs_message request = gs_request_new(run->scratch, "threads"), reply;
+  return ask(run, &request, &reply);
+}
+
+static bool supervise(dispatch *run) {
+  const gs_campaign *campaign = run->ledger.campaign;
+  gs_progress *progress = &run->ledger.progress;
+  double began = gs_now(), census = CENSUS_SECONDS;
+  while (progress->done < progress->planned && (campaign->seconds <= 0 || progress->seconds < campaign->seconds)) {
+    if (!send_shards(run) || !collect_shard(run))
+      return false;
+    progress->seconds = gs_now() - began;
+    if (progress->seconds >= census) {
+      census = progress->seconds + CENSUS_SECONDS;
+      if (!count_threads(run))
+        return false;
+    }
+    gs_arena_reset(run->scratch);
+    if (campaign->watch && !campaign->watch(campaign->watch_data, progress))
+      break;
+  }
+  return true;
+}
+
+bool gs_run_on_cluster(gs_arena *arena, const gs_campaign *campaign, const gs_cluster *cluster, gs_store *store,
+                       gs_diags *diags) {
+  gs_arena *own = gs_arena_new(arena);
+  dispatch run = {.cluster = cluster,
+                  .scratch = gs_arena_new(arena),
+                  .ledger = gs_ledger_open(own, campaign, store, diags),
+                  .settings = gs_store_settings(own, store),
+                  .ends = GS_ARRAY(own, uint64_t, MOST_SHARDS_OUT),
+                  .shard_tests = FIRST_SHARD_TESTS};
+  const gs_progress *progress = &run.ledger.progress;
+  bool sound = gs_ledger_resume(&run.ledger);
+  run.next = progress->done;
+  if (sound && (!campaign->watch || campaign->watch(campaign->watch_data, progress)) &&
+      progress->done < progress->planned)
+    sound = connect_courier(own, &run) && supervise(&run);
+  gs_arena_free(run.scratch);
+  gs_arena_free(own);
+  return sound;
+}

@@ -1,0 +1,18 @@
+// Runs an unguided campaign on a Dask cluster (docs/clusters.md). The store ends as that of a run on one machine.
+#pragma once
+
+#include "jobs/campaign/campaign.h"
+
+typedef struct gs_cluster {
+  const char *scheduler; // its address
+  const char *python;    // has dask.distributed; NULL for the project's
+  gs_strings arguments;  // of `graftsmith run`, which give the same campaign there
+} gs_cluster;
+
+// As gs_run_campaign. The cluster runs this program if it has one at the same path, else `graftsmith`.
+bool gs_run_on_cluster(gs_arena *arena, const gs_campaign *campaign, const gs_cluster *cluster, gs_store *store,
+                       gs_diags *diags);
+// The cluster's side: runs the shard that `folder`/order names, and writes `folder`/result. It refuses an order from a
+// campaign whose settings are not `settings`.
+bool gs_serve_shard(gs_arena *arena, const gs_campaign *campaign, const gs_settings *settings, const char *folder,
+                    gs_diags *diags);
