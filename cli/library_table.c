@@ -22,7 +22,7 @@ static void diagnose(gs_diags *diags, const gs_target *target, const gs_library_
   const char *name = entry->pattern->name;
   gs_span span = entry->pattern->span;
   if (entry->firing == GS_UNKNOWN_PASS) {
-    gs_error(diags, span, "pattern '%s' names a pass that %s does not have: '%s'", name, target->name, entry->pass);
+    gs_error(diags, span, GS_UNKNOWN_PASS_FORMAT, name, target->name, entry->pass);
     if (entry->suggestion)
       gs_label(diags, "did you mean '%s'?", entry->suggestion);
   } else if (entry->firing == GS_NEVER_FIRES) {

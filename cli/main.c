@@ -75,6 +75,10 @@ static int dispatch(cli *cli, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+  if (argc > 2 && asks_for_help(argv[1])) { // `help gen` is `gen --help`.
+    memmove(argv + 1, argv + 2, (size_t)(argc - 2) * sizeof *argv);
+    argv[argc - 1] = "--help";
+  }
   if (argc < 2 || asks_for_help(argv[1])) {
     print_commands(argc < 2 ? stderr : stdout, "");
     return argc < 2 ? CLI_BAD_INPUT : CLI_OK;

@@ -22,6 +22,8 @@
 
 /* Any UTF-8 letter, but not the blocks that hold no-break spaces, curly quotes and the byte-order mark. */
 letter   [A-Za-z_]|[\xC3-\xE1\xE3-\xEE\xF0-\xF4][\x80-\xBF]+
+/* No-break, thin and zero-width spaces, which text from a web page has, and the byte-order mark. */
+unseen   \xC2\xA0|\xE2\x80[\x80-\x8B\xAF]|\xEF\xBB\xBF
 digits   [0-9]+
 exponent [eE][-+]?{digits}
 
@@ -29,7 +31,7 @@ exponent [eE][-+]?{digits}
 
 [ \t\r\n\f\v]+ |
 #[^\r\n\0]*    |
-\xEF\xBB\xBF   ;
+{unseen}       ;
 
 {letter}({letter}|[0-9])* {
   int token = gs_word_token(yyextra, HERE, (size_t)yyleng);

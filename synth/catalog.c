@@ -1,13 +1,16 @@
 // Makes a generator: proves each seed, and finds the opsets of each pattern.
 #include "synth/catalog.h"
 
+#include "frontend/builtin.h"
 #include "synth/fit.h"
 #include "synth/site.h"
+#include "verify/verify.h"
 
 enum {
   OLDEST_OPSET = 7,
   PATHS_AT_AN_OPSET = 24, // enough where a neighbouring opset has shown the way
   PATHS_AT_FIRST = 600,   // in all, before a pattern is given up
+  EXPLAINED_PATTERNS = 8, // of those left out; each costs a proof
 };
 
 gs_workshop gs_workshop_for(gs_arena *arena, const gs_generator_options *options, gs_solver *solver,
@@ -48,13 +51,25 @@ static void add_homes(gs_arena *arena, gs_generator *generator, const gs_seed *s
   }
 }
 
+static bool is_builtin(gs_span span) {
+  for (size_t i = 0; i < gs_builtin_file_count; i++)
+    if (span.source == &gs_builtin_files[i])
+      return true;
+  return false;
+}
+
+// A user can do nothing about a built-in seed, so one that is left out only adds its name to `builtins`.
 static gs_opset_set add_seed(const gs_workshop *shop, gs_generator *generator, const gs_model *model,
-                             gs_opset_set opsets, gs_diags *diags) {
+                             gs_opset_set opsets, gs_strings *builtins, gs_diags *diags) {
   gs_seed *seed = GS_NEW(shop->arena, gs_seed);
   gs_diags why = {.arena = shop->arena};
   if (gs_prepare_seed(shop, model, opsets, seed, &why)) {
     add_homes(shop->arena, generator, seed);
     return seed->opsets;
+  }
+  if (is_builtin(model->graph.span)) {
+    GS_PUSH(shop->arena, builtins, seed->name);
+    return 0;
   }
   GS_EACH (diag, why.list) {
     gs_span span = diag->span.source ? diag->span : model->graph.span;
@@ -118,12 +133,30 @@ static const char *pass_of(const gs_generator *generator, const gs_pattern *patt
   return pattern->triggers.count ? pattern->triggers.items[0] : pattern->name;
 }
 
-static void warn_of_patterns(const gs_patterns *left_out, bool briefly, gs_diags *diags) {
+// Gives the reason that `check` would, if the fault is the pattern's and not the target's.
+static bool explain_pattern(const gs_workshop *shop, const gs_pattern *pattern, gs_diags *diags) {
+  gs_verifier verifier = {
+      .rules = shop->rules, .solver = shop->solver, .max_rank = shop->max_rank, .zero_dims = shop->zero_dims};
+  gs_diags why = {.arena = shop->arena};
+  if (gs_check_pattern(shop->arena, &verifier, pattern, &why).verdict == GS_PROVED || !why.list.count)
+    return false;
+  gs_warning(diags, pattern->span, "pattern '%s' is left out: it is not proved", pattern->name);
+  GS_EACH (diag, why.list) {
+    gs_note(diags, diag->span, "%s", diag->message);
+    if (diag->label)
+      gs_label(diags, "%s", diag->label);
+  }
+  return true;
+}
+
+static void warn_of_patterns(const gs_workshop *shop, const gs_patterns *left_out, bool briefly, gs_diags *diags) {
   static const char cause[] = "found no instance that the target can run at an opset of the seeds";
   GS_EACH (pattern, *left_out) {
-    if (briefly && left_out->count > 1) {
-      gs_warning(diags, (*pattern)->span, "pattern '%s' and %zu more are left out: %s", (*pattern)->name,
-                 left_out->count - 1, cause);
+    size_t done = (size_t)(pattern - left_out->items), more = left_out->count - done - 1;
+    if (done < EXPLAINED_PATTERNS && !is_builtin((*pattern)->span) && explain_pattern(shop, *pattern, diags))
+      continue;
+    if (briefly && more) {
+      gs_warning(diags, (*pattern)->span, "pattern '%s' and %zu more are left out: %s", (*pattern)->name, more, cause);
       return;
     }
     gs_warning(diags, (*pattern)->span, "pattern '%s' is left out: %s", (*pattern)->name, cause);
@@ -157,7 +190,7 @@ static void add_patterns(const gs_workshop *shop, gs_generator *generator, gs_op
       GS_PUSH(arena, (gs_entries *)gs_map_get(&passes, pass), entry);
     }
   }
-  warn_of_patterns(&left_out, narrowed, diags);
+  warn_of_patterns(shop, &left_out, narrowed, diags);
   GS_EACH (pass, passes.entries)
     GS_PUSH(arena, &generator->passes, *(gs_entries *)pass->value);
 }
@@ -171,10 +204,14 @@ gs_generator *gs_generator_new(gs_arena *arena, const gs_generator_options *opti
   gs_arena *for_solver = gs_arena_new(arena);
   gs_random random;
   gs_workshop shop = gs_workshop_for(arena, options, gs_solver_new(for_solver), &random);
+  gs_strings builtins = {0};
   for (size_t i = 0; i < options->corpus.count; i++) {
     random = gs_random_start(~options->seed, i);
-    of_seeds |= add_seed(&shop, generator, options->corpus.items[i], allowed, diags);
+    of_seeds |= add_seed(&shop, generator, options->corpus.items[i], allowed, &builtins, diags);
   }
+  if (builtins.count)
+    gs_warning(diags, GS_NOWHERE, "built-in seeds that do not suit the target or the opset are left out: %s",
+               gs_join(arena, &builtins, ", "));
   if (of_seeds)
     add_patterns(&shop, generator, of_seeds, diags);
   gs_arena_free(for_solver);

@@ -31,21 +31,47 @@ static const char *suggest(const char *name, const gs_strings *passes) {
   return found;
 }
 
+// A trigger of the pattern that is meant for the target but names none of its passes, or NULL.
+static const char *unknown_pass(gs_arena *arena, const gs_target *target, const gs_pattern *pattern,
+                                const char **suggestion) {
+  gs_strings passes = gs_pattern_passes(arena, pattern, target->support.target), others = gs_builtin_targets(arena);
+  GS_EACH (pass, passes)
+    if (!gs_contains(&target->passes, *pass) && !gs_contains(&target->absent_passes, *pass)) {
+      *suggestion = suggest(*pass, &target->passes);
+      return *pass;
+    }
+  const char *name = target->name;
+  GS_EACH (trigger, pattern->triggers) {
+    size_t length = strcspn(*trigger, ".");
+    const char *prefix = gs_strndup(arena, *trigger, length);
+    if (!passes.count && !gs_contains(&others, prefix) && gs_closest(prefix, &(gs_strings){&name, 1})) {
+      *suggestion = gs_format(arena, "%s%s", name, *trigger + length);
+      return *trigger;
+    }
+  }
+  return NULL;
+}
+
+void gs_warn_of_unknown_passes(gs_arena *arena, const gs_target *target, const gs_patterns *patterns, gs_diags *diags) {
+  GS_EACH (pattern, *patterns) {
+    const char *suggestion = NULL, *pass = unknown_pass(arena, target, *pattern, &suggestion);
+    if (pass)
+      gs_warning(diags, (*pattern)->span, GS_UNKNOWN_PASS_FORMAT, (*pattern)->name, target->name, pass);
+    if (suggestion)
+      gs_label(diags, "did you mean '%s'?", suggestion);
+  }
+}
+
 // Settles what can be said without running the pattern. One that is to be run has no instance so far.
 static gs_library_entry classify(gs_arena *arena, const gs_target *target, const gs_pattern *pattern,
                                  const gs_pattern_proof *proof) {
   gs_library_entry entry = {.pattern = pattern, .firing = GS_NO_PASS};
-  gs_strings passes = gs_pattern_passes(arena, pattern, target->support.target);
-  if (!passes.count)
-    return entry;
-  GS_EACH (pass, passes) {
-    if (gs_contains(&target->passes, *pass) || gs_contains(&target->absent_passes, *pass))
-      continue;
+  entry.pass = unknown_pass(arena, target, pattern, &entry.suggestion);
+  if (entry.pass)
     entry.firing = GS_UNKNOWN_PASS;
-    entry.pass = *pass;
-    entry.suggestion = suggest(*pass, &target->passes);
+  gs_strings passes = gs_pattern_passes(arena, pattern, target->support.target);
+  if (entry.pass || !passes.count)
     return entry;
-  }
   entry.pass = passes.items[0];
   if (!gs_contains(&target->passes, entry.pass))
     entry.firing = GS_ABSENT_PASS;

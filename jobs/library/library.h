@@ -6,6 +6,7 @@
 #include "verify/verify.h"
 
 #define GS_LIBRARY_INSTANCES 8
+#define GS_UNKNOWN_PASS_FORMAT "pattern '%s' names a pass that %s does not have: '%s'"
 
 typedef struct gs_library_options {
   const gs_verifier *verifier;
@@ -56,6 +57,9 @@ typedef struct gs_library_report {
 
 // False when the target cannot be started, or its worker breaks.
 bool gs_check_library(gs_arena *arena, const gs_library_options *options, gs_library_report *report, gs_diags *diags);
+
+// For commands that use a library without testing it.
+void gs_warn_of_unknown_passes(gs_arena *arena, const gs_target *target, const gs_patterns *patterns, gs_diags *diags);
 
 // "fires", "never fires"...
 const char *gs_firing_name(gs_firing firing);
