@@ -1,0 +1,63 @@
+"""`make install` and `make dist`. Nothing is compiled again, and the Python environment is this one."""
+
+import os
+import subprocess
+import sys
+import tarfile
+
+import pytest
+
+MODEL = '<ir_version: 8, opset_import: ["" : 17]> g (float[N, 2, 3] x) => (y) { y = Flatten(x) }'
+
+
+def sh(command, **options):
+    done = subprocess.run(command, shell=isinstance(command, str), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def make(graftsmith, root):
+    if graftsmith.path != root / "build/graftsmith":
+        pytest.skip("needs the plain build")
+    environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
+    return lambda *arguments: sh(["make", "-C", root, *arguments], env=environment)
+
+
+@pytest.fixture(scope="module")
+def prefix(make, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed") / "my tools"
+    make("install-program", "install-library", f"PREFIX={folder}")
+    (folder / "lib/graftsmith/venv").symlink_to(sys.prefix)
+    return folder
+
+
+def test_the_program_needs_nothing_of_the_checkout(prefix, root, tmp_path):
+    program, environment = prefix / "bin/graftsmith", {"HOME": str(tmp_path), "PATH": "/nowhere"}
+    assert f"{root}/" not in sh(["ldd", program])
+    printed = sh([program, "run", "-n", "3", "--near-misses", "0", "-o", "campaign"], cwd=tmp_path, env=environment)
+    assert "3 tests, 3 valid" in printed
+    assert (tmp_path / "campaign/report.html").exists()
+
+
+def test_the_example_builds_with_pkg_config(prefix, write, tmp_path):
+    environment = os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+    flags = sh("pkg-config --cflags --libs graftsmith", env=environment)
+    sh(f"cc -o '{tmp_path}/print_types' print_types.c {flags}", cwd=prefix / "share/doc/graftsmith/examples")
+    assert sh([tmp_path / "print_types", write("m.gs", MODEL)]) == "y: float[N, 6]\nproved\n"
+
+
+def test_uninstall_leaves_no_file(make, tmp_path):
+    make("install-program", "install-library", f"PREFIX={tmp_path}")
+    make("uninstall", f"PREFIX={tmp_path}")
+    assert [path for path in tmp_path.rglob("*") if not path.is_dir()] == []
+
+
+def test_the_tarball_has_every_file_of_the_commit(make, graftsmith, root, tmp_path):
+    if not (root / ".git").exists():
+        pytest.skip("needs a git checkout")
+    make("dist", f"BUILD={tmp_path}")
+    name = graftsmith("--version").stdout.strip().replace(" ", "-")
+    with tarfile.open(tmp_path / f"{name}.tar.gz") as tarball:
+        files = {member.name for member in tarball if not member.isdir()}
+    assert files == {f"{name}/{path}" for path in sh("git ls-tree -r --name-only HEAD", cwd=root).splitlines()}
