@@ -52,15 +52,25 @@ const char *const gs_rule_words[] = {"rule", "signature", "ranges", "kernel", "c
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80); }
 
+// The size of the space or comment at `text`, or 0. The spaces beyond ASCII are the scanner's `unseen`.
+static size_t space_size(const char *text) {
+  const unsigned char *at = (const unsigned char *)text;
+  if (at[0] < 0x80)
+    return at[0] == '#' ? strcspn(text, "\r\n") : isspace(at[0]) != 0;
+  if (at[0] == 0xE2 && at[1] == 0x80)
+    return (at[2] >= 0x80 && at[2] <= 0x8B) || at[2] == 0xAF ? 3 : 0;
+  return gs_starts_with(text, "\xC2\xA0") ? 2 : gs_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
+}
+
 static const char *skip_space(const char *text) {
-  while (*text == '#' || isspace((unsigned char)*text))
-    text += *text == '#' ? strcspn(text, "\r\n") : 1;
+  for (size_t size; (size = space_size(text));)
+    text += size;
   return text;
 }
 
 static size_t word_size(const char *text) {
   size_t size = 0;
-  while (is_letter(text[size]) || (size > 0 && is_digit(text[size])))
+  while ((is_letter(text[size]) && !space_size(text + size)) || (size > 0 && is_digit(text[size])))
     size++;
   return size;
 }

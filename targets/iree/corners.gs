@@ -29,3 +29,13 @@ corner Conv <ints pads?, ints dilations?> (x, w) => (y)
 
 corner MaxPool, AveragePool <ints kernel_shape, ints pads?, ints dilations?> (x) => (y)
   require iree_fills_lone_windows(shape(x), shape(y), kernel_shape, pads, dilations)
+
+corner Pad <string mode = "constant"> (x) => (y)
+  require mode == "constant" || rank(x) in [3, 4] && shape(x)[:2] == shape(y)[:2]
+    else "IREE repeats and reflects only the spatial axes of signals and images"
+  require size(x) > 0 else "IREE does not pad an empty tensor"
+
+corner Slice, Gather, Split (x) => (y)
+  require size(x) > 0 else "IREE takes no part of an empty tensor"
+
+def reduction_steps = 30

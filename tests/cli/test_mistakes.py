@@ -20,8 +20,8 @@ def gen(graftsmith, write, tmp_path):
 
 @pytest.mark.parametrize("space", ["\u00a0", "\u2009", "\u202f", " \u200b"])
 def test_spaces_of_a_web_page_are_spaces(graftsmith, write, space):
-    pasted = graftsmith("infer", write("pasted.gs", MODEL.replace(" ", space))).stdout
-    assert pasted == graftsmith("infer", write("clean.gs", MODEL)).stdout
+    pasted = graftsmith("check", write("m.gs", (MODEL + PATTERN).replace(" ", space))).stdout
+    assert pasted == graftsmith("check", write("m.gs", MODEL + PATTERN)).stdout
 
 
 def test_misspelt_operator(graftsmith, write, gen):
@@ -60,7 +60,9 @@ def test_a_folder_is_searched_in_any_case_and_script(graftsmith, write, tmp_path
 
 
 def test_built_in_seeds_that_are_left_out_take_one_line(graftsmith, write, tmp_path):
-    errors = graftsmith("gen", "-n", 1, "--opset", 11, "--patterns", write("p.gs", PATTERN), "-o", tmp_path / "b").stderr
+    errors = graftsmith(
+        "gen", "-n", 1, "--opset", 11, "--patterns", write("p.gs", PATTERN), "-o", tmp_path / "b"
+    ).stderr
     [warning] = [line for line in errors.splitlines() if "warning" in line]
     assert "transformer_mlp" in warning.split("are left out: ")[1]
 
