@@ -33,7 +33,7 @@ def run(pipeline):
     with tvm.target.Target("llvm"):
         for step in pipeline:
             mod = step(mod)
-    result = execute(relax.build(mod, TARGET, relax_pipeline=None).mod, mod, INPUTS, WEIGHTS)
+    result = execute(relax.build(mod, tvm.target.Target(TARGET), relax_pipeline=None).mod, mod, INPUTS, WEIGHTS)
     return dict(zip(OUTPUTS, [result] if len(OUTPUTS) == 1 else result))
 
 

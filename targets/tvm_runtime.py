@@ -1,10 +1,11 @@
 """Compiles a lowered Relax module with LLVM, and runs it.
 
 Most of a test's cost would be its kernels, and most of those are the seed's, or come again in blame and reduction. So
-a kernel is compiled once, by the call that `relax.build` makes, and linked into every module that has an equal one.
+a kernel is compiled once, by the call that `relax.build` makes, and serves every module that has an equal one.
 """
 
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,33 +15,85 @@ from tvm import relax, tirx
 
 # Relax's passes are under test, not LLVM's.
 TARGET = {"kind": "llvm", "opt-level": 0}
-KERNELS_KEPT = 2000
+KERNELS_KEPT = 1500
+Signature = list[tuple[tuple[int, ...], str]]
+
+
+def symbol_of(kernel: Any) -> str:
+    return f"graftsmith_kernel_{tvm_ffi.structural_hash(kernel.with_attr('global_symbol', '')) % 2**64:016x}"
+
+
+def fixed_signature(kernel: Any) -> Signature | None:
+    types = [parameter.ty for parameter in kernel.params]
+    if all(hasattr(ty, "shape") and all(isinstance(dim, tirx.IntImm) for dim in ty.shape) for ty in types):
+        return [(tuple(map(int, ty.shape)), str(ty.dtype)) for ty in types]
+    return None
+
+
+def compile_kernels(kernels: dict[str, Any], check_arguments: bool) -> Any:
+    module = tvm.IRModule({symbol: kernel.with_attr("global_symbol", symbol) for symbol, kernel in kernels.items()})
+    with tvm.transform.PassContext(config={"tirx.disable_assert": not check_arguments}):
+        return tirx.build(module, tvm.target.Target(TARGET))
+
+
+def guarded(symbol: str, kernel: Any, signature: Signature, unchecked: Any) -> Callable[..., Any]:
+    """TVM's checks of the arguments are most of a small kernel's code, so they are compiled only when one would fail."""
+
+    def call(*arguments: Any) -> Any:
+        tensors = all(isinstance(argument, tvm.runtime.Tensor) for argument in arguments)
+        if tensors and [(tuple(tensor.shape), str(tensor.dtype)) for tensor in arguments] == signature:
+            return unchecked(*arguments)
+        return compile_kernels({symbol: kernel}, check_arguments=True)[symbol](*arguments)
+
+    return call
 
 
 class Linker:
+    """Kernels are global functions, which Relax's virtual machine finds by name."""
+
     def __init__(self) -> None:
-        self.target = tvm.target.Target(TARGET)
-        self.libraries: OrderedDict[str, Any] = OrderedDict()  # by the symbol of each kernel in them
+        self.symbols: OrderedDict[str, None] = OrderedDict()  # the one that was needed last comes last
+
+    def register(self, kernels: dict[str, Any]) -> None:
+        signatures = {symbol: fixed_signature(kernel) for symbol, kernel in kernels.items()}
+        for checked in (False, True):
+            group = {symbol: kernel for symbol, kernel in kernels.items() if (signatures[symbol] is None) == checked}
+            library = compile_kernels(group, checked) if group else {}
+            for symbol, kernel in group.items():
+                function, signature = library[symbol], signatures[symbol]
+                function = function if signature is None else guarded(symbol, kernel, signature, function)
+                tvm_ffi.register_global_func(symbol, function, override=True)
 
     def link(self, lowered: Any) -> Any:
-        module, symbols, missing = lowered.clone(), [], {}
+        module, kernels = lowered.clone(), {}
         for variable, function in lowered.functions_items():
             if isinstance(function, tirx.PrimFunc):
-                kernel = function.with_attr("global_symbol", "kernel")
-                symbol = f"kernel_{tvm_ffi.structural_hash(kernel) % 2**64:016x}"
-                symbols.append(symbol)
-                if symbol not in self.libraries:
-                    missing[symbol] = kernel.with_attr("global_symbol", symbol)
-                module[variable] = relax.ExternFunc(symbol, variable.ty)
-        if missing:
-            library = tirx.build(tvm.IRModule(missing), self.target)
-            self.libraries.update(dict.fromkeys(missing, library))
-        for symbol in symbols:
-            self.libraries.move_to_end(symbol)
-        libraries = list({id(self.libraries[symbol]): self.libraries[symbol] for symbol in symbols}.values())
-        while len(self.libraries) > KERNELS_KEPT:
-            self.libraries.popitem(last=False)
-        return relax.build(module.with_attr("external_mods", libraries), self.target, relax_pipeline=None).mod
+                symbol = symbol_of(function)
+                kernels[symbol], module[variable] = function, relax.ExternFunc(symbol, variable.ty)
+        self.register({symbol: kernel for symbol, kernel in kernels.items() if symbol not in self.symbols})
+        for symbol in kernels:
+            self.symbols[symbol] = None
+            self.symbols.move_to_end(symbol)
+        while len(self.symbols) > max(KERNELS_KEPT, len(kernels)):
+            tvm_ffi.remove_global_func(self.symbols.popitem(last=False)[0])
+        return relax.build(module, tvm.target.Target(TARGET), relax_pipeline=None).mod
+
+
+def remember_folding_kernels() -> None:
+    """FoldConstant compiles a kernel for each node that it folds, through the global function that is replaced here."""
+    libraries: dict[str, Any] = {}
+
+    def build(kernel: Any, target: Any) -> Any:
+        if not isinstance(kernel, tirx.PrimFunc):
+            return tirx.build(kernel, target)
+        key = f"{tvm_ffi.structural_hash(kernel)} {target}"
+        if key not in libraries:
+            if len(libraries) >= KERNELS_KEPT // 10:
+                libraries.clear()
+            libraries[key] = tirx.build(kernel, target)
+        return libraries[key]
+
+    tvm_ffi.register_global_func("tirx.build", build, override=True)
 
 
 def to_numpy(value: Any) -> Any:

@@ -79,6 +79,7 @@ class Tvm(Worker):
 
     def __init__(self) -> None:
         self.linker = runtime.Linker()
+        runtime.remember_folding_kernels()
 
     def describe(self) -> Description:
         return Description(

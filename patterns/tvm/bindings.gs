@@ -127,3 +127,70 @@ pattern reshape_to_same (T[S...] x) => (T[S...] y)
   same = Reshape(x, sizes)
   y = Neg(same)
 }
+
+pattern tuple_taken_apart (T[S...] x) => (T[S...] y)
+  triggers tvm.CanonicalizeBindings
+  config "CanonicalizeBindings" = "1"
+{
+  n = Neg(x)
+  pair = relax.tuple(x, n)
+  a = relax.tuple_item <index = 0> (pair)
+  b = relax.tuple_item <index = 1> (pair)
+  y = Mul(a, b)
+}
+
+pattern tuple_put_together <int axis = 0> (T[S...] x) => (T[S...] y)
+  triggers tvm.CanonicalizeBindings
+  config "CanonicalizeBindings" = "1"
+{
+  a, b = relax.split <sections = 2, axis = @axis> (x)
+  again = relax.tuple(a, b)
+  y = relax.concat <axis = @axis> (again)
+}
+
+pattern needless_cast (T[S...] x) => (T[S...] y)
+  triggers tvm.CanonicalizeBindings
+  config "CanonicalizeBindings" = "1"
+{
+  sizes = relax.shape_of(x)
+  free = relax.match_cast(x)
+  n = Neg(free)
+  y = relax.match_cast(n, sizes)
+}
+
+pattern repeated_cast (T[S...] x) => (T[S...] y)
+  triggers tvm.EliminateCommonSubexpr
+  config "EliminateCommonSubexpr" = "1"
+{
+  sizes = relax.shape_of(x)
+  a = relax.match_cast(x, sizes)
+  b = relax.match_cast(x, sizes)
+  y = Add(a, b)
+}
+
+pattern unused_tuple_item <int axis = 0> (T[S...] x) => (y)
+  triggers tvm.DeadCodeElimination
+  config "DeadCodeElimination" = "1"
+{
+  a, b = relax.split <sections = 2, axis = @axis> (x)
+  y = Neg(a)
+}
+
+pattern outside_blocks (T[S...] x, const T c) => (T[S...] y)
+  triggers tvm.ConvertToDataflow
+  config "ConvertToDataflow" = "1"
+{
+  a = relax.add <__dataflow = 0> (x, c)
+  b = relax.abs <__dataflow = 0> (a)
+  y = relax.multiply <__dataflow = 0> (a, b)
+}
+
+pattern between_blocks (T[S...] x, const T c) => (T[S...] y)
+  triggers tvm.ConvertToDataflow
+  config "ConvertToDataflow" = "1"
+{
+  a = relax.negative <__dataflow = 2> (x)
+  b = relax.add <__dataflow = 0> (a, c)
+  d = relax.abs <__dataflow = 0> (b)
+  y = relax.subtract <__dataflow = 3> (d, a)
+}

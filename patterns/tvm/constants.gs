@@ -90,3 +90,10 @@ pattern mark_weights (T[B..., K] x, const T[K, K] w) => (T[B..., K] y)
   p = MatMul(x, w)
   y = MatMul(p, w)
 }
+
+pattern fold_filled (T[S..., N] x, const int64[1] length = [N], const T c) => (T[S..., N] y)
+  triggers tvm.FoldConstant
+{
+  filled = relax.full(length, c)
+  y = Mul(x, filled)
+}

@@ -105,3 +105,59 @@ choose (a, which) => (r)
 {
   r = If(which) <then_branch = one () => (p) { p = Neg(a) }, else_branch = other () => (q) { q = Abs(a) }>
 }
+
+pattern tuple_argument (T[S...] x, const T c) => (T[S...] y)
+  triggers tvm.ExpandTupleArguments
+  config "ExpandTupleArguments" = "1"
+{
+  pair = relax.tuple(x, c)
+  y = private.difference(pair)
+}
+
+<domain: "private", opset_import: ["" : 18, "relax" : 1]>
+difference (pair) => (r) { a = relax.tuple_item <index = 0> (pair)  b = relax.tuple_item <index = 1> (pair)  r = Sub(a, b) }
+
+pattern nested_tuple_argument (T[S...] x, const T c) => (T[S...] y)
+  triggers tvm.ExpandTupleArguments
+  config "ExpandTupleArguments" = "1"
+{
+  n = Neg(x)
+  inner = relax.tuple(c, n)
+  outer = relax.tuple(x, inner)
+  y = private.deepest(x, outer)
+}
+
+<domain: "private", opset_import: ["" : 18, "relax" : 1]>
+deepest (a, outer) => (r)
+{
+  inner = relax.tuple_item <index = 1> (outer)
+  b = relax.tuple_item <index = 1> (inner)
+  r = Mul(a, b)
+}
+
+pattern lift_function (T[S...] x) => (T[S...] y)
+  triggers tvm.LambdaLift
+  config "LambdaLift" = "1"
+{
+  y = relax.closure <body = size (a) => (r) { r = Abs(a) }> (x)
+}
+
+pattern lift_closure (T[S...] x, const T c) => (T[S...] y)
+  triggers tvm.LambdaLift
+  config "LambdaLift" = "1"
+{
+  captured = Mul(x, c)
+  y = relax.closure <body = shifted (a) => (r) { r = Add(a, captured) }> (x)
+}
+
+pattern lift_nested_closures (T[S...] x) => (T[S...] y, T[S...] z)
+  triggers tvm.LambdaLift
+  config "LambdaLift" = "1"
+{
+  n = Neg(x)
+  y, z = relax.closure <body = outer (a) => (p, q)
+  {
+    p = Abs(a)
+    q = relax.closure <body = inner (b) => (r) { s = Sub(b, n)  r = Mul(s, p) }> (a)
+  }> (x)
+}

@@ -141,3 +141,79 @@ pattern layout_layer_norm <int axis = -1>
   c = Conv(x, w)
   y = LayerNormalization <axis = @axis, epsilon = 0.01> (c, gain, gain)
 }
+
+pattern layout_there_and_back (T[N, C, H, W] x) => (T[N, C, H, W] y)
+  triggers tvm.OptimizeLayoutTransform
+  config "OptimizeLayoutTransform" = "1"
+{
+  last = relax.layout_transform <perm = [0, 2, 3, 1]> (x)
+  first = relax.layout_transform <perm = [0, 3, 1, 2]> (last)
+  y = Abs(first)
+}
+
+pattern layout_transposed_twice (T[M, N] x) => (T[M, N] y)
+  triggers tvm.OptimizeLayoutTransform
+  config "OptimizeLayoutTransform" = "1"
+{
+  turned = relax.layout_transform <perm = [1, 0]> (x)
+  back = relax.layout_transform <perm = [1, 0]> (turned)
+  y = Neg(back)
+}
+
+pattern layout_flip <int axis = 1> (T[N, C, H, W] x, const T[F, C, 1, 1] w) => (y)
+  triggers tvm.ConvertLayout
+  config "ConvertLayout" = "1"
+{
+  c = Conv(x, w)
+  y = relax.flip <axis = @axis> (c)
+}
+
+pattern layout_repeat <int axis = 1> (T[N, C, H, W] x, const T[F, C, 1, 1] w) => (y)
+  triggers tvm.ConvertLayout
+  config "ConvertLayout" = "1"
+{
+  c = Conv(x, w)
+  y = relax.repeat <repeats = 2, axis = @axis> (c)
+}
+
+pattern layout_stack <int axis = 1> (T[N, C, H, W] x, const T[F, C, 1, 1] w) => (y)
+  triggers tvm.ConvertLayout
+  config "ConvertLayout" = "1"
+{
+  c = Conv(x, w)
+  n = Neg(c)
+  y = relax.stack <axis = @axis> (c, n)
+}
+
+pattern layout_prelu <int axis = 1> (T[N, C, H, W] x, const T[F, C, 1, 1] w, const T[K] slope) => (y)
+  triggers tvm.ConvertLayout
+  config "ConvertLayout" = "1"
+{
+  c = Conv(x, w)
+  y = relax.nn.prelu <axis = @axis> (c, slope)
+}
+
+pattern layout_rms_norm <ints axes> (T[N, C, H, W] x, const T[F, C, 1, 1] w, const T[G...] gain) => (y)
+  triggers tvm.ConvertLayout
+  config "ConvertLayout" = "1"
+{
+  c = Conv(x, w)
+  y = relax.nn.rms_norm <axes = @axes, epsilon = 0.01> (c, gain)
+}
+
+pattern layout_group_norm <int groups = 2>
+    (T[N, C, H, W] x, const T[F, C, 1, 1] w, const T[F] gain, const T[F] shift) => (y)
+  triggers tvm.ConvertLayout
+  config "ConvertLayout" = "1"
+{
+  c = Conv(x, w)
+  y = relax.nn.group_norm <num_groups = @groups, channel_axis = 1, axes = [2, 3], epsilon = 0.01> (c, gain, shift)
+}
+
+pattern layout_adaptive_pool (T[N, C, H, W] x, const T[F, C, 1, 1] w) => (y)
+  triggers tvm.ConvertLayout
+  config "ConvertLayout" = "1"
+{
+  c = Conv(x, w)
+  y = relax.nn.adaptive_avg_pool2d <output_size = [1, 2]> (c)
+}

@@ -44,3 +44,30 @@ pattern legalize_quantisation (float[S...] x, const float step in [0.02, 0.1], c
   q = QuantizeLinear(x, step, zero)
   y = DequantizeLinear(q, step, zero)
 }
+
+pattern legalize_attention (T[B, S, H, D] x, const T[B, L, H, D] keys, const T[B, L, H, D] values) => (T[B, S, H, D] y)
+  triggers tvm.LegalizeOps
+{
+  y = relax.nn.attention(x, keys, values)
+}
+
+pattern legalize_einsum (T[M, K] x, const T[N, K] w) => (T[M, N] y)
+  triggers tvm.LegalizeOps
+{
+  p = relax.einsum <subscripts = "ik,jk->ij"> (x, w)
+  y = Neg(p)
+}
+
+pattern legalize_statistics <ints axes> (T[S...] x) => (T[S...] y)
+  triggers tvm.LegalizeOps
+{
+  spread = relax.variance <axis = @axes, keepdims = 1> (x)
+  y = Sub(x, spread)
+}
+
+pattern running_sum <int axis = 0> (T[S...] x) => (T[S...] y)
+  triggers tvm.DispatchSortScan
+{
+  sums = relax.cumsum <axis = @axis> (x)
+  y = Sub(sums, x)
+}
