@@ -41,10 +41,10 @@ pattern shape_as_numbers (T[S...] x) => (T[S...] y)
   y = Div(x, count)
 }
 
+# BindSymbolicVars has work only where the seed keeps a symbolic size, which a pattern cannot ask for.
 pattern bind_sizes (T[N, S...] x) => (T[N, S...] y)
-  triggers tvm.BindSymbolicVars
+  triggers tvm.LowerRuntimeBuiltin
   config "BindSymbolicVars" = "1"
-  when !static(x)
 {
   sizes = relax.shape_of(x)
   flat = relax.flatten(x)
