@@ -13,6 +13,7 @@ typedef struct realiser {
   const gs_path *path;
   const int64_t *witness;
   gs_graph *graph;
+  bool tuples; // the operator is Relax's, which has no other container
   bool failed;
 } realiser;
 
@@ -71,7 +72,11 @@ static void add_container(realiser *r, const char *name, const gs_fact *fact) {
     add_tensor(r, items.items[i], fact->values.list.items[i].fact);
   }
   bool sequence = fact->kind == GS_TYPE_SEQUENCE;
-  if (items.count) {
+  if (r->tuples && sequence && fact->values.kind == GS_VAL_LIST) {
+    gs_node tuple = gs_node_new(r->arena, "tuple", items.items, items.count, name);
+    tuple.domain = "relax";
+    GS_PUSH(r->arena, &r->graph->nodes, tuple);
+  } else if (items.count) {
     const char *op = sequence ? "SequenceConstruct" : "Optional";
     GS_PUSH(r->arena, &r->graph->nodes, gs_node_new(r->arena, op, items.items, items.count, name));
   } else if (sequence && fact->values.kind == GS_VAL_LIST) {
@@ -122,7 +127,7 @@ static int64_t ir_version_for(int64_t opset) {
 gs_model *gs_realise_case(gs_arena *arena, const gs_space *space, const gs_exec *exec, const gs_call *call,
                           const int64_t *witness) {
   gs_model *model = GS_NEW(arena, gs_model);
-  realiser r = {arena, exec->path, witness, &model->graph};
+  realiser r = {arena, exec->path, witness, &model->graph, gs_starts_with(call->op, "relax.")};
   const char *dot = strrchr(call->op, '.');
   gs_node node = {.domain = gs_op_domain(arena, call->op), .op = dot ? dot + 1 : call->op};
   for (size_t i = 0; i < call->inputs.count; i++) {

@@ -164,11 +164,26 @@ static void add_node(builder *build, const gs_node *node) {
   GS_PUSH(build->arena, &build->test.model->graph.nodes, *node);
 }
 
+static bool join_to_input(builder *build, const gs_strand *strand, const char *output) {
+  gs_model *model = build->test.model;
+  const char *inputs[] = {gs_format(build->arena, "%s/joined", strand->name), strand->name};
+  gs_node node;
+  if (strand->sized.kind != GS_TYPE_TENSOR ||
+      !gs_joining_node(build->arena, build->probe, strand->sized.dtype, gs_opset_version(&model->opsets, ""), inputs,
+                       output, &node))
+    return false;
+  GS_PUSH(build->arena, &model->graph.inputs, declaration(build, strand, inputs[0]));
+  feed(build, strand, inputs[0]);
+  GS_PUSH(build->arena, &model->graph.nodes, node);
+  return true;
+}
+
 static void add_result(builder *build, const gs_strand *strand) {
   gs_graph *graph = &build->test.model->graph;
   const char *name = outer_name(build, strand);
-  if (!strand->readers.count || (build->for_pattern && !graph->outputs.count) ||
-      !add_neutral_node(build, strand, strand->name, name))
+  bool first = !graph->outputs.count, joined = first && build->cut->joined && join_to_input(build, strand, name);
+  if (!joined &&
+      (!strand->readers.count || (build->for_pattern && first) || !add_neutral_node(build, strand, strand->name, name)))
     name = strand->name;
   GS_PUSH(build->arena, &graph->outputs, declaration(build, strand, name));
 }
@@ -238,5 +253,7 @@ bool gs_cut_fires(gs_probe *probe, const gs_cut *cut, const gs_aim *aim) {
     return false;
   gs_arena_reset(probe->scratch);
   gs_test test = gs_cut_test(probe->scratch, probe, cut, NULL);
-  return gs_probe_fires(probe, &test, aim);
+  // A tuple or a sequence cannot stand in for a tensor of a seed, so the node that takes it apart must stay.
+  const gs_values *outputs = &test.model->graph.outputs;
+  return outputs->count && outputs->items[0].type.kind != GS_TYPE_SEQUENCE && gs_probe_fires(probe, &test, aim);
 }

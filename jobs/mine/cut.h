@@ -13,6 +13,7 @@ typedef struct gs_cut {
   gs_node_ids skipped;   // not among `nodes`: their readers read their input instead
   gs_strings bare;       // severed tensors that get no neutral node
   size_t constant_limit; // a constant of more elements enters the cut as an input
+  bool joined;           // its first result is combined with a new input
 } gs_cut;
 
 // The nodes from `first` up to, but not including, `end`; except those that a compiler would fold into a constant over
@@ -36,7 +37,8 @@ bool gs_cut_fires(gs_probe *probe, const gs_cut *cut, const gs_aim *aim);
 void gs_shrink_cut(gs_probe *probe, gs_cut *cut, const gs_aim *aim);
 // Skips the nodes that keep their input's type and only lie between those that matter.
 void gs_skip_nodes(gs_probe *probe, gs_cut *cut, const gs_aim *aim);
-// Adds readers until the cut has an input that is no constant, which a graft needs. False if there is none to be had.
+// Adds readers until the cut has an input that is no constant, which a graft needs; if the model has none, joins it to
+// a new one. False if the pass then misses.
 bool gs_anchor_cut(gs_probe *probe, gs_cut *cut, const gs_aim *aim);
 // Does without every neutral node that the pass does not need.
 void gs_bare_cut(gs_probe *probe, gs_cut *cut, const gs_aim *aim);

@@ -110,7 +110,8 @@ static const gs_expr *list_of_variables(gs_arena *arena, gs_pattern *pattern, co
 static void free_attribute(gs_sketch *sketch, gs_attr attr) {
   gs_arena *arena = sketch->arena;
   bool integers = (attr.kind == GS_ATTR_INT || attr.kind == GS_ATTR_INTS) && attr.ints.count;
-  if (attr.expr || (!integers && attr.kind != GS_ATTR_FLOAT) || attr.ints.count > 2 * sketch->probe->verifier.max_rank)
+  if (attr.expr || gs_starts_with(attr.name, "__") || (!integers && attr.kind != GS_ATTR_FLOAT) ||
+      attr.ints.count > 2 * sketch->probe->verifier.max_rank)
     return;
   gs_pattern *copy = gs_copy_pattern(arena, sketch->pattern);
   gs_strings changes = {0};

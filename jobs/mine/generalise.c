@@ -100,6 +100,19 @@ static void drop_implied_attributes(gs_sketch *sketch) {
       drop_if_implied(sketch, node, i);
 }
 
+// Attributes for a tool's own use, such as the number of a dataflow block, seldom matter to the pass.
+static void drop_annotations(gs_sketch *sketch) {
+  gs_pattern *copy = gs_copy_pattern(sketch->arena, sketch->pattern);
+  size_t dropped = 0;
+  GS_EACH (node, copy->body.nodes) {
+    dropped += node->attrs.count;
+    GS_KEEP(attr, node->attrs, !gs_starts_with(attr->name, "__"));
+    dropped -= node->attrs.count;
+  }
+  if (dropped && gs_sample(sketch, copy, (gs_experiment){.samples = 1}) == GS_ALL_FIRE)
+    sketch->pattern = copy;
+}
+
 static const char *opset_condition(gs_arena *arena, gs_opset_set fired, gs_opset_set missed) {
   int64_t first = __builtin_ctzll(fired), last = GS_LAST_OPSET - __builtin_clzll(fired);
   gs_strings parts = {0};
@@ -121,7 +134,17 @@ static gs_sampling sample_surroundings(gs_sketch *sketch, gs_experiment experime
                                                                                                    : sampling;
 }
 
+// Whether the body is all in Relax's operators, to which the opset of ai.onnx means nothing.
+static bool ignores_opset(gs_arena *arena, const gs_pattern *pattern) {
+  gs_strings operators =
+      gs_model_operators(arena, &(gs_model){.graph = pattern->body, .functions = pattern->functions});
+  GS_KEEP(op, operators, !gs_starts_with(*op, "relax."));
+  return !operators.count;
+}
+
 static void learn_opsets(gs_sketch *sketch) {
+  if (ignores_opset(sketch->arena, sketch->pattern))
+    return;
   const gs_support *support = sketch->probe->verifier.support;
   gs_opset_set missed = 0;
   for (int64_t opset = GS_OLDEST_OPSET; opset <= support->newest_opset && opset <= GS_LAST_OPSET; opset++) {
@@ -196,6 +219,7 @@ static void free_ranks_if_provable(gs_sketch *sketch) {
 }
 
 static void take_steps(gs_sketch *sketch) {
+  drop_annotations(sketch);
   drop_implied_attributes(sketch);
   gs_freed_dims freed = gs_free_dims(sketch);
   learn_opsets(sketch);

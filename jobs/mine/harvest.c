@@ -16,6 +16,7 @@ enum {
   WINDOW = 48,              // nodes; windows overlap by half
   MOST_BLOCKS_A_WINDOW = 6, // for one pass
   LARGEST_PATTERN = 100,    // nodes
+  LARGEST_TEST = 16,        // nodes of a test that is kept whole
   SMALL_CONSTANT = 1 << 16, // elements that a constant may have in a window
   LARGE_CONSTANT = 1 << 20, // elements that a constant may have when the whole model is compiled
 };
@@ -25,6 +26,7 @@ typedef struct harvest {
   gs_probe *probe;
   const gs_specimen *specimen;
   gs_settings config, every_opt_in;
+  gs_strings applied; // empty unless a test chose the passes
   gs_mined_model *record;
   const char *refusal; // why the target last refused a window
 } harvest;
@@ -66,8 +68,22 @@ static size_t nested_size(const gs_model *body) {
   return size;
 }
 
+static gs_sightings *sightings_of(gs_harvester *harvester, const char *pass) {
+  if (!gs_map_get(&harvester->sightings, pass))
+    gs_map_set(&harvester->sightings, pass, GS_NEW(harvester->arena, gs_sightings));
+  return gs_map_get(&harvester->sightings, pass);
+}
+
+static const gs_sighting *find_sighting(const harvest *job, const gs_sightings *sightings, const gs_cut *cut) {
+  gs_arena_reset(job->probe->scratch);
+  GS_EACH (sighting, *sightings)
+    if (gs_cut_has_wiring(job->probe->scratch, cut, sighting->wiring))
+      return sighting;
+  return NULL;
+}
+
 // Returns NULL, or why there is no pattern.
-static const char *add_find(const harvest *job, const gs_cut *cut, const gs_aim *aim, gs_granularity granularity) {
+static const char *make_find(const harvest *job, const gs_cut *cut, const gs_aim *aim, gs_granularity granularity) {
   gs_harvester *harvester = job->harvester;
   gs_arena *arena = job->specimen->arena;
   const gs_model *body = gs_cut_body(arena, job->probe, cut);
@@ -93,6 +109,18 @@ static const char *add_find(const harvest *job, const gs_cut *cut, const gs_aim 
     return "its pattern cannot be written in the language";
   GS_PUSH(harvester->arena, &harvester->mining->finds, find);
   return NULL;
+}
+
+// The same, but once for each wiring: different blocks may grow into one subgraph.
+static const char *add_find(const harvest *job, const gs_cut *cut, const gs_aim *aim, gs_granularity granularity) {
+  gs_arena *lasting = job->harvester->arena;
+  gs_sightings *tried = sightings_of(job->harvester, gs_format(lasting, "%s, generalised", aim->pass));
+  const gs_sighting *known = find_sighting(job, tried, cut);
+  if (known)
+    return known->problem;
+  const char *problem = gs_strdup(lasting, make_find(job, cut, aim, granularity));
+  GS_PUSH(lasting, tried, (gs_sighting){gs_wiring_of(lasting, cut), problem});
+  return problem;
 }
 
 static void drop_needless_settings(const harvest *job, const gs_cut *cut, gs_aim *aim) {
@@ -158,20 +186,6 @@ static const char *add_finds(const harvest *job, gs_cut block, gs_cut found, gs_
   return problem;
 }
 
-static gs_sightings *sightings_of(gs_harvester *harvester, const char *pass) {
-  if (!gs_map_get(&harvester->sightings, pass))
-    gs_map_set(&harvester->sightings, pass, GS_NEW(harvester->arena, gs_sightings));
-  return gs_map_get(&harvester->sightings, pass);
-}
-
-static const gs_sighting *find_sighting(const harvest *job, const gs_sightings *sightings, const gs_cut *cut) {
-  gs_arena_reset(job->probe->scratch);
-  GS_EACH (sighting, *sightings)
-    if (gs_cut_has_wiring(job->probe->scratch, cut, sighting->wiring))
-      return sighting;
-  return NULL;
-}
-
 // Cuts one block out of a window that fires. Afterwards the pass's last sighting is that block as the window has it.
 static void take_block(const harvest *job, gs_cut window, const gs_aim *aim) {
   gs_arena *lasting = job->harvester->arena;
@@ -196,6 +210,17 @@ static bool remove_sighting(const harvest *job, gs_cut *window, const char *pass
   return occurs;
 }
 
+// What a test's author put around a block is the surroundings that matter to its pass, such as the operators that a
+// change of layout has to pass through.
+static void take_whole_test(const harvest *job, gs_cut test, gs_aim aim) {
+  if (test.nodes.count > LARGEST_TEST)
+    return;
+  drop_needless_settings(job, &test, &aim);
+  const char *problem = gs_anchor_cut(job->probe, &test, &aim) ? add_find(job, &test, &aim, GS_SUBGRAPH) : NULL;
+  if (problem)
+    add_problem(job, aim.pass, gs_format(job->specimen->arena, "as a whole, %s", problem));
+}
+
 static void harvest_pass(const harvest *job, gs_cut window, gs_aim aim) {
   gs_harvester *harvester = job->harvester;
   const gs_strings *wanted = &harvester->options->passes;
@@ -205,6 +230,7 @@ static void harvest_pass(const harvest *job, gs_cut window, gs_aim aim) {
   if (!gs_contains(&job->record->passes, aim.pass))
     GS_PUSH(harvester->arena, &job->record->passes, aim.pass);
   const gs_sightings *sightings = sightings_of(harvester, aim.pass);
+  gs_cut whole = window;
   bool changed = false;
   GS_EACH (sighting, *sightings)
     changed |= remove_sighting(job, &window, aim.pass, sighting);
@@ -213,13 +239,15 @@ static void harvest_pass(const harvest *job, gs_cut window, gs_aim aim) {
     changed = true;
     remove_sighting(job, &window, aim.pass, &sightings->items[sightings->count - 1]);
   }
+  if (job->applied.count && whole.nodes.count == job->specimen->model->graph.nodes.count)
+    take_whole_test(job, whole, aim);
 }
 
 static gs_strings passes_of(harvest *job, const gs_cut *cut, gs_settings config, bool every_pass) {
   gs_arena *arena = job->specimen->arena;
   gs_arena_reset(job->probe->scratch);
   gs_test test = gs_cut_test(job->probe->scratch, job->probe, cut, NULL);
-  gs_outcome outcome = gs_probe_passes(arena, job->probe, &test, config, every_pass);
+  gs_outcome outcome = gs_probe_passes(arena, job->probe, &test, config, job->applied, every_pass);
   if (outcome.status != GS_RAN)
     job->refusal = outcome.message ? outcome.message : "no reason given";
   return outcome.passes;
@@ -289,12 +317,16 @@ static void harvest_specimen(harvest *job, gs_arena *scratch, const gs_model *mo
     harvest_whole(job);
 }
 
-void gs_harvest_model(gs_harvester *harvester, gs_arena *scratch, const gs_model *model, gs_settings config) {
-  gs_test opted = {.config = harvester->probe.target->opt_ins};
-  GS_EACH (setting, config)
+void gs_harvest_model(gs_harvester *harvester, gs_arena *scratch, const gs_model *model, const gs_provenance *origin) {
+  gs_test opted = {.config = origin->passes.count ? (gs_settings){0} : harvester->probe.target->opt_ins};
+  GS_EACH (setting, origin->config)
     gs_set_config(scratch, &opted, *setting);
   gs_mining *mining = harvester->mining;
-  harvest job = {harvester, &harvester->probe, .config = config, .every_opt_in = opted.config,
+  harvest job = {harvester,
+                 &harvester->probe,
+                 .config = origin->config,
+                 .every_opt_in = opted.config,
+                 .applied = origin->passes,
                  .record = &mining->models.items[mining->models.count - 1]};
   harvest_specimen(&job, scratch, model);
   if (job.specimen) {

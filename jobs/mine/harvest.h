@@ -22,5 +22,11 @@ typedef struct gs_harvester {
   gs_map names;          // of patterns
 } gs_harvester;
 
-// Adds to the mining's finds, and to the last of its models. `config` is what the model was compiled with.
-void gs_harvest_model(gs_harvester *harvester, gs_arena *scratch, const gs_model *model, gs_settings config);
+// What is known of how a model was compiled. All zeros for nothing.
+typedef struct gs_provenance {
+  gs_settings config;
+  gs_strings passes; // that a test applied to it; no other is mined
+} gs_provenance;
+
+// Adds to the mining's finds, and to the last of its models.
+void gs_harvest_model(gs_harvester *harvester, gs_arena *scratch, const gs_model *model, const gs_provenance *origin);

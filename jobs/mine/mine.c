@@ -14,12 +14,12 @@ static void add_problem(gs_arena *arena, gs_mined_model *model, const char *prob
 }
 
 // A recorded model, like a finding's, has the settings that it was compiled with beside it.
-static bool load_config(gs_arena *arena, const char *path, gs_settings *config, gs_diags *diags) {
+static bool load_config(gs_arena *arena, const char *path, gs_provenance *origin, gs_diags *diags) {
   const char *beside = gs_format(arena, "%s/config.json", gs_parent_folder(arena, path));
   const gs_source *file =
       gs_same(gs_base_name(path), "model.onnx") ? gs_read_file(arena, beside, CONFIG_LIMIT, NULL) : NULL;
   const json_t *stored = file ? gs_json_keep(arena, json_loadb(file->text, file->size, 0, NULL)) : NULL;
-  *config = gs_member_settings(arena, stored, "config");
+  *origin = (gs_provenance){gs_member_settings(arena, stored, "config"), gs_member_strings(arena, stored, "passes")};
   return json_integer_value(json_object_get(stored, "version")) <= GS_CONFIG_VERSION ||
          gs_error(diags, GS_NOWHERE, "its config.json is newer than this Graftsmith reads");
 }
@@ -39,14 +39,14 @@ static void mine_file(gs_harvester *harvester, gs_arena *scratch, const char *pa
   GS_PUSH(harvester->arena, &mining->models, (gs_mined_model){path});
   gs_diags diags = {.arena = scratch};
   gs_unit unit = {0};
-  gs_settings config;
-  if (!gs_load_path(scratch, path, &unit, &diags) || !load_config(scratch, path, &config, &diags) ||
+  gs_provenance origin;
+  if (!gs_load_path(scratch, path, &unit, &diags) || !load_config(scratch, path, &origin, &diags) ||
       !unit.models.count) {
     add_problem(harvester->arena, &mining->models.items[mining->models.count - 1], first_error(scratch, &diags));
     return;
   }
   GS_EACH (model, unit.models)
-    gs_harvest_model(harvester, scratch, *model, config);
+    gs_harvest_model(harvester, scratch, *model, &origin);
 }
 
 static bool mine_files(gs_harvester *harvester, gs_diags *diags) {

@@ -13,9 +13,13 @@ static gs_outcome compile(gs_arena *arena, gs_probe *probe, gs_job job, gs_setti
   return gs_worker_run(arena, probe->worker, &job);
 }
 
-gs_outcome gs_probe_passes(gs_arena *arena, gs_probe *probe, const gs_test *test, gs_settings config, bool every_pass) {
-  gs_outcome outcome = compile(arena, probe, (gs_job){.test = test, .every_pass = every_pass}, config);
-  GS_KEEP(pass, outcome.passes, outcome.status == GS_RAN && gs_contains(&probe->target->passes, *pass));
+gs_outcome gs_probe_passes(gs_arena *arena, gs_probe *probe, const gs_test *test, gs_settings config, gs_strings only,
+                           bool every_pass) {
+  gs_outcome outcome =
+      compile(arena, probe, (gs_job){.test = test, .asked = only, .every_pass = every_pass && !only.count}, config);
+  GS_KEEP(pass, outcome.passes,
+          outcome.status == GS_RAN && gs_contains(&probe->target->passes, *pass) &&
+              (!only.count || gs_contains(&only, *pass)));
   return outcome;
 }
 
@@ -30,17 +34,31 @@ static bool runs_on_target(gs_arena *arena, const gs_probe *probe, const gs_node
   gs_exec exec = {.path = gs_path_new(arena, NULL), .rules = probe->verifier.rules, .support = probe->verifier.support};
   gs_set_opset(arena, &exec.opsets, "", opset);
   gs_scope *scope = gs_scope_new(exec.path, NULL);
-  gs_define(scope, node->inputs.items[0], gs_concrete_fact(exec.path, dtype, NULL, 0));
+  GS_EACH (input, node->inputs)
+    gs_define(scope, *input, gs_concrete_fact(exec.path, dtype, NULL, 0));
   return gs_exec_node(&exec, scope, node) && !exec.path->dead && !exec.path->doubts.count;
 }
 
-bool gs_neutral_node(gs_arena *arena, const gs_probe *probe, gs_dtype dtype, int64_t opset, const char *input,
-                     const char *output, gs_node *node) {
-  gs_strings operators = gs_operator_list(arena, probe->target, "stand_in_operators");
+// Gives the node the first operator of that list which the target has.
+static bool choose_operator(gs_arena *arena, const gs_probe *probe, const char *list, gs_dtype dtype, int64_t opset,
+                            gs_node *node) {
+  gs_strings operators = gs_operator_list(arena, probe->target, list);
   GS_EACH (op, operators) {
-    *node = gs_node_new(arena, *op, &input, 1, output);
+    node->op = *op;
     if (dtype != GS_UNDEFINED && runs_on_target(arena, probe, node, dtype, opset))
       return true;
   }
   return false;
+}
+
+bool gs_neutral_node(gs_arena *arena, const gs_probe *probe, gs_dtype dtype, int64_t opset, const char *input,
+                     const char *output, gs_node *node) {
+  *node = gs_node_new(arena, "", &input, 1, output);
+  return choose_operator(arena, probe, "stand_in_operators", dtype, opset, node);
+}
+
+bool gs_joining_node(gs_arena *arena, const gs_probe *probe, gs_dtype dtype, int64_t opset, const char *const inputs[2],
+                     const char *output, gs_node *node) {
+  *node = gs_node_new(arena, "", inputs, 2, output);
+  return choose_operator(arena, probe, "joining_operators", dtype, opset, node);
 }

@@ -18,10 +18,15 @@ typedef struct gs_aim {
   gs_settings config;
 } gs_aim;
 
-// Compiles the test with that config. With `every_pass`, also those that are costly to detect are reported.
-gs_outcome gs_probe_passes(gs_arena *arena, gs_probe *probe, const gs_test *test, gs_settings config, bool every_pass);
+// Compiles the test with that config, and reports the passes among `only`, or if that is empty any. With `every_pass`,
+// also those that are costly to detect.
+gs_outcome gs_probe_passes(gs_arena *arena, gs_probe *probe, const gs_test *test, gs_settings config, gs_strings only,
+                           bool every_pass);
 // Whether the test compiles, and the pass changes it. It allocates in the probe's scratch arena.
 bool gs_probe_fires(gs_probe *probe, const gs_test *test, const gs_aim *aim);
 // Makes a node that no pass cares for and that keeps the type. False if the target has none for that dtype and opset.
 bool gs_neutral_node(gs_arena *arena, const gs_probe *probe, gs_dtype dtype, int64_t opset, const char *input,
+                     const char *output, gs_node *node);
+// The same for a node that combines two tensors of one type.
+bool gs_joining_node(gs_arena *arena, const gs_probe *probe, gs_dtype dtype, int64_t opset, const char *const inputs[2],
                      const char *output, gs_node *node);

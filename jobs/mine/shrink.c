@@ -105,11 +105,13 @@ static bool has_variable_input(gs_probe *probe, const gs_cut *cut) {
 }
 
 bool gs_anchor_cut(gs_probe *probe, gs_cut *cut, const gs_aim *aim) {
+  gs_cut joined = *cut;
+  joined.joined = true;
   for (int step = 0; !has_variable_input(probe, cut); step++) {
     const gs_node *last = &cut->specimen->model->graph.nodes.items[cut->nodes.items[cut->nodes.count - 1]];
     if (step == MOST_ANCHOR_STEPS || !last->outputs.count ||
         !add_a_reader(probe, cut, gs_strand_named(cut->specimen, last->outputs.items[0]), aim))
-      return false;
+      return has_variable_input(probe, &joined) && keep_if_fires(probe, cut, joined, aim);
   }
   return true;
 }

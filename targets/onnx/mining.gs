@@ -3,3 +3,6 @@
 # Each keeps its input's type, and hardly any pass looks for it. The first that a target has for a dtype stands in for
 # a producer or a consumer that was cut away.
 def stand_in_operators = ["Neg", "Abs", "Not"]
+
+# One of these combines a block of constants with a tensor of the seed, where the model has no node that does.
+def joining_operators = ["Sub", "Xor"]

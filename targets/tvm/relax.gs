@@ -27,3 +27,15 @@ kernel relax.abs, relax.acos, relax.acosh, relax.add, relax.arange, relax.argmax
     relax.take, relax.tan, relax.tanh, relax.tensor_to_shape, relax.tile, relax.tril, relax.triu, relax.trunc,
     relax.variance, relax.where, relax.zeros, relax.zeros_like (T...) => (T...)
   require T in classic_numbers + [bool]
+
+corner relax.arange <int step = 1> () => (y)
+  require step > 0 else "TVM miscounts the elements for a negative step"
+
+corner relax.nn.adaptive_avg_pool3d <ints output_size?> (x) => (y)
+  require !given(output_size) || len(output_size) == 3 else "TVM repeats a single size only once"
+
+corner relax.nn.avg_pool1d, relax.nn.avg_pool2d, relax.nn.avg_pool3d, relax.nn.max_pool1d, relax.nn.max_pool2d,
+       relax.nn.max_pool3d <ints pool_size?, ints padding?> (x) => (y)
+  let K = for_each_axis(pool_size, rank(x) - 2, 1)
+  require all([p < k for p, k in zip(for_each_end(padding, rank(x) - 2), K + K)])
+    else "a window that holds only padding has no defined value"

@@ -33,7 +33,7 @@ rule relax.where since 1 (bool[C...] condition, T[A...] a, T[B...] b) => (T[Y...
 rule relax.ewise_fma since 1 (T[S...] a, T[S...] b, T[S...] c) => (T[S...] y)
 
 rule relax.nn.prelu since 1 <int axis = 1> (T[S...] x, T[C] alpha) => (T[S...] y)
-  require C == S[axis_of(axis, rank(x))] else "alpha needs one item for each channel"
+  require C in [1, S[axis_of(axis, rank(x))]] else "alpha needs one item, or one for each channel"
 
 def fits_channels(t, S, axis) = rank(t) == 0 || rank(t) == 1 && shape(t)[0] in [1, S[a]]
   let a = axis_of(axis, len(S))

@@ -105,7 +105,8 @@ rule relax.strided_slice since 1 <ints axes, ints begin, ints end, ints strides?
   require assume_inbound == 0
     || all([0 <= b && b <= e && e <= S[a] && step > 0 for a, b, e, step in zip(A, begin, end, steps)])
     else "a bound is not within its axis, as assume_inbound says"
-  let Y = sliced(S, A, begin, end, steps)
+  let Y = with_dims(S, A, [step < 0 && b < -S[a] ? 0 : slice_length(S[a], b, e, step)
+                           for a, b, e, step in zip(A, begin, end, steps)])
 
 rule relax.nn.pad since 1 <ints pad_width, string pad_mode = "constant", float pad_value = 0.0>
     (T[S...] x) => (T[Y...] y)
