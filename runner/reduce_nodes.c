@@ -121,18 +121,40 @@ static bool unwrap(gs_reducer *reducer, size_t index) {
   return gs_unwrap_node(reducer->scratch, test, index, recording) && gs_try_removal(reducer);
 }
 
-// Makes the node's readers read one of its inputs instead.
+static const gs_node *maker_of(const gs_graph *graph, const char *name) {
+  GS_EACH (node, graph->nodes)
+    if (*name && gs_contains(&node->outputs, name))
+      return node;
+  return NULL;
+}
+
+// The node's inputs, and the item that it picks from a tuple: a tuple cannot be cut off, since no input can hold it.
+static gs_strings stand_ins_for(gs_arena *arena, const gs_graph *graph, const gs_node *node) {
+  gs_strings names = node->inputs;
+  GS_UNSHARE(arena, &names);
+  GS_KEEP(name, names, **name && !gs_find_tensor(&graph->initializers, *name));
+  const gs_node *maker = node->inputs.count ? maker_of(graph, node->inputs.items[0]) : NULL;
+  const gs_attr *index = gs_find_attr(&node->attrs, "index");
+  if (maker && index && index->ints.count && gs_same(gs_qualified_op(arena, maker), "relax.tuple") &&
+      (size_t)index->ints.items[0] < maker->inputs.count)
+    GS_PUSH(arena, &names, maker->inputs.items[index->ints.items[0]]);
+  return names;
+}
+
+// Makes the node's readers read one of its inputs instead. An output that picks an item becomes that item.
 static bool bypass(gs_reducer *reducer, size_t index) {
   const gs_graph *current = gs_current_graph(reducer);
   const gs_node *node = &current->nodes.items[index];
-  if (node->outputs.count != 1 || !is_read(reducer->scratch, &current->nodes, node->outputs.items[0]))
+  bool picks = gs_same(gs_qualified_op(reducer->arena, node), "relax.tuple_item");
+  if (node->outputs.count != 1 || !(picks || is_read(reducer->scratch, &current->nodes, node->outputs.items[0])))
     return false;
-  GS_EACH (input, node->inputs) {
-    if (!**input || gs_find_tensor(&current->initializers, *input))
-      continue;
+  gs_strings inputs = stand_ins_for(reducer->arena, current, node);
+  GS_EACH (input, inputs) {
     gs_graph *graph = &gs_begin_step(reducer)->model->graph;
     GS_EACH (reader, graph->nodes)
       gs_redirect_reads(reader, node->outputs.items[0], *input);
+    if (picks && gs_find_value(&graph->outputs, node->outputs.items[0]))
+      gs_add_output(reducer->scratch, graph, *input);
     GS_KEEP(output, graph->outputs, !gs_same(output->name, node->outputs.items[0]));
     if (gs_try_change(reducer))
       return true;
@@ -140,9 +162,18 @@ static bool bypass(gs_reducer *reducer, size_t index) {
   return false;
 }
 
-// The same inside the node's subgraph, for a failure that needs the subgraph. An output of it must stay a node's.
+// The subgraph in the node's attribute of that position; after the last attribute, the function that it calls. Or NULL.
+static gs_graph *inner_graph(const gs_model *model, size_t index, size_t attr) {
+  const gs_node *node = &model->graph.nodes.items[index];
+  if (attr < node->attrs.count)
+    return node->attrs.items[attr].graphs.count ? node->attrs.items[attr].graphs.items[0] : NULL;
+  const gs_function *function = gs_find_function(&model->functions, node);
+  return function ? &model->functions.items[function - model->functions.items].body : NULL;
+}
+
+// The same inside the node's subgraph or function, for a failure that needs that. An output of it must stay a node's.
 static bool bypass_inner(gs_reducer *reducer, size_t index, size_t attr, size_t inner, const char *input) {
-  gs_graph *graph = gs_begin_step(reducer)->model->graph.nodes.items[index].attrs.items[attr].graphs.items[0];
+  gs_graph *graph = inner_graph(gs_begin_step(reducer)->model, index, attr);
   gs_node *node = &graph->nodes.items[inner];
   const char *output = node->outputs.items[0];
   if (gs_find_value(&graph->outputs, output)) {
@@ -165,23 +196,15 @@ static bool bypass_inner(gs_reducer *reducer, size_t index, size_t attr, size_t 
 }
 
 static bool bypass_inside(gs_reducer *reducer, size_t index) {
-  const gs_attrs *attrs = &gs_current_graph(reducer)->nodes.items[index].attrs;
-  for (size_t attr = 0; attr < attrs->count; attr++) {
-    const gs_nodes *nodes =
-        attrs->items[attr].graphs.count ? &attrs->items[attr].graphs.items[0]->nodes : &(gs_nodes){0};
+  for (size_t attr = 0; attr <= gs_current_graph(reducer)->nodes.items[index].attrs.count; attr++) {
+    const gs_graph *graph = inner_graph(reducer->finding->test.model, index, attr);
+    const gs_nodes *nodes = graph ? &graph->nodes : &(gs_nodes){0};
     for (size_t inner = nodes->count; inner-- > 0;)
       GS_EACH (input, nodes->items[inner].inputs)
         if (**input && nodes->items[inner].outputs.count == 1 && bypass_inner(reducer, index, attr, inner, *input))
           return true;
   }
   return false;
-}
-
-static const gs_node *maker_of(const gs_graph *graph, const char *name) {
-  GS_EACH (node, graph->nodes)
-    if (*name && gs_contains(&node->outputs, name))
-      return node;
-  return NULL;
 }
 
 // Replaces the node with `op`, reading `input`; or, if that is NULL, a new input with the value that the node made.

@@ -1,4 +1,4 @@
-// Taking nodes out of a local function, an If or a Loop, and into the main graph.
+// Taking nodes out of a local function, a closure, an If or a Loop, and into the main graph.
 #include "runner/surgery.h"
 
 enum { MOST_ROUNDS = 4 };
@@ -105,6 +105,11 @@ static gs_strings splice_branch(splice *into, const gs_node *node, const gs_reco
   return splice_graph(into, gs_copy_graph(into->arena, branch), &(gs_strings){0});
 }
 
+static gs_strings splice_closure(splice *into, const gs_node *node) {
+  const gs_graph *body = subgraph(node, "body");
+  return body ? splice_graph(into, gs_copy_graph(into->arena, body), &node->inputs) : (gs_strings){0};
+}
+
 static const char *add_scalar(splice *into, const char *stem, gs_dtype dtype, int64_t value) {
   gs_tensor scalar = gs_tensor_new(into->arena, gs_fresh_name(&into->names, stem), dtype, NULL, 0);
   gs_tensor_set_int(&scalar, 0, value);
@@ -175,6 +180,8 @@ bool gs_unwrap_node(gs_arena *arena, gs_test *test, size_t index, const gs_recor
   gs_strings results = {0};
   if (function)
     results = splice_call(&into, node, function);
+  else if (gs_same(gs_qualified_op(arena, node), "relax.closure"))
+    results = splice_closure(&into, node);
   else if (gs_same(gs_qualified_op(arena, node), "If"))
     results = splice_branch(&into, node, recording);
   else if (gs_same(gs_qualified_op(arena, node), "Loop"))

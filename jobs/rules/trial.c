@@ -217,6 +217,9 @@ gs_trial gs_try_case(gs_arena *arena, const gs_bench *bench, const gs_subject *s
     trial.kind = doubt->is_error ? GS_RULE_FAILS : trial.kind;
   if (trial.kind == GS_RULE_FAILS || trial.ours.verdict == GS_UNDECIDED || is_too_large(&trial.ours))
     return trial;
+  const gs_def *judges = gs_find_def(bench->side->target->support.declarations, "judges_validity");
+  if (trial.ours.verdict != GS_PROVED && judges && gs_same(judges->result->name, "false"))
+    return trial; // What it makes of an invalid node says nothing of the rule.
   gs_outcome outcome = run_case(arena, bench, subject, model, false);
   if (outcome.status == GS_FAILED && trial.ours.verdict == GS_PROVED) {
     gs_outcome again = run_case(arena, bench, subject, model, true);
