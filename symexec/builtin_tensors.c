@@ -58,6 +58,8 @@ static bool is_concrete(gs_val value) {
 
 static gs_val concrete(GS_BUILTIN_PARAMETERS) { return truth(is_concrete(args[0])); }
 
+static gs_val is_constant(GS_BUILTIN_PARAMETERS) { return truth(args[0].fact->constant); }
+
 static gs_val low(GS_BUILTIN_PARAMETERS) { return gs_real_val(args[0].fact->low); }
 
 static gs_val high(GS_BUILTIN_PARAMETERS) { return gs_real_val(args[0].fact->high); }
@@ -236,6 +238,7 @@ const gs_builtin gs_tensor_builtins[] = {
     {"known", "a", 1, 1, known},
     {"given", "a", 1, 1, given},
     {"concrete", "a", 1, 1, concrete},
+    {"is_constant", "t", 1, 1, is_constant},
     {"low", "t", 1, 1, low},
     {"high", "t", 1, 1, high},
     {"single_use", "t", 1, 1, placement},

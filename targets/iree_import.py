@@ -28,20 +28,33 @@ class Imported:
         return [feeds[name] for name in self.inputs]
 
 
-def _copy_shapes_into_subgraphs(
-    graph: onnx.GraphProto, outer: dict[str, onnx.TensorProto], names: Iterator[str]
-) -> None:
-    """ONNX infers no type from an outer graph's constant, and the importer takes a value without one for a scalar."""
+def _subgraphs(graph: onnx.GraphProto) -> list[onnx.GraphProto]:
+    return [attribute.g for node in graph.node for attribute in node.attribute if attribute.HasField("g")]
+
+
+def _expose_shapes(graph: onnx.GraphProto, outer: dict[str, onnx.TensorProto], numbers: Iterator[int]) -> None:
+    """ONNX's inference reads no constant of an outer graph or behind an Identity, so their readers get a copy."""
     shapes = {tensor.name: tensor for tensor in graph.initializer if tensor.data_type == onnx.TensorProto.INT64}
+    hidden = dict(outer)
     for node in graph.node:
+        if node.op_type == "Identity" and node.input[0] in (known := hidden | shapes):
+            hidden[node.output[0]] = known[node.input[0]]
         for place, name in enumerate(node.input):
-            if name in outer:
+            if name in hidden:
                 copy = graph.initializer.add()
-                copy.CopyFrom(outer[name])
-                copy.name = node.input[place] = f"{name}:{next(names)}"
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                _copy_shapes_into_subgraphs(attribute.g, outer | shapes, names)
+                copy.CopyFrom(hidden[name])
+                copy.name = node.input[place] = f"{name}:{next(numbers)}"
+    for subgraph in _subgraphs(graph):
+        _expose_shapes(subgraph, hidden | shapes, numbers)
+
+
+def _check_ranks(graph: onnx.GraphProto) -> None:
+    """The importer takes a tensor whose rank ONNX cannot infer for a scalar, and what follows is not the model."""
+    for value in (*graph.value_info, *graph.output):
+        if value.type.HasField("tensor_type") and not value.type.tensor_type.HasField("shape"):
+            raise Unsupported(f"IREE's importer needs the rank of '{value.name}', which ONNX cannot infer")
+    for subgraph in _subgraphs(graph):
+        _check_ranks(subgraph)
 
 
 def _prepared(data: bytes) -> onnx.ModelProto:
@@ -53,13 +66,14 @@ def _prepared(data: bytes) -> onnx.ModelProto:
             model = onnx.version_converter.convert_version(model, OLDEST_OPSET)
         except RuntimeError as error:
             raise Unsupported(f"ONNX cannot upgrade the model to opset {OLDEST_OPSET}: {error}") from None
-    _copy_shapes_into_subgraphs(model.graph, {}, map(str, itertools.count()))
+    _expose_shapes(model.graph, {}, itertools.count())
     model.graph.name = "main"
     return onnx.shape_inference.infer_shapes(model, data_prop=True)
 
 
 def import_model(data: bytes) -> Imported:
     model = _prepared(data)
+    _check_ranks(model.graph)
     context = ir.Context()
     context.enable_multithreading(False)
     try:

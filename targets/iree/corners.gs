@@ -38,4 +38,20 @@ corner Pad <string mode = "constant"> (x) => (y)
 corner Slice, Gather, Split (x) => (y)
   require size(x) > 0 else "IREE takes no part of an empty tensor"
 
-def reduction_steps = 30
+def iree_sees(t) = !given(t) || is_constant(t)
+
+corner ReduceSum, ReduceMean, ReduceMax, ReduceMin, ReduceProd, ReduceL1, ReduceL2, ReduceSumSquare, ReduceLogSum,
+       ReduceLogSumExp, Squeeze, Unsqueeze, Reshape, Expand, Tile, Split, Pad, CumSum (x, operand?) => (y)
+  require iree_sees(operand) else "IREE needs axes, shapes and pads to be constants"
+
+corner Slice (x, starts, ends, axes?, steps?) => (y)
+  require iree_sees(starts) && iree_sees(ends) && iree_sees(axes) && iree_sees(steps)
+    else "IREE needs the bounds of a slice to be constants"
+
+corner MatMul, MatMulInteger (a, b) => (y)
+  require min(rank(a), rank(b)) >= 2 || max(rank(a), rank(b)) <= 2
+    else "IREE does not multiply a vector by a batch of matrices"
+
+corner Max, Min, Sum, Mean (a, b?) => (y)
+  require !given(b) || broadcast(shape(a), shape(b)) == shape(y)
+    else "IREE gives the first two operands' result the shape of the whole"

@@ -1,0 +1,2 @@
+# A compilation takes about a second.
+def reduction_steps = 30
