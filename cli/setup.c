@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "frontend/frontend.h"
+#include "jobs/library/library.h"
 
 enum { MAX_THREADS = 1024, MAX_PATTERN_RANK = 16 };
 
@@ -109,6 +110,8 @@ bool cli_load_generator_options(cli *cli, const cli_generator_flags *flags, cons
     named &= gs_check_pattern_names(cli->arena, verifier.rules, *pattern, &cli->diags);
   if (!named || !(*target = gs_describe_target(cli->arena, &flags->worker, verifier.rules, &cli->diags)))
     return false;
+  if (flags->patterns.count)
+    gs_warn_of_unknown_passes(cli->arena, *target, &library.patterns, &cli->diags);
   *options =
       (gs_generator_options){verifier.rules,     &(*target)->support,
                              library.patterns,   corpus.models,

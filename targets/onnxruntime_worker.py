@@ -30,6 +30,7 @@ with needs("onnxruntime-gpu" if DEVICE == "cuda" else "onnxruntime"):
     if DEVICE == "cuda":
         check_provider()
 
+RAW_TYPES = {f"tensor({name})" for name in DTYPES} - NUMPY_TYPES
 DEQUANTISERS = ["DequantizeLinear", "com.microsoft.DequantizeLinear"]
 EXCUSES = [
     Excuse(
@@ -77,8 +78,10 @@ def from_value(name: str, value: Any) -> Tensor:
 
 def needs_raw_memory(session: Any, job: Job) -> bool:
     """NumPy has no bfloat16, float8 or 4-bit types."""
-    types = [f"tensor({tensor.dtype})" for tensor in job.inputs] + [output.type for output in session.get_outputs()]
-    return any(name.startswith("tensor") and name not in NUMPY_TYPES for name in types)
+    for tensor in job.inputs:
+        if tensor.dtype not in NUMPY_DTYPES:
+            return True
+    return not RAW_TYPES.isdisjoint([output.type for output in session.get_outputs()])
 
 
 def run(session: Any, job: Job) -> list[Tensor]:
