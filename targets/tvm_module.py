@@ -4,23 +4,34 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections import ChainMap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import onnx
 import tvm
+import tvm_ffi
 import tvm_ops
 from graftsmith_worker import Unsupported
-from onnx.reference import ReferenceEvaluator
 from tvm import relax, tirx
-from tvm_onnx import CONVERTERS, Expr, Node, constant, dims_of, reshaped
+from tvm_onnx import CONVERTERS, Expr, Node, constant, reshaped
+from tvm_values import (
+    Elements,
+    Scope,
+    Value,
+    attributes_of,
+    attributes_read,
+    captured,
+    constant_of,
+    elements_of,
+    key_of,
+    known,
+    not_known,
+    op_of,
+)
 
-KEEP_ELEMENTS = {"Identity", "relax.alias", "relax.match_cast", "relax.shape_to_tensor", "relax.tensor_to_shape"}
 SHAPE_OPERANDS = {  # that are the shape of the result
     **dict.fromkeys(("relax.full", "relax.ones", "relax.zeros"), 0),
     **dict.fromkeys(("relax.broadcast_to", "relax.collapse_sum_to", "relax.reshape"), 1),
@@ -34,74 +45,6 @@ class Built:
     outputs: list[str]
     weights: dict[str, Any] = field(default_factory=dict)  # by the parameter's name
     sizes: dict[str, int] = field(default_factory=dict)  # of the symbolic dimensions, for the stored inputs
-
-
-@dataclass
-class Value:
-    expr: Expr
-    elements: Callable[[], Any]  # Asked only where Relax has an attribute for what ONNX has as an input.
-
-
-@dataclass
-class Scope:
-    values: ChainMap[str, Value]
-    opset: int
-    attributes: dict[str, Any]  # of the function, for its `@name`s
-
-    def inner(self) -> Scope:
-        return Scope(self.values.new_child(), self.opset, self.attributes)
-
-
-def not_known() -> Any:
-    raise Unsupported("Relax needs at compile time a value that is computed at run time")
-
-
-def known(array: Any) -> Callable[[], Any]:
-    return lambda: array
-
-
-def op_of(node: onnx.NodeProto) -> str:
-    return node.op_type if node.domain in ("", "ai.onnx") else f"{node.domain}.{node.op_type}"
-
-
-def opset_of(owner: onnx.ModelProto | onnx.FunctionProto, default: int) -> int:
-    return next((opset.version for opset in owner.opset_import if opset.domain in ("", "ai.onnx")), default)
-
-
-def plain(value: Any) -> Any:
-    if isinstance(value, list):
-        return [plain(item) for item in value]
-    if isinstance(value, onnx.TensorProto):
-        return onnx.numpy_helper.to_array(value)
-    return value.decode() if isinstance(value, bytes) else value
-
-
-def attributes_of(protos: Sequence[onnx.AttributeProto], outer: dict[str, Any]) -> dict[str, Any]:
-    return {
-        proto.name: outer[proto.ref_attr_name] if proto.ref_attr_name else plain(onnx.helper.get_attribute_value(proto))
-        for proto in protos
-        if not proto.ref_attr_name or proto.ref_attr_name in outer
-    }
-
-
-def subgraphs(nodes: Sequence[onnx.NodeProto]) -> Iterator[onnx.GraphProto]:
-    for node in nodes:
-        for graph in (attribute.g for attribute in node.attribute if attribute.HasField("g")):
-            yield graph
-            yield from subgraphs(graph.node)
-
-
-def captured(nodes: Sequence[onnx.NodeProto]) -> set[str]:
-    """At least the names that the subgraphs of these nodes read from outside."""
-    graphs = list(subgraphs(nodes))
-    return {name for graph in graphs for node in graph.node for name in node.input} | {
-        output.name for graph in graphs for output in graph.output
-    }
-
-
-def attributes_read(nodes: Sequence[onnx.NodeProto]) -> set[str]:
-    every = [*nodes, *(node for graph in subgraphs(nodes) for node in graph.node)]
-    return {attribute.ref_attr_name for node in every for attribute in node.attribute}
 
 
 def identifier(name: str) -> str:
@@ -124,7 +67,7 @@ def own_symbols(ty: Any, symbols: list[tuple[Any, Any]]) -> Any:
         if isinstance(dim, tirx.IntImm):
             return dim
         for old, new in symbols:
-            if tirx.analysis.expr_deep_equal(old, dim):
+            if tvm_ffi.structural_equal(old, dim):
                 return new
         symbols.append((dim, tirx.Var(f"n{len(symbols)}", "int64")))
         return symbols[-1][1]
@@ -138,34 +81,9 @@ def own_symbols(ty: Any, symbols: list[tuple[Any, Any]]) -> Any:
     return ty
 
 
-def computed(node: onnx.NodeProto, attrs: dict[str, Any], inputs: list[Value], opset: int) -> Callable[[], list[Any]]:
-    """Gives the elements of the node's outputs. Symbolic sizes are objects in an array."""
-
-    def compute() -> list[Any]:
-        op = op_of(node)
-        if op in KEEP_ELEMENTS:
-            return [inputs[0].elements()]
-        if op in ("Shape", "relax.shape_of"):
-            sizes = dims_of(inputs[0].expr)[attrs.get("start") : attrs.get("end")]
-            return [np.array(sizes, "int64" if all(isinstance(size, int) for size in sizes) else object)]
-        if op not in CONVERTERS or any(attribute.ref_attr_name for attribute in node.attribute):
-            not_known()
-        feeds = {name: value.elements() for name, value in zip(node.input, inputs, strict=True) if name}
-        try:
-            graph = onnx.helper.make_function("", "value", list(feeds), node.output, [node], [])
-            graph.opset_import.add(domain="", version=opset)
-            return [np.asarray(result) for result in ReferenceEvaluator(graph).run(None, feeds, attributes={})]
-        except Exception:
-            return not_known()
-
-    return cache(compute)
-
-
 class ModuleBuilder:
-    def __init__(self, model: onnx.ModelProto) -> None:
+    def __init__(self) -> None:
         self.builder = relax.BlockBuilder()
-        self.opset = opset_of(model, 21)
-        self.functions = {(function.domain, function.name, function.overload): function for function in model.functions}
         self.instances: dict[str, Any] = {}
         self.function_names = {"main"}
 
@@ -198,29 +116,27 @@ class ModuleBuilder:
                 self.node(node, scope, visible | later if number else set())
             yield self.builder._end_block()
 
-    def bind(self, expr: Expr, name: str, leaves_block: bool, shape: Callable[[], Any]) -> Expr:
+    def bind(self, expr: Expr, name: str, leaves_block: bool = False, shape: Elements = not_known) -> Expr:
         """Relax cannot lower what reads a tensor without a shape. Such a one is cast to `shape`, or to new sizes."""
         expr = self.builder.normalize(expr)
         ty = expr.ty
         if isinstance(ty, relax.TensorType) and ty.ndim >= 0 and not isinstance(ty.shape, relax.ShapeExpr):
-            try:
-                sizes = shape().tolist()
-            except Unsupported:
-                sizes = [tirx.Var(self.builder.get_unique_name("size"), "int64") for _ in range(ty.ndim)]
+            sizes = self.sizes(shape, ty.ndim)
             expr = self.builder.match_cast(self.builder.emit(expr), relax.TensorType(sizes, ty.dtype))
+        # A type may name a shape value, but none that is private to a block.
+        leaves_block |= isinstance(ty, relax.ShapeType) and self.builder.current_block_is_dataflow()
         return (self.builder.emit_output if leaves_block else self.builder.emit)(expr, identifier(name))
 
     def node(self, node: onnx.NodeProto, scope: Scope, leaving: set[str]) -> None:
         attrs = attributes_of(node.attribute, scope.attributes)
         attrs.pop("__dataflow", None)
         if op_of(node) == "Constant":
-            ((form, value),) = attrs.items()
-            array = np.asarray(value, "float32" if form.startswith("value_float") else None)
+            array = constant_of(attrs)
             scope.values[node.output[0]] = Value(constant(array), known(array))
             return
         inputs = [scope.values[name] if name else Value(None, not_known) for name in node.input]
         expr = self.expression(node, attrs, inputs, scope)
-        elements = computed(node, attrs, inputs, scope.opset)
+        elements = elements_of(node, inputs, scope)
         shape = inputs[SHAPE_OPERANDS[op_of(node)]].elements if op_of(node) in SHAPE_OPERANDS else not_known
         several = len(node.output) > 1 and isinstance((expr := self.builder.normalize(expr)).ty, relax.TupleType)
         whole = self.builder.emit(expr) if several else None
@@ -229,23 +145,19 @@ class ModuleBuilder:
                 raise Unsupported(f"Relax has only the first output of {op_of(node)}")
             if name:
                 bound = self.bind(relax.TupleGetItem(whole, index) if several else expr, name, name in leaving, shape)
-                scope.values[name] = Value(bound, lambda index=index: elements()[index])  # type: ignore[misc]
+                scope.values[name] = Value(bound, elements[index])
 
     def expression(self, node: onnx.NodeProto, attrs: dict[str, Any], inputs: list[Value], scope: Scope) -> Expr:
         op, exprs = op_of(node), [value.expr for value in inputs]
-        if function := self.functions.get((node.domain, node.op_type, node.overload)):
-            return self.call(function, attrs, inputs)
+        if function := scope.functions.get(key_of(node)):
+            return self.call(function, attrs, inputs, scope)
         if op == "If":
             condition = self.builder.emit(reshaped(exprs[0], [])) if exprs[0].ty.ndim else exprs[0]
             return relax.If(condition, *(self.branch(attrs[arm], scope) for arm in ("then_branch", "else_branch")))
         if op == "relax.closure":
-            body = attrs.pop("body")
-            parameters = {
-                formal.name: Value(relax.Var(identifier(formal.name), value.expr.ty), value.elements)
-                for formal, value in zip(body.input, inputs, strict=True)
-            }
-            closure = self.function(body, parameters, scope.inner(), attrs)
-            return relax.Call(self.builder.emit(closure, identifier(body.name)), exprs)
+            return self.closure(attrs, inputs, scope)
+        if op in SHAPE_OPERANDS:
+            exprs[SHAPE_OPERANDS[op]] = self.shape_operand(inputs[SHAPE_OPERANDS[op]], op)
         if tvm_ops.is_relax(node.domain):
             return tvm_ops.build(self.builder, op, exprs, attrs)
         if op not in CONVERTERS:
@@ -255,6 +167,37 @@ class ModuleBuilder:
         return CONVERTERS[op](
             Node(self.builder, op, scope.opset, exprs, attrs, len(node.output), lambda index: inputs[index].elements())
         )
+
+    def shape_operand(self, value: Value, op: str) -> Expr:
+        """LegalizeOps needs the sizes spelt out. Only a reshape can do without, as the virtual machine has one."""
+        expr = value.expr
+        if isinstance(expr, tvm.ir.GenericConst):
+            return expr
+        if not isinstance(expr.ty, relax.ShapeType):
+            expr = self.bind(relax.op.tensor_to_shape(expr), "shape")
+        if expr.ty.values is None and op != "relax.reshape":
+            expr = self.builder.match_cast(expr, relax.ShapeType(self.sizes(value.elements, expr.ty.ndim)))
+        return expr if expr.ty.values is None else relax.ShapeExpr(expr.ty.values)
+
+    def sizes(self, shape: Elements, rank: int) -> list[Any]:
+        """New symbols only if need be, since Relax cannot broadcast them with the sizes that they equal."""
+        try:
+            return list(shape().tolist())
+        except Unsupported:
+            return [tirx.Var(self.builder.get_unique_name("size"), "int64") for _ in range(rank)]
+
+    def closure(self, attrs: dict[str, Any], arguments: list[Value], scope: Scope) -> Expr:
+        body = attrs.pop("body")
+        parameters = {
+            formal.name: Value(relax.Var(identifier(formal.name), argument.expr.ty), argument.elements)
+            for formal, argument in zip(body.input, arguments, strict=True)
+        }
+        function = self.function(body, parameters, scope.inner(), attrs)
+        call = relax.Call(self.builder.emit(function, identifier(body.name)), [value.expr for value in arguments])
+        if not relax.analysis.free_vars(function):
+            return call
+        result = self.builder.emit(call)  # Lowering forgets the type of what a closure returns.
+        return self.builder.match_cast(result, result.ty)
 
     def tensor(self, expr: Expr) -> Expr:
         return self.builder.normalize(tvm_ops.as_tensor(self.builder, expr))
@@ -273,7 +216,7 @@ class ModuleBuilder:
         self.builder.end_scope()
         return relax.Function(variables, body, attrs=tvm.ir.make_node("ir.DictAttrs", **attrs))
 
-    def call(self, function: onnx.FunctionProto, attrs: dict[str, Any], arguments: list[Value]) -> Expr:
+    def call(self, function: onnx.FunctionProto, attrs: dict[str, Any], arguments: list[Value], caller: Scope) -> Expr:
         """Calls with equal types and attributes share a function, unless the elements of an argument went into it."""
         arguments = arguments + [Value(None, not_known)] * (len(function.input) - len(arguments))
         given = [argument.expr for argument in arguments if argument.expr is not None]
@@ -291,7 +234,7 @@ class ModuleBuilder:
                 nonlocal specialised
                 specialised = True
                 array = argument.elements()
-                return not_known() if array.dtype == object else array
+                return not_known() if isinstance(array, list) or array.dtype == object else array
 
             return Value(None if ty is None else relax.Var(identifier(name), ty), elements)
 
@@ -299,7 +242,7 @@ class ModuleBuilder:
         name, read = unique(function.name, self.function_names), attributes_read(function.node)
         own = {key: value for key, value in attrs.items() if key not in read and isinstance(value, int | str)}
         own |= {"global_symbol": name} if function.domain == "public" else {}
-        scope = Scope(ChainMap(), opset_of(function, self.opset), attrs)
+        scope = caller.of_function(function, attrs)
         variable = self.builder.add_func(self.function(function, parameters, scope, own), name)
         if not specialised:
             self.instances[key] = variable
@@ -327,7 +270,7 @@ def declared_type(value: onnx.ValueInfoProto, array: Any, symbols: dict[str, Any
 
 def build(model: onnx.ModelProto, feeds: dict[str, Any], weights_as_parameters: bool = False) -> Built:
     """Where Relax needs as an attribute what the model has as an input, the value in `feeds` is built in."""
-    graph, maker = model.graph, ModuleBuilder(model)
+    graph, maker = model.graph, ModuleBuilder()
     stored = {tensor.name: tensor for tensor in graph.initializer if tensor.name not in feeds}
     inputs = [value for value in graph.input if value.name not in stored]
     built = Built(None, [value.name for value in inputs], [value.name for value in graph.output])
@@ -345,7 +288,7 @@ def build(model: onnx.ModelProto, feeds: dict[str, Any], weights_as_parameters: 
             if array.dtype.kind == "f" and array.ndim:
                 variable = relax.Var(unique(name, names), relax.TensorType(array.shape, array.dtype.name))
                 parameters[name], built.weights[variable.name] = Value(variable, known(array)), array
-    maker.builder.add_func(maker.function(graph, parameters, Scope(ChainMap(), maker.opset, {}), attrs), "main")
+    maker.builder.add_func(maker.function(graph, parameters, Scope.of_model(model), attrs), "main")
     built.module = maker.builder.get()
     return built
 

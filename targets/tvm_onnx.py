@@ -270,9 +270,14 @@ def split(node: Node) -> Expr:
 
 @converts("Slice")
 def slice_(node: Node) -> Expr:
-    starts, ends = node.setting("starts", 1), node.setting("ends", 2)
+    starts, ends, steps = node.setting("starts", 1), node.setting("ends", 2), node.setting("steps", 4)
     axes = [axis % node.x.ty.ndim for axis in node.setting("axes", 3, range(len(starts)))]
-    return op.strided_slice(node.x, axes, starts, ends, node.setting("steps", 4))
+    # Else one element of a symbolic size n would have the size min(1, n), which Relax cannot broadcast.
+    least = [size if isinstance(size, int) else 1 for size in (dims_of(node.x)[axis] for axis in axes)]
+    inside = all(isinstance(bound, int) for bound in starts + ends) and all(
+        0 == start < end <= size for start, end, size in zip(starts, ends, least, strict=True)
+    )
+    return op.strided_slice(node.x, axes, starts, ends, steps, assume_inbound=inside and steps is None)
 
 
 @converts("Gather")

@@ -100,7 +100,7 @@ STEPS = (
     Step("LiftTransformParams", weights=True),
     Step("BundleModelParams", weights=True),
     # Operators become calls
-    Step("FuseOpsByPattern", call="transform.FuseOpsByPattern(chains({0}))", arguments=CHAINS),
+    Step("FuseOpsByPattern", call="transform.FuseOpsByPattern(chains({0}), bind_constants=False)", arguments=CHAINS),
     Step("MergeCompositeFunctions", needs=("FuseOpsByPattern",)),
     Step("", Use.REQUIRED, "keep_on_cpu"),
     Step("LambdaLift", Use.REQUIRED),

@@ -37,7 +37,7 @@ def compile_kernels(kernels: dict[str, Any], check_arguments: bool) -> Any:
 
 
 def guarded(symbol: str, kernel: Any, signature: Signature, unchecked: Any) -> Callable[..., Any]:
-    """TVM's checks of the arguments are most of a small kernel's code, so they are compiled only when one would fail."""
+    """TVM's checks of the arguments are most of a small kernel's code, so they are compiled only if one would fail."""
 
     def call(*arguments: Any) -> Any:
         tensors = all(isinstance(argument, tvm.runtime.Tensor) for argument in arguments)

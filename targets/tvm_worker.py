@@ -35,18 +35,18 @@ EXCUSES = [
         disabled=["DecomposeOpsForInference", "FoldBatchnormToConv2D"],
     ),
 ]
-LACKS = re.compile(
-    r"cannot handle this intrinsic|not (yet )?(supported|implemented)|only supports?\b|unsupported", re.I
-)
+LACKS = re.compile(r"not (yet )?(supported|implemented)|(only|does not) supports?\b|unsupported", re.IGNORECASE)
+NOT_LOWERED = "cannot emit this Relax operator"
 
 
 @contextmanager
 def lack_is_no_failure(job: Job) -> Iterator[None]:
-    """Only for the reference: an operator that a pass made, and that cannot be lowered, is that pass's bug."""
     try:
         yield
     except Exception as error:
-        if not job.optimise and (isinstance(error, NotImplementedError) or LACKS.search(str(error))):
+        # An operator that a pass made, and that cannot be lowered, is that pass's bug.
+        not_lowered = NOT_LOWERED in str(error) and not job.optimise
+        if not_lowered or isinstance(error, NotImplementedError) or LACKS.search(str(error).partition("\n")[0]):
             raise Unsupported(error) from None
         raise
 

@@ -115,7 +115,12 @@ pattern tuple_argument (T[S...] x, const T c) => (T[S...] y)
 }
 
 <domain: "private", opset_import: ["" : 18, "relax" : 1]>
-difference (pair) => (r) { a = relax.tuple_item <index = 0> (pair)  b = relax.tuple_item <index = 1> (pair)  r = Sub(a, b) }
+difference (pair) => (r)
+{
+  a = relax.tuple_item <index = 0> (pair)
+  b = relax.tuple_item <index = 1> (pair)
+  r = Sub(a, b)
+}
 
 pattern nested_tuple_argument (T[S...] x, const T c) => (T[S...] y)
   triggers tvm.ExpandTupleArguments

@@ -176,15 +176,6 @@ pattern layout_repeat <int axis = 1> (T[N, C, H, W] x, const T[F, C, 1, 1] w) =>
   y = relax.repeat <repeats = 2, axis = @axis> (c)
 }
 
-pattern layout_stack <int axis = 1> (T[N, C, H, W] x, const T[F, C, 1, 1] w) => (y)
-  triggers tvm.ConvertLayout
-  config "ConvertLayout" = "1"
-{
-  c = Conv(x, w)
-  n = Neg(c)
-  y = relax.stack <axis = @axis> (c, n)
-}
-
 pattern layout_prelu <int axis = 1> (T[N, C, H, W] x, const T[F, C, 1, 1] w, const T[K] slope) => (y)
   triggers tvm.ConvertLayout
   config "ConvertLayout" = "1"

@@ -75,7 +75,8 @@ pattern take_experts (T[B, M, K] x, const T[E, K, N] experts, int32[B] routes in
   y = MatMul(x, w)
 }
 
-pattern parallel_products (T[B..., M, K] x, const T[K, K] a, const T[K, N] b) => (T[B..., M, K] y, z)
+# The pass takes weights that are variables, not constants.
+pattern parallel_products (T[B..., M, K] x, T[K, K] a, T[K, N] b) => (T[B..., M, K] y, z)
   triggers tvm.CombineParallelMatmul
   config "CombineParallelMatmul" = "1"
 {
@@ -83,8 +84,7 @@ pattern parallel_products (T[B..., M, K] x, const T[K, K] a, const T[K, N] b) =>
   z = MatMul(x, b)
 }
 
-pattern parallel_layers (T[B..., M, K] x, const T[K, N] a, const T[K, N] b, const T[N] c, const T[N] d)
-    => (T[B..., M, N] y)
+pattern parallel_layers (T[B..., M, K] x, T[K, N] a, T[K, N] b, T[N] c, T[N] d) => (T[B..., M, N] y)
   triggers tvm.CombineParallelMatmul
   config "CombineParallelMatmul" = "1"
 {
@@ -97,7 +97,7 @@ pattern parallel_layers (T[B..., M, K] x, const T[K, N] a, const T[K, N] b, cons
   y = Sub(left, right)
 }
 
-pattern parallel_batches (T[B, M, K] x, const T[B, K, N] a, const T[B, K, N] b) => (T[B, M, N] y)
+pattern parallel_batches (T[B, M, K] x, T[B, K, N] a, T[B, K, N] b) => (T[B, M, N] y)
   triggers tvm.CombineParallelMatmul
   config "CombineParallelMatmul" = "1"
 {

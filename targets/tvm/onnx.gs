@@ -1,5 +1,7 @@
 # The operators of ONNX that ../tvm_onnx.py writes in Relax: their dtypes, and the forms that Relax has no attribute for.
 
+def reduction_steps = 80
+
 def tvm_floats = [float16, float, double]
 def tvm_numbers = tvm_floats + [int8, int16, int32, int64, uint8, uint16, uint32, uint64]
 def tvm_dtypes = tvm_numbers + [bool]
@@ -22,7 +24,7 @@ kernel Cast (T) => (U) require T in tvm_dtypes require U in tvm_dtypes
 kernel Constant () => (T) require T in tvm_dtypes
 kernel ConstantOfShape (I) => (T) require T in tvm_dtypes
 kernel Where (B, T) => () require T in tvm_dtypes
-kernel BatchNormalization (T) => () require T in tvm_floats
+kernel BatchNormalization (T) => () require T in [float, double]  # LegalizeOps makes float of float16.
 kernel Resize since 11 (T) => () require T in [float]
 kernel QuantizeLinear (T, T) => (Q) require T in [float] require Q in [int8, uint8]
 kernel DequantizeLinear (Q, T) => (T) require T in [float] require Q in [int8, uint8]
