@@ -6,11 +6,12 @@
 #include "search/engine.h"
 
 enum { ROOT = 1, ANYWHERE = 2 }; // where the hashes of nodes and of moves start
-static const double EXPLORATION = 1.5, TRUST_IN_MOVE = 3, PLAYOUT_SHARPNESS = 3, DOUBT = 2;
+static const double EXPLORATION = 1.5, TRUST_IN_MOVE = 3, PLAYOUT_SHARPNESS = 3;
+static const double DOUBT = 2, DOUBT_WITH_NOISE = 10; // rewards of no advantage that each move starts with
 
 static double move_value(const gs_search *search, gs_move move) {
   gs_score entry = gs_scores_get(&search->scores, gs_move_hash(ANYWHERE, move));
-  return entry.sum / (entry.told + DOUBT);
+  return entry.sum / (entry.told + (search->options.half_life > 0 ? DOUBT_WITH_NOISE : DOUBT));
 }
 
 static gs_move move_at(const gs_fork *fork, size_t index) {

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "ir/clock.h"
+#include "jobs/campaign/guide/guide.h"
 #include "jobs/campaign/ledger.h"
 #include "jobs/campaign/pipeline.h"
 
@@ -20,6 +21,8 @@ typedef struct run_state {
   gs_lane *lanes;
   gs_pipeline *pipeline;
   gs_ledger ledger;
+  gs_costs *costs; // NULL unless they are predicted or measured
+  gs_guide *guide; // NULL when the search is random
 } run_state;
 
 // The pipeline's steps
@@ -27,7 +30,10 @@ typedef struct run_state {
 static void *attempt(void *data, size_t thread, uint64_t position, bool *heavy) {
   const run_state *run = data;
   uint64_t index = gs_test_index(run->campaign, position);
-  gs_test_record *record = gs_record_attempt(run->arena, &run->lanes[thread], index);
+  gs_arena *scratch = gs_arena_new(run->arena);
+  gs_request request = run->guide ? gs_guide_request(scratch, run->guide, index) : (gs_request){0};
+  gs_test_record *record = gs_record_request(run->arena, &run->lanes[thread], index, &request);
+  gs_arena_free(scratch);
   *heavy = record->category && !record->diags.errors;
   return record;
 }
@@ -43,6 +49,18 @@ static void leave(void *data, size_t thread) { gs_arena_reset(((run_state *)data
 
 // The store
 
+static bool store_record(run_state *run, const gs_test_record *record) {
+  if (!gs_ledger_add(&run->ledger, record))
+    return false;
+  if (run->campaign->save_cost_model)
+    gs_note_cost(run->costs, record);
+  if (run->guide) {
+    gs_guide_note(run->guide, record);
+    gs_pipeline_open(run->pipeline, gs_guide_horizon(run->guide));
+  }
+  return !run->store->database->failed;
+}
+
 // Commits every record that is ready, up to the first that holds an error.
 static bool store_finished(run_state *run) {
   gs_test_record *record = gs_pipeline_take(run->pipeline);
@@ -52,7 +70,7 @@ static bool store_finished(run_state *run) {
   uint64_t done = run->ledger.progress.done;
   bool sound = true;
   for (; record; record = sound ? gs_pipeline_take(run->pipeline) : NULL) {
-    sound = gs_ledger_add(&run->ledger, record);
+    sound = store_record(run, record);
     done += sound;
     gs_record_free(record);
   }
@@ -100,7 +118,8 @@ static bool run_tests(run_state *run) {
   run->lanes = GS_ARRAY(run->arena, gs_lane, threads);
   for (size_t i = 0; i < threads; i++)
     run->lanes[i] = (gs_lane){run->campaign, run->store->scratch, child_arena(run->arena), i};
-  gs_pipeline_steps steps = {run, attempt, choose, examine, discard, leave};
+  gs_pipeline_steps steps = {
+      run, attempt, choose, examine, discard, leave, run->guide ? gs_guide_horizon(run->guide) : 0};
   run->pipeline = gs_pipeline_start(run->arena, &steps, threads, progress->done, progress->planned);
   if (!run->pipeline)
     return gs_error(run->diags, GS_NOWHERE, "cannot start a thread");
@@ -113,10 +132,26 @@ static bool run_tests(run_state *run) {
   return sound;
 }
 
+static bool open_guidance(run_state *run) {
+  const gs_campaign *campaign = run->campaign;
+  bool guided = campaign->search != GS_SEARCH_RANDOM;
+  if (!guided && !campaign->save_cost_model)
+    return true;
+  if (!campaign->generator || (guided && campaign->shards > 1))
+    return gs_error(run->diags, GS_NOWHERE, "guidance needs a generator, and a campaign of one shard");
+  const gs_menu *menu = gs_menu_new(run->arena, campaign->generator, campaign->target);
+  run->costs = gs_costs_new(run->arena, campaign, menu, run->diags);
+  if (!run->costs || !guided)
+    return run->costs != NULL;
+  run->guide = gs_guide_open(run->arena, campaign, menu, run->costs, run->store, run->ledger.progress.done);
+  return run->guide != NULL;
+}
+
 bool gs_run_campaign(gs_arena *arena, const gs_campaign *campaign, gs_store *store, gs_diags *diags) {
   run_state run = {.campaign = campaign, .store = store, .arena = gs_arena_new(arena), .diags = diags};
   run.ledger = gs_ledger_open(run.arena, campaign, store, diags);
-  bool sound = gs_ledger_resume(&run.ledger) && run_tests(&run);
+  bool sound = gs_ledger_resume(&run.ledger) && open_guidance(&run) && run_tests(&run) &&
+               (!campaign->save_cost_model || gs_save_costs(run.costs, campaign->save_cost_model, diags));
   gs_arena_free(run.arena);
   return sound;
 }

@@ -4,6 +4,7 @@
 
 #include "jobs/campaign/store.h"
 #include "runner/triage.h"
+#include "search/search.h"
 #include "synth/generator.h"
 
 // What is safe in the store, of this shard.
@@ -26,6 +27,10 @@ typedef struct gs_campaign {
   uint64_t tests;         // it stops before this index; UINT64_MAX for no limit
   double seconds;         // or after this long; 0 for no limit
   size_t threads;
+  // Any but random makes it a guided campaign, which needs a generator and has one shard (docs/search.md).
+  gs_search_method search;
+  const char *cost_model;      // a file, or NULL
+  const char *save_cost_model; // likewise; it is written when the run ends
   // Called on the caller's thread several times a second. Returning false stops the campaign at once.
   bool (*watch)(void *data, const gs_progress *progress);
   void *watch_data;

@@ -1,8 +1,13 @@
 #include "jobs/campaign/ledger.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "ir/random.h"
 
 enum { MOST_INVALID_EXAMPLES = 100 };
+static const char FAMILY[] = "family of ";
+static const double TESTS_A_FAMILY = 200; // with fewer, new families are plentiful
 
 static void free_arena(void *arena) { gs_arena_free(arena); }
 
@@ -20,23 +25,42 @@ uint64_t *gs_ledger_repeats(gs_ledger *ledger, const char *signature) {
   if (!count) {
     count = GS_NEW(ledger->repeats.arena, uint64_t);
     gs_map_set(&ledger->repeats, gs_strdup(ledger->repeats.arena, signature), count);
+    ledger->families += gs_starts_with(signature, FAMILY);
   }
   return count;
+}
+
+// A guided campaign also counts failures by family: their signature without its last part, which is the near miss.
+// NULL in any other campaign.
+static const char *family_of(const gs_ledger *ledger, const gs_test_record *record) {
+  if (ledger->campaign->search == GS_SEARCH_RANDOM || !gs_same(record->category, GS_TALLY_FINDING))
+    return NULL;
+  const char *end = strrchr(record->signature, ';');
+  size_t size = end ? (size_t)(end - record->signature) : strlen(record->signature);
+  return gs_format(record->arena, "%s%.*s", FAMILY, (int)size, record->signature);
 }
 
 // The n-th failure with a signature is reduced with a chance of 1/n, so a known bug costs about log n reductions, and a
 // second bug behind the same signature still comes out. The draw depends on the test alone and n is never larger in a
 // shard, so shards together reduce every test that the unsharded campaign would.
-static bool is_worth_reducing(const gs_test_record *record, uint64_t count) {
+//
+// A known family's chance is lower still while new families are plentiful, since the time is better spent on those.
+static bool is_worth_reducing(gs_ledger *ledger, const gs_test_record *record, uint64_t count) {
+  const char *family = family_of(ledger, record);
+  double patience = 1;
+  if (family && ++*gs_ledger_repeats(ledger, family) == 1)
+    return true;
+  if (family)
+    patience = fmin(1, (double)record->index / (TESTS_A_FAMILY * (double)ledger->families));
   gs_random random = gs_random_start(record->digest, record->index);
-  return gs_random_unit(&random) * (double)count < 1;
+  return gs_random_unit(&random) * (double)count < patience;
 }
 
 bool gs_ledger_choose(gs_ledger *ledger, gs_test_record *record) {
   uint64_t count = ++*gs_ledger_repeats(ledger, record->signature);
   bool chosen = gs_same(record->category, GS_TALLY_INVALID)
                     ? count == 1 && ledger->invalid_examples++ < MOST_INVALID_EXAMPLES
-                    : is_worth_reducing(record, count);
+                    : is_worth_reducing(ledger, record, count);
   if (!chosen)
     gs_record_drop_evidence(record);
   return chosen;
@@ -49,21 +73,28 @@ void gs_ledger_count(const gs_ledger *ledger, const char *kind, const char *name
              "ttiii", kind, name, ledger->campaign->shard, count, first_test);
 }
 
-// A failure that was not reduced counts for the bucket of the latest one with its signature that was.
-static void store_failure(const gs_ledger *ledger, const gs_test_record *record) {
+// Returns the bucket of the latest failure with that signature that was reduced, or "".
+static const char *count_repeat(const gs_ledger *ledger, const gs_test_record *record, const char *signature) {
   gs_database *database = ledger->store->database;
-  if (record->example)
-    gs_store_offer(record->arena, ledger->store, record->example);
   sqlite3_stmt *row =
       gs_query(database,
                "INSERT INTO repeats VALUES (?1, ?2, 1, ?3) ON CONFLICT DO UPDATE"
                " SET count = count + 1, bucket = coalesce(?3, bucket) RETURNING bucket",
-               "itt", ledger->campaign->shard, record->signature, record->example ? record->example->bucket : NULL);
-  const char *bucket = NULL;
+               "itt", ledger->campaign->shard, signature, record->example ? record->example->bucket : NULL);
+  const char *bucket = "";
   while (gs_next_row(database, row))
     bucket = gs_column_text(record->arena, row, 0);
-  if (bucket && *bucket)
-    gs_ledger_count(ledger, record->category, bucket, 1, record->index);
+  return bucket;
+}
+
+// A failure that was not reduced counts for the bucket of its signature, or else of its family.
+static void store_failure(const gs_ledger *ledger, const gs_test_record *record) {
+  if (record->example)
+    gs_store_offer(record->arena, ledger->store, record->example);
+  const char *bucket = count_repeat(ledger, record, record->signature), *family = family_of(ledger, record);
+  const char *of_family = family ? count_repeat(ledger, record, family) : "";
+  if (*bucket || *of_family)
+    gs_ledger_count(ledger, record->category, *bucket ? bucket : of_family, 1, record->index);
 }
 
 bool gs_ledger_add(gs_ledger *ledger, const gs_test_record *record) {

@@ -12,7 +12,7 @@ typedef struct gs_ledger {
   uint64_t digest;
   // Used by gs_ledger_choose alone, which may run ahead of the store and on another thread.
   gs_map repeats; // signature to uint64_t
-  uint64_t invalid_examples;
+  uint64_t invalid_examples, families;
 } gs_ledger;
 
 // An empty one, which lasts as long as the arena.

@@ -4,6 +4,15 @@
 
 #include "jobs/campaign/campaign.h"
 
+// A guided campaign has one shard, and cannot be resumed without its plan.
+static void copy_plan(gs_database *from, gs_database *to) {
+  if (!gs_only_number(from, gs_query(from, "SELECT value != '' FROM settings WHERE name = 'search'", "")))
+    return;
+  gs_database_script(to, "DELETE FROM plan; DELETE FROM guide");
+  gs_copy_rows(from, gs_query(from, "SELECT * FROM plan", ""), to, "INSERT INTO plan VALUES (?, ?, ?)");
+  gs_copy_rows(from, gs_query(from, "SELECT * FROM guide", ""), to, "INSERT INTO guide VALUES (?, ?, ?)");
+}
+
 static void copy_shard(gs_database *from, gs_database *to, uint64_t shard) {
   GS_EXECUTE(to, "DELETE FROM tallies WHERE shard = ?", "i", shard);
   GS_EXECUTE(to, "DELETE FROM repeats WHERE shard = ?", "i", shard);
@@ -13,6 +22,7 @@ static void copy_shard(gs_database *from, gs_database *to, uint64_t shard) {
                "INSERT INTO tallies VALUES (?, ?, ?, ?, ?)");
   gs_copy_rows(from, gs_query(from, "SELECT * FROM repeats WHERE shard = ?", "i", shard), to,
                "INSERT INTO repeats VALUES (?, ?, ?, ?)");
+  copy_plan(from, to);
 }
 
 static void copy_longer_shards(gs_database *from, gs_database *to) {

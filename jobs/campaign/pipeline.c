@@ -55,6 +55,12 @@ static void choose_in_order(gs_pipeline *pipeline) {
   }
 }
 
+// Whether no item can be begun until the caller acts.
+static bool is_held_up(const gs_pipeline *pipeline) {
+  return pipeline->begun == pipeline->end || pipeline->begun - pipeline->taken == pipeline->slot_count ||
+         (pipeline->steps.gate && pipeline->begun >= pipeline->steps.gate);
+}
+
 // These two are entered and left with the lock held, and return false when there is nothing to do.
 static bool examine_next(gs_pipeline *pipeline, size_t number) {
   if (pipeline->examined < pipeline->taken)
@@ -73,8 +79,7 @@ static bool examine_next(gs_pipeline *pipeline, size_t number) {
 }
 
 static bool attempt_next(gs_pipeline *pipeline, size_t number) {
-  if (pipeline->begun == pipeline->end || pipeline->begun - pipeline->taken == pipeline->slot_count ||
-      pipeline->heavy >= pipeline->most_heavy)
+  if (is_held_up(pipeline) || pipeline->heavy >= pipeline->most_heavy)
     return false;
   uint64_t position = pipeline->begun++;
   *slot_at(pipeline, position) = (slot){.state = ATTEMPTING};
@@ -151,8 +156,7 @@ bool gs_pipeline_wait(gs_pipeline *pipeline, double seconds) {
   until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
   pthread_mutex_lock(&pipeline->lock);
   bool more = pipeline->taken < pipeline->end;
-  bool held_up = pipeline->begun == pipeline->end || pipeline->begun - pipeline->taken == pipeline->slot_count;
-  if (more && !(held_up && next_is_finished(pipeline)))
+  if (more && !(is_held_up(pipeline) && next_is_finished(pipeline)))
     pthread_cond_clockwait(&pipeline->items_ready, &pipeline->lock, CLOCK_MONOTONIC, &until);
   pthread_mutex_unlock(&pipeline->lock);
   return more;
@@ -168,6 +172,14 @@ void *gs_pipeline_take(gs_pipeline *pipeline) {
   }
   pthread_mutex_unlock(&pipeline->lock);
   return item;
+}
+
+void gs_pipeline_open(gs_pipeline *pipeline, uint64_t gate) {
+  pthread_mutex_lock(&pipeline->lock);
+  if (gate != pipeline->steps.gate)
+    pthread_cond_broadcast(&pipeline->work_ready);
+  pipeline->steps.gate = gate;
+  pthread_mutex_unlock(&pipeline->lock);
 }
 
 void gs_pipeline_drain(gs_pipeline *pipeline) {

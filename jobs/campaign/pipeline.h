@@ -17,6 +17,8 @@ typedef struct gs_pipeline_steps {
   void (*discard)(void *item);
   // The last call on each thread.
   void (*leave)(void *data, size_t thread);
+  // If not 0, positions from this one on wait for gs_pipeline_open.
+  uint64_t gate;
 } gs_pipeline_steps;
 
 typedef struct gs_pipeline gs_pipeline;
@@ -28,6 +30,8 @@ gs_pipeline *gs_pipeline_start(gs_arena *arena, const gs_pipeline_steps *steps, 
 bool gs_pipeline_wait(gs_pipeline *pipeline, double seconds);
 // The next item in order, or NULL if it is not finished.
 void *gs_pipeline_take(gs_pipeline *pipeline);
+// Moves the gate forward.
+void gs_pipeline_open(gs_pipeline *pipeline, uint64_t gate);
 // Lets the items that have been begun finish, and begins no more.
 void gs_pipeline_drain(gs_pipeline *pipeline);
 // Waits for the steps in progress, ends the threads, and discards what was not taken.

@@ -38,7 +38,7 @@ static void mark_passes(gs_test_record *record, const gs_strings *fired) {
   GS_EACH (pass, *fired) {
     GS_EACH (before, earlier)
       if (!gs_same(*before, *pass))
-        mark(record, GS_TALLY_PAIR, gs_format(record->evidence, "%s > %s", *before, *pass));
+        mark(record, GS_TALLY_PAIR, gs_format(record->evidence, "%s" GS_PAIR_SEPARATOR "%s", *before, *pass));
     if (!gs_contains(&earlier, *pass))
       GS_PUSH(record->evidence, &earlier, *pass);
     mark(record, GS_TALLY_PASS, *pass);
@@ -88,7 +88,25 @@ static bool open_lane(gs_lane *lane, gs_diags *diags) {
   return lane->bench.worker != NULL;
 }
 
+static void describe_test(gs_test_record *record, gs_lane *lane, const gs_test *test, const gs_trial *trial) {
+  gs_arena *arena = record->arena;
+  record->seed = gs_strdup(arena, test->seed);
+  GS_EACH (graft, test->grafts)
+    GS_PUSH(arena, &record->grafts,
+            (gs_recorded_graft){
+                gs_strdup(arena, graft->pattern), near_miss_kind(arena, graft), graft->enclosure,
+                gs_graft_is_blamed(record->evidence, lane->campaign->target, graft, &record->finding.passes)});
+  if (lane->warm && trial->optimised.status == GS_RAN)
+    record->seconds = trial->plain.seconds + trial->optimised.seconds;
+  lane->warm = trial->optimised.status != GS_CRASHED && trial->optimised.status != GS_HUNG &&
+               (lane->warm || trial->optimised.status == GS_RAN);
+}
+
 gs_test_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_t index) {
+  return gs_record_request(parent, lane, index, NULL);
+}
+
+gs_test_record *gs_record_request(const gs_arena *parent, gs_lane *lane, uint64_t index, const gs_request *request) {
   gs_arena *arena = gs_arena_new(parent);
   gs_test_record *record = GS_NEW(arena, gs_test_record);
   *record = (gs_test_record){.arena = arena, .index = index, .digest = index, .diags = {.arena = arena}};
@@ -98,11 +116,12 @@ gs_test_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_
   gs_test test = {0};
   // A test that cannot be made is only counted, unless the user is debugging the generator.
   gs_diags *diags = lane->campaign->generator_options->debug_folder ? &record->diags : NULL;
-  if (gs_generate(record->evidence, lane->campaign->generator, lane->solver, index, NULL, &test, diags)) {
+  if (gs_generate(record->evidence, lane->campaign->generator, lane->solver, index, request, &test, diags)) {
     gs_trial trial = gs_try(record->evidence, &lane->bench, &test);
     mark_test(record, &test);
     mark_passes(record, &trial.optimised.passes);
     mark(record, GS_TALLY_RESULT, triage(record, lane, &test, &trial));
+    describe_test(record, lane, &test, &trial);
     check_worker(record, lane);
   } else {
     mark(record, GS_TALLY_RESULT, GS_RESULT_SKIPPED);

@@ -11,6 +11,7 @@ typedef struct gs_lane {
   size_t number;
   gs_solver *solver;
   gs_bench bench;
+  bool warm;                   // its worker has compiled before
   _Atomic(gs_worker *) worker; // the bench's, for other threads to cancel
 } gs_lane;
 
@@ -18,12 +19,22 @@ typedef struct gs_mark {
   const char *kind, *name; // of a tally that the test adds one to
 } gs_mark;
 
+typedef struct gs_recorded_graft {
+  const char *pattern, *near_miss; // the kind, or "none"
+  gs_enclosure enclosure;
+  bool blamed; // it aims at a pass that is
+} gs_recorded_graft;
+
 typedef struct gs_test_record {
   gs_arena *arena; // holds the record itself
   uint64_t index;
   uint64_t digest; // of the model, its result and the passes that fired
   GS_VEC(gs_mark) marks;
   gs_diags diags; // an error here stops the campaign, and the test is not recorded
+  // For guidance and cost models.
+  const char *seed;
+  GS_VEC(gs_recorded_graft) grafts;
+  double seconds; // of CPU, with optimisation off and on; 0 if that says little about the test
   // Of a test that failed or was refused.
   const char *category;  // GS_TALLY_FINDING or GS_TALLY_INVALID; else NULL
   const char *signature; // equal for failures that are probably repeats of each other
@@ -34,6 +45,8 @@ typedef struct gs_test_record {
 
 // Makes the test and tries it. A failure is confirmed and blamed. The record is in a new arena like `parent`.
 gs_test_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_t index);
+// The same, for a test that is made as requested. `request` may be NULL.
+gs_test_record *gs_record_request(const gs_arena *parent, gs_lane *lane, uint64_t index, const gs_request *request);
 // Reduces a failure, and gives the record an example. Any lane will do.
 void gs_record_examine(gs_test_record *record, gs_lane *lane);
 // False if it holds errors, which are copied to `diags`.

@@ -61,9 +61,18 @@ static const char *number_or_off(gs_arena *arena, double number) {
   return number > 0 ? gs_format(arena, "%.15g", number) : "";
 }
 
+// A model that is only refined has no say in the results.
+static const char *cost_model_fingerprint(gs_arena *arena, const gs_campaign *campaign, gs_diags *diags) {
+  if (!campaign->cost_model || campaign->search == GS_SEARCH_RANDOM)
+    return "";
+  const gs_source *file = gs_read_file(arena, campaign->cost_model, INT32_MAX, diags);
+  return file ? gs_format(arena, "hash %016" PRIx64, gs_hash_bytes(file->text, file->size)) : NULL;
+}
+
 bool gs_campaign_settings(gs_arena *arena, const gs_campaign *campaign, gs_settings *settings, gs_diags *diags) {
   const gs_generator_options *options = campaign->generator_options;
   const char *rules = rules_fingerprint(arena, &campaign->rule_files, diags);
+  const char *cost_model = cost_model_fingerprint(arena, campaign, diags);
   const gs_setting list[] = {
       {"graftsmith", GS_VERSION},
       {"target", campaign->target->name},
@@ -71,6 +80,8 @@ bool gs_campaign_settings(gs_arena *arena, const gs_campaign *campaign, gs_setti
       {"device", campaign->worker->gpus ? "cuda" : ""},
       {"seed", gs_format(arena, "%" PRIu64, options->seed)},
       {"shards", gs_format(arena, "%" PRIu64, campaign->shards)},
+      {"search", campaign->search == GS_SEARCH_RANDOM ? "" : gs_search_name(campaign->search)},
+      {"cost_model", cost_model},
       {"near_misses", gs_format(arena, "%.15g", options->near_misses)},
       {"opset", number_or_off(arena, (double)options->opset)},
       {"max_rank", gs_format(arena, "%zu", options->max_rank)},
@@ -84,5 +95,5 @@ bool gs_campaign_settings(gs_arena *arena, const gs_campaign *campaign, gs_setti
   };
   for (size_t i = 0; i < GS_COUNT(list); i++)
     GS_PUSH(arena, settings, list[i]);
-  return rules != NULL;
+  return rules && cost_model;
 }

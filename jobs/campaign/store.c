@@ -21,6 +21,8 @@ static const char SCHEMA[] =
     " PRIMARY KEY (kind, name, shard)) WITHOUT ROWID;"
     "CREATE TABLE repeats (shard INTEGER, signature TEXT, count INTEGER NOT NULL, bucket TEXT,"
     " PRIMARY KEY (shard, signature)) WITHOUT ROWID;"
+    "CREATE TABLE plan (test INTEGER PRIMARY KEY, moves BLOB NOT NULL, lesson BLOB);"
+    "CREATE TABLE guide (learnt INTEGER NOT NULL, search BLOB NOT NULL, counts BLOB NOT NULL);"
     "CREATE TABLE examples (category TEXT, number INTEGER, bucket TEXT NOT NULL, kind TEXT NOT NULL,"
     " passes TEXT NOT NULL, detail TEXT, wrong_side TEXT, manifest TEXT NOT NULL, test INTEGER NOT NULL,"
     " nodes INTEGER NOT NULL, PRIMARY KEY (category, number), UNIQUE (category, bucket)) WITHOUT ROWID;"

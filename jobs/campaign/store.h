@@ -16,11 +16,13 @@
 #define GS_TALLY_PASS "pass"           // tests in which it fired
 #define GS_TALLY_PAIR "pair"           // "A > B": tests in which A fired before B
 #define GS_TALLY_PATH "path"           // a hash, in hexadecimal, of all the passes that fired in a test, in order
+#define GS_TALLY_BRANCH "branch"       // of the compiler's code, when its coverage is measured
 #define GS_TALLY_PATTERN "pattern"     // tests that hold it
 #define GS_TALLY_NEAR_MISS "near_miss" // tests with that kind of near miss
 #define GS_TALLY_FINDING "finding"     // tests that fell into the bucket
 #define GS_TALLY_INVALID "invalid"     // likewise, of tests that the unoptimised compiler refused
 
+#define GS_PAIR_SEPARATOR " > "
 // Of the paths, a shard keeps this many: those with the smallest hashes.
 #define GS_KEPT_PATHS 2048
 

@@ -1,0 +1,222 @@
+// Effort is counted in tests. A pass's prior grows with the new findings that one more test is expected to yield, and
+// known buckets lower that, since confirming and blaming them is effort too. Counts fade, so nothing is given up.
+#include "jobs/campaign/guide/effort.h"
+
+#include <math.h>
+
+enum { FADE_EVERY = 20000 }; // tests, after which counts are halved
+static const int64_t GRAFT_COUNTS[] = {1, 2, 3, 4, 6, GS_MOST_INGREDIENTS};
+// Before its first test, a pass is credited with this share of a finding in this many tests.
+static const double HOPE = 0.3, HOPE_TESTS = 10;
+static const double EVEN_SHARE = 0.1; // of the effort, which all passes share alike
+static const double UNREACHED_BONUS = 2, UNMET_BONUS = 1;
+static const double TRIES_TO_HALVE = 2, REPEATS_TO_HALVE = 0.5; // the prior of a pattern's kind of near miss
+
+typedef struct yield {
+  double tests, findings;
+} yield;
+
+typedef struct cell {
+  uint32_t tries, repeats;
+} cell;
+
+struct gs_effort {
+  const gs_menu *menu;
+  const gs_costs *costs;
+  size_t passes, patterns;
+  bool *met; // passes by passes
+  double *pass_priors, *pattern_priors;
+  // These are saved.
+  uint64_t noted;
+  yield *yields; // of each pattern
+  cell *cells;   // patterns by kinds
+};
+
+gs_effort *gs_effort_new(gs_arena *arena, const gs_menu *menu, const gs_costs *costs) {
+  size_t passes = menu->generator->passes.count, patterns = menu->generator->options.patterns.count;
+  gs_effort *effort = GS_NEW(arena, gs_effort);
+  *effort = (gs_effort){menu, costs, passes, patterns};
+  effort->met = gs_alloc(arena, passes, passes * sizeof(bool));
+  effort->pass_priors = GS_ARRAY(arena, double, passes);
+  effort->pattern_priors = GS_ARRAY(arena, double, patterns);
+  effort->yields = GS_ARRAY(arena, yield, patterns);
+  effort->cells = gs_alloc(arena, patterns, menu->kinds.count * sizeof(cell));
+  return effort;
+}
+
+static cell *cell_of(const gs_effort *effort, size_t pattern, size_t kind) {
+  return &effort->cells[pattern * effort->menu->kinds.count + kind];
+}
+
+static size_t cell_count(const gs_effort *effort) { return effort->patterns * effort->menu->kinds.count; }
+static bool have_met(const gs_effort *effort, size_t pass, size_t other) {
+  return effort->met[pass * effort->passes + other];
+}
+
+// Noting
+
+void gs_note_meeting(gs_effort *effort, size_t pass, size_t other) {
+  if (pass < effort->passes && other < effort->passes)
+    effort->met[pass * effort->passes + other] = effort->met[other * effort->passes + pass] = true;
+}
+
+static void fade(gs_effort *effort) {
+  for (yield *each = effort->yields; each < effort->yields + effort->patterns; each++)
+    *each = (yield){each->tests / 2, each->findings / 2};
+  for (cell *each = effort->cells; each < effort->cells + cell_count(effort); each++)
+    *each = (cell){each->tries / 2, each->repeats / 2};
+}
+
+void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *made, gs_harvest harvest,
+                    unsigned blamed) {
+  for (const gs_ingredient *graft = asked->grafts; graft < asked->grafts + asked->count; graft++) {
+    effort->yields[graft->pattern].tests++;
+    cell_of(effort, graft->pattern, graft->kind)->tries++;
+  }
+  // When no graft aims at the blamed passes, they share the failure.
+  double share = 1.0 / (blamed ? __builtin_popcount(blamed) : fmax(made->count, 1));
+  for (size_t i = 0; harvest != GS_NO_FAILURE && i < made->count; i++) {
+    if (blamed && !(blamed >> i & 1))
+      continue;
+    gs_ingredient graft = made->grafts[i];
+    yield *counts = &effort->yields[graft.pattern];
+    counts->tests += share * gs_blame_factor(effort->costs);
+    counts->tests += harvest == GS_REDUCED_REPEAT ? share * gs_reduction_factor(effort->costs, graft.pattern) : 0;
+    counts->findings += harvest == GS_NEW_FINDING ? share : 0;
+    cell_of(effort, graft.pattern, graft.kind)->repeats += blamed != 0;
+  }
+  if (++effort->noted % FADE_EVERY == 0)
+    fade(effort);
+}
+
+// Priors
+
+// New findings for each test of effort, their reduction included.
+static double rate_of(yield counts, double hope, double reduction) {
+  return 1 / ((counts.tests + HOPE_TESTS) / (counts.findings + hope) + reduction);
+}
+
+void gs_share_effort(gs_effort *effort) {
+  const gs_generator *generator = effort->menu->generator;
+  double total = 0;
+  for (size_t pass = 0; pass < effort->passes; pass++) {
+    const gs_entries *entries = &generator->passes.items[pass];
+    yield sum = {0};
+    double reduction = 0;
+    GS_EACH (entry, *entries) {
+      size_t pattern = (size_t)(*entry - generator->entries);
+      yield counts = effort->yields[pattern];
+      sum = (yield){sum.tests + counts.tests, sum.findings + counts.findings};
+      reduction += gs_reduction_factor(effort->costs, pattern) / (double)entries->count;
+      effort->pattern_priors[pattern] = rate_of(counts, HOPE, gs_reduction_factor(effort->costs, pattern));
+    }
+    double rate = rate_of(sum, HOPE * cbrt((double)entries->count), reduction);
+    total += effort->pass_priors[pass] = rate * rate * (have_met(effort, pass, pass) ? 1 : UNREACHED_BONUS);
+  }
+  for (double *prior = effort->pass_priors; prior < effort->pass_priors + effort->passes; prior++)
+    *prior = (1 - EVEN_SHARE) * *prior / total + EVEN_SHARE / (double)effort->passes;
+}
+
+// Moves
+
+static void offer(gs_arena *arena, gs_fork *fork, size_t value, double weight) {
+  if (weight > 0)
+    GS_PUSH(arena, &fork->alternatives, (gs_alternative){(int64_t)value, weight});
+}
+
+// A pass is likelier beside those that it has not met, provided that both have fired at all.
+static void offer_passes(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork) {
+  for (size_t pass = 0; pass < effort->passes; pass++) {
+    double unmet = 0;
+    GS_EACH (move, *state) {
+      size_t other = (size_t)move->value;
+      unmet += move->decision == GS_DECIDE_PASS && !have_met(effort, pass, other) && have_met(effort, pass, pass) &&
+               have_met(effort, other, other);
+    }
+    offer(arena, fork, pass, effort->pass_priors[pass] * (1 + UNMET_BONUS * unmet));
+  }
+}
+
+static void offer_kinds(const gs_effort *effort, gs_arena *arena, size_t pattern, gs_fork *fork) {
+  for (size_t kind = 0; kind < effort->menu->kinds.count; kind++) {
+    const cell *counts = cell_of(effort, pattern, kind);
+    double staleness = (1 + counts->tries / TRIES_TO_HALVE) * (1 + counts->repeats / REPEATS_TO_HALVE);
+    offer(arena, fork, kind, effort->menu->kinds.items[kind].share / staleness);
+  }
+}
+
+static gs_decision next_decision(const gs_state *state) {
+  gs_decision last = state->count ? state->items[state->count - 1].decision : GS_DECIDE_SITE;
+  return !state->count ? GS_DECIDE_GRAFTS : last == GS_DECIDE_SITE ? GS_DECIDE_PASS : last + 1;
+}
+
+void gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork) {
+  const gs_menu *menu = effort->menu;
+  size_t last = state->count ? (size_t)state->items[state->count - 1].value : 0;
+  int64_t grafts = 0;
+  GS_EACH (move, *state)
+    grafts += move->decision == GS_DECIDE_SITE;
+  switch (fork->decision = next_decision(state)) {
+  case GS_DECIDE_GRAFTS:
+    for (size_t i = 0; i < GS_COUNT(GRAFT_COUNTS); i++)
+      offer(arena, fork, (size_t)GRAFT_COUNTS[i], 1);
+    break;
+  case GS_DECIDE_SEED:
+    for (size_t seed = 0; seed < menu->seeds.count; seed++)
+      offer(arena, fork, seed, 1);
+    break;
+  case GS_DECIDE_PASS:
+    if (grafts < gs_state_value(state, GS_DECIDE_GRAFTS, 0))
+      offer_passes(effort, arena, state, fork);
+    break;
+  case GS_DECIDE_PATTERN:
+    GS_EACH (entry, menu->generator->passes.items[last]) {
+      size_t pattern = (size_t)(*entry - menu->generator->entries);
+      offer(arena, fork, pattern, effort->pattern_priors[pattern]);
+    }
+    break;
+  case GS_DECIDE_NEAR_MISS:
+    offer_kinds(effort, arena, last, fork);
+    break;
+  default:
+    for (size_t site = 0; site < menu->sites.count; site++)
+      if (grafts || menu->sites.items[site].region != GS_AFTER_GRAFT)
+        offer(arena, fork, site, menu->sites.items[site].share);
+  }
+}
+
+size_t gs_count_unmet(const gs_effort *effort, const gs_recipe *recipe) {
+  const size_t *pass_of = effort->menu->pass_of;
+  size_t unmet = 0;
+  for (size_t i = 0; i < recipe->count; i++)
+    for (size_t j = 0; j <= i; j++)
+      unmet += !have_met(effort, pass_of[recipe->grafts[i].pattern], pass_of[recipe->grafts[j].pattern]);
+  return unmet;
+}
+
+// Saving
+
+void gs_pack_effort(gs_text *out, const gs_effort *effort) {
+  gs_pack_word(out, effort->noted);
+  for (const yield *each = effort->yields; each < effort->yields + effort->patterns; each++) {
+    gs_pack_real(out, each->tests);
+    gs_pack_real(out, each->findings);
+  }
+  for (const cell *each = effort->cells; each < effort->cells + cell_count(effort); each++) {
+    gs_pack_word(out, each->tries);
+    gs_pack_word(out, each->repeats);
+  }
+}
+
+void gs_unpack_effort(gs_packed *in, gs_effort *effort) {
+  effort->noted = gs_unpack_word(in);
+  for (yield *each = effort->yields; each < effort->yields + effort->patterns; each++) {
+    each->tests = gs_unpack_real(in);
+    each->findings = gs_unpack_real(in);
+    in->damaged |= each->tests < 0 || each->findings < 0;
+  }
+  for (cell *each = effort->cells; each < effort->cells + cell_count(effort); each++) {
+    each->tries = (uint32_t)gs_unpack_word(in);
+    each->repeats = (uint32_t)gs_unpack_word(in);
+  }
+}

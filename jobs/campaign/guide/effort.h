@@ -1,0 +1,32 @@
+// How a guided campaign shares its effort: the space of recipes, with priors that follow what each pass, pattern and
+// kind of near miss has yielded. The search then learns on top of those.
+#pragma once
+
+#include "jobs/campaign/guide/costs.h"
+#include "search/packing.h"
+
+typedef enum gs_harvest {
+  GS_NO_FAILURE,
+  GS_REPEAT,         // a failure that was not reduced
+  GS_REDUCED_REPEAT, // one that was, and fell into a known bucket
+  GS_NEW_FINDING,
+} gs_harvest;
+
+typedef struct gs_effort gs_effort;
+gs_effort *gs_effort_new(gs_arena *arena, const gs_menu *menu, const gs_costs *costs);
+
+// Notes that both passes fired in one test; they may be the same. This is not saved.
+void gs_note_meeting(gs_effort *effort, size_t pass, size_t other);
+// Notes a test: what was asked for, what was made, and which of its grafts are to blame, one bit each.
+void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *made, gs_harvest harvest,
+                    unsigned blamed);
+// Brings the priors up to date with what has been noted.
+void gs_share_effort(gs_effort *effort);
+
+// The `moves` of the search's space.
+void gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork);
+// How many of the passes that the recipe aims at, and of their pairs, have not been met.
+size_t gs_count_unmet(const gs_effort *effort, const gs_recipe *recipe);
+
+void gs_pack_effort(gs_text *out, const gs_effort *effort);
+void gs_unpack_effort(gs_packed *in, gs_effort *effort);

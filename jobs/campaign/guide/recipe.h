@@ -1,0 +1,59 @@
+// The choices that make a test, as numbers: what a guided campaign searches over, and predicts costs from.
+#pragma once
+
+#include "jobs/campaign/record.h"
+#include "search/search.h"
+#include "synth/catalog.h"
+
+enum { GS_MOST_INGREDIENTS = 8 };
+
+typedef struct gs_ingredient {
+  uint32_t pattern; // among the generator's options
+  uint8_t kind, site;
+} gs_ingredient;
+
+typedef struct gs_recipe {
+  uint32_t seed, count;
+  gs_ingredient grafts[GS_MOST_INGREDIENTS];
+} gs_recipe;
+
+// A state of the search makes the first two of these decisions, and then the other four for each graft.
+typedef enum gs_decision {
+  GS_DECIDE_GRAFTS,
+  GS_DECIDE_SEED,
+  GS_DECIDE_PASS,
+  GS_DECIDE_PATTERN,
+  GS_DECIDE_NEAR_MISS,
+  GS_DECIDE_SITE,
+} gs_decision;
+
+typedef struct gs_menu_kind {
+  const char *name; // NULL for the first, which is the pattern as written
+  double share;     // of the grafts of an unguided campaign
+} gs_menu_kind;
+
+typedef struct gs_menu_site {
+  gs_region region;
+  gs_enclosure enclosure;
+  double share;
+} gs_menu_site;
+
+// What the numbers stand for. A pass is an index into the generator's `passes`.
+typedef struct gs_menu {
+  const gs_generator *generator;
+  GS_VEC(const gs_seed *) seeds;
+  GS_VEC(gs_menu_kind) kinds;
+  GS_VEC(gs_menu_site) sites;
+  size_t *pass_of; // each pattern
+  gs_map seeds_by_name, patterns_by_name, passes_by_name;
+} gs_menu;
+
+gs_menu *gs_menu_new(gs_arena *arena, const gs_generator *generator, const gs_target *target);
+size_t gs_menu_find(const gs_map *by_name, const char *name); // SIZE_MAX when absent
+
+// False unless the state is complete, and on the menu.
+bool gs_recipe_from_state(const gs_menu *menu, const gs_state *state, gs_recipe *recipe);
+gs_state gs_recipe_state(gs_arena *arena, const gs_menu *menu, const gs_recipe *recipe);
+gs_request gs_recipe_request(gs_arena *arena, const gs_menu *menu, const gs_recipe *recipe);
+// What the test was made of in the end. It has no grafts if there was no test.
+gs_recipe gs_recipe_of_record(const gs_menu *menu, const gs_test_record *record);
