@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/campaign_report.h"
+#include "cli/search_flags.h"
 #include "cli/setup.h"
 #include "jobs/campaign/campaign.h"
 #include "jobs/campaign/replay.h"
@@ -22,6 +23,7 @@ static const struct {
 typedef struct run_flags {
   cli_generator_flags generator;
   cli_report_flags report;
+  cli_search_flags search;
   const char *folder, *profile;
   uint64_t tests;
   double seconds;
@@ -104,6 +106,7 @@ static bool parse(cli *cli, run_flags *flags) {
       {"--scheduler", CLI_TEXT, &flags->cluster.scheduler, "ADDRESS", "run the tests on this Dask cluster"},
       {"--dask-python", CLI_TEXT, &flags->cluster.python, "PATH", "the interpreter that has the cluster's Dask"},
       {"--cluster-task", CLI_TEXT, &flags->cluster_task, "DIR", "what --scheduler starts on the cluster"});
+  cli_search_options(cli, &options, &flags->search);
   cli_report_options(cli, &options, &flags->report);
   cli_generator_options(cli, &options, NEAR_MISS_SHARE, &flags->generator);
   if (!cli_parse(cli, &options, 0, 0, NULL))
@@ -144,7 +147,8 @@ static bool prepare(cli *cli, const run_flags *flags, gs_campaign *campaign) {
       !check_disabled(cli, campaign->target, &flags->disabled))
     return false;
   campaign->generator = gs_generator_new(cli->arena, options, &cli->diags);
-  return campaign->generator != NULL;
+  bool on_cluster = flags->cluster.scheduler || flags->cluster_task;
+  return campaign->generator && cli_apply_search(cli, &flags->search, on_cluster, campaign);
 }
 
 // The run

@@ -234,6 +234,7 @@ def test_other_settings_are_refused(graftsmith, mock, undisturbed, tmp_path):
     for arguments, message in [
         (mock.run(undisturbed, "--seed", 9), r"seed '\d+', but this command has '9'"),
         (mock.run(undisturbed, "--disable", "FoldAbs"), "disabled '', but this command has 'FoldAbs'"),
+        (mock.run(undisturbed, "--search", "beam"), "search 'rl', but this command has 'beam'"),
         (mock.run(undisturbed, "--shard", "1/2"), "shards '1', but this command has '2'"),
         (Mock(tmp_path / "newer", VERSION="2").run(undisturbed), "target_version '1', but this command has '2'"),
         (Mock(tmp_path / "patterns", patterns=PATTERNS.replace("Floor", "Ceil")).run(undisturbed), "patterns '4 "),
@@ -269,7 +270,9 @@ def test_disabled_passes_raise_no_alarm(graftsmith, mock, tmp_path):
     assert report["findings"] == []
 
 
-def test_merged_shards_equal_the_whole(graftsmith, mock, undisturbed, tmp_path):
+def test_merged_shards_equal_the_whole(graftsmith, mock, tmp_path):
+    undisturbed = tmp_path / "whole"
+    graftsmith(*mock.run(undisturbed, "-n", TESTS, "--search", "random"), status=1)
     shards, merged = [tmp_path / f"shard{index}" for index in (1, 2, 3)], tmp_path / "merged"
     graftsmith(*mock.run(shards[0], "-n", 50, "--shard", "1/3"), status=1)
     early = shutil.copytree(shards[0], tmp_path / "early")

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from test_campaign import Mock
 
-UNGUIDED = []
+UNGUIDED = ["--search", "random"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
