@@ -1,13 +1,14 @@
 """Builds the C++ kernels that Inductor writes, at a fraction of the cost.
 
-Inductor runs the C++ compiler once for each kernel, and most of that time goes on the headers and on linking against libtorch.
-Here a kernel is built when it is first called, together with all the others of its graph, with Inductor's compiler, flags and
-precompiled header, and against the libraries that are loaded already. If that fails, Inductor builds it in its own way, so
-every error is Inductor's.
+Inductor runs the C++ compiler once for each kernel, and most of that time goes on the headers and on linking against
+libtorch. Here a kernel is built when it is first called, together with all the others of its graph, with Inductor's
+compiler, flags and precompiled header, and against the libraries that are loaded already. If that fails, Inductor
+builds it in its own way, so every error is Inductor's.
 """
 
 from __future__ import annotations
 
+import _ctypes
 import ctypes
 import fcntl
 import os
@@ -22,7 +23,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import _ctypes
 import torch
 from torch._inductor import codecache, cpp_builder, cpu_vec_isa
 
@@ -41,7 +41,7 @@ extern "C" const char *call{index}(intptr_t *a) {{
 
 
 class Scratch:
-    """A private folder for Inductor's files. A lock marks it as in use, so the next worker removes what a killed one left."""
+    """A private folder for Inductor's files. It is locked while in use, and the next worker removes any that is not."""
 
     def __init__(self, parent: Path) -> None:
         parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -11,7 +11,8 @@ from inductor_source import Node, Value
 
 @translates("MatMul")
 def _matmul(node: Node) -> str:
-    return f"torch.matmul({node[0]}, {node[1]})"
+    a, b = node[0], node[1]
+    return f"torch.{'bmm' if a.rank == b.rank == 3 and a.shape[0] == b.shape[0] else 'matmul'}({a}, {b})"
 
 
 @translates("Gemm")
@@ -27,8 +28,9 @@ def _gemm(node: Node) -> str:
 
 
 @translates("Einsum")
-def _einsum(node: Node) -> str:
-    return f"torch.einsum({node.get('equation')!r}, {', '.join(map(str, node.inputs))})"
+def _einsum(node: Node) -> Value:
+    operands = ", ".join(map(str, node.inputs))
+    return cast(node, node.let(f"torch.einsum({node.get('equation')!r}, {operands})"), node[0].dtype)
 
 
 # Windows

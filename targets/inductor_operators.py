@@ -46,7 +46,7 @@ UNARY = {op: f"torch.{op.lower()}" for op in f"{SAME_NAME} Sigmoid Sign Sin Sinh
     "Softsign": "F.softsign",
 }
 WITH_ALPHA = {"Celu": ("F.celu", 1.0), "Elu": ("F.elu", 1.0), "LeakyRelu": ("F.leaky_relu", 0.01)}
-ARITHMETIC = {"Add": "add", "Sub": "sub", "Mul": "mul", "Div": "div"}
+ARITHMETIC = {"Add": "+", "Sub": "-", "Mul": "*", "Div": "/"}
 COMPARISONS = {"Equal": "eq", "Greater": "gt", "GreaterOrEqual": "ge", "Less": "lt", "LessOrEqual": "le"}
 LOGIC = {op: f"logical_{op.lower()}" for op in ("And", "Or", "Xor")} | {
     f"Bitwise{op}": f"bitwise_{op.lower()}" for op in ("And", "Or", "Xor")
@@ -105,9 +105,9 @@ def _is_inf(node: Node) -> str:
 @translates(*ARITHMETIC)
 def _arithmetic(node: Node) -> str:
     a, b = node[0], node[1]
-    operands = f"{a}, {b.operand()}" if b.operand() != str(b) else f"{a.operand()}, {b}"
-    rounding = ", rounding_mode='trunc'" if node.op == "Div" and not a.is_float else ""
-    return f"torch.{ARITHMETIC[node.op]}({operands}{rounding})"
+    if node.op == "Div" and not a.is_float:
+        return f"torch.div({a}, {b.operand()}, rounding_mode='trunc')"
+    return f"{a if b.is_number else a.operand()} {ARITHMETIC[node.op]} {b.operand()}"
 
 
 @translates(*COMPARISONS)
@@ -129,8 +129,7 @@ def _mod(node: Node) -> str:
 def _pow(node: Node) -> str:
     base, exponent = node[0], node[1]
     node.require(base.is_float, "for an integer base")
-    is_number = exponent.operand() != str(exponent)
-    return f"torch.pow({base}, {exponent.operand() if is_number else cast(node, exponent, base.dtype)})"
+    return f"torch.pow({base}, {exponent.operand() if exponent.is_number else cast(node, exponent, base.dtype)})"
 
 
 @translates(*VARIADIC)

@@ -1,7 +1,7 @@
 """Inductor's passes by name: which changed the graph, and a switch for each.
 
-Inductor has no such list, so `install` wraps its pattern entries, its FX passes and the stages of code generation. A wrapper
-asks the current `Watch` whether to run. Patterns that are not named here run unwatched, as part of their stage.
+Inductor has no such list, so `install` wraps its pattern entries, its FX passes and the stages of code generation. A
+wrapper asks the current `Watch` whether to run. Patterns that are not named here run as part of their stage.
 """
 
 from __future__ import annotations
@@ -19,15 +19,15 @@ from torch._inductor.fx_passes import freezing_patterns, group_batch_fusion, joi
 
 # In running order. A stage that is off takes with it the passes that depend on it, and eager mode runs what is left.
 PRE_GRAD = """sink_cat_after_pointwise normalization batch_linear cat_linear batch_layernorm batch_tanh batch_sigmoid
-    batch_relu batch_clamp remove_split_with_size_one merge_getitem_cat merge_splits mutate_cat_node merge_split_squeeze
+    batch_clamp remove_split_with_size_one merge_getitem_cat merge_splits mutate_cat_node merge_split_squeeze
     simplify_split_cat split_cat_to_slices replace_einsum_to_pointwise efficient_conv_bn_eval"""
 JOINT = """decompositions remove_noop_ops constant_fold_uniform_value pointless_view pointless_view_pair
     pointless_permute_pair pointless_convert scatter_upon_const_tensor fuse_attention mul_softmax div_softmax"""
 FREEZING = """freezing binary_folding concat_linear unnecessary_dtype_convert mkldnn_conv_pack mkldnn_linear_pack
     mkldnn_linear_reshape mkldnn_linear_bias"""
 POST_GRAD = """reorder_for_locality batch_linear_post_grad batch_linear_lhs batch_aten_tanh batch_aten_sigmoid
-    batch_aten_relu batch_aten_add batch_aten_sub batch_aten_div batch_aten_mul pointless_cumsum reciprocal_sqrt_to_rsqrt
-    splitwithsizes_cat cat_splitwithsizes addmm reuse_partial normalization_aten
+    batch_aten_relu batch_aten_add batch_aten_sub batch_aten_div batch_aten_mul pointless_cumsum
+    reciprocal_sqrt_to_rsqrt splitwithsizes_cat cat_splitwithsizes addmm reuse_partial normalization_aten
     merge_split_cat_aten merge_select_cat_aten move_view_after_cat decompose_mm reinplace"""
 CODE = """codegen cat_slice_cat mkldnn_unary_fusion mkldnn_leaky_relu_fusion mkldnn_hardtanh_fusion mkldnn_binary_fusion
     mkldnn_inplace_fusion woq_int8 layout_optimization loop_fusion inplace_buffers vectorization"""

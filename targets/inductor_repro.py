@@ -30,7 +30,7 @@ expected = run(lambda model: model)
 print("eager: runs", flush=True)
 with torch._inductor.config.patch(OPTIONS):
     actual = run(lambda model: torch.compile(model, fullgraph=True, dynamic=False))
-wrong = [(name, e, a) for (name, tolerance), e, a in zip(TOLERANCES.items(), expected, actual) if not agree(e, a, tolerance)]
+wrong = [(name, e, a) for name, e, a in zip(TOLERANCES, expected, actual) if not agree(e, a, TOLERANCES[name])]
 for name, e, a in wrong:
     print(f"output {name!r} differs\\neager:    {e!r}\\ncompiled: {a!r}")
 print("compiled:", "differs" if wrong else "agrees")

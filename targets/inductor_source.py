@@ -1,8 +1,9 @@
 """Writes an ONNX model as a plain PyTorch module, and runs each line in eager mode as it goes.
 
-So one walk gives both the source that Inductor compiles and the reference outputs. It also knows every value, and writes
-as literals those that PyTorch wants as Python numbers: shapes, axes, an If's condition, a Loop's length. The source holds
-for the inputs at hand, as a trace does. Every name in it is made here; text from the model enters only through `repr`.
+So one walk gives both the source that Inductor compiles and the reference outputs. It also knows every value, and
+writes as literals those that PyTorch wants as Python numbers: shapes, axes, an If's condition, a Loop's length. The
+source holds for the inputs at hand, as a trace does. Every name in it is made here; text from the model enters only
+through `repr`.
 """
 
 from __future__ import annotations
@@ -92,10 +93,13 @@ class Value:
     def item(self) -> Any:
         return self.tensor.item()
 
-    def operand(self) -> str:
+    @property
+    def is_number(self) -> bool:
         """A constant scalar is a Python number, as in a user's code: many of Inductor's patterns match only those."""
-        is_number = self.constant and self.rank == 0 and self.dtype != torch.bool
-        return repr(self.item()) if is_number else self.expression
+        return self.constant and self.rank == 0 and self.dtype != torch.bool
+
+    def operand(self) -> str:
+        return repr(self.item()) if self.is_number else self.expression
 
 
 @dataclass
@@ -263,6 +267,8 @@ def _names_in(expression: str) -> tuple[str, ...]:
 def translate(model: bytes, inputs: list[Tensor], translators: dict[str, Translator]) -> Module:
     writer = _Writer(onnx.load_from_string(model), translators)
     graph = writer.model.graph
+    if not all(entry.type.HasField("tensor_type") for entry in graph.input):
+        raise Unsupported("only tensors are translated to PyTorch")
     scope = {tensor.name: writer.constant(from_proto(tensor)) for tensor in graph.initializer}
     for index, tensor in enumerate(inputs):
         scope[tensor.name] = Value(f"x{index}", to_torch(tensor))

@@ -1,5 +1,6 @@
 """TorchInductor on the CPU, against PyTorch's eager mode (docs/inductor.md)."""
 
+import atexit
 import gc
 import os
 import sys
@@ -76,7 +77,7 @@ if __name__ == "__main__":
     worker = Inductor(Compiler(Path(__file__).parent.parent / "inductor"))  # beside the unpacked workers
     gc.freeze()
     gc.enable()
-    try:
-        serve(worker)
-    finally:
-        worker.compiler.scratch.remove()
+    serve(worker)
+    worker.compiler.scratch.remove()
+    atexit._run_exitfuncs()
+    os._exit(0)  # Unloading PyTorch takes longer than Graftsmith waits.

@@ -41,16 +41,6 @@ pattern batch_aten_sigmoid (T[S...] a, T[S...] b) => (T[S...] y)
   y = Sub(p, q)
 }
 
-pattern batch_relu (T[S...] a, T[S...] b) => (T[S...] y)
-  triggers inductor.batch_relu
-  config "pre_grad_fusion_options.batch_relu" = "2"
-  when fresh(b)
-{
-  p = Relu(a)
-  q = Relu(b)
-  y = Sub(p, q)
-}
-
 pattern batch_aten_relu (T[S...] a, T[S...] b) => (T[S...] y)
   triggers inductor.batch_aten_relu
   config "post_grad_fusion_options.batch_aten_relu" = "2"

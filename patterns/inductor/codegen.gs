@@ -1,12 +1,12 @@
 # Loops for the scheduler to fuse and the C++ back end to vectorise, around the operators with the most index arithmetic.
 
-pattern padded_sum <int axis = 0, string mode = "constant"> (T[M, N] x, const int64[4] pads = [0, P, 0, Q]) => (y)
-  triggers inductor.loop_fusion
+pattern padded_rows <int axis = 0, string mode = "constant"> (T[M, N] x, const int64[4] pads = [0, P, 0, Q]) => (y)
+  triggers inductor.codegen
   require P <= 3 && Q <= 3
 {
   wide = Pad <mode = @mode> (x, pads)
-  total = ReduceMax <axes = [@axis]> (wide)
-  y = Sub(wide, total)
+  top = ReduceMax <axes = [@axis]> (wide)
+  y = Sub(wide, top)
 }
 
 pattern strided_slice_of_transpose (T[M, N] x, const int64[1] start, const int64[1] end, const int64[1] axes,
@@ -63,4 +63,13 @@ pattern scatter_then_read (T[M, N] x, int64[1, N] rows in [0, M - 1], T[1, N] up
   fresh_copy = Neg(x)
   written = ScatterElements(fresh_copy, rows, updates)
   y = Add(written, fresh_copy)
+}
+
+pattern two_statistics <int axis = 0> (T[A, B, C] x) => (y)
+  triggers inductor.loop_fusion
+  when A > 1 && B > 1 && C > 1
+{
+  top = ReduceMax <axes = [@axis]> (x)
+  bottom = ReduceMin <axes = [@axis]> (x)
+  y = Sub(top, bottom)
 }

@@ -147,7 +147,7 @@ pattern conv_residual (T[N, C, H, W] x, const T[F, C, P, Q] w, const T[F] bias, 
   when T == float && single_use(c)
 {
   c = Conv <auto_pad = "SAME_UPPER"> (x, w, bias)
-  y = Mul(c, other)
+  y = Sub(c, other)
 }
 
 pattern conv_add_in_place (T[N, C, H, W] x, const T[F, C, P, Q] w, const T[F] bias, T[N, F, H, W] other)
@@ -160,4 +160,15 @@ pattern conv_add_in_place (T[N, C, H, W] x, const T[F, C, P, Q] w, const T[F] bi
   skip = Neg(other)
   s = Add(c, skip)
   y = Relu(s)
+}
+
+pattern int8_weights (float[M, K] x, const int8[N, K] w in [-8, 8], const bfloat16[N] scale in [0.1, 1]) => (float[M, N] y)
+  triggers inductor.woq_int8
+  when M > 1 && K > 1 && N > 1
+{
+  narrow = Cast <to = 16> (x)
+  weights = Cast <to = 16> (w)
+  p = Gemm <transB = 1> (narrow, weights)
+  scaled = Mul(p, scale)
+  y = Cast <to = 1> (scaled)
 }

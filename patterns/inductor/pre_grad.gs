@@ -31,9 +31,10 @@ pattern linear_then_batchnorm (T[M, K] x, const T[N, K] w, const T[N] bias, cons
   y = BatchNormalization(p, gain, shift, mean, variance)
 }
 
-pattern einsum_per_feature (T[B, F, I] x, const T[F, I, O] w) => (T[B, F, O] y)
+pattern einsum_per_feature (T[B, F, I] x, T[B, F, I, O] w, const T[O] bias) => (T[B, F, O] y)
   triggers inductor.replace_einsum_to_pointwise
   config "pre_grad_fusion_options.einsum_to_pointwise_pass" = "1"
 {
-  y = Einsum <equation = "bni,nio->bno"> (x, w)
+  p = Einsum <equation = "bni,bnio->bno"> (x, w)
+  y = Add(p, bias)
 }

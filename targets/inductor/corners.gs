@@ -3,6 +3,8 @@
 
 # A step of a reduction costs a second or two.
 def reduction_steps = 24
+# PyTorch never sees the ONNX node, and takes much that ONNX does not.
+def judges_validity = false
 
 # Convolution and pooling
 
@@ -48,6 +50,9 @@ corner BatchNormalization <int training_mode = 0, int spatial = 1, float epsilon
   require training_mode == 0 && spatial == 1 && !given(mean) else "only inference is translated"
   require rank(x) >= 2 && epsilon > 0 else "PyTorch needs channels and a positive epsilon"
 
+corner BatchNormalization, InstanceNormalization, GroupNormalization (x, gain) => (y)
+  require size(gain) > 0 else "PyTorch needs a channel"
+
 corner InstanceNormalization (x) => (y)
   require product(shape(x)[2:]) > 1 else "PyTorch needs several elements in a channel"
 
@@ -82,12 +87,19 @@ corner MatMulInteger (a, b, a_zero?, b_zero?) => (y)
 
 # Shapes and indices
 
-corner Pad since 11 <string mode = "constant"> (x, pads) => (y)
-  require mode == "constant" || dtype(x) != bool && size(x) > 0 && none_negative(values(pads))
-      && shape(y)[:-3] == shape(x)[:-3]
-    else "in this mode PyTorch only widens the last three axes of numbers"
-  require mode != "wrap" || all([m <= 2 * n for n, m in zip(shape(x), shape(y))]) else "PyTorch wraps around once"
+def torch_pads(S, A, pads, mode) = true
+  let sides = [[S[A[i]], pads[i], pads[len(A) + i]] for i in range(len(A))]
+  require all([n + min(before, 0) + min(after, 0) >= 0 for n, before, after in sides])
+    else "PyTorch crops an axis before it pads it"
+  require mode == "constant" || all_positive(S) && none_negative(pads)
+      && all([A[i] >= len(S) - 3 || pads[i] + pads[len(A) + i] == 0 for i in range(len(A))])
+    else "in this mode PyTorch only widens the last three axes"
+  require mode in ["constant", "edge"] || all([max(before, after) < n for n, before, after in sides])
+    else "in this mode PyTorch needs pads that are shorter than the axis"
+
+corner Pad since 11 <string mode = "constant"> (x, pads, fill?, axes?) => (y)
+  require torch_pads(shape(x), given(axes) ? axes_of(values(axes), rank(x)) : range(rank(x)), values(pads), mode)
+  require mode == "constant" || dtype(x) != bool else "PyTorch pads booleans with a constant only"
 
 corner Pad until 10 <string mode = "constant", ints pads> (x) => (y)
-  require mode == "constant" || size(x) > 0 && none_negative(pads) && shape(y)[:-3] == shape(x)[:-3]
-    else "in this mode PyTorch only widens the last three axes"
+  require torch_pads(shape(x), range(rank(x)), pads, mode)
