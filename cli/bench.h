@@ -13,7 +13,9 @@ typedef struct cli_bench_flags {
 
 // --disable, --config, --draws, and the groups for proofs and workers
 void cli_bench_options(cli *cli, cli_options *options, cli_bench_flags *flags);
-bool cli_open_bench(cli *cli, const cli_bench_flags *flags, gs_bench *bench);
+bool cli_open_bench(cli *cli, cli_bench_flags *flags, gs_bench *bench);
+// Sets the entries of --config.
+void cli_apply_config(gs_arena *arena, const cli_bench_flags *flags, gs_test *test);
 // Tries the model on its stored inputs, or on drawn ones until it fails. `finding` gets the first failure that repeats,
 // with its blame; else the first run that was valid; else the first. False after a diagnostic.
 bool cli_find_failure(cli *cli, const cli_bench_flags *flags, const gs_bench *bench, const char *path,

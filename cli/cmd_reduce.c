@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/bench.h"
+#include "cli/tools.h"
 #include "frontend/frontend.h"
 #include "ir/file.h"
 #include "ir/json.h"
@@ -43,6 +44,7 @@ static int run(cli *cli) {
                "a model file, or a folder for the model, its inputs, a reproducer and a report"});
   cli_bench_flags flags;
   cli_bench_options(cli, &options, &flags);
+  cli_sanitizer_options(cli, &options, &flags.worker);
   gs_strings words = {0};
   if (!cli_parse(cli, &options, 1, 1, &words))
     return cli->status;
@@ -55,7 +57,7 @@ static int run(cli *cli) {
   size_t before = finding.test.model->graph.nodes.count;
   if (!cli_is_failure(&finding)) {
     print_result(cli, &bench, &finding, before, NULL);
-    return finding.trial.result == GS_OK ? CLI_OK : CLI_UNDECIDED;
+    return finding.trial.result == GS_OK && !finding.trial.unchecked ? CLI_OK : CLI_UNDECIDED;
   }
   gs_reduce(cli->arena, &bench, &finding);
   if (!cli_worker_held(cli, &bench) || !save(cli, &bench, &finding, output))

@@ -2,12 +2,13 @@
 #include <stdio.h>
 
 #include "cli/bench.h"
+#include "cli/tools.h"
 #include "jobs/campaign/replay.h"
 
 // The oracle's own run lists only the passes that are cheap to detect.
 static gs_strings passes_that_fire(cli *cli, const gs_bench *bench, const gs_finding *finding) {
   gs_result result = finding->trial.result;
-  if (result == GS_INVALID || result == GS_CRASH || result == GS_HANG)
+  if (result == GS_INVALID || result == GS_CRASH || result == GS_HANG || finding->trial.defect)
     return finding->trial.optimised.passes;
   gs_job job = {.test = &finding->test,
                 .mode = GS_OPTIMISED,
@@ -19,7 +20,7 @@ static gs_strings passes_that_fire(cli *cli, const gs_bench *bench, const gs_fin
 }
 
 static int exit_status(const gs_trial *trial) {
-  if (trial->result == GS_INVALID && trial->plain.status == GS_UNSUPPORTED)
+  if (trial->unchecked || (trial->result == GS_INVALID && trial->plain.status == GS_UNSUPPORTED))
     return CLI_UNDECIDED;
   return trial->result == GS_OK ? CLI_OK : CLI_FAILED;
 }
@@ -61,6 +62,7 @@ static int run(cli *cli) {
   cli_options options = {0};
   cli_bench_flags flags;
   cli_bench_options(cli, &options, &flags);
+  cli_sanitizer_options(cli, &options, &flags.worker);
   gs_strings words = {0};
   if (!cli_parse(cli, &options, 1, 1, &words))
     return cli->status;

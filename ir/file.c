@@ -3,12 +3,15 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { OPEN_FOLDERS = 8 };
 
 static bool fail(gs_diags *diags, const char *path, const char *action, int cause) {
   if (diags)
@@ -101,6 +104,14 @@ bool gs_make_folder(gs_arena *arena, const char *path, gs_diags *diags) {
   int cause = errno;
   return gs_is_folder(path) || fail(diags, path, "make the folder", cause);
 }
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+  (void)status, (void)kind, (void)place;
+  remove(path);
+  return 0;
+}
+
+void gs_remove_folder(const char *folder) { nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS); }
 
 bool gs_is_folder(const char *path) {
   struct stat status;

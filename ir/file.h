@@ -10,6 +10,8 @@ bool gs_write_file(const char *path, const void *data, size_t size, gs_diags *di
 bool gs_replace_file(gs_arena *arena, const char *path, const void *data, size_t size, gs_diags *diags);
 // Makes the folder and any missing parents.
 bool gs_make_folder(gs_arena *arena, const char *path, gs_diags *diags);
+// Removes the folder and what it holds, as far as it can. Links are not followed.
+void gs_remove_folder(const char *folder);
 bool gs_is_folder(const char *path);
 bool gs_file_exists(const char *path);
 // Ignores case. `extension` includes its dot.

@@ -67,7 +67,7 @@ const char *gs_failure_key(gs_arena *arena, const gs_trial *trial) {
     return differences[trial->difference.kind];
   if (trial->result == GS_OPTIMISER_ERROR)
     return gs_format(arena, "error: %s", gs_normalise_message(arena, trial->detail));
-  return trial->result == GS_CRASH ? trial->detail : gs_result_name(trial->result);
+  return trial->result == GS_CRASH || trial->defect ? trial->detail : gs_result_name(trial->result);
 }
 
 bool gs_graft_is_blamed(gs_arena *arena, const gs_target *target, const gs_graft *graft, const gs_strings *passes) {
@@ -94,6 +94,8 @@ static const char *change_key(gs_arena *arena, const char *near_miss, bool in_de
 const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
   const char *failure =
       gs_format(arena, "%s: %s", gs_join(arena, &finding->passes, " + "), gs_failure_key(arena, &finding->trial));
+  if (finding->trial.defect && !gs_is_uninitialised_output(finding->trial.defect))
+    return failure; // Its stack says more.
   bool in_detail = finding->trial.difference.kind == GS_VALUES_DIFFER;
   GS_EACH (graft, finding->test.grafts)
     if (gs_graft_is_blamed(arena, target, graft, &finding->passes))
@@ -112,10 +114,11 @@ static gs_strings operators_except(gs_arena *arena, const gs_target *target, con
 // its pattern over.
 const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
   const char *pass = finding->passes.count ? finding->passes.items[0] : "no pass";
-  if (finding->conditions.count)
+  const gs_defect *defect = finding->trial.defect;
+  if (finding->conditions.count && !defect)
     return gs_format(arena, "%s: fails given %s", pass, gs_join(arena, &finding->conditions, " and "));
   const char *failure = gs_format(arena, "%s: %s", pass, gs_failure_key(arena, &finding->trial));
-  if (finding->trial.difference.kind != GS_VALUES_DIFFER)
+  if (finding->trial.difference.kind != GS_VALUES_DIFFER && !(defect && gs_is_uninitialised_output(defect)))
     return failure;
   // A pass that handles one operator which only moves data tends to handle them all, in the same code.
   gs_strings operators = operators_except(arena, target, finding->test.model, "exact_operators");

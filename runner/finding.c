@@ -44,16 +44,28 @@ static const char *headline(const gs_trial *trial) {
   return trial->result == GS_CRASH ? "makes a model crash" : "makes a model hang";
 }
 
+static void put_title(gs_text *out, const gs_finding *finding) {
+  const gs_trial *trial = &finding->trial;
+  const char *blamed = finding->passes.count ? gs_join(out->arena, &finding->passes, " + ") : "Optimisation";
+  if (!trial->defect)
+    gs_putf(out, "# %s %s\n\n", blamed, headline(trial));
+  else if (trial->plain.inspection.defect)
+    gs_putf(out, "# %s reports: %s\n\n", trial->plain.inspection.tool, trial->defect->what);
+  else
+    gs_putf(out, "# %s makes %s report: %s\n\n", blamed, trial->optimised.inspection.tool, trial->defect->what);
+}
+
 static void put_facts(gs_text *out, const gs_target *target, const gs_finding *finding) {
   gs_arena *arena = out->arena;
   const char *passes = gs_join(arena, &finding->passes, " and ");
-  gs_putf(out, "# %s %s\n\n", *passes ? gs_join(arena, &finding->passes, " + ") : "Optimisation",
-          headline(&finding->trial));
+  bool when_plain = finding->trial.plain.inspection.defect;
+  put_title(out, finding);
   gs_putf(out, "- Compiler: %s %s\n", target->name, target->version);
-  gs_putf(out, *passes ? "- Cured by switching off %s\n" : "- No pass that can be switched off cures it%s\n", passes);
+  if (!when_plain)
+    gs_putf(out, *passes ? "- Cured by switching off %s\n" : "- No pass that can be switched off cures it%s\n", passes);
   if (finding->wrong_side)
     gs_putf(out, "- ONNX's reference evaluator says that the %s result is the wrong one\n", finding->wrong_side);
-  gs_putf(out, "- The model runs with optimisation off, %s\n",
+  gs_putf(out, "- The model %s with optimisation off, %s\n", when_plain ? "has it even" : "runs",
           finding->proved ? "and is proved valid" : "but is not proved valid");
   gs_put(out, "- Found by Graftsmith " GS_VERSION "\n\n");
   gs_text notes = {.arena = arena};
@@ -79,6 +91,16 @@ static const char *report(gs_arena *arena, const gs_target *target, const gs_fin
   if (finding->test.inputs.count) {
     gs_put(&out, "## Inputs\n\n");
     put_tensors(&out, &finding->test.inputs, &(gs_difference){0});
+  }
+  if (trial->defect) {
+    gs_put(&out, "## The sanitizer's report\n\n");
+    put_fenced(&out, trial->defect->text);
+    gs_putf(
+        &out,
+        "## To reproduce\n\n`graftsmith replay model.onnx --sanitizer %s`, with your `--target`, `--custom-ops` and "
+        "`--rules`.\n",
+        trial->optimised.inspection.tool);
+    return gs_text_string(&out);
   }
   gs_put(&out, "## Expected: optimisation off\n\n");
   put_tensors(&out, &trial->plain.outputs, &trial->difference);
@@ -111,10 +133,23 @@ bool gs_write_finding(gs_arena *arena, const gs_target *target, const gs_finding
          (!finding->reproducer || write_text(arena, folder, "repro.py", finding->reproducer, diags));
 }
 
+static json_t *inspection_json(const gs_trial *trial) {
+  const gs_inspection *inspection = &trial->optimised.inspection;
+  return json_pack("{so so so so so}", "name", gs_json_string(inspection->tool), "checked",
+                   gs_json_string(trial->unchecked ? NULL : inspection->scope), "unchecked",
+                   gs_json_string(trial->unchecked), "report",
+                   gs_json_string(trial->defect ? trial->defect->text : NULL), "ignored",
+                   gs_json_strings(&inspection->ignored));
+}
+
 json_t *gs_finding_json(const gs_target *target, const gs_finding *finding) {
   const gs_trial *trial = &finding->trial;
-  return json_pack("{ss so so so so s{so so}}", "verdict", gs_result_name(trial->result), "passes",
-                   gs_json_strings(&finding->passes), "detail", gs_json_string(trial->detail), "fired",
-                   gs_json_strings(&trial->optimised.passes), "wrong_side", gs_json_string(finding->wrong_side),
-                   "target", "name", gs_json_string(target->name), "version", gs_json_string(target->version));
+  json_t *result =
+      json_pack("{ss so so so so s{so so}}", "verdict", gs_verdict_name_of(trial), "passes",
+                gs_json_strings(&finding->passes), "detail", gs_json_string(trial->detail), "fired",
+                gs_json_strings(&trial->optimised.passes), "wrong_side", gs_json_string(finding->wrong_side), "target",
+                "name", gs_json_string(target->name), "version", gs_json_string(target->version));
+  if (trial->optimised.inspection.tool || trial->unchecked)
+    json_object_set_new(result, "sanitizer", inspection_json(trial));
+  return result;
 }

@@ -7,14 +7,26 @@
 #include "runner/surgery.h"
 
 const char *gs_result_name(gs_result result) {
-  static const char *const names[] = {"ok", "invalid", "error", "crash", "hang", "mismatch"};
+  static const char *const names[] = {"ok",       "invalid", "error", "crash",         "hang",
+                                      "mismatch", "memory",  "race",  "uninitialised", "undefined"};
   return names[result];
+}
+
+bool gs_names_a_defect(const char *name) {
+  for (gs_result result = GS_MEMORY_ERROR; result <= GS_UNDEFINED_BEHAVIOUR; result++)
+    if (gs_same(name, gs_result_name(result)))
+      return true;
+  return false;
+}
+
+const char *gs_verdict_name_of(const gs_trial *trial) {
+  return trial->unchecked ? GS_RESULT_UNCHECKED : gs_result_name(trial->result);
 }
 
 gs_oracle gs_oracle_for(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
   const gs_job job = {.test = test, .mode = GS_PLAIN};
   gs_outcome plain = gs_worker_run(arena, bench->worker, &job);
-  if (plain.status == GS_CRASHED) // An earlier test may have damaged the worker's memory.
+  if (plain.status == GS_CRASHED && !plain.inspection.defect) // An earlier test may have damaged the worker's memory.
     plain = gs_worker_run(arena, bench->worker, &job);
   GS_EACH (output, plain.outputs)
     if (output->missing)
@@ -110,6 +122,23 @@ static const char *stable_message(gs_arena *arena, const gs_outcome *outcome) {
   return gs_strndup(arena, message, size);
 }
 
+// A defect comes before whatever else went wrong, which it may well have caused.
+static gs_trial defective(const gs_oracle *oracle, const gs_outcome *outcome) {
+  const gs_defect *defect = outcome->inspection.defect;
+  return (gs_trial){.result = (gs_result)(GS_MEMORY_ERROR + defect->kind),
+                    .detail = gs_defect_key(oracle->arena, defect),
+                    .plain = oracle->plain,
+                    .optimised = *outcome,
+                    .defect = defect};
+}
+
+static const char *why_unchecked(const gs_trial *trial) {
+  const gs_inspection *inspection = &trial->optimised.inspection;
+  if (trial->result != GS_OK || !inspection->tool)
+    return NULL;
+  return trial->optimised.status == GS_RAN ? inspection->gap : "the optimised model did not run";
+}
+
 gs_trial gs_judge(gs_oracle *oracle, gs_strings off, const gs_strings *asked) {
   static const gs_result results[] = {[GS_RAN] = GS_OK,
                                       [GS_UNSUPPORTED] = GS_OK,
@@ -119,6 +148,8 @@ gs_trial gs_judge(gs_oracle *oracle, gs_strings off, const gs_strings *asked) {
                                       [GS_HUNG] = GS_HANG,
                                       [GS_WORKER_BROKEN] = GS_INVALID};
   gs_trial trial = {.plain = oracle->plain, .optimised = {.status = GS_UNSUPPORTED, .message = "not run", .log = ""}};
+  if (oracle->plain.inspection.defect)
+    return defective(oracle, &oracle->plain);
   if (oracle->plain.status != GS_RAN) {
     trial.result = GS_INVALID;
     trial.detail = stable_message(oracle->arena, &oracle->plain);
@@ -131,16 +162,19 @@ gs_trial gs_judge(gs_oracle *oracle, gs_strings off, const gs_strings *asked) {
                 .skip_passes = !asked,
                 .seconds = oracle->impatient ? 2 + 20 * oracle->plain.seconds : 0};
   trial.optimised = gs_worker_run(oracle->arena, oracle->bench->worker, &job);
-  if (trial.optimised.status == GS_CRASHED && job.asked.count) {
+  if ((trial.optimised.status == GS_CRASHED || trial.optimised.inspection.defect) && job.asked.count) {
     // Finding out about a pass can take compilations with others off, and the crash may be theirs.
     job.asked.count = 0;
     trial.optimised = gs_worker_run(oracle->arena, oracle->bench->worker, &job);
   }
+  if (trial.optimised.inspection.defect)
+    return defective(oracle, &trial.optimised);
   trial.result = results[trial.optimised.status];
   if (trial.optimised.status == GS_RAN)
     judge_outputs(oracle, &job, &trial);
   else
     trial.detail = stable_message(oracle->arena, &trial.optimised);
+  trial.unchecked = why_unchecked(&trial);
   return trial;
 }
 

@@ -3,12 +3,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -16,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CHANNEL = 3, WATCH_MILLISECONDS = 50, LOG_LIMIT = 1 << 16, CANNOT_RUN = 127 };
+enum { CHANNEL = 3, WATCH_MILLISECONDS = 50, LOG_LIMIT = 1 << 16, CANNOT_RUN = 127, ENDING_SECONDS = 60 };
 
 static bool sets_same_variable(const gs_strings *settings, const char *setting) {
   size_t length = strcspn(setting, "=") + 1;
@@ -83,6 +85,8 @@ bool gs_process_start(gs_arena *arena, gs_process *process, const gs_strings *co
   int log = memfd_create("worker-log", MFD_CLOEXEC);
   pid_t parent = getpid();
   pid_t child = log >= 0 && fcntl(log, F_SETFL, O_APPEND) == 0 ? fork() : -1;
+  if (child == 0 && process->fixed_addresses)
+    personality(ADDR_NO_RANDOMIZE);
   if (child == 0)
     become(words, settings, ends[1], log, parent);
   int error = errno;
@@ -100,18 +104,32 @@ bool gs_process_start(gs_arena *arena, gs_process *process, const gs_strings *co
   return true;
 }
 
+// False when there is no such file.
+static bool read_about(pid_t pid, const char *name, char *text, size_t capacity) {
+  char path[96];
+  snprintf(path, sizeof path, "/proc/%d/task/%d/%s", (int)pid, (int)pid, name);
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  ssize_t size = file < 0 ? -1 : read(file, text, capacity - 1);
+  text[size > 0 ? size : 0] = '\0';
+  return file >= 0 && close(file) == 0;
+}
+
+// Of the process and its descendants. A child of its parent's very size has only been forked, and shares its pages.
+static uint64_t resident_pages(pid_t pid, uint64_t parent_size) {
+  char text[1024], *at;
+  if (!read_about(pid, "statm", text, sizeof text))
+    return 0;
+  uint64_t size = strtoull(text, &at, 10), pages = size == parent_size ? 0 : strtoull(at, NULL, 10);
+  read_about(pid, "children", text, sizeof text);
+  at = text;
+  for (long child; (child = strtol(at, &at, 10)) > 0 && *at == ' ';)
+    pages += resident_pages((pid_t)child, size);
+  return pages;
+}
+
 // A limit on address space would break the sanitizers, and compilers that reserve more than they use.
 static bool uses_too_much_memory(const gs_process *process) {
-  if (!process->memory)
-    return false;
-  char path[64], text[128] = "";
-  snprintf(path, sizeof path, "/proc/%d/statm", (int)process->watched);
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0)
-    return false;
-  const char *resident = read(file, text, sizeof text - 1) > 0 ? strchr(text, ' ') : NULL;
-  close(file);
-  return resident && strtoull(resident, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) > process->memory;
+  return process->memory && resident_pages(process->watched, 0) * (uint64_t)sysconf(_SC_PAGESIZE) > process->memory;
 }
 
 static bool has_ended(const gs_process *process) {
@@ -127,8 +145,9 @@ static gs_transfer wait_until_ready(gs_process *process, short event) {
       return GS_TRANSFERRED;
     if (ready < 0 && errno == EINTR)
       continue;
-    if (has_ended(process)) // A child of its own may still hold the channel open.
-      return GS_CLOSED;
+    // A child of its own may still hold the channel open. It may also have written just before it ended.
+    if (has_ended(process))
+      return poll(&(struct pollfd){.fd = process->channel, .events = event}, 1, 0) > 0 ? GS_TRANSFERRED : GS_CLOSED;
     if (uses_too_much_memory(process))
       return GS_OUT_OF_MEMORY;
     process->seconds_left -= WATCH_MILLISECONDS / 1000.0;
@@ -193,4 +212,26 @@ int gs_process_stop(gs_arena *arena, gs_process *process, double grace, const ch
   close(process->log);
   process->pid = 0;
   return status;
+}
+
+const char *gs_program_output(gs_arena *arena, const gs_strings *command, const atomic_bool *cancelled,
+                              const char **problem) {
+  const char *shell[] = {"sh", "-c", "exec \"$@\" >&3", "sh"};
+  gs_strings words = {shell, GS_COUNT(shell)};
+  GS_UNSHARE(arena, &words);
+  GS_EACH (word, *command)
+    GS_PUSH(arena, &words, *word);
+  const atomic_bool never = false;
+  gs_process process = {.seconds_left = INFINITY, .cancelled = cancelled ? cancelled : &never};
+  if (!gs_process_start(arena, &process, &words, &(gs_strings){0})) {
+    *problem = strerror(errno);
+    return NULL;
+  }
+  gs_text output = {.arena = arena};
+  char chunk[16384];
+  gs_transfer transfer;
+  for (size_t size; (transfer = gs_process_receive(&process, chunk, sizeof chunk, &size)) == GS_TRANSFERRED;)
+    gs_put_bytes(&output, chunk, size);
+  int status = gs_process_stop(arena, &process, transfer == GS_CLOSED ? ENDING_SECONDS : 0, problem);
+  return status == 0 && transfer == GS_CLOSED ? gs_text_string(&output) : NULL;
 }

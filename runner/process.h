@@ -8,11 +8,12 @@
 
 typedef struct gs_process {
   pid_t pid;     // 0 when none is running
-  pid_t watched; // whose memory counts: the child, or the process that it has handed the work to
+  pid_t watched; // whose memory counts, with its descendants': the child, or the process that it has handed the work to
   int channel, log;
   uint64_t memory;              // the most that may be resident; 0 for no limit
   double seconds_left;          // of waiting; the caller sets it before each exchange
   const atomic_bool *cancelled; // another thread may set it to end any wait
+  bool fixed_addresses;         // start it without randomised addresses, where the system allows that
 } gs_process;
 
 typedef enum gs_transfer {
@@ -36,3 +37,8 @@ const char *gs_process_take_log(gs_arena *arena, gs_process *process);
 // Gives the child `grace` seconds to end by itself, kills it and what it started, and returns its wait status. `log`,
 // if not NULL, gets its last words.
 int gs_process_stop(gs_arena *arena, gs_process *process, double grace, const char **log);
+
+// Runs a program to its end, and returns its standard output. NULL, with its last words in `*problem`, unless it
+// succeeds. `cancelled` may be NULL.
+const char *gs_program_output(gs_arena *arena, const gs_strings *command, const atomic_bool *cancelled,
+                              const char **problem);

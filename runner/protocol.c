@@ -161,8 +161,13 @@ gs_bytes gs_message_bytes(gs_arena *arena, const gs_message *message) {
   GS_EACH (blob, message->blobs)
     json_array_append_new(sizes, json_integer((json_int_t)blob->size));
   json_object_set_new(message->header, "blobs", sizes);
-  gs_text frame = {.arena = arena};
-  gs_putf(&frame, "%s\n", gs_json_text(arena, message->header));
+  const char *header = gs_json_text(arena, message->header);
+  gs_text frame = {.arena = arena, .capacity = strlen(header) + 2};
+  GS_EACH (blob, message->blobs)
+    frame.capacity += blob->size;
+  frame.data = GS_ARRAY(arena, char, frame.capacity);
+  gs_put(&frame, header);
+  gs_put(&frame, "\n");
   GS_EACH (blob, message->blobs)
     if (blob->size)
       gs_put_bytes(&frame, blob->data, blob->size);
@@ -176,7 +181,7 @@ gs_transfer gs_send_message(gs_arena *arena, gs_process *process, const gs_messa
 
 // Reads at least the header's line into `received`, and sets `line` to its length.
 static gs_transfer receive_line(gs_process *process, gs_text *received, size_t *line) {
-  char chunk[16384];
+  char chunk[1 << 16]; // most replies come whole
   while (received->size < HEADER_LIMIT) {
     size_t size;
     gs_transfer transfer = gs_process_receive(process, chunk, sizeof chunk, &size);

@@ -187,6 +187,28 @@ static bool is_recordable(const gs_fact *fact) {
   return !fact || fact->kind == GS_TYPE_NONE || (fact->kind == GS_TYPE_TENSOR && fact->dtype.value <= GS_UINT64);
 }
 
+static gs_outcome run_first_nodes(gs_arena *arena, const gs_bench *bench, const gs_test *exposed, size_t count) {
+  gs_test *test = gs_copy_test(arena, exposed);
+  gs_graph *graph = &test->model->graph;
+  for (size_t i = count; i < graph->nodes.count; i++)
+    GS_KEEP(output, graph->outputs, !gs_contains(&graph->nodes.items[i].outputs, output->name));
+  graph->nodes.count = count;
+  return gs_worker_run(arena, bench->worker, &(gs_job){.test = test, .mode = GS_PLAIN});
+}
+
+// A sanitizer may end the run at a faulty node. The values that the nodes before it make are still of use.
+static gs_outcome run_as_far_as_possible(gs_arena *arena, const gs_bench *bench, const gs_test *exposed) {
+  gs_outcome furthest = gs_worker_run(arena, bench->worker, &(gs_job){.test = exposed, .mode = GS_PLAIN});
+  bool was_ended = furthest.status != GS_RAN && furthest.inspection.defect;
+  for (size_t runs = 0, fails = exposed->model->graph.nodes.count; was_ended && runs + 1 < fails;) {
+    size_t middle = (runs + fails) / 2;
+    gs_outcome outcome = run_first_nodes(arena, bench, exposed, middle);
+    *(outcome.status == GS_RAN ? &runs : &fails) = middle;
+    furthest = outcome.status == GS_RAN ? outcome : furthest;
+  }
+  return furthest;
+}
+
 gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
   gs_recording recording = {.values.arena = arena, .constants.arena = arena};
   gs_test *exposed = gs_copy_test(arena, test);
@@ -210,7 +232,7 @@ gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *te
   graph->value_infos.count = 0;
   if (scope)
     declare(path, scope, &graph->outputs, !has_symbolic_inputs(graph));
-  gs_outcome outcome = gs_worker_run(arena, bench->worker, &(gs_job){.test = exposed, .mode = GS_PLAIN});
+  gs_outcome outcome = run_as_far_as_possible(arena, bench, exposed);
   GS_EACH (output, outcome.outputs)
     if (!output->missing)
       gs_map_set(&recording.values, output->name, output);

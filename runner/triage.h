@@ -10,9 +10,16 @@ typedef enum gs_result {
   GS_CRASH,
   GS_HANG,
   GS_MISMATCH,
+  // A sanitizer's report, on either run. In the order of gs_defect_kind.
+  GS_MEMORY_ERROR,
+  GS_RACE,
+  GS_UNINITIALISED,
+  GS_UNDEFINED_BEHAVIOUR,
 } gs_result;
 
-const char *gs_result_name(gs_result result); // "ok", "invalid", "error", "crash", "hang", "mismatch"
+const char *gs_result_name(gs_result result); // "ok", "invalid", "error", "crash", "hang", "mismatch", "memory"...
+// Whether the name is that of a result which only a sanitizer gives.
+bool gs_names_a_defect(const char *name);
 
 // What runs tests, on one thread.
 typedef struct gs_bench {
@@ -36,7 +43,14 @@ typedef struct gs_trial {
   const char *detail; // the compiler's message, or how the outputs differ
   gs_outcome plain, optimised;
   gs_difference difference; // of a mismatch
+  const gs_defect *defect;  // of a sanitizer's result. If `plain` has it, `optimised` is a copy of that.
+  const char *unchecked;    // of a GS_OK: why the sanitizer, if there is one, cannot vouch for it; else NULL
 } gs_trial;
+
+#define GS_RESULT_UNCHECKED "unchecked"
+
+// The name of its result, or GS_RESULT_UNCHECKED.
+const char *gs_verdict_name_of(const gs_trial *trial);
 
 // Runs the test with optimisation off and on, and compares. The passes that its grafts name are asked about.
 gs_trial gs_try(gs_arena *arena, const gs_bench *bench, const gs_test *test);

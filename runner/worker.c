@@ -1,199 +1,62 @@
-// A worker's life: the greeting, one request after another, and a fresh process after each that ends badly.
+// A compiler's service, the tools that watch it, and the service that gives third opinions.
 #include "runner/worker.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
-#include "runner/locate.h"
-#include "runner/protocol.h"
-
-#define DEFAULT_SECONDS 20.0
-#define PATIENT_SECONDS 600.0 // for starting and describing, which may import a large compiler under valgrind
-#define GRACE_SECONDS 2.0     // for a process that has closed its channel to end by itself
-enum { ATTEMPTS = 5, LAST_LINES = 6 };
-
-// One script in one interpreter.
-typedef struct service {
-  gs_strings command, environment;
-  const char *install; // a better command than the script's own, or NULL
-  gs_process process;
-  double seconds; // for one job, as the script suggests
-  bool used;      // this process has had a request
-} service;
+#include "ir/file.h"
+#include "runner/coverage/meter.h"
+#include "runner/sanitizer/sanitizer.h"
+#include "runner/sanitizer/tools.h"
 
 struct gs_worker {
-  service compiler;
-  service references[2]; // in the project's interpreter, and in the compiler's; started when first needed
-  size_t reference;      // the first of those that is not known to be unusable
-  double seconds;        // the user's limit, or 0
+  gs_service compiler;
+  gs_service references[2]; // in the project's interpreter, and in the compiler's; started when first needed
+  size_t reference;         // the first of those that is not known to be unusable
+  gs_sanitizer *sanitizer;  // NULL without one
+  gs_meter *meter;          // NULL unless coverage is measured
+  bool measuring;
+  const char *folder; // that the tool writes to; NULL without one
+  double seconds;     // the user's limit, or 0
   atomic_bool cancelled;
   char fault[1024];
 };
 
-// Why no reply came.
-typedef struct failure {
-  gs_run_status status;
-  const char *message, *log;
-  bool retry; // the request may well be innocent
-} failure;
-
-static service service_new(gs_arena *arena, const gs_worker *worker, const gs_location *location,
-                           const gs_worker_options *options) {
-  static const char *const settings[] = {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1",
-                                         "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1"};
-  service made = {.install = location->install,
-                  .process = {.memory = options->memory, .cancelled = &worker->cancelled}};
-  GS_EACH (word, options->launcher)
-    GS_PUSH(arena, &made.command, gs_strdup(arena, *word));
-  GS_PUSH(arena, &made.command, location->python);
-  GS_PUSH(arena, &made.command, location->script);
-  for (size_t i = 0; i < GS_COUNT(settings); i++)
-    GS_PUSH(arena, &made.environment, settings[i]);
-  const char *path = getenv("PYTHONPATH");
-  GS_PUSH(arena, &made.environment,
-          gs_format(arena, "PYTHONPATH=%s%s%s", location->modules, path && *path ? ":" : "", path ? path : ""));
-  GS_PUSH(arena, &made.environment, options->gpus ? "GRAFTSMITH_DEVICE=cuda" : "GRAFTSMITH_DEVICE=cpu");
-  if (options->gpus)
-    GS_PUSH(arena, &made.environment, gs_format(arena, "CUDA_VISIBLE_DEVICES=%s", location->gpu));
-  GS_EACH (setting, options->environment)
-    GS_PUSH(arena, &made.environment, gs_strdup(arena, *setting));
-  return made;
-}
-
-static const char *with_last_lines(gs_arena *arena, const char *message, const char *log) {
-  const char *end = log + strlen(log);
-  while (end > log && end[-1] == '\n')
-    end--;
-  const char *start = end;
-  for (int lines = 0; start > log && (start[-1] != '\n' || ++lines < LAST_LINES);)
-    start--;
-  return start == end ? message : gs_format(arena, "%s\n%.*s", message, (int)(end - start), start);
-}
-
-static const char *death_by_signal(gs_arena *arena, int number, const char *log) {
-  const char *name = sigabbrev_np(number);
-  return with_last_lines(arena, gs_format(arena, "killed by SIG%s", name ? name : "NAL"), log);
-}
-
-static void watch_named_process(service *server, const gs_message *message) {
-  const json_t *pid = json_object_get(message->header, "pid");
-  if (json_is_integer(pid))
-    server->process.watched = (pid_t)json_integer_value(pid);
-}
-
-// Stops the process, and says what happened to it.
-static failure give_up(gs_arena *arena, service *server, gs_transfer transfer, double seconds) {
-  failure failed = {.status = GS_CRASHED};
-  int status = gs_process_stop(arena, &server->process, transfer == GS_CLOSED ? GRACE_SECONDS : 0, &failed.log);
-  if (transfer == GS_OUT_OF_TIME) {
-    failed.status = GS_HUNG;
-    failed.message = gs_format(arena, "no answer within %g s", seconds);
-  } else if (transfer == GS_OUT_OF_MEMORY) {
-    failed.message = "went over the memory limit";
-    failed.retry = server->used; // Earlier jobs may have leaked.
-  } else if (transfer == GS_GARBLED || transfer == GS_CANCELLED) {
-    failed.status = GS_WORKER_BROKEN;
-    failed.message = transfer == GS_CANCELLED ? "cancelled" : "the worker's reply breaks the protocol";
-    failed.retry = transfer == GS_GARBLED && server->used; // An earlier job may have damaged its memory.
-  } else if (WIFSIGNALED(status)) {
-    int number = WTERMSIG(status);
-    failed.message = death_by_signal(arena, number, failed.log);
-    failed.retry = number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
-  } else {
-    failed.message = with_last_lines(arena, gs_format(arena, "exited with status %d", WEXITSTATUS(status)), failed.log);
-  }
-  return failed;
-}
-
-// NULL if the greeting is in order.
-static const char *greeting_problem(gs_arena *arena, const service *server, const json_t *greeting) {
-  json_int_t version = json_integer_value(json_object_get(greeting, "protocol"));
-  const char *missing = gs_member_string(arena, greeting, "missing");
-  const char *install = server->install ? server->install : gs_member_string(arena, greeting, "install");
-  if (version < 1 || version > GS_PROTOCOL_VERSION)
-    return gs_format(arena, "it speaks protocol %lld, and this Graftsmith speaks %d", version, GS_PROTOCOL_VERSION);
-  if (missing)
-    return install ? gs_format(arena, "%s\ninstall it with: %s", missing, install) : missing;
-  return NULL;
-}
-
-static bool launch(gs_arena *arena, service *server, failure *failed) {
-  *failed = (failure){.log = ""};
-  server->used = false;
-  server->process.seconds_left = PATIENT_SECONDS;
-  if (!gs_process_start(arena, &server->process, &server->command, &server->environment)) {
-    failed->message = strerror(errno);
-  } else {
-    gs_message greeting;
-    gs_transfer transfer = gs_receive_message(arena, &server->process, &greeting);
-    if (transfer != GS_TRANSFERRED) {
-      *failed = give_up(arena, server, transfer, PATIENT_SECONDS);
-    } else if ((failed->message = greeting_problem(arena, server, greeting.header))) {
-      gs_process_stop(arena, &server->process, 0, NULL);
-    } else {
-      double seconds = json_number_value(json_object_get(greeting.header, "seconds"));
-      server->seconds = seconds > 0 ? seconds : DEFAULT_SECONDS;
-      watch_named_process(server, &greeting);
-      gs_process_take_log(arena, &server->process);
-      return true;
-    }
-  }
-  const char *const *words = server->command.items + server->command.count - 2;
-  failed->status = GS_WORKER_BROKEN;
-  failed->message =
-      gs_format(arena, "cannot start %s with %s: %s", strrchr(words[1], '/') + 1, words[0], failed->message);
-  return false;
-}
-
-static bool ensure_running(gs_arena *arena, service *server, failure *failed) {
-  for (int attempt = 1; !server->process.pid; attempt++)
-    if (!launch(arena, server, failed) && (!failed->retry || attempt == ATTEMPTS))
-      return false;
-  return true;
-}
-
-// A worker that forks reports a crash itself, from the process that takes over.
-static bool is_crash_report(gs_arena *arena, service *server, const gs_message *reply, failure *failed) {
-  if (!gs_same(json_string_value(json_object_get(reply->header, "status")), "crashed"))
-    return false;
-  watch_named_process(server, reply);
-  const char *log = gs_process_take_log(arena, &server->process);
-  int number = (int)json_integer_value(json_object_get(reply->header, "signal"));
-  *failed = (failure){.status = GS_CRASHED, .message = death_by_signal(arena, number, log), .log = log};
-  return true;
-}
-
-static bool exchange(gs_arena *arena, service *server, const gs_message *request, double seconds, gs_message *reply,
-                     failure *failed) {
-  for (int attempt = 1; ensure_running(arena, server, failed); attempt++) {
-    server->process.seconds_left = seconds;
-    gs_transfer transfer = gs_send_message(arena, &server->process, request);
-    if (transfer == GS_TRANSFERRED)
-      transfer = gs_receive_message(arena, &server->process, reply);
-    if (transfer == GS_TRANSFERRED) {
-      server->used = !is_crash_report(arena, server, reply, failed);
-      return server->used;
-    }
-    *failed = give_up(arena, server, transfer, seconds);
-    if (!failed->retry || attempt == ATTEMPTS)
-      break;
-  }
-  return false;
-}
-
 static void stop_worker(void *object) {
   gs_worker *worker = object;
-  service *servers[] = {&worker->compiler, &worker->references[0], &worker->references[1]};
-  for (size_t i = 0; i < GS_COUNT(servers); i++) {
-    // A launcher, such as a coverage tool, writes its results when the process ends by itself.
-    double grace = servers[i]->command.count > 2 ? PATIENT_SECONDS : GRACE_SECONDS;
-    if (servers[i]->process.pid)
-      gs_process_stop(NULL, &servers[i]->process, grace, NULL);
+  gs_service_stop(NULL, &worker->compiler, worker->sanitizer ? 0 : GS_GRACE_SECONDS);
+  for (size_t i = 0; i < GS_COUNT(worker->references); i++)
+    gs_service_stop(NULL, &worker->references[i], GS_GRACE_SECONDS);
+  if (worker->folder)
+    gs_remove_folder(worker->folder);
+}
+
+static bool pass_custom_ops(gs_arena *arena, gs_service *service, const gs_strings *libraries, gs_diags *diags) {
+  gs_strings paths = {0};
+  GS_EACH (library, *libraries) {
+    char path[PATH_MAX];
+    if (!realpath(*library, path))
+      return gs_error(diags, GS_NOWHERE, "--custom-ops: cannot read %s: %s", *library, strerror(errno));
+    GS_PUSH(arena, &paths, gs_strdup(arena, path));
   }
+  GS_PUSH(arena, &service->environment, gs_format(arena, "GRAFTSMITH_CUSTOM_OPS=%s", gs_join(arena, &paths, "\n")));
+  return true;
+}
+
+static bool add_tool(gs_arena *arena, gs_worker *worker, const gs_worker_options *options, gs_diags *diags) {
+  if (!options->sanitizer.name && !options->coverage.on)
+    return true;
+  const char *parent = getenv("TMPDIR");
+  char *folder = gs_format(arena, "%s/graftsmith-tool-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
+  if (!(worker->folder = mkdtemp(folder)))
+    return gs_error(diags, GS_NOWHERE, "cannot make %s: %s", folder, strerror(errno));
+  if (!options->sanitizer.name)
+    return (worker->meter = gs_meter_new(arena, &options->coverage, folder, &worker->compiler));
+  return (worker->sanitizer = gs_sanitizer_new(arena, &options->sanitizer, folder, &worker->compiler, diags));
 }
 
 gs_worker *gs_worker_start(gs_arena *arena, const gs_worker_options *options, gs_diags *diags) {
@@ -202,25 +65,28 @@ gs_worker *gs_worker_start(gs_arena *arena, const gs_worker_options *options, gs
     return NULL;
   gs_worker *worker = GS_NEW(arena, gs_worker);
   worker->seconds = options->seconds;
-  worker->compiler = service_new(arena, worker, &location, options);
+  worker->compiler = gs_service_new(arena, &location, options, &worker->cancelled);
   const gs_worker_options bare = {.memory = options->memory};
   location.script = gs_format(arena, "%s/reference.py", location.modules);
-  worker->references[1] = service_new(arena, worker, &location, &bare);
+  worker->references[1] = gs_service_new(arena, &location, &bare, &worker->cancelled);
   location.python = gs_default_python(arena, NULL);
-  worker->references[0] = service_new(arena, worker, &location, &bare);
+  worker->references[0] = gs_service_new(arena, &location, &bare, &worker->cancelled);
   gs_arena_defer(arena, stop_worker, worker);
-  failure failed;
-  if (ensure_running(arena, &worker->compiler, &failed))
+  if (!pass_custom_ops(arena, &worker->compiler, &options->custom_ops, diags) ||
+      !add_tool(arena, worker, options, diags))
+    return NULL;
+  const char *problem = gs_service_start(arena, &worker->compiler);
+  if (!problem)
     return worker;
-  gs_error(diags, GS_NOWHERE, "%s", failed.message);
+  const char *report = worker->sanitizer ? gs_sanitizer_last_words(arena, worker->sanitizer) : "";
+  gs_error(diags, GS_NOWHERE, "%s", gs_with_last_lines(arena, problem, gs_starts_with(report, "<?xml") ? "" : report));
   return NULL;
 }
 
 // NULL when no interpreter has the reference evaluator.
-static service *reference_service(gs_arena *arena, gs_worker *worker) {
-  failure failed;
+static gs_service *reference_service(gs_arena *arena, gs_worker *worker) {
   for (; worker->reference < GS_COUNT(worker->references); worker->reference++)
-    if (ensure_running(arena, &worker->references[worker->reference], &failed))
+    if (!gs_service_start(arena, &worker->references[worker->reference]))
       return &worker->references[worker->reference];
   return NULL;
 }
@@ -229,32 +95,22 @@ static gs_outcome ended(gs_run_status status, const char *message) {
   return (gs_outcome){.status = status, .message = message, .log = ""};
 }
 
-static gs_outcome call(gs_arena *arena, service *server, const gs_message *request, double seconds, gs_message *reply) {
-  failure failed = {0};
-  if (exchange(arena, server, request, seconds, reply, &failed)) {
-    gs_outcome outcome = {0};
-    if (gs_read_outcome(arena, reply, &outcome)) {
-      outcome.log = gs_process_take_log(arena, &server->process);
-      return outcome;
-    }
-    failed = give_up(arena, server, GS_GARBLED, seconds);
-  }
-  *reply = (gs_message){0};
-  return (gs_outcome){.status = failed.status, .message = failed.message, .log = failed.log};
-}
-
-static double time_limit(const gs_worker *worker, const service *server, double shorter) {
-  double seconds = worker->seconds > 0 ? worker->seconds : server->seconds;
-  return shorter > 0 && shorter < seconds ? shorter : seconds;
+// A slow compiler's ordinary job may take longer than a caller expects, so `shorter` counts only down to a tenth.
+static double time_limit(const gs_worker *worker, const gs_service *service, double shorter) {
+  double seconds = worker->seconds > 0 ? worker->seconds : service->seconds;
+  return shorter > 0 ? fmin(seconds, fmax(shorter, seconds / 10)) : seconds;
 }
 
 gs_outcome gs_worker_call(gs_arena *arena, gs_worker *worker, const gs_message *request, double seconds,
                           gs_message *reply) {
   *reply = (gs_message){0};
-  gs_outcome outcome = ended(GS_WORKER_BROKEN, "cancelled");
-  if (!atomic_load(&worker->cancelled))
-    outcome = call(arena, &worker->compiler, request, seconds > 0 ? seconds : time_limit(worker, &worker->compiler, 0),
-                   reply);
+  if (atomic_load(&worker->cancelled))
+    return ended(GS_WORKER_BROKEN, "cancelled");
+  seconds = seconds > 0 ? seconds : time_limit(worker, &worker->compiler, 0);
+  if (worker->measuring)
+    json_object_set_new(request->header, "trace", json_true());
+  gs_outcome outcome = worker->sanitizer ? gs_sanitized_call(arena, worker->sanitizer, request, seconds, reply)
+                                         : gs_service_call(arena, &worker->compiler, request, seconds, reply);
   if (outcome.status == GS_WORKER_BROKEN && !worker->fault[0])
     snprintf(worker->fault, sizeof worker->fault, "%s", outcome.message);
   return outcome;
@@ -270,10 +126,10 @@ gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) 
   // The verdicts do not rest on the third opinion, so its failure is no fault of the worker.
   if (atomic_load(&worker->cancelled))
     return ended(GS_WORKER_BROKEN, "cancelled");
-  service *server = reference_service(arena, worker);
-  if (!server)
+  gs_service *service = reference_service(arena, worker);
+  if (!service)
     return ended(GS_UNSUPPORTED, "no interpreter has the onnx package");
-  return call(arena, server, &request, time_limit(worker, server, job->seconds), &reply);
+  return gs_service_call(arena, service, &request, time_limit(worker, service, job->seconds), &reply);
 }
 
 const char *gs_worker_fault(const gs_worker *worker) {
@@ -285,18 +141,37 @@ const char *gs_worker_fault(const gs_worker *worker) {
 void gs_worker_cancel(gs_worker *worker) { atomic_store(&worker->cancelled, true); }
 
 bool gs_worker_ask(gs_arena *arena, gs_worker *worker, const gs_message *request, gs_message *reply, gs_diags *diags) {
-  failure failed = {0};
-  if (!exchange(arena, &worker->compiler, request, PATIENT_SECONDS, reply, &failed))
-    return gs_error(diags, GS_NOWHERE, "the worker did not answer '%s': %s",
-                    gs_member_string(arena, request->header, "request"), failed.message);
-  gs_process_take_log(arena, &worker->compiler.process);
-  return true;
+  bool answered = gs_service_ask(arena, &worker->compiler, request, reply, diags);
+  if (worker->sanitizer)
+    gs_sanitizer_forget(arena, worker->sanitizer);
+  return answered;
 }
 
 const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_job *job, const json_t *tolerances) {
   gs_message request, reply = {0};
-  if (gs_worker_fault(worker) || !gs_job_request(arena, "reproducer", job, &request, NULL))
+  // A script would run without the tool, and pass.
+  if (worker->sanitizer || gs_worker_fault(worker) || !gs_job_request(arena, "reproducer", job, &request, NULL))
     return NULL;
   json_object_set_new(request.header, "tolerances", json_deep_copy(tolerances));
   return gs_worker_ask(arena, worker, &request, &reply, NULL) ? gs_member_string(arena, reply.header, "script") : NULL;
+}
+
+const char *gs_worker_unchecked(gs_arena *arena, gs_worker *worker) {
+  return worker->sanitizer ? gs_sanitizer_gap(arena, worker->sanitizer) : NULL;
+}
+
+// Instrumented code does not load without its runtime.
+gs_worker_options gs_options_for_describing(gs_arena *arena, const gs_worker_options *options) {
+  gs_worker_options plain = *options;
+  const gs_tool *tool = options->sanitizer.name ? gs_find_tool(arena, options->sanitizer.name, NULL) : NULL;
+  if (tool && tool->style != GS_PRELOADED)
+    plain.sanitizer = (gs_sanitizer_options){0};
+  return plain;
+}
+
+void gs_worker_begin_measuring(gs_worker *worker) { worker->measuring = worker->meter; }
+
+bool gs_worker_end_measuring(gs_arena *arena, gs_worker *worker, gs_covered_files *files, gs_diags *diags) {
+  worker->measuring = false;
+  return !worker->meter || gs_worker_fault(worker) || gs_meter_read(arena, worker->meter, files, diags);
 }

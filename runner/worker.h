@@ -1,18 +1,36 @@
 // A compiler in a long-lived child process (docs/workers.md). It runs models and decides nothing.
 #pragma once
 
+#include "runner/sanitizer/defect.h"
 #include "synth/test.h"
+
+// See docs/sanitizers.md.
+typedef struct gs_sanitizer_options {
+  const char *name; // "asan", "mssanitizer:racecheck"; NULL for none
+  const char *path; // of its program or runtime; NULL to look for it
+  gs_strings words; // options for the tool itself
+} gs_sanitizer_options;
+
+// See docs/coverage.md.
+typedef struct gs_coverage_options {
+  bool on;
+  gs_strings sources; // files, folders and Python modules; none for the target's own passes
+  const char *lcov;   // a shell command that prints an lcov tracefile; NULL to run gcov
+  uint64_t every;     // compiled code is read after this many tests; 0 counts as 1
+} gs_coverage_options;
 
 typedef struct gs_worker_options {
   const char *target;     // a built-in target's name, or the path of a worker script
   const char *python;     // NULL: $GRAFTSMITH_PYTHON, else the project's environment, else python3
   uint64_t memory;        // bytes; 0 for no limit
   double seconds;         // for one run; 0 for the default
-  gs_strings launcher;    // words in front of the interpreter, such as valgrind and its options
   gs_strings environment; // NAME=value
   const char *service;    // in place of a target: NAME, for the built-in script graftsmith_NAME.py
   uint64_t gpus;          // how many devices the workers share; 0 for the CPU
   uint64_t lane;          // which of several workers this is; it gets device `lane % gpus`
+  gs_strings custom_ops;  // libraries of the user's own operators
+  gs_sanitizer_options sanitizer;
+  gs_coverage_options coverage; // not measured under a sanitizer
 } gs_worker_options;
 
 // Settings that switch off something that is lossy by design. Values that differ only without them are no bug.
@@ -60,7 +78,7 @@ typedef struct gs_job {
   bool every_pass;     // ask about all of them
   bool compile_only;
   bool skip_passes; // nobody will read the outcome's `passes`, which may save time
-  double seconds;   // a shorter time limit than the worker's; 0 for none
+  double seconds;   // a shorter time limit than the worker's, down to a tenth of it; 0 for none
 } gs_job;
 
 typedef enum gs_run_status {
@@ -73,6 +91,15 @@ typedef enum gs_run_status {
   GS_WORKER_BROKEN, // it could not be started, or broke the protocol
 } gs_run_status;
 
+// What a sanitizer made of one run. All zeros without one.
+typedef struct gs_inspection {
+  const char *tool;
+  const gs_defect *defect; // the first that it reported, or NULL
+  const char *scope;       // what it checked; NULL if nothing, or if the worker died
+  const char *gap;         // else why a run without a defect is not known to be clean
+  gs_strings ignored;      // the keys of what it reports of this worker even on a trivial model
+} gs_inspection;
+
 typedef struct gs_outcome {
   gs_run_status status;
   const char *message; // unless it ran
@@ -80,6 +107,7 @@ typedef struct gs_outcome {
   gs_strings passes; // that changed the graph, in order
   double seconds;    // CPU time inside the compiler
   const char *log;   // the end of what the worker printed during the job; never NULL
+  gs_inspection inspection;
 } gs_outcome;
 
 // A worker that is killed from outside is started again, and the job repeated.
@@ -91,3 +119,20 @@ void gs_worker_cancel(gs_worker *worker);
 // A script that fails for as long as the job does, allowing each output the number that `tolerances` has for its name.
 // NULL if the worker writes none.
 const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_job *job, const json_t *tolerances);
+
+// NULL, or why the sanitizer checks nothing of the worker as it is now.
+const char *gs_worker_unchecked(gs_arena *arena, gs_worker *worker);
+// The options for asking what a target is: without a tool that would only slow that down.
+gs_worker_options gs_options_for_describing(gs_arena *arena, const gs_worker_options *options);
+
+typedef struct gs_covered_file {
+  const char *path;
+  size_t branches;  // that it has; 0 if this worker has said so before
+  gs_strings taken; // the names, within the file, of those that this worker has not reported before
+} gs_covered_file;
+
+typedef GS_VEC(gs_covered_file) gs_covered_files;
+
+// The jobs between these two count for coverage. Without the option they do nothing.
+void gs_worker_begin_measuring(gs_worker *worker);
+bool gs_worker_end_measuring(gs_arena *arena, gs_worker *worker, gs_covered_files *files, gs_diags *diags);

@@ -9,24 +9,28 @@ import os
 import resource
 import shlex
 import signal
-import socket
+import stat
 import struct
 import sys
 import sysconfig
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache
-from io import BufferedRWPair
-from typing import Any
+from types import ModuleType
+from typing import Any, BinaryIO
 
 PROTOCOL = 1
 CHANNEL = 3
 PR_SET_PDEATHSIG = 1
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
 DEVICE = os.environ.get("GRAFTSMITH_DEVICE", "cpu")  # "cuda" with --gpus: the one device that is visible
+SANITIZER = os.environ.get("GRAFTSMITH_SANITIZER")  # Under one, memory pools hide what it looks for.
+CUSTOM_OPS = os.environ.get("GRAFTSMITH_CUSTOM_OPS", "").splitlines()  # the libraries of --custom-ops
+RENEW = 75  # the exit status with which a worker asks its parent for a fresh copy
 Header = dict[str, Any]
+ENCODER, DECODER = json.JSONEncoder(ensure_ascii=False, check_circular=False), json.JSONDecoder()
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 # ONNX's names for the dtypes that NumPy has, with NumPy's.
@@ -38,6 +42,13 @@ PACKED_BITS = {"int4": 4, "uint4": 4, "float4e2m1": 4, "int2": 2, "uint2": 2}
 
 class Unsupported(Exception):
     """The compiler says that it lacks something. This is never a finding."""
+
+
+@cache
+def _numpy() -> ModuleType:
+    import numpy  # Not at the top, so that `needs` works in an interpreter that has nothing installed.
+
+    return numpy
 
 
 @cache
@@ -76,12 +87,11 @@ class Tensor:
 
     def array(self) -> Any:
         """As a new NumPy array."""
-        import numpy as np  # Not at the top, so that `needs` works in an interpreter that has nothing installed.
-
+        np = _numpy()
         if self.data is None or self.dtype not in NUMPY_DTYPES:
             raise Unsupported(f"NumPy cannot hold the {self.dtype} tensor '{self.name}'")
         if self.dtype != "string":
-            return np.frombuffer(self.data, NUMPY_DTYPES[self.dtype]).reshape(self.shape).copy()
+            return np.ndarray(self.shape, NUMPY_DTYPES[self.dtype], self.data).copy()
         items, at = [], 0
         while at < len(self.data):
             end = at + 4 + struct.unpack_from("<I", self.data, at)[0]
@@ -92,8 +102,9 @@ class Tensor:
 
 def flatten(name: str, value: Any) -> list[Tensor]:
     """The tensors of an output that is an array, a sequence, a map or an empty optional."""
-    import numpy as np
-
+    np = _numpy()
+    if type(value) is np.ndarray:
+        return [Tensor.of(name, value)]
     if value is None:
         return []
     if isinstance(value, dict):
@@ -152,6 +163,8 @@ Program = Callable[[], list[Tensor]]
 class Worker:
     seconds = 20.0  # the time limit of one job, unless the user sets another
     forks = False  # True if importing the compiler starts no thread: a crash then costs a fork, not a new interpreter
+    loads_custom_ops = False  # True if it honours CUSTOM_OPS
+    pass_sources: Sequence[str] = ()  # the modules, packages or paths that --coverage measures by default
 
     def describe(self) -> Description:
         raise NotImplementedError
@@ -185,19 +198,19 @@ def forget_printed() -> None:
 
 
 @cache
-def _channel() -> BufferedRWPair:
-    try:
-        connection = socket.socket(fileno=CHANNEL)
-    except OSError:
-        sys.exit(f"{sys.argv[0]} is a worker: give it to graftsmith with --target")
-    connection.set_inheritable(False)
-    return connection.makefile("rwb")
+def _channel() -> tuple[BinaryIO, BinaryIO]:
+    """To read, and to write. A socket's own files would add several calls in Python to each message."""
+    with suppress(OSError):
+        if stat.S_ISSOCK(os.fstat(CHANNEL).st_mode):
+            os.set_inheritable(CHANNEL, False)
+            return open(CHANNEL, "rb", 1 << 18, closefd=False), open(CHANNEL, "wb", closefd=False)
+    sys.exit(f"{sys.argv[0]} is a worker: give it to graftsmith with --target")
 
 
 def _send(header: Header, blobs: Sequence[bytes] = ()) -> None:
-    line = json.dumps(header | {"blobs": [len(blob) for blob in blobs]}, ensure_ascii=False)
-    _channel().write(b"".join([line.encode(errors="replace"), b"\n", *blobs]))
-    _channel().flush()
+    line, replies = ENCODER.encode(header | {"blobs": [*map(len, blobs)]}), _channel()[1]
+    replies.write(b"".join([line.encode(errors="replace"), b"\n", *blobs]))
+    replies.flush()
 
 
 @contextmanager
@@ -257,14 +270,34 @@ def _run(worker: Worker, job: Job, compile_only: bool) -> tuple[Header, list[byt
     return reply | {"outputs": listed, "passes": job.fired, "seconds": seconds}, blobs
 
 
+@cache
+def _tracer(worker: Worker) -> Any:
+    from graftsmith_coverage import Tracer
+
+    return Tracer(os.environ["GRAFTSMITH_COVER"].splitlines() or worker.pass_sources)
+
+
+def _tracing(worker: Worker) -> AbstractContextManager[None]:
+    with suppress(LookupError):  # The next request is for the coverage, and is told why there is none.
+        return _tracer(worker).tracing()
+    return nullcontext()
+
+
 def _reply(worker: Worker, request: Header, blobs: list[bytes]) -> tuple[Header, list[bytes]]:
     if request["request"] == "run":
-        return _run(worker, read_job(request, blobs), request["compile_only"])
+        if not request.get("trace"):
+            return _run(worker, read_job(request, blobs), request["compile_only"])
+        with _tracing(worker):
+            return _run(worker, read_job(request, blobs), request["compile_only"])
     if request["request"] == "describe":
         return asdict(worker.describe()) | {"files": _files_in_use()}, []
     if request["request"] == "reproducer":
         return {"script": worker.reproducer(read_job(request, blobs), request["tolerances"])}, []
     try:
+        if request["request"] == "coverage":
+            return _tracer(worker).news(request["totals"]), []
+        if request["request"] == "write_counters":
+            return _tracer(worker).write_counters(), []
         return worker.answer(request, blobs)
     except Exception as error:
         return _failure(error, "rejected"), []
@@ -275,24 +308,37 @@ def _fork_after_each_crash(greeting: Header) -> Header:
     message, parent = greeting, os.getpid()
     while child := os.fork():
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        if -code not in CRASHES:
+        if -code not in CRASHES and code != RENEW:
             if code < 0:
                 os.kill(parent, signal.SIGKILL)
             os._exit(code)
-        message = {"status": "crashed", "signal": -code}
+        message = {"status": "forked"} if code == RENEW else {"status": "crashed", "signal": -code}
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         os._exit(1)
     return message | {"pid": os.getpid()}
 
 
+def _threads() -> int:
+    return len(os.listdir("/proc/self/task"))
+
+
 def serve(worker: Worker) -> None:
     """Answer requests until Graftsmith closes the channel."""
+    if CUSTOM_OPS and not worker.loads_custom_ops:
+        _send({"protocol": PROTOCOL, "missing": "this worker loads no --custom-ops"})
+        return
     gc.freeze()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    greeting = {"protocol": PROTOCOL, "seconds": worker.seconds}
+    greeting = {"protocol": PROTOCOL, "seconds": worker.seconds, "pid": os.getpid()}
     _send(_fork_after_each_crash(greeting) if worker.forks else greeting)
-    while line := _channel().readline():
-        request = json.loads(line)
-        blobs = [_channel().read(size) for size in request["blobs"]]
-        _send(*_reply(worker, request, blobs))
+    requests, threads = _channel()[0], _threads()
+    while line := requests.readline():
+        request = DECODER.raw_decode(line.decode())[0]
+        blobs = [*map(requests.read, request["blobs"])]
+        if request["request"] == "checkpoint" and worker.forks and _threads() <= threads:
+            _send(_fork_after_each_crash({"status": "forked"}))
+        elif request["request"] == "renew" and worker.forks:
+            os.execve("/bin/sh", ["sh", "-c", f"exit {RENEW}"], {})  # At a plain exit, valgrind searches for leaks.
+        else:
+            _send(*_reply(worker, request, blobs))

@@ -3,13 +3,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "ir/file.h"
 
-enum { LARGEST_FILE = 900 << 20, OPEN_FOLDERS = 8 }; // SQLite refuses a value of a billion bytes
+enum { LARGEST_FILE = 900 << 20 }; // SQLite refuses a value of a billion bytes
 
 bool gs_read_folder(gs_arena *arena, const char *folder, gs_kept_files *files, gs_diags *diags) {
   gs_strings paths = {0};
@@ -23,14 +22,6 @@ bool gs_read_folder(gs_arena *arena, const char *folder, gs_kept_files *files, g
   }
   return true;
 }
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-  (void)status, (void)kind, (void)place;
-  remove(path);
-  return 0;
-}
-
-void gs_remove_folder(const char *folder) { nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS); }
 
 static bool write_below(gs_arena *arena, const char *folder, const gs_kept_file *file, gs_diags *diags) {
   // The name may come from someone else's store.

@@ -1,6 +1,7 @@
 // Small folders held in memory, so that the store can keep them and put them back whole.
 #pragma once
 
+#include "ir/file.h"
 #include "ir/tensor.h"
 
 typedef struct gs_kept_file {
@@ -15,5 +16,3 @@ bool gs_read_folder(gs_arena *arena, const char *folder, gs_kept_files *files, g
 // Makes `folder` hold exactly these files, in one step: they are first written to `staging`, on the same file system.
 bool gs_publish_folder(gs_arena *arena, const gs_kept_files *files, const char *staging, const char *folder,
                        gs_diags *diags);
-// Removes the folder and what it holds, as far as it can. Links are not followed.
-void gs_remove_folder(const char *folder);

@@ -1,5 +1,5 @@
 // A campaign as JUnit XML: a case for each finding, which fails unless it is known, and one that passes for each pass
-// that fired and is blamed for nothing.
+// that fired and is blamed for nothing. What a sanitizer did not check is a skipped case.
 #include <inttypes.h>
 
 #include "jobs/campaign/markup.h"
@@ -39,10 +39,16 @@ void gs_print_junit(gs_text *out, const gs_summary *summary) {
     gs_putf(&cases, "    <testcase classname=\"%s.%s\" name=\"no finding\"/>\n", target, gs_escaped(arena, pass->name));
     count++;
   }
+  GS_EACH (gap, summary->unchecked)
+    gs_putf(&cases,
+            "    <testcase classname=\"%s.sanitizer\" name=\"%s\">\n      <skipped message=\"%s not checked\"/>\n    "
+            "</testcase>\n",
+            target, gs_escaped(arena, gap->name), gs_counted(arena, gap->count, "test"));
+  count += summary->unchecked.count;
   const char *totals = gs_format(arena, "tests=\"%zu\" failures=\"%zu\" errors=\"0\"", count, failures);
   gs_putf(out,
           "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"graftsmith\" %s>\n"
           "  <testsuite name=\"%s %s\" %s skipped=\"%zu\">\n%s  </testsuite>\n</testsuites>\n",
           totals, target, gs_escaped(arena, gs_setting_value(&summary->settings, "target_version")), totals,
-          summary->findings.count - failures, gs_text_string(&cases));
+          summary->findings.count - failures + summary->unchecked.count, gs_text_string(&cases));
 }

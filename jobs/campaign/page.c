@@ -8,7 +8,7 @@
 #include "jobs/campaign/markup.h"
 #include "jobs/campaign/summary.h"
 
-enum { LONGEST_MODEL_TEXT = 20000 };
+enum { LONGEST_MODEL_TEXT = 20000, LISTED_FILES = 12 };
 
 static const char STYLE[] =
     ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1c2128;--dim:#59636e;--rule:#d8dee4;"
@@ -75,10 +75,11 @@ static void print_head(gs_text *out, const gs_summary *summary) {
           "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
           "<title>%s: Graftsmith campaign</title>\n<style>\n%s</style></head><body>\n"
-          "<p class=\"dim\">Graftsmith campaign</p><h1>%s</h1>\n"
-          "<nav><a href=\"#findings\">Findings</a><a href=\"#progress\">Progress</a><a href=\"#passes\">Passes</a>"
+          "<p class=\"dim\">Graftsmith campaign, search %s</p><h1>%s</h1>\n"
+          "<nav><a href=\"#findings\">Findings</a><a href=\"#progress\">Progress</a>%s<a href=\"#passes\">Passes</a>"
           "<a href=\"#settings\">Settings</a></nav>\n<div class=\"tiles\">\n",
-          target, STYLE, target);
+          target, STYLE, gs_escaped(arena, gs_search_text(summary)), target,
+          summary->coverage.files.count ? "<a href=\"#coverage\">Coverage</a>" : "");
   print_tile(out, grouped(arena, summary->findings.count),
              summary->known.count ? gs_format(arena, "findings, %zu new", gs_new_findings(summary)) : "findings");
   print_tile(out, grouped(arena, summary->failing), "failing tests");
@@ -86,7 +87,12 @@ static void print_head(gs_text *out, const gs_summary *summary) {
   print_tile(out,
              gs_format(arena, "%zu of %zu", summary->passes.count, summary->passes.count + summary->unreached.count),
              "passes fired");
-  print_tile(out, grouped(arena, summary->pairs.count), "ordered pass pairs");
+  print_tile(out, grouped(arena, summary->pairs.count),
+             gs_format(arena, "ordered pass pairs, %s", gs_paths_text(arena, summary)));
+  const gs_coverage *coverage = &summary->coverage;
+  if (coverage->files.count)
+    print_tile(out, gs_format(arena, "%.1f%%", gs_percent_taken(coverage->taken, coverage->branches)),
+               "of branches taken");
   gs_put(out, "</div>\n");
 }
 
@@ -164,10 +170,11 @@ static void print_finding(gs_text *out, const gs_summary *summary, const gs_exam
   gs_strings grafted = {0};
   print_origin(out, finding, &grafted);
   print_fact(out, "Bucket", finding->bucket);
+  const char *script = gs_format(arena, ", <a href=\"%s/repro.py\">repro.py</a>", folder);
   gs_putf(out,
-          "<dt>Files</dt><dd><a href=\"%s/report.md\">report.md</a>, <a href=\"%s/repro.py\">repro.py</a> and "
+          "<dt>Files</dt><dd><a href=\"%s/report.md\">report.md</a>%s and "
           "<a href=\"%s/model.onnx\">model.onnx</a> in %s</dd></dl>\n",
-          folder, folder, folder, folder);
+          folder, gs_example_file(finding, "repro.py").size ? script : "", folder, folder);
   const gs_model *model = gs_decode_model(arena, gs_example_file(finding, "model.onnx"), folder, NULL);
   if (model)
     print_model_text(out, model);
@@ -177,8 +184,26 @@ static void print_finding(gs_text *out, const gs_summary *summary, const gs_exam
   gs_put(out, "</div></section>\n");
 }
 
+static void print_sanitizer_rows(gs_text *out, const char *label, const gs_tallies *tallies) {
+  GS_EACH (tally, *tallies)
+    gs_putf(out, "<tr><th>%s</th><td>%s</td><td class=\"number\">%s</td></tr>\n", label,
+            gs_escaped(out->arena, tally->name), grouped(out->arena, tally->count));
+}
+
+static void print_sanitizer(gs_text *out, const gs_summary *summary) {
+  if (!summary->checked.count && !summary->unchecked.count)
+    return;
+  gs_putf(out, "<div class=\"card\"><table><tr><th>%s</th><th></th><th class=\"number\">Tests</th></tr>\n",
+          gs_escaped(out->arena, gs_setting_value(&summary->settings, "sanitizer")));
+  print_sanitizer_rows(out, "Nothing reported in", &summary->checked);
+  print_sanitizer_rows(out, "<span class=\"tag kind\">Not checked</span>", &summary->unchecked);
+  print_sanitizer_rows(out, "Ignored, as on a trivial model", &summary->ignored);
+  gs_put(out, "</table></div>\n");
+}
+
 static void print_findings(gs_text *out, const gs_summary *summary) {
   gs_put(out, "<h2 id=\"findings\">Findings</h2>\n");
+  print_sanitizer(out, summary);
   if (!summary->findings.count) {
     gs_put(out, "<p class=\"card\">No test failed.</p>\n");
     return;
@@ -266,6 +291,44 @@ static void print_progress(gs_text *out, const gs_summary *summary) {
   gs_put(out, "</div>\n");
 }
 
+// Coverage
+
+static void print_files(gs_text *out, const gs_coverage *coverage, size_t first, size_t end) {
+  gs_arena *arena = out->arena;
+  gs_put(out, "<table><tr><th>File</th><th class=\"number\">Branches</th><th class=\"number\">Taken</th><th></th>"
+              "<th></th></tr>\n");
+  for (size_t i = first; i < end && i < coverage->files.count; i++) {
+    const gs_file_coverage *file = &coverage->files.items[i];
+    gs_putf(out, "<tr><td>%s</td><td class=\"number\">%s</td>",
+            gs_escaped(arena, file->path + strlen(coverage->folder)), grouped(arena, file->branches));
+    print_count_cells(out, file->taken, file->branches);
+    gs_putf(out, "<td class=\"number\">%d%%</td></tr>\n", (int)gs_percent_taken(file->taken, file->branches));
+  }
+  gs_put(out, "</table>\n");
+}
+
+static void print_coverage(gs_text *out, const gs_summary *summary) {
+  gs_arena *arena = out->arena;
+  const gs_coverage *coverage = &summary->coverage;
+  if (!coverage->files.count)
+    return;
+  gs_putf(out,
+          "<h2 id=\"coverage\">Coverage</h2>\n<p class=\"dim\">%s of %s branches taken%s<code>%s</code>.</p>\n"
+          "<div class=\"halves\">\n",
+          grouped(arena, coverage->taken), grouped(arena, coverage->branches), *coverage->folder ? " in " : "",
+          gs_escaped(arena, coverage->folder));
+  print_curve(out, "Branches taken", &summary->branches, summary->extent);
+  gs_put(out, "<div class=\"card\"><h3>Least covered files</h3>\n");
+  print_files(out, coverage, 0, LISTED_FILES);
+  if (coverage->files.count > LISTED_FILES) {
+    gs_putf(out, "<details><summary>%s</summary>\n",
+            gs_counted(arena, coverage->files.count - LISTED_FILES, "more file"));
+    print_files(out, coverage, LISTED_FILES, SIZE_MAX);
+    gs_put(out, "</details>\n");
+  }
+  gs_put(out, "</div></div>\n");
+}
+
 // Passes and settings
 
 static void print_tallies(gs_text *out, const char *title, const gs_tallies *tallies) {
@@ -314,6 +377,7 @@ void gs_print_page(gs_text *out, const gs_summary *summary) {
   print_head(out, summary);
   print_findings(out, summary);
   print_progress(out, summary);
+  print_coverage(out, summary);
   print_passes(out, summary);
   print_invalid(out, summary);
   print_settings(out, summary);

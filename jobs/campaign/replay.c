@@ -26,7 +26,15 @@ static size_t count_fixed(const gs_replays *replays) {
   return replays->count - gs_replays_failing(replays) - gs_replays_undecided(replays);
 }
 
-static void judge(gs_arena *arena, gs_arena *scratch, const gs_bench *bench, gs_test *test, gs_replay *replay) {
+// A sanitizer's finding is fixed only if that sanitizer has looked again. NULL if so.
+static const char *why_not_fixed(gs_arena *arena, const gs_trial *trial, const char *sanitizer) {
+  if (!gs_same(trial->optimised.inspection.tool, sanitizer))
+    return gs_format(arena, "it was found with --sanitizer %s", sanitizer);
+  return gs_strdup(arena, trial->unchecked);
+}
+
+static void judge(gs_arena *arena, gs_arena *scratch, const gs_bench *bench, const char *sanitizer, gs_test *test,
+                  gs_replay *replay) {
   int64_t opset = gs_opset_version(&test->model->opsets, ""), newest = bench->target->support.newest_opset;
   if (opset > newest) {
     replay->result = GS_INVALID;
@@ -43,16 +51,21 @@ static void judge(gs_arena *arena, gs_arena *scratch, const gs_bench *bench, gs_
   if (gs_still_fails(replay) && !gs_confirm(scratch, bench, test, &trial, &finding))
     replay->result = GS_INVALID; // failing now and then is not being fixed
   replay->detail = gs_strdup(arena, trial.detail);
+  if (trial.result == GS_OK && gs_names_a_defect(replay->finding.kind)) {
+    replay->detail = why_not_fixed(arena, &trial, sanitizer);
+    replay->result = replay->detail ? GS_INVALID : GS_OK;
+  }
   GS_EACH (pass, finding.passes)
     GS_PUSH(arena, &replay->passes, gs_strdup(arena, *pass));
 }
 
-static bool replay_finding(gs_arena *arena, const gs_bench *bench, gs_replay *replay, gs_diags *diags) {
+static bool replay_finding(gs_arena *arena, const gs_bench *bench, const char *sanitizer, gs_replay *replay,
+                           gs_diags *diags) {
   gs_test test = {0};
   if (!gs_load_test(arena, bench->rules, gs_format(arena, "%s/model.onnx", replay->folder), &test, diags))
     return false;
   gs_arena *scratch = gs_arena_new(arena);
-  judge(arena, scratch, bench, &test, replay);
+  judge(arena, scratch, bench, sanitizer, &test, replay);
   gs_arena_free(scratch);
   const char *fault = gs_worker_fault(bench->worker);
   return !fault || gs_error(diags, GS_NOWHERE, "the worker failed on %s: %s", replay->folder, fault);
@@ -74,7 +87,7 @@ bool gs_replay_campaign(gs_arena *arena, const gs_bench *bench, const char *fold
     GS_PUSH(arena, &same.disabled, *pass);
   GS_EACH (finding, findings) {
     gs_replay replay = {*finding, gs_format(arena, "%s/%s", folder, gs_example_folder(arena, finding))};
-    if (!replay_finding(arena, &same, &replay, diags))
+    if (!replay_finding(arena, &same, gs_setting_value(&settings, "sanitizer"), &replay, diags))
       return false;
     GS_PUSH(arena, replays, replay);
   }

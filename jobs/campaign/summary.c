@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "ir/json.h"
-#include "runner/triage.h"
+#include "jobs/campaign/observe.h"
 
-enum { LINE_WIDTH = 116 };
+enum { LINE_WIDTH = 116, LISTED_FILES = 8 };
 
 uint64_t gs_tally_count(const gs_tallies *tallies, const char *name) {
   GS_EACH (tally, *tallies)
@@ -42,6 +42,16 @@ const char *gs_counted(gs_arena *arena, uint64_t count, const char *noun) {
   return gs_format(arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : plural);
 }
 
+const char *gs_search_text(const gs_summary *summary) {
+  const char *name = gs_setting_value(&summary->settings, "search");
+  return *name ? name : "random";
+}
+
+const char *gs_paths_text(gs_arena *arena, const gs_summary *summary) {
+  return gs_format(arena, "%s%s", summary->paths >= GS_KEPT_PATHS ? "about " : "",
+                   gs_counted(arena, summary->paths, "sequence"));
+}
+
 // Reading
 
 static gs_tallies read_tallies(gs_arena *arena, gs_database *database, sqlite3_stmt *row) {
@@ -73,6 +83,24 @@ static void read_shards(gs_database *database, gs_summary *summary) {
     summary->digest += gs_column_number(row, 2);
     summary->shards_present++;
   }
+}
+
+static void read_coverage(gs_arena *arena, gs_database *database, gs_summary *summary) {
+  summary->coverage.index.arena = arena;
+  summary->branches = tallies_of(arena, database, GS_TALLY_BRANCH);
+  gs_tallies sources = tallies_of(arena, database, GS_TALLY_SOURCE);
+  GS_EACH (source, sources) {
+    char *path;
+    uint64_t branches = strtoull(source->name, &path, 10);
+    gs_file_coverage *file = gs_coverage_of(&summary->coverage, path + (*path == ' '));
+    file->branches = branches > file->branches ? branches : file->branches;
+  }
+  GS_EACH (branch, summary->branches) {
+    const char *colon = strrchr(branch->name, ':');
+    gs_coverage_of(&summary->coverage, colon ? gs_strndup(arena, branch->name, (size_t)(colon - branch->name)) : "")
+        ->taken++;
+  }
+  gs_rank_coverage(&summary->coverage);
 }
 
 typedef struct ranked {
@@ -125,13 +153,20 @@ bool gs_summarise(gs_arena *arena, gs_store *store, gs_summary *summary) {
       .pairs = tallies_of(arena, database, GS_TALLY_PAIR),
       .patterns = tallies_of(arena, database, GS_TALLY_PATTERN),
       .near_misses = tallies_of(arena, database, GS_TALLY_NEAR_MISS),
+      .paths = gs_store_count_paths(arena, store),
+      .checked = tallies_of(arena, database, GS_TALLY_CHECKED),
+      .unchecked = tallies_of(arena, database, GS_TALLY_UNCHECKED),
+      .ignored = tallies_of(arena, database, GS_TALLY_IGNORED),
       .unreached = unreached_passes(arena, database),
       .findings = gs_store_examples(arena, store, GS_TALLY_FINDING),
       .invalid = gs_store_examples(arena, store, GS_TALLY_INVALID),
   };
   read_shards(database, summary);
-  GS_EACH (finding, summary->findings)
+  read_coverage(arena, database, summary);
+  GS_EACH (finding, summary->findings) {
     gs_store_load_files(arena, store, finding, "model.onnx");
+    gs_store_load_files(arena, store, finding, "repro.py");
+  }
   if (!gs_store_commit(store))
     return false;
   rank(arena, &summary->findings);
@@ -179,6 +214,7 @@ static void print_totals(gs_text *out, const gs_summary *summary) {
   static const char *const remarks[][2] = {
       {"invalid", "refused by the unoptimised compiler"},
       {GS_RESULT_UNSUPPORTED, "unsupported"},
+      {GS_RESULT_UNCHECKED, "not checked by the sanitizer"},
       {GS_RESULT_DISMISSED, "failed once but not again"},
       {GS_RESULT_SKIPPED, "more skipped because no pattern fitted"},
   };
@@ -188,18 +224,40 @@ static void print_totals(gs_text *out, const gs_summary *summary) {
   for (size_t i = 0; i < GS_COUNT(remarks); i++)
     if (gs_tally_count(&summary->results, remarks[i][0]))
       gs_putf(out, "; %" PRIu64 " %s", gs_tally_count(&summary->results, remarks[i][0]), remarks[i][1]);
+  if (*gs_setting_value(&summary->settings, "search"))
+    gs_putf(out, "; search %s", gs_search_text(summary));
   if (summary->shards > 1)
     gs_putf(out, " (%" PRIu64 " of %" PRIu64 " shards)", summary->shards_present, summary->shards);
   gs_put(out, "\n");
 }
 
+static void print_sanitizer(gs_text *out, const gs_summary *summary) {
+  gs_arena *arena = out->arena;
+  const char *name = gs_setting_value(&summary->settings, "sanitizer");
+  if (summary->checked.count || summary->unchecked.count)
+    gs_put(out, "\n");
+  GS_EACH (tally, summary->checked)
+    gs_putf(out, "%s reported nothing in %s, having checked %s\n", name, gs_counted(arena, tally->count, "test"),
+            tally->name);
+  GS_EACH (tally, summary->unchecked)
+    gs_putf(out, "%s did not check %s: %s\n", name, gs_counted(arena, tally->count, "test"), tally->name);
+  GS_EACH (tally, summary->ignored)
+    gs_putf(out, "  ignored, since a trivial model has it too: %s\n", tally->name);
+}
+
 void gs_print_summary(gs_text *out, const gs_summary *summary) {
   gs_arena *arena = out->arena;
   print_totals(out, summary);
-  gs_putf(out, "\n%s fired, in %s; %zu not reached\n", gs_counted(arena, summary->passes.count, "pass"),
-          gs_counted(arena, summary->pairs.count, "ordered pair"), summary->unreached.count);
+  gs_putf(out, "\n%s fired, in %s and %s; %zu not reached\n", gs_counted(arena, summary->passes.count, "pass"),
+          gs_counted(arena, summary->pairs.count, "ordered pair"), gs_paths_text(arena, summary),
+          summary->unreached.count);
   if (summary->passes.count)
     print_wrapped(out, &summary->passes);
+  if (summary->coverage.files.count) {
+    gs_put(out, "\n");
+    gs_print_coverage(out, &summary->coverage, LISTED_FILES);
+  }
+  print_sanitizer(out, summary);
   if (summary->invalid.count)
     gs_put(out, "\nProved, but refused by the unoptimised compiler\n");
   GS_EACH (example, summary->invalid)
@@ -253,6 +311,8 @@ json_t *gs_summary_json(gs_arena *arena, const gs_summary *summary) {
   json_object_set_new(object, "results", tallies_json(&summary->results));
   json_object_set_new(object, "passes", tallies_json(&summary->passes));
   json_object_set_new(object, "pass_pairs", json_integer((json_int_t)summary->pairs.count));
+  json_object_set_new(object, "pass_paths", json_integer((json_int_t)summary->paths));
+  json_object_set_new(object, "search", gs_json_string(gs_search_text(summary)));
   json_object_set_new(object, "unreached", gs_json_strings(&unreached));
   json_object_set_new(object, "findings", examples_json(arena, summary, &summary->findings));
   json_object_set_new(object, "new_findings", json_integer((json_int_t)gs_new_findings(summary)));
@@ -262,5 +322,13 @@ json_t *gs_summary_json(gs_arena *arena, const gs_summary *summary) {
   json_object_set_new(object, "settings", gs_json_settings(&summary->settings));
   json_object_set_new(object, "shards", json_integer((json_int_t)summary->shards_present));
   json_object_set_new(object, "digest", json_string(gs_format(arena, "%016" PRIx64, summary->digest)));
+  if (summary->coverage.files.count)
+    json_object_set_new(object, "coverage", gs_coverage_json(&summary->coverage));
+  const char *sanitizer = gs_setting_value(&summary->settings, "sanitizer");
+  if (*sanitizer)
+    json_object_set_new(object, "sanitizer",
+                        json_pack("{so so so so}", "name", gs_json_string(sanitizer), "checked",
+                                  tallies_json(&summary->checked), "unchecked", tallies_json(&summary->unchecked),
+                                  "ignored", tallies_json(&summary->ignored)));
   return object;
 }

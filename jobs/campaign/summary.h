@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "jobs/campaign/coverage.h"
 #include "jobs/campaign/store.h"
 
 typedef struct gs_tally {
@@ -21,10 +22,14 @@ typedef struct gs_summary {
   uint64_t extent;  // every test's index is below this
   uint64_t shards_present, shards;
   uint64_t digest;
+  uint64_t paths; // distinct sequences of passes; an estimate from GS_KEPT_PATHS on
   gs_tallies results, passes, pairs, patterns, near_misses; // the commonest first
   gs_tallies unreached;                                     // passes, with the number of patterns aimed at each
+  gs_tallies checked, unchecked, ignored;                   // what a sanitizer made of the tests
+  gs_tallies branches;                                      // that were taken; only `first_test` is of any meaning
+  gs_coverage coverage;                                     // without files unless it was measured
   // Ranked: those of one pass together, the pass that fails most often first, and then by frequency. Of their files,
-  // only the model is loaded.
+  // only the model and the reproducer are loaded.
   gs_examples findings;
   gs_examples invalid;
   gs_strings known; // buckets that are not news; the caller may add to it
@@ -38,6 +43,10 @@ size_t gs_new_findings(const gs_summary *summary);
 const char *gs_blame_text(gs_arena *arena, const gs_strings *passes);
 // The bucket without the passes that it starts with.
 const char *gs_cause_text(const gs_example *finding);
+// The strategy that chose the tests.
+const char *gs_search_text(const gs_summary *summary);
+// "12 sequences", or "about 5000 sequences".
+const char *gs_paths_text(gs_arena *arena, const gs_summary *summary);
 // "1 test", "2 tests".
 const char *gs_counted(gs_arena *arena, uint64_t count, const char *noun);
 // The start of a compiler's message as one indented line, without control characters, which a terminal would obey.
