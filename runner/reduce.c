@@ -61,7 +61,7 @@ static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
     return (gs_trial){.result = GS_INVALID};
   }
   gs_trial trial = gs_judge(oracle, (gs_strings){0}, NULL);
-  size_t cost = trial.result == GS_HANG ? HANG_COST : trial.result == GS_CRASH ? CRASH_COST : 1;
+  size_t cost = trial.result == GS_HANG ? HANG_COST : trial.result == GS_CRASH || trial.defect ? CRASH_COST : 1;
   cost += test->model->graph.nodes.count / NODES_PER_COST;
   reducer->budget -= cost < reducer->budget ? cost : reducer->budget;
   return trial;
@@ -102,7 +102,7 @@ bool gs_try_removal(gs_reducer *reducer) {
   // A wrong type makes whatever reads it fail, each operator in its own way.
   bool plainer = trial.difference.kind > GS_VALUES_DIFFER && reducer->finding->passes.count &&
                  reducer->finding->trial.difference.kind <= GS_VALUES_DIFFER &&
-                 reducer->finding->trial.result != GS_CRASH;
+                 reducer->finding->trial.result != GS_CRASH && !reducer->finding->trial.defect;
   return (plainer || fails_alike(reducer, &trial)) && keep_if_blame_holds(reducer, &oracle, &trial);
 }
 
@@ -160,7 +160,7 @@ static void shrink(gs_reducer *reducer) {
 }
 
 static gs_strings find_conditions(gs_reducer *reducer) {
-  if (!reducer->finding->passes.count || reducer->finding->trial.result == GS_HANG)
+  if (!reducer->finding->passes.count || reducer->finding->trial.result == GS_HANG || reducer->finding->trial.defect)
     return (gs_strings){0};
   GS_EACH (node, gs_current_graph(reducer)->nodes) // The steps do not reach what matters inside these.
     if (gs_wraps_nodes(reducer->finding->test.model, node))

@@ -36,7 +36,7 @@ def options_of(entries: dict[str, str]) -> dict[str, Any]:
         if not re.fullmatch("[0-9]+", text) or not (member in FUSIONS.get(group, ()) or isinstance(usual, int)):
             raise Unsupported(f"config {key}={text} sets none of Inductor's flags, numbers or fusions")
         if group not in FUSIONS:
-            options[key] = type(usual)(int(text))
+            options[key] = bool(int(text)) if isinstance(usual, bool) else int(text)
         elif int(text):
             least = "threshold_to_cat" if member.endswith("_pass") else "min_fuse_set_size"
             options.setdefault(group, {})[member] = {least: int(text)} if int(text) > 1 else {}

@@ -211,6 +211,8 @@ def _reduction(node: Node) -> Value:
     if not axes and node.get("noop_with_empty_axes"):
         x, axes, keep = node.let(f"torch.unsqueeze({x}, 0)"), [0], False
     listed = axes or list(range(x.rank)) or [0]
+    if node.op in ("ReduceMax", "ReduceMin") and x.rank:
+        node.require(all(x.shape[axis] for axis in listed), "over an empty axis")
     if node.op == "ReduceProd":
         for axis in sorted((axis % max(x.rank, 1) for axis in listed), reverse=True):
             x = node.let(f"torch.prod({x}, {axis}, {keep})")

@@ -18,7 +18,7 @@ from torch._inductor import compile_fx, graph, pattern_matcher, scheduler
 from torch._inductor.fx_passes import freezing_patterns, group_batch_fusion, joint_graph, post_grad, pre_grad
 
 # In running order. A stage that is off takes with it the passes that depend on it, and eager mode runs what is left.
-PRE_GRAD = """sink_cat_after_pointwise normalization batch_linear cat_linear batch_layernorm batch_tanh batch_sigmoid
+PRE_GRAD = """sink_cat_after_pointwise normalization batch_linear batch_layernorm batch_tanh batch_sigmoid
     batch_clamp remove_split_with_size_one merge_getitem_cat merge_splits mutate_cat_node merge_split_squeeze
     simplify_split_cat split_cat_to_slices replace_einsum_to_pointwise efficient_conv_bn_eval"""
 JOINT = """decompositions remove_noop_ops constant_fold_uniform_value pointless_view pointless_view_pair

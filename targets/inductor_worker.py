@@ -40,6 +40,7 @@ def tensors(module: Module, values: Any) -> list[Tensor]:
 class Inductor(Worker):
     seconds = 300.0  # The first job also precompiles a header.
     forks = True
+    pass_sources = ("torch._inductor.fx_passes",)
 
     def __init__(self, compiler: Compiler) -> None:
         self.compiler = compiler

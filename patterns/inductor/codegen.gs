@@ -1,4 +1,4 @@
-# Loops for the scheduler to fuse and the C++ back end to vectorise, around the operators with the most index arithmetic.
+# Loops for the scheduler to fuse and the C++ back end to vectorise, around operators with much index arithmetic.
 
 pattern padded_rows <int axis = 0, string mode = "constant"> (T[M, N] x, const int64[4] pads = [0, P, 0, Q]) => (y)
   triggers inductor.codegen

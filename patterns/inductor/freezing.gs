@@ -162,7 +162,8 @@ pattern conv_add_in_place (T[N, C, H, W] x, const T[F, C, P, Q] w, const T[F] bi
   y = Relu(s)
 }
 
-pattern int8_weights (float[M, K] x, const int8[N, K] w in [-8, 8], const bfloat16[N] scale in [0.1, 1]) => (float[M, N] y)
+pattern int8_weights (float[M, K] x, const int8[N, K] w in [-8, 8], const bfloat16[N] scale in [0.1, 1])
+    => (float[M, N] y)
   triggers inductor.woq_int8
   when M > 1 && K > 1 && N > 1
 {

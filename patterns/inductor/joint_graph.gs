@@ -1,4 +1,4 @@
-# Patterns of joint_graph.py and fuse_attention.py, which see the graph just after its decomposition into ATen operators.
+# Patterns of joint_graph.py and fuse_attention.py, which see the graph once it is decomposed into ATen operators.
 
 pattern whole_slice <int axis = 0> (T[S...] x, const int64[1] start = 0, const int64[1] end = [S[axis]],
                                     const int64[1] axes = [axis]) => (T[S...] y)
@@ -108,7 +108,8 @@ pattern shifted_by_maximum (T[S..., N] x, const T scale in [2, 3]) => (T[S..., N
   y = Sub(s, top)
 }
 
-pattern attention_divided (T[B, H, L, D] q, T[B, H, M, D] k, T[B, H, M, D] v, const T root in [1.5, 4]) => (T[B, H, L, D] y)
+pattern attention_divided (T[B, H, L, D] q, T[B, H, M, D] k, T[B, H, M, D] v, const T root in [1.5, 4])
+    => (T[B, H, L, D] y)
   triggers inductor.fuse_attention
   when T == float && L > 1 && M > 1 && D > 1 && H > 1
   when single_use(weights)

@@ -28,7 +28,8 @@ pattern add_matmul (T[M, K] a, T[K, N] b, T[M, N] c) => (T[M, N] y)
   y = Add(c, p)
 }
 
-pattern cumsum_of_constant (float[M, N] x, const int64[2] extent = [M, N], const int64 axis in [-2, 1]) => (float[M, N] y)
+pattern cumsum_of_constant (float[M, N] x, const int64[2] extent = [M, N], const int64 axis in [-2, 1])
+    => (float[M, N] y)
   triggers inductor.pointless_cumsum
 {
   steps = ConstantOfShape <value = float[1] {0.5}> (extent)

@@ -109,7 +109,8 @@ pattern split_cat_slices (T[S..., A + B + C] x, const int64[3] sizes = [A, B, C]
   y = Concat <axis = -1> (other, a, b)
 }
 
-pattern split_then_cat <int axis = 0, int cut = 1> (T[S...] x, const int64[2] sizes = [cut, S[axis] - cut]) => (T[S...] y)
+pattern split_then_cat <int axis = 0, int cut = 1> (T[S...] x, const int64[2] sizes = [cut, S[axis] - cut])
+    => (T[S...] y)
   triggers inductor.splitwithsizes_cat
   require -rank(x) <= axis && axis < rank(x)
   when 0 < cut && cut < S[axis]
@@ -120,7 +121,8 @@ pattern split_then_cat <int axis = 0, int cut = 1> (T[S...] x, const int64[2] si
   y = Neg(whole)
 }
 
-pattern cat_then_split <int axis = 0> (T[S...] x, T[S...] other, const int64[2] sizes = [S[axis], S[axis]]) => (T[S...] y)
+pattern cat_then_split <int axis = 0> (T[S...] x, T[S...] other, const int64[2] sizes = [S[axis], S[axis]])
+    => (T[S...] y)
   triggers inductor.cat_splitwithsizes
   require -rank(x) <= axis && axis < rank(x)
   when single_use(both)

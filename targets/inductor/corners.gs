@@ -32,8 +32,8 @@ corner AveragePool <ints dilations?, ints kernel_shape> (T[N, C, D...] x) => (y)
     else "PyTorch's average over three axes needs a window within the input, and has no 16-bit kernel"
 
 corner Resize <string mode = "nearest", string coordinate_transformation_mode = "half_pixel",
-               string nearest_mode = "round_prefer_floor", string keep_aspect_ratio_policy = "stretch", int antialias = 0,
-               ints axes?> (x, roi?, scales?, sizes?) => (y)
+               string nearest_mode = "round_prefer_floor", string keep_aspect_ratio_policy = "stretch",
+               int antialias = 0, ints axes?> (x, roi?, scales?, sizes?) => (y)
   let origin = coordinate_transformation_mode
   let repeats = all([m % n == 0 for n, m in zip(shape(x), shape(y))])
   require opset >= 11 && !given(axes) && antialias == 0 && keep_aspect_ratio_policy == "stretch"
@@ -41,7 +41,7 @@ corner Resize <string mode = "nearest", string coordinate_transformation_mode = 
     else "PyTorch stretches the spatial axes to whole sizes"
   require mode == "linear" && origin in ["half_pixel", "align_corners"]
       || mode == "nearest" && origin == "asymmetric" && nearest_mode == "floor"
-      || mode == "nearest" && origin == "half_pixel" && nearest_mode in ["round_prefer_floor", "round_prefer_ceil"] && repeats
+      || mode == "nearest" && origin == "half_pixel" && repeats && !(nearest_mode in ["floor", "ceil"])
     else "PyTorch has no such mode"
 
 # Normalisation
@@ -80,7 +80,8 @@ corner Dropout (x, ratio?, training?) => (y)
   require !given(training) || known(training) && values(training) == [0] else "only inference is translated"
 
 corner QuantizeLinear, DequantizeLinear <int block_size = 0, int output_dtype = 0> (x) => (y)
-  require block_size == 0 && (op == "QuantizeLinear" || output_dtype == 0) else "blocks and conversions are not translated"
+  require block_size == 0 && (op == "QuantizeLinear" || output_dtype == 0)
+    else "blocks and conversions are not translated"
 
 corner MatMulInteger (a, b, a_zero?, b_zero?) => (y)
   require shape_if_given(a_zero, []) && shape_if_given(b_zero, []) else "only scalar zero points are translated"

@@ -4,21 +4,21 @@ def torch_floats = [float, double, float16, bfloat16]
 def torch_numbers = torch_floats + [int8, int16, int32, int64, uint8]
 def torch_dtypes = torch_numbers + [bool]
 
-kernel Acos, Acosh, Asin, Asinh, Atan, Atanh, Ceil, Celu, Cos, Cosh, Dropout, Elu, Erf, Exp, Floor, Gelu, HardSigmoid,
-       HardSwish, LeakyRelu, Log, LogSoftmax, Mean, Mish, Reciprocal, Round, Selu, Sigmoid, Sin, Sinh, Softmax, Softplus,
-       Softsign, Sqrt, Tan, Tanh, ThresholdedRelu, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMean, Gemm, Conv,
-       ConvTranspose, MaxPool, GlobalAveragePool, GlobalMaxPool, Resize, BatchNormalization, InstanceNormalization,
-       GroupNormalization, LayerNormalization, RMSNormalization, AveragePool, IsInf, IsNaN (T) => (Y)
+kernel Acos, Acosh, Asin, Asinh, Atan, Atanh, AveragePool, BatchNormalization, Ceil, Celu, Conv, ConvTranspose, Cos,
+       Cosh, Dropout, Elu, Erf, Exp, Floor, Gelu, Gemm, GlobalAveragePool, GlobalMaxPool, GroupNormalization,
+       HardSigmoid, HardSwish, InstanceNormalization, IsInf, IsNaN, LayerNormalization, LeakyRelu, Log, LogSoftmax,
+       MaxPool, Mean, Mish, RMSNormalization, Reciprocal, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMean, Resize,
+       Round, Selu, Sigmoid, Sin, Sinh, Softmax, Softplus, Softsign, Sqrt, Tan, Tanh, ThresholdedRelu (T) => (Y)
   require T in torch_floats
 
 kernel Abs, Add, ArgMax, ArgMin, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor, Clip, CumSum, Div, Einsum, Greater,
-       GreaterOrEqual, Less, LessOrEqual, MatMul, Max, Min, Mod, Mul, Neg, PRelu, Range, ReduceL1, ReduceProd, ReduceSum,
-       ReduceSumSquare, Relu, Sign, Sub, Sum (T) => (Y)
+       GreaterOrEqual, Less, LessOrEqual, MatMul, Max, Min, Mod, Mul, Neg, PRelu, Range, ReduceL1, ReduceProd,
+       ReduceSum, ReduceSumSquare, Relu, Sign, Sub, Sum (T) => (Y)
   require T in torch_numbers
 
-kernel And, Concat, DepthToSpace, Equal, Expand, Flatten, Gather, GatherElements, Identity, Not, Or, Pad, ReduceMax,
-       ReduceMin, Reshape, ScatterElements, Shape, Size, Slice, SpaceToDepth, Split, Squeeze, Tile, Transpose, Trilu,
-       Unsqueeze, Xor, Cast, CastLike, ConstantOfShape, Where (T) => (Y)
+kernel And, Cast, CastLike, Concat, ConstantOfShape, DepthToSpace, Equal, Expand, Flatten, Gather, GatherElements,
+       Identity, Not, Or, Pad, ReduceMax, ReduceMin, Reshape, ScatterElements, Shape, Size, Slice, SpaceToDepth, Split,
+       Squeeze, Tile, Transpose, Trilu, Unsqueeze, Where, Xor (T) => (Y)
   require T in torch_dtypes && Y in torch_dtypes
 
 kernel Constant () => (Y)

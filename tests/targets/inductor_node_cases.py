@@ -1,0 +1,42 @@
+"""Runs ONNX's node tests through the translation to PyTorch, and prints what became of each as JSON."""
+
+import json
+import warnings
+from pathlib import Path
+
+import inductor_layers  # noqa: F401 (it adds translators)
+import onnx
+import torch
+from graftsmith_worker import Unsupported
+from inductor_operators import TRANSLATORS
+from inductor_source import from_proto, from_torch, to_torch, translate
+
+
+def stored(folder, kind):
+    files = sorted(folder.glob(f"test_data_set_0/{kind}_*.pb"), key=lambda file: int(file.stem.split("_")[1]))
+    return [from_proto(onnx.load_tensor(file)) for file in files]
+
+
+def outcome(folder):
+    model = onnx.load(folder / "model.onnx")
+    if not all(value.type.HasField("tensor_type") for value in [*model.graph.input, *model.graph.output]):
+        return "unsupported"
+    try:
+        inputs = [from_torch(v.name, t) for v, t in zip(model.graph.input, stored(folder, "input"), strict=True)]
+        module = translate(model.SerializeToString(), inputs, TRANSLATORS)
+        # The source that is compiled must give what its lines gave one by one.
+        again = module.instantiate()(*map(to_torch, inputs))
+        torch.testing.assert_close(again, list(module.outputs.values()), rtol=0, atol=0, equal_nan=True)
+        for actual, expected in zip(again, stored(folder, "output"), strict=True):
+            rounding = max(1e-3, 4 * torch.finfo(expected.dtype).eps) if expected.is_floating_point() else 0
+            torch.testing.assert_close(actual, expected, rtol=rounding, atol=rounding / 10, equal_nan=True)
+    except Unsupported:
+        return "unsupported"
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+    return "agrees"
+
+
+warnings.simplefilter("ignore")
+cases = sorted((Path(onnx.__file__).parent / "backend/test/data/node").iterdir())
+print(json.dumps({"operators": sorted(TRANSLATORS), "cases": {folder.name: outcome(folder) for folder in cases}}))
