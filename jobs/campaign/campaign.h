@@ -2,6 +2,7 @@
 // (docs/campaigns.md). What is stored depends on the settings and the tests' indices alone.
 #pragma once
 
+#include "jobs/campaign/boundaries.h"
 #include "jobs/campaign/store.h"
 #include "runner/triage.h"
 #include "search/search.h"
@@ -18,6 +19,7 @@ typedef struct gs_progress {
 
 typedef struct gs_campaign {
   const gs_generator *generator;
+  const gs_boundaries *boundaries; // in place of the generator, with --operator
   const gs_generator_options *generator_options;
   const gs_target *target;
   const gs_worker_options *worker;

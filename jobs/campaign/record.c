@@ -8,6 +8,7 @@
 #include "frontend/frontend.h"
 #include "ir/file.h"
 #include "ir/json.h"
+#include "jobs/campaign/observe.h"
 #include "runner/cause.h"
 
 static void mark(gs_test_record *record, const char *kind, const char *name) {
@@ -53,7 +54,7 @@ static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_
   if ((trial->plain.status == GS_RAN ? trial->optimised.status : trial->plain.status) == GS_UNSUPPORTED)
     return GS_RESULT_UNSUPPORTED;
   if (trial->result == GS_OK)
-    return gs_result_name(GS_OK);
+    return gs_verdict_name_of(trial);
   if (trial->result == GS_INVALID) {
     record->finding = (gs_finding){.test = *test, .trial = *trial};
     record->category = GS_TALLY_INVALID;
@@ -116,8 +117,11 @@ gs_test_record *gs_record_request(const gs_arena *parent, gs_lane *lane, uint64_
   gs_test test = {0};
   // A test that cannot be made is only counted, unless the user is debugging the generator.
   gs_diags *diags = lane->campaign->generator_options->debug_folder ? &record->diags : NULL;
-  if (gs_generate(record->evidence, lane->campaign->generator, lane->solver, index, request, &test, diags)) {
-    gs_trial trial = gs_try(record->evidence, &lane->bench, &test);
+  const gs_boundaries *boundaries = lane->campaign->boundaries;
+  if (boundaries
+          ? gs_boundary_test(record->evidence, boundaries, index, &test)
+          : gs_generate(record->evidence, lane->campaign->generator, lane->solver, index, request, &test, diags)) {
+    gs_trial trial = gs_try_observed(record, &lane->bench, &test);
     mark_test(record, &test);
     mark_passes(record, &trial.optimised.passes);
     mark(record, GS_TALLY_RESULT, triage(record, lane, &test, &trial));

@@ -5,7 +5,7 @@
 #include "frontend/frontend.h"
 #include "ir/file.h"
 #include "ir/version.h"
-#include "jobs/campaign/campaign.h"
+#include "jobs/campaign/observe.h"
 
 static const char *fingerprint(gs_arena *arena, size_t count, uint64_t hash) {
   return gs_format(arena, "%zu with hash %016" PRIx64, count, hash);
@@ -92,8 +92,9 @@ bool gs_campaign_settings(gs_arena *arena, const gs_campaign *campaign, gs_setti
       {"patterns", patterns_fingerprint(arena, &options->patterns)},
       {"corpus", corpus_fingerprint(arena, &options->corpus)},
       {"rules", rules},
+      {"operators", gs_boundary_operators(campaign->boundaries)},
   };
   for (size_t i = 0; i < GS_COUNT(list); i++)
     GS_PUSH(arena, settings, list[i]);
-  return rules && cost_model;
+  return rules && cost_model && gs_add_tool_settings(arena, campaign->worker, settings, diags);
 }
