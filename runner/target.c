@@ -48,7 +48,8 @@ static const json_t *description_of(gs_arena *scratch, const gs_worker_options *
   const json_t *cached = file ? gs_json_keep(scratch, json_loadb(file->text, file->size, 0, NULL)) : NULL;
   if (cached && gs_same(gs_member_string(scratch, cached, "stamp"), stamp(scratch, location, cached)))
     return cached;
-  gs_worker *worker = gs_worker_start(scratch, options, diags);
+  const gs_worker_options plain = gs_options_for_describing(scratch, options);
+  gs_worker *worker = gs_worker_start(scratch, &plain, diags);
   gs_message request = gs_request_new(scratch, "describe"), reply;
   if (!worker || !gs_worker_ask(scratch, worker, &request, &reply, diags))
     return NULL;
