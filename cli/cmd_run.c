@@ -8,6 +8,7 @@
 #include "cli/campaign_report.h"
 #include "cli/search_flags.h"
 #include "cli/setup.h"
+#include "cli/tools.h"
 #include "jobs/campaign/campaign.h"
 #include "jobs/campaign/replay.h"
 #include "jobs/cluster/cluster.h"
@@ -27,7 +28,7 @@ typedef struct run_flags {
   const char *folder, *profile;
   uint64_t tests;
   double seconds;
-  gs_strings disabled, replay_first;
+  gs_strings disabled, replay_first, operators;
   gs_cluster cluster;
   const char *cluster_task;
 } run_flags;
@@ -103,12 +104,16 @@ static bool parse(cli *cli, run_flags *flags) {
        "precommit (45m), nightly (12h) or release (7d); replays DIR's findings first"},
       {"--replay-first", CLI_TEXTS, &flags->replay_first, "DIR", "first replay another campaign's findings"},
       {"--disable", CLI_TEXTS, &flags->disabled, "PASS", "keep a pass switched off; may be repeated"},
+      {"--operator", CLI_TEXTS, &flags->operators, "NAME", "test it alone, at the edges of its rule; may be repeated"},
+      {"--coverage", CLI_FLAG, &flags->generator.worker.coverage.on, NULL, "measure the branches that tests take"},
       {"--scheduler", CLI_TEXT, &flags->cluster.scheduler, "ADDRESS", "run the tests on this Dask cluster"},
       {"--dask-python", CLI_TEXT, &flags->cluster.python, "PATH", "the interpreter that has the cluster's Dask"},
       {"--cluster-task", CLI_TEXT, &flags->cluster_task, "DIR", "what --scheduler starts on the cluster"});
   cli_search_options(cli, &options, &flags->search);
   cli_report_options(cli, &options, &flags->report);
   cli_generator_options(cli, &options, NEAR_MISS_SHARE, &flags->generator);
+  cli_sanitizer_options(cli, &options, &flags->generator.worker);
+  cli_coverage_options(cli, &options, &flags->generator.worker);
   if (!cli_parse(cli, &options, 0, 0, NULL))
     return false;
   if (!flags->folder)
@@ -130,7 +135,7 @@ static bool check_disabled(cli *cli, const gs_target *target, const gs_strings *
   return true;
 }
 
-static bool prepare(cli *cli, const run_flags *flags, gs_campaign *campaign) {
+static bool prepare(cli *cli, run_flags *flags, gs_campaign *campaign) {
   gs_generator_options *options = GS_NEW(cli->arena, gs_generator_options);
   *campaign = (gs_campaign){
       .generator_options = options,
@@ -143,12 +148,18 @@ static bool prepare(cli *cli, const run_flags *flags, gs_campaign *campaign) {
       .seconds = flags->seconds,
       .threads = flags->generator.threads,
   };
-  if (!cli_load_generator_options(cli, &flags->generator, flags->folder, &campaign->target, options) ||
-      !check_disabled(cli, campaign->target, &flags->disabled))
+  if (!cli_settle_tools(cli, &flags->generator.worker) ||
+      !cli_load_generator_options(cli, &flags->generator, flags->folder, &campaign->target, options) ||
+      !check_disabled(cli, campaign->target, &flags->disabled) || !cli_warn_if_unchecked(cli, campaign->worker))
     return false;
-  campaign->generator = gs_generator_new(cli->arena, options, &cli->diags);
+  if (flags->operators.count) {
+    options->patterns.count = options->corpus.count = 0;
+    campaign->boundaries = gs_boundaries_new(cli->arena, options, &flags->operators, &cli->diags);
+  } else {
+    campaign->generator = gs_generator_new(cli->arena, options, &cli->diags);
+  }
   bool on_cluster = flags->cluster.scheduler || flags->cluster_task;
-  return campaign->generator && cli_apply_search(cli, &flags->search, on_cluster, campaign);
+  return (campaign->generator || campaign->boundaries) && cli_apply_search(cli, &flags->search, on_cluster, campaign);
 }
 
 // The run
@@ -215,6 +226,10 @@ static int exit_status(cli *cli, const run_flags *flags, const gs_summary *summa
   GS_EACH (replay, *replays)
     if (gs_still_fails(replay) && !gs_is_known(summary, &replay->finding))
       return CLI_FAILED;
+  if (summary->unchecked.count) {
+    gs_warning(&cli->diags, GS_NOWHERE, "the sanitizer did not check every test: %s", summary->unchecked.items[0].name);
+    return CLI_UNDECIDED;
+  }
   if (summary->valid || !flags->tests)
     return CLI_OK;
   gs_warning(&cli->diags, GS_NOWHERE, "the compiler ran none of the tests, so nothing was checked");

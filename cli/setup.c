@@ -52,14 +52,16 @@ bool cli_load_verifier(cli *cli, const cli_proof_flags *flags, const gs_unit *be
 
 void cli_worker_options(cli *cli, cli_options *options, const char *target, gs_worker_options *flags) {
   *flags = (gs_worker_options){.target = target};
-  CLI_OPTIONS(cli, options,
-              {"--target", CLI_TEXT, &flags->target, "T",
-               gs_format(cli->arena, "a compiler's name, or a worker script%s%s%s", target ? " (default " : "",
-                         target ? target : "", target ? ")" : "")},
-              {"--python", CLI_TEXT, &flags->python, "PATH", "the interpreter that has the compiler"},
-              {"--memory", CLI_SIZE, &flags->memory, "SIZE", "the most memory that the compiler may take, such as 8G"},
-              {"--gpus", CLI_COUNT, &flags->gpus, "N", "compile for CUDA, and spread the workers over N devices"},
-              {"--test-timeout", CLI_DURATION, &flags->seconds, "TIME", "how long one compilation and run may take"});
+  CLI_OPTIONS(
+      cli, options,
+      {"--target", CLI_TEXT, &flags->target, "T",
+       gs_format(cli->arena, "a compiler's name, or a worker script%s%s%s", target ? " (default " : "",
+                 target ? target : "", target ? ")" : "")},
+      {"--python", CLI_TEXT, &flags->python, "PATH", "the interpreter that has the compiler"},
+      {"--custom-ops", CLI_TEXTS, &flags->custom_ops, "LIB", "a library of your own operators; may be repeated"},
+      {"--memory", CLI_SIZE, &flags->memory, "SIZE", "the most memory that the compiler may take, such as 8G"},
+      {"--gpus", CLI_COUNT, &flags->gpus, "N", "compile for CUDA, and spread the workers over N devices"},
+      {"--test-timeout", CLI_DURATION, &flags->seconds, "TIME", "how long one compilation and run may take"});
 }
 
 void cli_generator_options(cli *cli, cli_options *options, double near_misses, cli_generator_flags *flags) {

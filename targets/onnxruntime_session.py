@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from graftsmith_worker import DEVICE, NUMPY_DTYPES
+from graftsmith_worker import CUSTOM_OPS, DEVICE, NUMPY_DTYPES, SANITIZER
 from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
 # By their number in TensorProto.
@@ -30,6 +30,10 @@ def open_session(
     options = SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = INFO if log else FATAL
+    for library in CUSTOM_OPS:
+        options.register_custom_ops_library(library)
+    if SANITIZER:  # Each tensor then has a block of its own, whose ends the tool knows.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = options.enable_mem_reuse = False
     if save_to:
         options.optimized_model_filepath = save_to
     if not optimise:

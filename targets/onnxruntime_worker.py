@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from graftsmith_worker import (
+    CUSTOM_OPS,
     DEVICE,
     NUMPY_DTYPES,
     Description,
@@ -97,6 +98,7 @@ def run(session: Any, job: Job) -> list[Tensor]:
 
 class OnnxRuntime(Worker):
     forks = DEVICE == "cpu"
+    loads_custom_ops = True
 
     def describe(self) -> Description:
         opset, ir_version = kernels.newest_versions()
@@ -133,4 +135,6 @@ class OnnxRuntime(Worker):
 
 if __name__ == "__main__":
     ort.disable_telemetry_events()
+    for library in CUSTOM_OPS:
+        ctypes.CDLL(library)  # Else it would be unloaded with each session.
     serve(OnnxRuntime())
