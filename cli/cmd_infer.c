@@ -1,42 +1,9 @@
 // graftsmith infer: the dtype and shape of every tensor of a model, and what it requires of its inputs.
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "cli/inference.h"
 #include "cli/setup.h"
+#include "cli/sizes.h"
 #include "frontend/frontend.h"
 #include "ir/json.h"
-
-// A dimension's name may hold `=`, so the number is what follows the last one.
-static bool read_size(cli *cli, const char *text, gs_size *size) {
-  const char *equals = strrchr(text, '=');
-  char *end = NULL;
-  errno = 0;
-  if (equals && equals != text && equals[1] >= '0' && equals[1] <= '9')
-    *size = (gs_size){gs_strndup(cli->arena, text, (size_t)(equals - text)), strtoll(equals + 1, &end, 10)};
-  if (!end || *end || errno || size->value > GS_MAX_DIM)
-    return !cli_usage_error(cli, "--dim needs NAME=SIZE, with a size from 0 to %lld, not '%s'", (long long)GS_MAX_DIM,
-                            text);
-  return true;
-}
-
-static bool read_sizes(cli *cli, const gs_strings *texts, const gs_model *model, gs_sizes *sizes) {
-  gs_strings names = texts->count ? gs_input_symbols(cli->arena, model) : (gs_strings){0};
-  GS_EACH (text, *texts) {
-    gs_size size = {0};
-    if (!read_size(cli, *text, &size))
-      return false;
-    if (!gs_contains(&names, size.name))
-      return !cli_usage_error(cli, "no input has a dimension '%s'; the symbolic ones are: %s", size.name,
-                              names.count ? gs_join(cli->arena, &names, ", ") : "none");
-    GS_EACH (earlier, *sizes)
-      if (gs_same(earlier->name, size.name) && earlier->value != size.value)
-        return !cli_usage_error(cli, "--dim gives '%s' two sizes", size.name);
-    GS_PUSH(cli->arena, sizes, size);
-  }
-  return true;
-}
 
 static void print_values(cli *cli, const char *heading, const gs_values *values) {
   cli_print_line(cli, "%s", heading);
@@ -75,7 +42,7 @@ static int run(cli *cli) {
   gs_model *model = gs_load_model(cli->arena, words.items[0], &cli->diags);
   gs_sizes pinned = {0};
   gs_verifier verifier;
-  if (!model || !read_sizes(cli, &dims, model, &pinned) || !cli_load_verifier(cli, &flags, NULL, &verifier))
+  if (!model || !cli_read_sizes(cli, &dims, model, &pinned) || !cli_load_verifier(cli, &flags, NULL, &verifier))
     return CLI_BAD_INPUT;
   gs_inference inference = gs_infer(cli->arena, &verifier, model, &pinned, &cli->diags);
   print_inference(cli, &inference);

@@ -21,6 +21,7 @@ with needs("apache-tvm onnx"):
     import tvm_runtime as runtime
     from tvm import relax, tirx
     from tvm_ops import DTYPES
+    from tvm_schedule import ScheduleTuning
 
 EXCUSES = [
     Excuse("ToMixedPrecision computes in float16", [], disabled=["ToMixedPrecision"], setting="ToMixedPrecision"),
@@ -122,6 +123,10 @@ class Tvm(Worker):
         return repro.script(load(job), job.feeds(), passes.chosen(job.config, job.disabled), tolerances)
 
 
+class TunableTvm(ScheduleTuning, Tvm):
+    pass
+
+
 if __name__ == "__main__":
     signal.signal(signal.SIGSEGV, signal.SIG_DFL)
-    serve(Tvm())
+    serve(TunableTvm())
