@@ -197,7 +197,7 @@ static int train(cli *cli, const flags *given, const setting *ready) {
   return done.incorrect ? CLI_FAILED : CLI_OK;
 }
 
-static bool prepare(cli *cli, const flags *given, setting *ready) {
+static bool prepare(cli *cli, flags *given, setting *ready) {
   ready->hardware = gs_host_hardware();
   GS_EACH (entry, given->hardware)
     if (!gs_set_hardware(cli->arena, &ready->hardware, *entry, &cli->diags))
