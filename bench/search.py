@@ -1,8 +1,9 @@
 """Compares the searches of `graftsmith run` at equal CPU time, that of its workers and their children included.
 
-    bench/search.py --target onnxruntime --seconds 40 random rl
-    bench/search.py --target inductor --seconds 60 --train 120 random rl rl+model
+    bench/search.py random:60 rl:60 greedy:15 beam:15 mcts:15 genetic:15
+    bench/search.py --target inductor --train 120 random:60 rl+model:60
 
+Each search is followed by the CPU-seconds of each of its runs. There is a table for each of those times.
 `+model` gives a search the cost model of one unguided campaign of `--train` CPU-seconds, which has a seed of its own.
 Each run has one thread. Runs take turns, so that a busy machine slows all searches alike.
 """
@@ -32,11 +33,7 @@ TRAINING_SEED = 1_000_000
 class Run:
     search: str
     seed: int
-    tests: int
-    passes: int
-    pairs: int
-    paths: int
-    findings: int
+    counts: dict[float, dict[str, int]]  # after each of the budgets, as far as it ran
     pairs_by_time: list[tuple[float, int]]  # CPU-seconds, and the count by then
 
     def seconds_to_reach(self, pairs: int) -> float:
@@ -62,26 +59,36 @@ def count_pairs(folder: Path) -> int:
     return 0
 
 
-def campaign(command: Sequence[str], folder: Path, name: str, seed: int, budget: float) -> Run:
-    """Runs until the budget is spent, and then interrupts. Only tests that were stored by then count."""
+def read_counts(graftsmith: str, folder: Path) -> dict[str, int]:
+    report = json.loads(subprocess.check_output([graftsmith, "report", "--json", folder]))
+    return {
+        "tests": report["tests"],
+        "passes": len(report["passes"]),
+        "pass pairs": report["pass_pairs"],
+        "pass paths": report["pass_paths"],
+        "findings": len(report["findings"]),
+    }
+
+
+def campaign(command: Sequence[str], folder: Path, name: str, seed: int, budgets: Sequence[float]) -> Run:
+    """Runs until the last budget is spent. Only the tests that are stored when a budget ends count for it."""
     words = [*command, "-o", str(folder), "--seed", str(seed), "--search", name.removesuffix("+model")]
-    curve = []
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
-        with subprocess.Popen(words, stdout=output, stderr=messages) as process:
+    run = Run(name, seed, {}, [])
+    with tempfile.TemporaryFile("w+") as messages:
+        with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=messages) as process:
             try:
-                while process.poll() is None and (spent := cpu_seconds(process.pid)) < budget:
-                    curve.append((spent, count_pairs(folder)))
-                    time.sleep(POLL_SECONDS)
+                for budget in budgets:
+                    while process.poll() is None and (spent := cpu_seconds(process.pid)) < budget:
+                        run.pairs_by_time.append((spent, count_pairs(folder)))
+                        time.sleep(POLL_SECONDS)
+                    if process.returncode is None:
+                        run.counts[budget] = read_counts(command[0], folder)
             finally:
                 process.send_signal(signal.SIGINT)
-        output.seek(0)
         messages.seek(0)
         if process.returncode != 128 + signal.SIGINT:
             sys.exit(f"{name}, seed {seed}: exit status {process.returncode}\n{messages.read()}")
-        report = json.load(output)
-    curve.append((budget, report["pass_pairs"]))
-    counts = len(report["passes"]), report["pass_pairs"], report["pass_paths"], len(report["findings"])
-    return Run(name, seed, report["tests"], *counts, curve)
+    return run
 
 
 def spread(values: Sequence[float], digits: int = 0) -> str:
@@ -93,28 +100,34 @@ def spread(values: Sequence[float], digits: int = 0) -> str:
 
 def print_table(runs: list[Run], budget: float) -> None:
     """Medians, with the least and the most. Random's pairs are those of the run with the same seed."""
-    baseline = {run.seed: run for run in runs if run.search == "random"}
-    print("| search | tests | passes | pass pairs | pass paths | findings | share of the time to random's pairs |")
-    print("|---|---|---|---|---|---|---|")
+    runs = [run for run in runs if budget in run.counts]
+    baseline = {run.seed: run.counts[budget] for run in runs if run.search == "random"}
+    fields = list(runs[0].counts[budget])
+    print(f"\n| {budget:g} CPU-seconds | {' | '.join(fields)} | share of the time to random's pairs |")
+    print("|---" * (len(fields) + 2) + "|")
     for name in dict.fromkeys(run.search for run in runs):
-        own = [run for run in runs if run.search == name]
+        own, compared = [run for run in runs if run.search == name], baseline and name != "random"
         cells = []
-        for field in ("tests", "passes", "pairs", "paths", "findings"):
-            values = [getattr(run, field) for run in own]
-            base = statistics.median([getattr(run, field) for run in baseline.values()] or [0])
-            change = f", {statistics.median(values) / base - 1:+.0%}" if base and name != "random" else ""
-            cells.append(spread(values) + change)
-        shares = [run.seconds_to_reach(baseline[run.seed].pairs) / budget for run in own if run.seed in baseline]
-        print(f"| {name} | {' | '.join(cells)} | {spread(shares, 2) if shares and name != 'random' else ''} |")
+        for field in fields:
+            values = [run.counts[budget][field] for run in own]
+            base = statistics.median(counts[field] for counts in baseline.values()) if compared else 0
+            cells.append(spread(values) + (f", {statistics.median(values) / base - 1:+.0%}" if base else ""))
+        times = [run.seconds_to_reach(baseline[run.seed]["pass pairs"]) for run in own if compared]
+        shares = [seconds / budget if seconds <= budget else math.inf for seconds in times]
+        print(f"| {name} | {' | '.join(cells)} | {spread(shares, 2) if shares else ''} |")
+
+
+def search_and_seconds(word: str) -> tuple[str, float]:
+    name, _, seconds = word.partition(":")
+    return name, float(seconds)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("searches", nargs="*", default=["random", "greedy", "beam", "mcts", "genetic", "rl"])
+    parser.add_argument("searches", nargs="+", type=search_and_seconds, metavar="SEARCH:SECONDS")
     parser.add_argument("--graftsmith", default=str(ROOT / "build/graftsmith"))
     parser.add_argument("--target", default="onnxruntime")
     parser.add_argument("--python", help="the interpreter that has the compiler")
-    parser.add_argument("--seconds", type=float, default=40, help="of CPU, for each run")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
     parser.add_argument("--train", type=float, default=120, help="CPU-seconds for the cost model's campaign")
     parser.add_argument("--cost-model", help="use this model instead of training one")
@@ -122,22 +135,25 @@ def main() -> None:
     options = parser.parse_args()
     command = [options.graftsmith, "run", "--json", "--threads", "1", "--target", options.target]
     command += ["--python", options.python] if options.python else []
+    searches = dict(options.searches)
+    budgets = sorted(set(searches.values()))
     runs = []
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.keep or Path(temporary) / "runs").resolve()
         folder.mkdir(parents=True)
         model = options.cost_model or str(folder / "cost-model.json")
-        if not options.cost_model and any(name.endswith("+model") for name in options.searches):
-            campaign(
-                [*command, "--save-cost-model", model], folder / "training", "random", TRAINING_SEED, options.train
-            )
+        if not options.cost_model and any(name.endswith("+model") for name in searches):
+            training = [*command, "--save-cost-model", model]
+            campaign(training, folder / "training", "random", TRAINING_SEED, [options.train])
         for seed in options.seeds:
-            for name in options.searches:
+            for name, seconds in searches.items():
                 given = ["--cost-model", model] if name.endswith("+model") else []
-                runs.append(campaign([*command, *given], folder / f"{name}-{seed}", name, seed, options.seconds))
+                own_budgets = [budget for budget in budgets if budget <= seconds]
+                runs.append(campaign([*command, *given], folder / f"{name}-{seed}", name, seed, own_budgets))
                 with (folder / "runs.jsonl").open("a") as log:
                     print(json.dumps(asdict(runs[-1])), file=log)
-    print_table(runs, options.seconds)
+    for budget in budgets:
+        print_table(runs, budget)
 
 
 if __name__ == "__main__":
