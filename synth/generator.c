@@ -226,6 +226,15 @@ static const gs_home *wished_home(struct job *job, const gs_pattern *pattern, gs
   return otherwise;
 }
 
+// Otherwise only the dtypes and shapes of the corpus would ever be tested.
+static bool keeps_own_lead(struct job *job, gs_fit *fit) {
+  bool own_shape = gs_random_chance(job->shop.random, CHANCE_OF_OWN_SHAPE);
+  bool own_dtype = own_shape || gs_random_chance(job->shop.random, CHANCE_OF_OWN_DTYPE);
+  if (own_dtype)
+    gs_keep_lead(fit, own_shape);
+  return own_dtype;
+}
+
 static bool first_round(struct job *job, const gs_entry *entry, int round) {
   gs_random *random = job->shop.random;
   gs_opset_set opsets = job->near_miss && gs_random_chance(random, CHANCE_OF_ANY_OPSET)
@@ -238,11 +247,7 @@ static bool first_round(struct job *job, const gs_entry *entry, int round) {
   fit.rank = round < ROUNDS / 2 || job->near_miss ? anchor->rank : GS_ANY_RANK;
   if (!open_fit(job, &fit, round))
     return false;
-  // Otherwise only the dtypes and shapes of the corpus would ever be tested.
-  bool own_shape = round == 0 && gs_random_chance(random, CHANCE_OF_OWN_SHAPE);
-  bool own_dtype = own_shape || (round == 0 && gs_random_chance(random, CHANCE_OF_OWN_DTYPE));
-  if (own_dtype)
-    gs_keep_lead(&fit, own_shape);
+  bool own_dtype = round == 0 && keeps_own_lead(job, &fit);
   if (anchor->seed == job->request.seed && place_in_seed(job, &fit, anchor->seed, false))
     return true;
   const gs_seed *closest = NULL, *seed;
@@ -307,7 +312,11 @@ static bool further_wish(struct job *job, const gs_entry *entry, const gs_wish *
     job->enclosure = round < ROUNDS_FOR_A_WISH / 2 ? job->enclosure : GS_IN_GRAPH;
     job->near_miss &= round < ROUNDS_FOR_A_WISH - 1;
     gs_fit fit = {.pattern = entry->pattern, .opset = opset, .rank = draw_rank(job, entry->pattern)};
-    if (open_fit(job, &fit, round) && (place(job, &fit, false) || place(job, &fit, true)))
+    if (!open_fit(job, &fit, round))
+      continue;
+    if (round == 0)
+      keeps_own_lead(job, &fit);
+    if (place(job, &fit, false) || place(job, &fit, true))
       return true;
   }
   return false;

@@ -43,11 +43,14 @@ def test_threads_and_resumes_change_nothing(graftsmith, mock, tmp_path, search):
 
 
 def test_a_known_bucket_gets_less_effort(graftsmith, mock, guided, tmp_path):
-    unguided = graftsmith.json(*mock.run(tmp_path, "-n", 200, "--search", "random"), status=1)
-    report = graftsmith.json("report", guided)
-    assert (report["search"], unguided["search"]) == ("rl", "random")
+    unguided = graftsmith.json(*mock.run(tmp_path / "unguided", "-n", 200, "--search", "random"), status=1)
+    assert unguided["search"] == "random"
     assert unguided["patterns"]["softsign"] > 0.75 * unguided["patterns"]["negate"]
-    assert report["patterns"]["softsign"] < 0.6 * report["patterns"]["negate"]
+    early = graftsmith.json("report", guided)["patterns"]
+    report = graftsmith.json(*mock.run(shutil.copytree(guided, tmp_path / "guided"), "-n", 400), status=1)
+    later = {name: count - early[name] for name, count in report["patterns"].items()}
+    assert report["search"] == "rl"
+    assert 0 < later["softsign"] < 0.65 * later["negate"]
     assert [finding["count"] for finding in report["findings"]] == [report["results"]["error"]]
 
 

@@ -4,7 +4,7 @@
 #include "frontend/frontend.h"
 #include "synth/catalog.h"
 
-enum { TESTS = 20 };
+enum { TESTS = 60 };
 
 static const char SOURCE[] =
     "pattern absolute (float[S...] x) => (float[S...] y) { y = Abs(x) }\n"
@@ -40,9 +40,8 @@ static gs_test *grant(gs_arena *arena, gs_wish first, gs_wish second) {
   gs_test *tests = GS_ARRAY(arena, gs_test, TESTS);
   for (size_t i = 0; i < TESTS; i++) {
     assert_true(gs_generate(arena, generator, solver, i, &request, &tests[i], NULL));
-    assert_int_equal(tests[i].grafts.count, 2);
     assert_string_equal(tests[i].grafts.items[0].pattern, "leaky");
-    assert_string_equal(tests[i].grafts.items[1].pattern, "absolute");
+    assert_true(tests[i].grafts.count == 1 || gs_same(tests[i].grafts.items[1].pattern, "absolute"));
   }
   return tests;
 }
@@ -55,13 +54,13 @@ static const gs_node *node_of(const gs_test *test, const char *op) {
   return test->model->graph.nodes.items;
 }
 
-// Some grafts keep a type of their own, and so need adapters or another seed.
+// Some grafts keep a type of their own, and so go to the short seed, which has no room for a second.
 #define ASSERT_MOSTLY(tests, condition) \
   do { \
     size_t count = 0; \
     for (const gs_test *test = tests; test < tests + TESTS; test++) \
-      count += (condition); \
-    assert_in_range(count, TESTS * 2 / 3, TESTS); \
+      count += test->grafts.count == 2 && (condition); \
+    assert_in_range(count, TESTS / 2, TESTS); \
   } while (0)
 
 static void seed_near_miss_and_enclosure_are_as_wished(void **state) {

@@ -8,12 +8,13 @@ enum { FADE_EVERY = 20000 }; // tests, after which counts are halved
 static const int64_t GRAFT_COUNTS[] = {1, 2, 3, 4, 6, GS_MOST_INGREDIENTS};
 // Before its first test, a pass is credited with this share of a finding in this many tests.
 static const double HOPE = 0.3, HOPE_TESTS = 10;
-static const double EVEN_SHARE = 0.1; // of the effort, which all passes share alike
+static const double REPEATS_A_FINDING = 10; // with more, past findings promise less
+static const double EVEN_SHARE = 0.1;       // of the effort, which all passes share alike
 static const double UNREACHED_BONUS = 2, UNMET_BONUS = 1;
 static const double TRIES_TO_HALVE = 2, REPEATS_TO_HALVE = 0.5; // the prior of a pattern's kind of near miss
 
 typedef struct yield {
-  double tests, findings;
+  double tests, findings, repeats;
 } yield;
 
 typedef struct cell {
@@ -62,7 +63,7 @@ void gs_note_meeting(gs_effort *effort, size_t pass, size_t other) {
 
 static void fade(gs_effort *effort) {
   for (yield *each = effort->yields; each < effort->yields + effort->patterns; each++)
-    *each = (yield){each->tests / 2, each->findings / 2};
+    *each = (yield){each->tests / 2, each->findings / 2, each->repeats / 2};
   for (cell *each = effort->cells; each < effort->cells + cell_count(effort); each++)
     *each = (cell){each->tries / 2, each->repeats / 2};
 }
@@ -83,6 +84,7 @@ void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *
     counts->tests += share * gs_blame_factor(effort->costs);
     counts->tests += harvest == GS_REDUCED_REPEAT ? share * gs_reduction_factor(effort->costs, graft.pattern) : 0;
     counts->findings += harvest == GS_NEW_FINDING ? share : 0;
+    counts->repeats += harvest == GS_NEW_FINDING ? 0 : share;
     cell_of(effort, graft.pattern, graft.kind)->repeats += blamed != 0;
   }
   if (++effort->noted % FADE_EVERY == 0)
@@ -93,7 +95,8 @@ void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *
 
 // New findings for each test of effort, their reduction included.
 static double rate_of(yield counts, double hope, double reduction) {
-  return 1 / ((counts.tests + HOPE_TESTS) / (counts.findings + hope) + reduction);
+  double freshness = fmin(1, REPEATS_A_FINDING * counts.findings / fmax(counts.repeats, 1));
+  return 1 / ((counts.tests + HOPE_TESTS) / (counts.findings * freshness + hope) + reduction);
 }
 
 void gs_share_effort(gs_effort *effort) {
@@ -106,7 +109,7 @@ void gs_share_effort(gs_effort *effort) {
     GS_EACH (entry, *entries) {
       size_t pattern = (size_t)(*entry - generator->entries);
       yield counts = effort->yields[pattern];
-      sum = (yield){sum.tests + counts.tests, sum.findings + counts.findings};
+      sum = (yield){sum.tests + counts.tests, sum.findings + counts.findings, sum.repeats + counts.repeats};
       reduction += gs_reduction_factor(effort->costs, pattern) / (double)entries->count;
       effort->pattern_priors[pattern] = rate_of(counts, HOPE, gs_reduction_factor(effort->costs, pattern));
     }
@@ -159,7 +162,7 @@ void gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *s
   switch (fork->decision = next_decision(state)) {
   case GS_DECIDE_GRAFTS:
     for (size_t i = 0; i < GS_COUNT(GRAFT_COUNTS); i++)
-      offer(arena, fork, (size_t)GRAFT_COUNTS[i], 1);
+      offer(arena, fork, (size_t)GRAFT_COUNTS[i], 1 / sqrt((double)GRAFT_COUNTS[i]));
     break;
   case GS_DECIDE_SEED:
     for (size_t seed = 0; seed < menu->seeds.count; seed++)
@@ -201,6 +204,7 @@ void gs_pack_effort(gs_text *out, const gs_effort *effort) {
   for (const yield *each = effort->yields; each < effort->yields + effort->patterns; each++) {
     gs_pack_real(out, each->tests);
     gs_pack_real(out, each->findings);
+    gs_pack_real(out, each->repeats);
   }
   for (const cell *each = effort->cells; each < effort->cells + cell_count(effort); each++) {
     gs_pack_word(out, each->tries);
@@ -213,6 +217,7 @@ void gs_unpack_effort(gs_packed *in, gs_effort *effort) {
   for (yield *each = effort->yields; each < effort->yields + effort->patterns; each++) {
     each->tests = gs_unpack_real(in);
     each->findings = gs_unpack_real(in);
+    each->repeats = gs_unpack_real(in);
     in->damaged |= each->tests < 0 || each->findings < 0;
   }
   for (cell *each = effort->cells; each < effort->cells + cell_count(effort); each++) {
