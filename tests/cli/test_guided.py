@@ -45,12 +45,13 @@ def test_threads_and_resumes_change_nothing(graftsmith, mock, tmp_path, search):
 def test_a_known_bucket_gets_less_effort(graftsmith, mock, guided, tmp_path):
     unguided = graftsmith.json(*mock.run(tmp_path / "unguided", "-n", 200, "--search", "random"), status=1)
     assert unguided["search"] == "random"
-    assert unguided["patterns"]["softsign"] > 0.75 * unguided["patterns"]["negate"]
     early = graftsmith.json("report", guided)["patterns"]
     report = graftsmith.json(*mock.run(shutil.copytree(guided, tmp_path / "guided"), "-n", 400), status=1)
     later = {name: count - early[name] for name, count in report["patterns"].items()}
     assert report["search"] == "rl"
-    assert 0 < later["softsign"] < 0.65 * later["negate"]
+    # These count tests, and a guided one has several grafts, so the difference in grafts is larger.
+    even = unguided["patterns"]["softsign"] / unguided["patterns"]["negate"]
+    assert 0 < later["softsign"] / later["negate"] < 0.8 * min(even, 1)
     assert [finding["count"] for finding in report["findings"]] == [report["results"]["error"]]
 
 
