@@ -193,11 +193,7 @@ class ModuleBuilder:
             for formal, argument in zip(body.input, arguments, strict=True)
         }
         function = self.function(body, parameters, scope.inner(), attrs)
-        call = relax.Call(self.builder.emit(function, identifier(body.name)), [value.expr for value in arguments])
-        if not relax.analysis.free_vars(function):
-            return call
-        result = self.builder.emit(call)  # Lowering forgets the type of what a closure returns.
-        return self.builder.match_cast(result, result.ty)
+        return relax.Call(self.builder.emit(function, identifier(body.name)), [value.expr for value in arguments])
 
     def tensor(self, expr: Expr) -> Expr:
         return self.builder.normalize(tvm_ops.as_tensor(self.builder, expr))

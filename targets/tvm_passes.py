@@ -31,6 +31,7 @@ class Step:
     arguments: tuple[str, ...] = ()  # the config may give others
     needs: tuple[str, ...] = ()  # earlier passes without which it has nothing to do
     weights: bool = False  # it works on weights that are parameters, not constants
+    only_for: str = ""  # a required step that few modules need
 
     @property
     def text(self) -> str:
@@ -54,6 +55,23 @@ def keep_on_cpu(mod: Any) -> Any:
     for variable, function in mod.functions_items():
         if isinstance(function, relax.Function) and "Codegen" in function.attrs:
             mod[variable] = function.without_attr("Codegen")
+    return mod
+
+
+def cast_closure_results(mod: Any) -> Any:
+    """LowerRuntimeBuiltin forgets the type of what a closure returns, and then fails on whatever reads it."""
+
+    @relax.expr_functor.mutator
+    class ClosureCaster(relax.PyExprMutator):
+        def visit_call_(self, call: Any) -> Any:
+            if getattr(call.op, "name", "") != "relax.invoke_closure":
+                return self.visit_expr_post_order(call)
+            return self.builder_.match_cast(self.builder_.emit(self.visit_expr_post_order(call)), call.ty)
+
+    mod = mod.clone()
+    for variable, function in mod.functions_items():
+        if isinstance(function, relax.Function):
+            mod[variable] = ClosureCaster(mod).visit_expr(function)
     return mod
 
 
@@ -102,8 +120,8 @@ STEPS = (
     # Operators become calls
     Step("FuseOpsByPattern", call="transform.FuseOpsByPattern(chains({0}), bind_constants=False)", arguments=CHAINS),
     Step("MergeCompositeFunctions", needs=("FuseOpsByPattern",)),
-    Step("", Use.REQUIRED, "keep_on_cpu"),
-    Step("LambdaLift", Use.REQUIRED),
+    Step("", Use.REQUIRED, "keep_on_cpu", only_for="offloading"),
+    Step("LambdaLift", Use.REQUIRED, only_for="closures"),
     Step("FuseTransposeMatmul"),
     Step("FastMathTransform"),
     Step("DataflowUseInplaceCalls"),
@@ -123,6 +141,7 @@ STEPS = (
     Step("StaticPlanBlockMemory", Use.DEFAULT),
     Step("LowerAllocTensor", Use.REQUIRED),
     Step("KillAfterLastUse", Use.DEFAULT),
+    Step("", Use.REQUIRED, "cast_closure_results", only_for="closures"),
     Step("LowerRuntimeBuiltin", Use.REQUIRED),
     Step("ComputePrimValue", Use.REQUIRED),
     Step("VMShapeLower", Use.REQUIRED),
@@ -132,7 +151,7 @@ EVERY_NAME = list(dict.fromkeys(step.name for step in STEPS if step.name))
 NAMES = [name for name in EVERY_NAME if hasattr(transform, name) or hasattr(relax.backend, name)]
 OPT_INS = [step.name for step in STEPS if step.use is Use.OPT_IN and step.name in NAMES]
 REFERENCE = [step for step in STEPS if step.use is Use.REQUIRED]
-HELPERS = (chains, keep_on_cpu)
+HELPERS = (chains, keep_on_cpu, cast_closure_results)
 
 
 def chosen(config: dict[str, str], disabled: Sequence[str] = ()) -> list[Step]:
@@ -150,6 +169,21 @@ def chosen(config: dict[str, str], disabled: Sequence[str] = ()) -> list[Step]:
         for step in STEPS
         if step.use is Use.REQUIRED or step.name in wanted
     ]
+
+
+def needed(steps: list[Step], module: Any) -> list[Step]:
+    """Without the required steps that have nothing to do for this module."""
+    functions = [function for function in module.functions.values() if isinstance(function, relax.Function)]
+    expressions: list[Any] = []
+    for function in functions:
+        relax.analysis.post_order_visit(function.body, expressions.append)
+    inner = [expr for expr in expressions if isinstance(expr, relax.Function)]
+    merges = any(step.name == "MergeCompositeFunctions" for step in steps)
+    has = {
+        "closures": merges or bool(inner),
+        "offloading": merges or any("Codegen" in function.attrs for function in functions + inner),
+    }
+    return [step for step in steps if has.get(step.only_for, True)]
 
 
 def takes_weights(config: dict[str, str]) -> bool:

@@ -93,7 +93,10 @@ def script(built: Built, feeds: dict[str, Any], steps: list[passes.Step], tolera
         f"INPUTS = [\n{inputs}]\nWEIGHTS = {{{weights}}}\nSIZES = {built.sizes!r}\nOUTPUTS = {built.outputs!r}\n"
         f"TOLERANCES = {tolerances!r}\nTARGET = {runtime.TARGET!r}\n"
     )
-    pipelines = _pipeline("REFERENCE", passes.REFERENCE) + _pipeline("OPTIMISED", steps)
+    pipelines = "".join(
+        _pipeline(name, passes.needed(listed, built.module))
+        for name, listed in (("REFERENCE", passes.REFERENCE), ("OPTIMISED", steps))
+    )
     helpers = [helper for helper in passes.HELPERS if helper.__name__ in pipelines]
     functions = [inspect.getsource(function) for function in (*helpers, runtime.to_numpy, runtime.execute)]
     return "\n\n".join([HEAD, tvmscript(built.module), data, *functions, pipelines]) + "\n" + BODY

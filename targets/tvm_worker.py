@@ -77,6 +77,7 @@ def inferred(name: str, ty: Any) -> list[Tensor]:
 class Tvm(Worker):
     seconds = 60.0
     forks = True
+    pass_sources = ("tvm.relax.transform.legalize_ops",)
 
     def __init__(self) -> None:
         self.linker = runtime.Linker()
@@ -98,6 +99,7 @@ class Tvm(Worker):
         steps = passes.chosen(job.config, job.disabled) if job.optimise else passes.REFERENCE
         with lack_is_no_failure(job):
             built = load(job)
+            steps = passes.needed(steps, built.module)
             if job.config.get("outputs") == "types":
                 ty = built.module["main"].ret_ty
                 types = zip(built.outputs, [ty] if len(built.outputs) == 1 else ty.fields, strict=True)
