@@ -178,12 +178,6 @@ pattern legalize_loss <string reduction = "mean"> (T[N, C] x, const int32[N] lab
   y = relax.add(logs, both)
 }
 
-pattern legalize_pixel_shuffle (T[N, 4 * C, H, W] x) => (T[N, C, 2 * H, 2 * W] y)
-  triggers tvm.LegalizeOps
-{
-  y = relax.nn.pixel_shuffle <upscale_factor = 2> (x)
-}
-
 pattern legalize_signal (T[N, C, W] x, const T[C, C, 2] w) => (y)
   triggers tvm.LegalizeOps
 {
