@@ -1,7 +1,7 @@
 """Writes the stand-alone script of an ONNX Runtime finding. Whatever comes from the model enters it through `repr`."""
 
 from graftsmith_repro import array_literal
-from graftsmith_worker import NUMPY_DTYPES, Job, Tensor
+from graftsmith_worker import CUSTOM_OPS, NUMPY_DTYPES, Job, Tensor
 from onnxruntime_session import DTYPES, NUMPY_TYPES, PROVIDERS
 
 HEAD = '''"""Runs model.onnx on ONNX Runtime with optimisation off and on. Exits with 0 only if the two agree."""
@@ -45,6 +45,8 @@ def run(level, config, disabled):
     options.graph_optimization_level = level
     for key, value in config.items():
         options.add_session_config_entry(key, value)
+    for library in CUSTOM_OPS:
+        options.register_custom_ops_library(library)
     session = ort.InferenceSession(MODEL, options, providers=PROVIDERS, disabled_optimizers=disabled)
     return dict(zip((output.name for output in session.get_outputs()), session.run(None, INPUTS)))
 
@@ -82,7 +84,7 @@ def _literal(tensor: Tensor) -> str:
 def script(job: Job, tolerances: dict[str, float], raw: bool) -> str:
     inputs = "".join(f"    {tensor.name!r}: {_literal(tensor)},\n" for tensor in job.inputs)
     data = (
-        f"PROVIDERS = {PROVIDERS!r}\nCONFIG = {job.config!r}\n"
+        f"PROVIDERS = {PROVIDERS!r}\nCUSTOM_OPS = {CUSTOM_OPS!r}\nCONFIG = {job.config!r}\n"
         f"DISABLED = {job.disabled!r}\nTOLERANCES = {tolerances!r}\nINPUTS = {{\n{inputs}}}\n"
     )
     if not raw:
