@@ -280,12 +280,31 @@ static bool check_folder_is_free(gs_arena *arena, const char *folder, gs_diags *
   return true;
 }
 
+static void write_settings(gs_store *store, const gs_settings *settings) {
+  GS_EACH (setting, *settings)
+    GS_EXECUTE(store->database, "INSERT INTO settings VALUES (?, ?)", "tt", setting->key, setting->value);
+}
+
 static bool create_tables(gs_arena *arena, gs_store *store, const gs_settings *settings) {
   gs_store_begin(store);
   gs_database_script(store->database, gs_format(arena, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
                                                 APPLICATION_ID, GS_STORE_VERSION, SCHEMA));
-  GS_EACH (setting, *settings)
-    GS_EXECUTE(store->database, "INSERT INTO settings VALUES (?, ?)", "tt", setting->key, setting->value);
+  write_settings(store, settings);
+  return gs_store_commit(store);
+}
+
+static bool holds_nothing(gs_database *database) {
+  const char *sql = "SELECT NOT EXISTS (SELECT * FROM shards WHERE done > 0) AND NOT EXISTS (SELECT * FROM examples)";
+  return gs_only_number(database, gs_query(database, sql, ""));
+}
+
+// A run that failed before its first test must not stand in the way of the corrected command.
+static bool start_afresh(gs_store *store, const gs_settings *settings) {
+  gs_store_begin(store);
+  gs_database_script(
+      store->database,
+      "DELETE FROM settings; DELETE FROM passes; DELETE FROM shards; DELETE FROM plan; DELETE FROM guide");
+  write_settings(store, settings);
   return gs_store_commit(store);
 }
 
@@ -301,6 +320,8 @@ static bool open_for_writing(gs_arena *arena, gs_store *store, const gs_settings
     return check_folder_is_free(arena, store->folder, diags) && create_tables(arena, store, settings);
   if (!check_version(store->database))
     return false;
+  if (holds_nothing(store->database))
+    return start_afresh(store, settings);
   if (gs_store_check_settings(arena, store, settings, "this command"))
     return true;
   if (!store->database->failed)

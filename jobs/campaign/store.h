@@ -56,8 +56,8 @@ typedef struct gs_store {
 bool gs_is_campaign(gs_arena *arena, const char *folder);
 // Opens a store to read it, also while a campaign writes to it. It is closed with the arena. NULL on failure.
 gs_store *gs_store_read(gs_arena *arena, const char *folder, gs_diags *diags);
-// Opens or makes a store as its only writer, and brings the examples' folders into line with it. Refuses one that was
-// made with other settings.
+// Opens or makes a store as its only writer, and brings the examples' folders into line with it. Refuses one that has
+// results of other settings.
 gs_store *gs_store_write(gs_arena *arena, const char *folder, const gs_settings *settings, gs_diags *diags);
 
 // Everything between these two is read from one state, and is written whole or not at all. Once something has failed,

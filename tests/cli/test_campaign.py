@@ -245,6 +245,12 @@ def test_other_settings_are_refused(graftsmith, mock, undisturbed, tmp_path):
     assert stored_tests(undisturbed) == TESTS
 
 
+def test_a_store_without_tests_takes_other_settings(graftsmith, mock, undisturbed, tmp_path):
+    graftsmith(*mock.run(tmp_path, "-n", 0, "--seed", 9, "--search", "beam", "--disable", "FoldAbs"))
+    graftsmith(*mock.run(tmp_path, "-n", TESTS), status=1)
+    assert contents(tmp_path) == contents(undisturbed)
+
+
 def test_bad_folders_and_options_are_explained(graftsmith, mock, undisturbed, tmp_path, write):
     assert f"{tmp_path}: error: there is no campaign here" in graftsmith("report", tmp_path, status=2).stderr
     garbage = write("garbage/campaign.sqlite", "not SQLite" * 100)

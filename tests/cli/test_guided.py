@@ -50,8 +50,12 @@ def test_a_known_bucket_gets_less_effort(graftsmith, mock, guided, tmp_path):
     later = {name: count - early[name] for name, count in report["patterns"].items()}
     assert report["search"] == "rl"
     # These count tests, and a guided one has several grafts, so the difference in grafts is larger.
-    even = unguided["patterns"]["softsign"] / unguided["patterns"]["negate"]
-    assert 0 < later["softsign"] / later["negate"] < 0.8 * min(even, 1)
+    assert (
+        0
+        < later["softsign"] / later["negate"]
+        < 0.6
+        < unguided["patterns"]["softsign"] / unguided["patterns"]["negate"]
+    )
     assert [finding["count"] for finding in report["findings"]] == [report["results"]["error"]]
 
 

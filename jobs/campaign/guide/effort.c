@@ -8,7 +8,7 @@ enum { FADE_EVERY = 20000 }; // tests, after which counts are halved
 static const int64_t GRAFT_COUNTS[] = {1, 2, 3, 4, 6, GS_MOST_INGREDIENTS};
 // Before its first test, a pass is credited with this share of a finding in this many tests.
 static const double HOPE = 0.3, HOPE_TESTS = 10;
-static const double REPEATS_A_FINDING = 10; // with more, past findings promise less
+static const double REPEATS_A_FINDING = 10; // with more, a pass promises ever less
 static const double EVEN_SHARE = 0.1;       // of the effort, which all passes share alike
 static const double UNREACHED_BONUS = 2, UNMET_BONUS = 1;
 static const double TRIES_TO_HALVE = 2, REPEATS_TO_HALVE = 0.5; // the prior of a pattern's kind of near miss
@@ -93,10 +93,15 @@ void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *
 
 // Priors
 
+static double freshness(double findings, double repeats) {
+  return fmin(1, REPEATS_A_FINDING * findings / fmax(repeats, 1));
+}
+
 // New findings for each test of effort, their reduction included.
 static double rate_of(yield counts, double hope, double reduction) {
-  double freshness = fmin(1, REPEATS_A_FINDING * counts.findings / fmax(counts.repeats, 1));
-  return 1 / ((counts.tests + HOPE_TESTS) / (counts.findings * freshness + hope) + reduction);
+  double expected = counts.findings * freshness(counts.findings, counts.repeats) +
+                    hope * freshness(fmax(counts.findings, 1), counts.repeats);
+  return 1 / ((counts.tests + HOPE_TESTS) / expected + reduction);
 }
 
 void gs_share_effort(gs_effort *effort) {
