@@ -27,6 +27,7 @@ with needs("onnxruntime-gpu" if DEVICE == "cuda" else "onnxruntime"):
     import onnxruntime_passes as passes
     import onnxruntime_repro as repro
     from onnxruntime_session import DTYPES, NUMPY_TYPES, check_provider, open_session
+    from onnxruntime_tuning import SessionTuning
 
     if DEVICE == "cuda":
         check_provider()
@@ -133,8 +134,16 @@ class OnnxRuntime(Worker):
         return repro.script(job, tolerances, needs_raw_memory(open_session(job.model, optimise=False), job))
 
 
+class TunableOnnxRuntime(SessionTuning, OnnxRuntime):
+    pass
+
+
 if __name__ == "__main__":
     ort.disable_telemetry_events()
+<<<<<<< ours
     for library in CUSTOM_OPS:
         ctypes.CDLL(library)  # Else it would be unloaded with each session.
     serve(OnnxRuntime())
+=======
+    serve(TunableOnnxRuntime())
+>>>>>>> theirs
