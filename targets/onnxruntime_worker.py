@@ -140,10 +140,6 @@ class TunableOnnxRuntime(SessionTuning, OnnxRuntime):
 
 if __name__ == "__main__":
     ort.disable_telemetry_events()
-<<<<<<< ours
     for library in CUSTOM_OPS:
         ctypes.CDLL(library)  # Else it would be unloaded with each session.
-    serve(OnnxRuntime())
-=======
     serve(TunableOnnxRuntime())
->>>>>>> theirs
