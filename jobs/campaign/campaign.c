@@ -2,6 +2,7 @@
 // indices, a few transactions a second.
 #include "jobs/campaign/campaign.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "ir/clock.h"
@@ -23,6 +24,7 @@ typedef struct run_state {
   gs_ledger ledger;
   gs_costs *costs; // NULL unless they are predicted or measured
   gs_guide *guide; // NULL when the search is random
+  bool lost_failure;
 } run_state;
 
 // The pipeline's steps
@@ -43,7 +45,18 @@ static bool choose(void *data, void *item) { return gs_ledger_choose(&((run_stat
 static void examine(void *data, size_t thread, void *item) {
   gs_record_examine(item, &((run_state *)data)->lanes[thread]);
 }
-static void discard(void *item) { gs_record_free(item); }
+
+static void discard(void *data, void *item) {
+  run_state *run = data;
+  const gs_test_record *record = item;
+  if (record->failure && !run->lost_failure)
+    gs_warning(run->diags, GS_NOWHERE,
+               "test %" PRIu64 " failed (%s), but the run ended before that was stored; the same command finishes it",
+               record->index, record->failure);
+  run->lost_failure |= record->failure != NULL;
+  gs_record_free(item);
+}
+
 // A worker dies with the thread that started it, so that thread stops it in good order.
 static void leave(void *data, size_t thread) { gs_arena_reset(((run_state *)data)->lanes[thread].arena); }
 

@@ -196,7 +196,7 @@ void gs_pipeline_stop(gs_pipeline *pipeline) {
   for (size_t i = 0; i < pipeline->thread_count; i++)
     pthread_join(pipeline->threads[i].id, NULL);
   for (; pipeline->taken < pipeline->begun; pipeline->taken++)
-    pipeline->steps.discard(slot_at(pipeline, pipeline->taken)->item);
+    pipeline->steps.discard(pipeline->steps.data, slot_at(pipeline, pipeline->taken)->item);
   pthread_cond_destroy(&pipeline->items_ready);
   pthread_cond_destroy(&pipeline->work_ready);
   pthread_mutex_destroy(&pipeline->lock);

@@ -13,8 +13,8 @@ typedef struct gs_pipeline_steps {
   // Called for heavy items only, one call at a time. It must be quick.
   bool (*choose)(void *data, void *item);
   void (*examine)(void *data, size_t thread, void *item);
-  // Frees an item that will never be taken.
-  void (*discard)(void *item);
+  // Frees an item that will never be taken. Items come in order, on the thread that stops the pipeline.
+  void (*discard)(void *data, void *item);
   // The last call on each thread.
   void (*leave)(void *data, size_t thread);
   // If not 0, positions from this one on wait for gs_pipeline_open.

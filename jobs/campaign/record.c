@@ -122,6 +122,7 @@ gs_test_record *gs_record_request(const gs_arena *parent, gs_lane *lane, uint64_
           ? gs_boundary_test(record->evidence, boundaries, index, &test)
           : gs_generate(record->evidence, lane->campaign->generator, lane->solver, index, request, &test, diags)) {
     gs_trial trial = gs_try_observed(record, &lane->bench, &test);
+    record->failure = trial.result == GS_OK || trial.result == GS_INVALID ? NULL : gs_result_name(trial.result);
     mark_test(record, &test);
     mark_passes(record, &trial.optimised.passes);
     mark(record, GS_TALLY_RESULT, triage(record, lane, &test, &trial));

@@ -30,7 +30,8 @@ typedef struct gs_test_record {
   uint64_t index;
   uint64_t digest; // of the model, its result and the passes that fired
   GS_VEC(gs_mark) marks;
-  gs_diags diags; // an error here stops the campaign, and the test is not recorded
+  gs_diags diags;      // an error here stops the campaign, and the test is not recorded
+  const char *failure; // how it failed at first, if it did; even if its triage is cut off
   // For guidance and cost models.
   const char *seed;
   GS_VEC(gs_recorded_graft) grafts;

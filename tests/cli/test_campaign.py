@@ -205,6 +205,18 @@ def test_a_time_limit_ends_a_run_even_in_a_hang(graftsmith, tmp_path):
     assert not stuck.workers()
 
 
+def test_a_failure_whose_triage_is_cut_off_is_mentioned(graftsmith, tmp_path):
+    stuck = Mock(tmp_path / "mock", patterns=PATTERNS[: PATTERNS.index("pattern absolute")])
+    blaming = tmp_path / "blaming"
+    hang = f"job.disabled and (Path({str(blaming)!r}).touch(), time.sleep(3000))"
+    stuck.script.write_text(stuck.script.read_text().replace("time.sleep(DELAY)", hang))
+    with started(graftsmith, stuck.run(tmp_path / "out", "--test-timeout", "1h", "--threads", 1)) as campaign:
+        wait_until(blaming.exists)
+        campaign.send_signal(signal.SIGINT)
+        messages = campaign.communicate(timeout=120)[1]
+    assert "warning: test 0 failed (error), but the run ended before that was stored" in messages
+
+
 def test_a_full_disk_loses_nothing(graftsmith, mock, undisturbed, tmp_path):
     graftsmith(*mock.run(tmp_path, "-n", 1), status=(0, 1, 3))
     limit = 20000  # room for a finding's files, but not for a page of the store

@@ -53,7 +53,8 @@ static void examine(void *data, size_t thread, void *object) {
   ((census *)data)->heavy--;
 }
 
-static void discard(void *object) {
+static void discard(void *data, void *object) {
+  (void)data;
   ((item *)object)->census->alive--;
   free(object);
 }
@@ -72,7 +73,7 @@ static gs_pipeline *start(gs_arena *arena, census *counts, size_t threads, uint6
 static uint64_t take_all(gs_pipeline *pipeline, uint64_t drain_at) {
   uint64_t position = FIRST, choices = 0;
   while (gs_pipeline_wait(pipeline, 1))
-    for (item *next; (next = gs_pipeline_take(pipeline)); discard(next)) {
+    for (item *next; (next = gs_pipeline_take(pipeline)); discard(NULL, next)) {
       assert_int_equal(next->position, position);
       assert_int_equal(next->choice, is_heavy(position) ? ++choices : 0);
       assert_int_equal(next->examined, is_heavy(position) && is_chosen(choices));
