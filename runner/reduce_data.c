@@ -105,10 +105,17 @@ static int64_t largest_dim_below(const gs_test *test, int64_t limit) {
   return largest;
 }
 
+// Small sizes, then powers of two. A sanitizer's finding often needs a tile and a remainder, so it also tries one more.
+static int64_t next_size(const gs_reducer *reducer, int64_t size) {
+  if (size < 4 || (reducer->finding->trial.defect && size % 2 == 0))
+    return size + 1;
+  return size / 2 * 4;
+}
+
 static bool shrink_equal_dims(gs_reducer *reducer) {
   bool any = false;
   for (int64_t size = INT64_MAX; (size = largest_dim_below(&reducer->finding->test, size)) > 1;)
-    for (int64_t smaller = 1; smaller < size; smaller = smaller < 4 ? smaller + 1 : smaller * 2)
+    for (int64_t smaller = 1; smaller < size; smaller = next_size(reducer, smaller))
       if (resize_all(reducer, size, smaller, false) || resize_all(reducer, size, smaller, true)) {
         any = true;
         break;
