@@ -1,5 +1,6 @@
 #include "cli/tools.h"
 
+#include "runner/sanitizer/loaded.h"
 #include "runner/sanitizer/tools.h"
 
 void cli_sanitizer_options(cli *cli, cli_options *options, gs_worker_options *flags) {
@@ -27,13 +28,20 @@ bool cli_settle_tools(cli *cli, gs_worker_options *flags) {
     return gs_error(&cli->diags, GS_NOWHERE, "--sanitizer-path and --sanitizer-option need --sanitizer");
   if (sanitizer->name && flags->coverage.on)
     return gs_error(&cli->diags, GS_NOWHERE, "--sanitizer and --coverage each need a campaign of their own");
-  return !sanitizer->name || gs_find_tool(cli->arena, sanitizer->name, &cli->diags);
+  if (!sanitizer->name)
+    return true;
+  const gs_tool *tool = gs_find_tool(cli->arena, sanitizer->name, &cli->diags);
+  // On a service that is never started, only to learn whether the tool is there.
+  return tool && gs_install_tool(cli->arena, tool, sanitizer, "", &(gs_service){0}, &cli->diags);
 }
 
 bool cli_warn_if_unchecked(cli *cli, const gs_worker_options *flags) {
   const gs_tool *tool = flags->sanitizer.name ? gs_find_tool(cli->arena, flags->sanitizer.name, NULL) : NULL;
   if (!tool || tool->style != GS_PRELOADED)
     return true;
+  GS_EACH (library, flags->custom_ops)
+    if (gs_object_needs(cli->arena, *library, tool->proof, false))
+      return true;
   gs_arena *arena = gs_arena_new(cli->arena);
   gs_worker *worker = gs_worker_start(arena, flags, &cli->diags);
   const char *gap = worker ? gs_worker_unchecked(arena, worker) : NULL;

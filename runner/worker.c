@@ -40,7 +40,8 @@ static bool pass_custom_ops(gs_arena *arena, gs_service *service, const gs_strin
   GS_EACH (library, *libraries) {
     char path[PATH_MAX];
     if (!realpath(*library, path))
-      return gs_error(diags, GS_NOWHERE, "--custom-ops: cannot read %s: %s", *library, strerror(errno));
+      return gs_error(diags, gs_file_span(diags ? diags->arena : arena, *library), "cannot read the file: %s",
+                      strerror(errno));
     GS_PUSH(arena, &paths, gs_strdup(arena, path));
   }
   GS_PUSH(arena, &service->environment, gs_format(arena, "GRAFTSMITH_CUSTOM_OPS=%s", gs_join(arena, &paths, "\n")));

@@ -48,7 +48,7 @@ class Tracer:
 
     def _open(self) -> Any:
         try:
-            import coverage
+            coverage = importlib.import_module("coverage")
         except ImportError:
             raise LookupError(f"it needs coverage.py: {sys.executable} -m pip install coverage") from None
         measurer = coverage.Coverage(data_file=None, config_file=False, branch=True, include=self.paths)
@@ -66,10 +66,8 @@ class Tracer:
                 self.coverage.stop()
 
     def _reporter(self, path: str) -> Any:
-        from coverage.python import PythonFileReporter
-
         if path not in self.reporters:
-            self.reporters[path] = PythonFileReporter(path, self.coverage)
+            self.reporters[path] = importlib.import_module("coverage.python").PythonFileReporter(path, self.coverage)
         return self.reporters[path]
 
     def _branches(self, path: str) -> set[Arc]:

@@ -134,10 +134,9 @@ bool gs_meter_read(gs_arena *arena, gs_meter *meter, gs_covered_files *files, gs
   if (compiled && due && !read_counters(arena, meter, diags))
     return false;
   gs_take_news(arena, &meter->table, files);
-  if (!first || files->count)
-    return true;
-  gs_error(diags, GS_NOWHERE, "there is no branch to measure%s%s", meter->options.sources.count ? " in " : "",
-           gs_join(arena, &meter->options.sources, ", "));
-  gs_note(diags, GS_NOWHERE, "build the compiler with --coverage, or name its passes in Python with --cover");
-  return false;
+  return !first || files->count ||
+         gs_error(diags, GS_NOWHERE,
+                  "there is no branch to measure%s%s: build the compiler with --coverage, or name its passes in Python "
+                  "with --cover",
+                  meter->options.sources.count ? " in " : "", gs_join(arena, &meter->options.sources, ", "));
 }

@@ -90,7 +90,9 @@ static bool set_up_runtime(gs_tool_setup *setup) {
   while (row + 1 < GS_COUNT(defaults) && !gs_same(defaults[row][0], setup->tool->name))
     row++;
   const char *name = setup->tool->variable;
-  ADD(setup, environment, "PYTHONMALLOC=malloc",
+  if (gs_same(setup->tool->name, "asan"))
+    ADD(setup, environment, "PYTHONMALLOC=malloc");
+  ADD(setup, environment,
       gs_format(setup->arena,
                 "%s=%s:%s:%s:abort_on_error=1:print_stacktrace=1:color=never:log_path='%s':stack_trace_format='%s'",
                 name, defaults[row][1], variable(name), gs_join(setup->arena, &setup->options->words, ":"),
