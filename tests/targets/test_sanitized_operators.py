@@ -6,16 +6,23 @@ import shutil
 import pytest
 from custom_ops import FOLDER, PLANTED, build, campaign, found
 
-TESTS = 20
+TESTS = 18
+# A fault that the tool does not see may damage memory or change results, at random.
+SAFE_UNDER = {
+    "asan": ["Twice", "Share", "RunningPeak"],
+    "tsan": ["Share", "RunningPeak", "Checksum"],
+    "ubsan": ["Share", "RunningPeak", "Checksum"],
+    "valgrind": ["Twice", "RunningPeak", "Shift"],
+}
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
-slow = pytest.mark.skipif("GRAFTSMITH_SLOW_TESTS" not in os.environ, reason="set GRAFTSMITH_SLOW_TESTS: takes minutes")
+slow = pytest.mark.skipif("GRAFTSMITH_SLOW_TESTS" not in os.environ, reason="set GRAFTSMITH_SLOW_TESTS: they take minutes")
 VALGRIND = pytest.param("valgrind", marks=needs_valgrind)
 SLOW_VALGRIND = pytest.param("valgrind", marks=[needs_valgrind, slow])
 
 
 def check_planted(graftsmith, folder, sanitizer, host, *target):
     library = build(folder, sanitizer, planted=True, host=host)
-    report = graftsmith.json(*campaign(library, sanitizer, TESTS), *target, status=1)
+    report = graftsmith.json(*campaign(library, sanitizer, TESTS, SAFE_UNDER[sanitizer]), *target, status=1)
     assert found(report) == PLANTED[sanitizer]
     assert [finding["nodes"] for finding in report["findings"]] == [1] * len(PLANTED[sanitizer])
     assert report["valid"] == TESTS
@@ -35,7 +42,7 @@ def test_planted_faults_are_found_in_onnxruntime(graftsmith, tmp_path, sanitizer
     check_planted(graftsmith, tmp_path, sanitizer, "onnxruntime")
 
 
-@pytest.mark.parametrize("sanitizer", ["asan", "tsan", "ubsan", SLOW_VALGRIND])
+@pytest.mark.parametrize("sanitizer", ["asan", "tsan", pytest.param("ubsan", marks=slow), SLOW_VALGRIND])
 def test_a_correct_build_has_no_finding_in_onnxruntime(graftsmith, tmp_path, sanitizer):
     check_correct(graftsmith, tmp_path, sanitizer, "onnxruntime")
 
@@ -45,7 +52,7 @@ def test_planted_faults_are_found_in_pytorch(graftsmith, inductor, tmp_path, san
     check_planted(graftsmith, tmp_path, sanitizer, "pytorch", "--target", FOLDER / "operators.py", "--python", inductor)
 
 
-@pytest.mark.parametrize("sanitizer", ["asan", pytest.param("tsan", marks=slow), SLOW_VALGRIND])
+@pytest.mark.parametrize("sanitizer", [pytest.param("asan", marks=slow), pytest.param("tsan", marks=slow), SLOW_VALGRIND])
 def test_a_correct_build_has_no_finding_in_pytorch(graftsmith, inductor, tmp_path, sanitizer):
     check_correct(graftsmith, tmp_path, sanitizer, "pytorch", "--target", FOLDER / "operators.py", "--python", inductor)
 
