@@ -12,7 +12,7 @@ from graftsmith_worker import Description, Excuse, Job, Program, Tensor, Unsuppo
 # TVM would spend a second on the symbols of a C++ backtrace, for each error and each crash.
 os.environ.setdefault("TVM_TRACEBACK_LIMIT", "0")
 
-with needs("apache-tvm onnx"):
+with needs("apache-tvm==0.27.0.post1 apache-tvm-ffi==0.1.14.post1 onnx"):
     import onnx
     import tvm
     import tvm_module

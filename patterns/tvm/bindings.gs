@@ -139,18 +139,6 @@ pattern tuple_taken_apart (T[S...] x) => (T[S...] y)
   y = Mul(a, b)
 }
 
-pattern tuple_put_together <int axis = 0> (T[S...] x) => (y)
-  triggers tvm.CanonicalizeBindings
-  config "CanonicalizeBindings" = "1"
-{
-  a, b = relax.split <sections = 2, axis = @axis> (x)
-  again = relax.tuple(a, b)
-  y = private.second(again)
-}
-
-<domain: "private", opset_import: ["" : 18, "relax" : 1]>
-second (pair) => (r) { b = relax.tuple_item <index = 1> (pair)  r = Neg(b) }
-
 pattern needless_cast (T[S...] x) => (T[S...] y)
   triggers tvm.CanonicalizeBindings
   config "CanonicalizeBindings" = "1"
