@@ -13,7 +13,7 @@ static wide least(wide a, wide b) { return a < b ? a : b; }
 static wide most(wide a, wide b) { return a > b ? a : b; }
 
 // Widens ends that are too large to compute with.
-static gs_domain between(wide low, wide high) {
+static inline gs_domain between(wide low, wide high) {
   return (gs_domain){low < -LARGEST_END ? -GS_ENDLESS : (int64_t)least(low, LARGEST_END),
                      high > LARGEST_END ? GS_ENDLESS : (int64_t)most(high, -LARGEST_END)};
 }
@@ -23,9 +23,17 @@ static gs_domain at_least(wide low) { return between(low, GS_ENDLESS); }
 static gs_domain at_most(wide high) { return between(-GS_ENDLESS, high); }
 static gs_domain signed_as(gs_domain a, bool negate) { return negate ? (gs_domain){-a.high, -a.low} : a; }
 
-static gs_domain times(gs_domain a, gs_domain b) {
+static gs_domain times_widely(gs_domain a, gs_domain b) {
   wide p = (wide)a.low * b.low, q = (wide)a.low * b.high, r = (wide)a.high * b.low, s = (wide)a.high * b.high;
   return between(least(least(p, q), least(r, s)), most(most(p, q), most(r, s)));
+}
+
+static inline gs_domain times(gs_domain a, gs_domain b) {
+  int64_t high;
+  if (a.low < 0 || b.low < 0 || a.low > a.high || b.low > b.high || __builtin_mul_overflow(a.high, b.high, &high) ||
+      high > LARGEST_END)
+    return times_widely(a, b);
+  return (gs_domain){a.low * b.low, high};
 }
 
 // The x for which x * factor can be within `product`.
@@ -42,8 +50,8 @@ static gs_domain cofactor(gs_domain product, gs_domain factor) {
   return result;
 }
 
-static uint64_t hole_at(wide value) {
-  return value >= GS_FIRST_HOLE && value < GS_FIRST_HOLE + 64 ? UINT64_C(1) << (int)(value - GS_FIRST_HOLE) : 0;
+static uint64_t hole_at(int64_t value) {
+  return value >= GS_FIRST_HOLE && value < GS_FIRST_HOLE + 64 ? UINT64_C(1) << (value - GS_FIRST_HOLE) : 0;
 }
 
 bool gs_allows(gs_domain domain, int64_t value) {
@@ -51,8 +59,10 @@ bool gs_allows(gs_domain domain, int64_t value) {
 }
 
 // Empty when low > high. Otherwise neither end is a hole.
-static gs_domain meet(gs_domain a, gs_domain b) {
+static inline gs_domain meet(gs_domain a, gs_domain b) {
   gs_domain both = {a.low > b.low ? a.low : b.low, a.high < b.high ? a.high : b.high, a.holes | b.holes};
+  if (!both.holes)
+    return both;
   while (both.holes & hole_at(both.low))
     both.low++;
   while (both.holes & hole_at(both.high))
@@ -82,18 +92,23 @@ static uint32_t dequeue(gs_network *network) {
   return cell;
 }
 
-static bool narrow(gs_network *network, uint32_t cell, gs_domain allowed) {
+static void announce_change(gs_network *network, uint32_t cell) {
+  GS_PUSH(network->arena, &network->changes, (gs_change){cell, network->domains[cell]});
+  if (network->problem->cells.items[cell].count)
+    enqueue(network, cell);
+  for (uint32_t i = network->first_parent[cell]; i < network->first_parent[cell + 1]; i++)
+    enqueue(network, network->parents[i]);
+}
+
+// Most calls change nothing.
+static inline bool narrow(gs_network *network, uint32_t cell, gs_domain allowed) {
   gs_domain before = network->domains[cell], after = meet(before, allowed);
   if (after.low > after.high)
     return false;
   if (after.low == before.low && after.high == before.high && (after.holes == before.holes || gs_is_fixed(after)))
     return true;
-  GS_PUSH(network->arena, &network->changes, (gs_change){cell, before});
+  announce_change(network, cell);
   network->domains[cell] = after;
-  if (network->problem->cells.items[cell].count)
-    enqueue(network, cell);
-  for (uint32_t i = network->first_parent[cell]; i < network->first_parent[cell + 1]; i++)
-    enqueue(network, network->parents[i]);
   return true;
 }
 
@@ -126,7 +141,7 @@ static gs_domain total_domain(total sum) {
   return between(sum.endless_low ? -GS_ENDLESS : sum.low, sum.endless_high ? GS_ENDLESS : sum.high);
 }
 
-static gs_domain summand(const gs_network *network, const gs_cell *cell, uint32_t i) {
+static inline gs_domain summand(const gs_network *network, const gs_cell *cell, uint32_t i) {
   gs_domain domain = network->domains[cell->args[i]];
   int64_t coefficient = cell->coefficients[i];
   if (coefficient == 1 || coefficient == -1)
@@ -163,7 +178,7 @@ static bool revise_sum(gs_network *network, uint32_t self, const gs_cell *cell) 
 }
 
 static gs_domain product_without(const gs_network *network, const gs_cell *cell, uint32_t skipped) {
-  gs_domain product = exactly(1);
+  gs_domain product = {1, 1};
   for (uint32_t i = 0; i < cell->count; i++)
     if (i != skipped)
       product = times(product, network->domains[cell->args[i]]);
