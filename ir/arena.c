@@ -61,30 +61,36 @@ gs_arena *gs_arena_root(gs_out_of_memory *handler, void *data) {
 
 gs_arena *gs_arena_new(const gs_arena *like) { return gs_arena_root(like->handler, like->data); }
 
-static void free_blocks(block **list) {
-  while (*list)
+static void free_blocks(block **list, const void *end) {
+  while (*list != end)
     free(take(list));
 }
 
-void gs_arena_reset(gs_arena *arena) {
-  while (arena->deferred) {
+gs_arena_mark gs_arena_now(const gs_arena *arena) {
+  return (gs_arena_mark){arena->room, arena->used, arena->large, arena->deferred};
+}
+
+void gs_arena_rewind(gs_arena *arena, const gs_arena_mark *mark) {
+  while (arena->deferred != mark->deferred) {
     deferred *call = arena->deferred;
     arena->deferred = call->next;
     call->release(call->object);
   }
   // Without spares, the C library would hand memory back to the system and ask for it again, for every test.
-  for (; arena->used && arena->spare_count < MOST_SPARES; arena->spare_count++)
+  for (; arena->used != mark->used && arena->spare_count < MOST_SPARES; arena->spare_count++)
     put(&arena->spare, take(&arena->used));
-  free_blocks(&arena->used);
-  free_blocks(&arena->large);
-  arena->room = (gs_arena_room){0};
+  free_blocks(&arena->used, mark->used);
+  free_blocks(&arena->large, mark->large);
+  arena->room = mark->room;
 }
+
+void gs_arena_reset(gs_arena *arena) { gs_arena_rewind(arena, &(gs_arena_mark){0}); }
 
 void gs_arena_free(gs_arena *arena) {
   if (!arena)
     return;
   gs_arena_reset(arena);
-  free_blocks(&arena->spare);
+  free_blocks(&arena->spare, NULL);
   free(arena);
 }
 

@@ -35,6 +35,15 @@ typedef struct gs_arena_room {
 } gs_arena_room;
 void *gs_alloc_slowly(gs_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 
+// A point in an arena's life.
+typedef struct gs_arena_mark {
+  gs_arena_room room;
+  const void *used, *large, *deferred;
+} gs_arena_mark;
+gs_arena_mark gs_arena_now(const gs_arena *arena);
+// As gs_arena_reset, for what came after the mark alone.
+void gs_arena_rewind(gs_arena *arena, const gs_arena_mark *mark);
+
 // Zeroed, aligned for any type.
 __attribute__((returns_nonnull)) static inline void *gs_alloc(gs_arena *arena, size_t count, size_t size) {
   gs_arena_room *room = (gs_arena_room *)arena;

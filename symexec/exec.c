@@ -1,10 +1,12 @@
 // Scopes, nodes, graphs, subgraphs and local functions.
 #include <inttypes.h>
+#include <string.h>
 
 #include "symexec/eval.h"
 
 // Loops and calls multiply the work of a small file.
 enum { MAX_DEPTH = 64, MAX_NESTED_NODES = 1000000 };
+enum { MAX_PLAIN_RANK = 8 };
 
 gs_scope *gs_scope_new(gs_path *path, const gs_scope *parent) {
   return gs_duplicate(path->arena, &(gs_scope){parent, {.arena = path->arena}}, 1, sizeof(gs_scope));
@@ -275,11 +277,46 @@ static bool call_operator(gs_exec *exec, gs_call *call) {
   return gs_apply_rule(exec, rule, call);
 }
 
+// Everything that outlasts a node and can point into the path's arena, apart from the node's outputs.
+typedef struct holdings {
+  size_t terms, strings, doubts, constraints, symbols;
+  const void *term_table, *constraint_list, *risk_list;
+} holdings;
+
+static holdings holdings_of(const gs_exec *exec) {
+  const gs_path *path = exec->path;
+  return (holdings){
+      path->terms.node_count,      path->terms.strings.count, path->doubts.count,      path->constraints.count,
+      exec->symbols.entries.count, path->terms.table,         path->constraints.items, exec->risks.items};
+}
+
+// Most nodes make one plain tensor and add nothing to the path. What their rules allocated, ten times as much, can go.
+static void keep_only_output(gs_exec *exec, gs_call *call, const gs_arena_mark *mark, const holdings *before) {
+  gs_path *path = exec->path;
+  holdings after = holdings_of(exec);
+  if (call->output_count != 1 || path->trail || exec->attributes || memcmp(before, &after, sizeof after) != 0)
+    return;
+  gs_fact fact = *call->outputs[0];
+  gs_term dims[MAX_PLAIN_RANK];
+  if (fact.kind != GS_TYPE_TENSOR || fact.rank > MAX_PLAIN_RANK || fact.element || fact.data ||
+      fact.values.kind != GS_VAL_UNKNOWN || fact.stand_ins.kind != GS_VAL_UNKNOWN)
+    return;
+  for (size_t i = 0; i < fact.rank; i++)
+    dims[i] = fact.dims[i];
+  gs_arena_rewind(path->arena, mark);
+  fact.dims = gs_duplicate(path->arena, dims, fact.rank, sizeof *dims);
+  call->outputs = GS_NEW(path->arena, gs_fact *);
+  call->outputs[0] = gs_duplicate(path->arena, &fact, 1, sizeof fact);
+}
+
 bool gs_exec_node(gs_exec *exec, gs_scope *scope, const gs_node *node) {
+  gs_arena_mark mark = gs_arena_now(exec->path->arena);
+  holdings before = holdings_of(exec);
   gs_call call = {node, scope, gs_qualified_op(exec->path->arena, node), gs_opset_version(&exec->opsets, node->domain),
                   .output_count = node->outputs.count};
   if (exec->path->dead || !gather_arguments(exec, &call) || !call_operator(exec, &call))
     return false;
+  keep_only_output(exec, &call, &mark, &before);
   for (size_t i = 0; i < node->outputs.count; i++)
     if (*node->outputs.items[i])
       gs_define(scope, node->outputs.items[i], call.outputs[i]);

@@ -2,10 +2,11 @@
 #include "synth/batch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "ir/file.h"
 
@@ -19,7 +20,8 @@ struct writer {
   pthread_mutex_t lock; // guards everything below
   pthread_cond_t moved;
   gs_arena *arena;
-  FILE *manifest;
+  int manifest;
+  off_t manifest_size; // of its whole lines
   uint64_t taken, written;
   char *lines[RING_SIZE];
   bool failed;
@@ -43,10 +45,26 @@ static void count_test(gs_batch_summary *summary, const gs_test *test) {
   }
 }
 
+// A batch that is interrupted, or fills the disk, still has a manifest of whole lines.
+static void append_line(struct writer *writer, char *line) {
+  size_t size = strlen(line) + 1;
+  line[size - 1] = '\n';
+  for (size_t done = 0; done < size;) {
+    ssize_t written = write(writer->manifest, line + done, size - done);
+    if (written < 0 && errno != EINTR) {
+      fail_to_write(writer);
+      if (ftruncate(writer->manifest, writer->manifest_size) != 0)
+        gs_note(writer->diags, GS_NOWHERE, "its last line may be incomplete");
+      return;
+    }
+    done += written < 0 ? 0 : (size_t)written;
+  }
+  writer->manifest_size += (off_t)size;
+}
+
 static void flush_lines(struct writer *writer) {
   for (char **line; !writer->failed && *(line = &writer->lines[writer->written % RING_SIZE]); writer->written++) {
-    if (fputs(*line, writer->manifest) == EOF || fputc('\n', writer->manifest) == EOF)
-      fail_to_write(writer);
+    append_line(writer, *line);
     free(*line);
     *line = NULL;
   }
@@ -148,15 +166,13 @@ bool gs_write_batch(gs_arena *arena, const gs_generator *generator, const gs_bat
                           arena,
                           .summary = summary,
                           .diags = diags};
-  writer.manifest = fopen(writer.manifest_path, "w");
-  if (!writer.manifest) {
+  writer.manifest = open(writer.manifest_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (writer.manifest < 0) {
     fail_to_write(&writer);
     return false;
   }
-  // A batch that is interrupted still has a manifest of whole lines.
-  setvbuf(writer.manifest, NULL, _IOLBF, 1 << 16);
   run_threads(&writer, batch->threads < writer.total ? batch->threads : (size_t)writer.total);
-  if (fclose(writer.manifest))
+  if (close(writer.manifest) != 0)
     fail_to_write(&writer);
   for (size_t i = 0; i < RING_SIZE; i++)
     free(writer.lines[i]);

@@ -9,12 +9,14 @@
 #include "ir/file.h"
 #include "synth/batch.h"
 
+#define MANIFEST "manifest.jsonl"
+
 // Everything that a batch can hold, with the kind of each entry.
 static const struct {
   const char *glob;
   bool is_folder;
 } parts[] = {
-    {"manifest.jsonl", false},
+    {MANIFEST, false},
     {"+([0-9])", true},
     {"+([0-9])/model.onnx", false},
     {"+([0-9])/test_data_set_0", true},
@@ -25,11 +27,16 @@ static const struct {
     {"debug/+([0-9])/ranges.json", false},
 };
 
-static bool is_part(const char *relative, const struct stat *status) {
-  for (size_t i = 0; i < GS_COUNT(parts); i++)
-    if ((parts[i].is_folder ? S_ISDIR(status->st_mode) : S_ISREG(status->st_mode)) &&
-        !fnmatch(parts[i].glob, relative, FNM_PATHNAME | FNM_EXTMATCH))
+static bool is_part(const gs_arena *arena, const char *relative, const struct stat *status) {
+  for (size_t i = 0; i < GS_COUNT(parts); i++) {
+    if (!(parts[i].is_folder ? S_ISDIR(status->st_mode) : S_ISREG(status->st_mode)))
+      continue;
+    int result = fnmatch(parts[i].glob, relative, FNM_PATHNAME | FNM_EXTMATCH);
+    if (result == 0)
       return true;
+    if (result != FNM_NOMATCH)
+      gs_arena_fail(arena);
+  }
   return false;
 }
 
@@ -52,12 +59,12 @@ static bool visit(struct walk *walk, const char *path) {
   walk->entries++;
   if (lstat(path, &status))
     return fail(walk, path, "examine");
-  if (!is_part(path + walk->root_size + 1, &status))
+  if (!is_part(walk->arena, path + walk->root_size + 1, &status))
     return gs_error(walk->diags, gs_file_span(walk->diags->arena, path),
                     "this is no part of a batch, so its folder is left alone; choose another with -o");
   if (S_ISDIR(status.st_mode) && !visit_folder(walk, path))
     return false;
-  return !walk->removing || !remove(path) || fail(walk, path, "remove");
+  return !walk->removing || gs_same(gs_base_name(path), MANIFEST) || !remove(path) || fail(walk, path, "remove");
 }
 
 static bool visit_folder(struct walk *walk, const char *folder) {
@@ -76,8 +83,10 @@ static bool visit_folder(struct walk *walk, const char *folder) {
 
 // An empty manifest is that of a batch that was stopped early.
 static bool manifest_is_ours(gs_arena *arena, const char *folder, gs_diags *diags) {
-  const char *path = gs_format(arena, "%s/manifest.jsonl", folder);
+  const char *path = gs_format(arena, "%s/" MANIFEST, folder);
   FILE *file = fopen(path, "rb");
+  if (!file && errno != ENOENT)
+    return gs_error(diags, gs_file_span(arena, path), "cannot read it: %s", strerror(errno));
   if (!file)
     return gs_error(diags, gs_file_span(arena, folder),
                     "this folder has no manifest.jsonl, so it is left alone; choose another with -o");
@@ -100,8 +109,9 @@ bool gs_can_write_batch(gs_arena *arena, const char *folder, gs_diags *diags) {
   return visit_folder(&walk, folder) && (!walk.entries || manifest_is_ours(arena, folder, diags));
 }
 
+// The manifest is emptied first and stays, so that a half-removed batch lists no test and is still known as a batch.
 bool gs_clear_batch(gs_arena *arena, const char *folder, gs_diags *diags) {
   struct walk walk = {arena, strlen(folder), .removing = true, .diags = diags};
   return gs_can_write_batch(arena, folder, diags) && gs_make_folder(arena, folder, diags) &&
-         visit_folder(&walk, folder);
+         gs_write_file(gs_format(arena, "%s/" MANIFEST, folder), "", 0, diags) && visit_folder(&walk, folder);
 }

@@ -114,6 +114,8 @@ uint64_t gs_column_number(sqlite3_stmt *query, int column) { return (uint64_t)sq
 
 gs_bytes gs_column_bytes(gs_arena *arena, sqlite3_stmt *query, int column) {
   const void *stored = sqlite3_column_blob(query, column);
+  if (!stored && query && sqlite3_errcode(sqlite3_db_handle(query)) == SQLITE_NOMEM)
+    gs_arena_fail(arena);
   size_t size = stored ? (size_t)sqlite3_column_bytes(query, column) : 0;
   char *data = gs_alloc(arena, size + 1, 1);
   if (size)

@@ -8,10 +8,13 @@
 #include <string.h>
 #include <z3.h>
 
+#include "symexec/solver/watchdog.h"
+
 enum {
   BUDGET = 2000000, // in Z3's resource units, which do not depend on the machine
   SMALL_BUDGET = BUDGET / 50,
-  TIMEOUT_MILLISECONDS = 60000, // for the procedures that spend time without counting it
+  CPU_SECONDS = 4, // for the procedures that spend time without counting it
+  TIMEOUT_MILLISECONDS = 60000, // where no watchdog runs
   USES_OF_A_CONTEXT = 500,      // it frees nothing until it is deleted
 };
 
@@ -269,6 +272,8 @@ static uint64_t work_done(const translation *to) {
   return work;
 }
 
+static void interrupt(void *context) { Z3_interrupt(context); }
+
 gs_z3_result gs_z3_solve(gs_z3 *z3, gs_arena *scratch, const gs_problem *problem, int64_t *values) {
   gs_z3_result result = {GS_UNSAT};
   bool linear = is_linear(problem);
@@ -276,7 +281,11 @@ gs_z3_result gs_z3_solve(gs_z3 *z3, gs_arena *scratch, const gs_problem *problem
     return result;
   Z3_context context = open_context(scratch);
   translation to = {scratch, problem, context, open_solver(context, BUDGET)};
+  gs_watchdog dog;
+  gs_watchdog_start(&dog, CPU_SECONDS, interrupt, context);
   result.answer = decide(&to, values, &result.reason);
+  if (gs_watchdog_stop(&dog) && result.answer == GS_UNKNOWN_ANSWER)
+    result.reason = "the solver stalled, and was stopped";
   result.hard_work = linear ? 0 : work_done(&to);
   close_context(context, to.solver);
   return result;

@@ -52,6 +52,23 @@ static void reused_memory_is_zeroed_and_aligned(void **state) {
     }
 }
 
+static void count_call(void *calls) { ++*(int *)calls; }
+
+static void rewinding_keeps_what_came_before(void **state) {
+  static int earlier_calls, later_calls;
+  const char *kept = gs_strdup(*state, "kept");
+  gs_arena_defer(*state, count_call, &earlier_calls);
+  gs_arena_mark mark = gs_arena_now(*state);
+  for (int round = 0; round < 2; round++, gs_arena_rewind(*state, &mark)) {
+    gs_arena_defer(*state, count_call, &later_calls);
+    for (size_t size = 1; size < 200000; size += size / 8 + 1)
+      memset(gs_alloc(*state, size, 1), 1, size);
+  }
+  assert_string_equal(kept, "kept");
+  assert_int_equal(earlier_calls, 0);
+  assert_int_equal(later_calls, 2);
+}
+
 static void misspellings_get_the_nearest_word(void **state) {
   (void)state;
   gs_strings words = {(const char *[]){"Tan", "Tanh", "MatMul"}, 3};
@@ -138,6 +155,7 @@ int main(void) {
       ARENA_TEST(a_map_keeps_insertion_order),
       ARENA_TEST(names_with_equal_keys_stay_apart),
       ARENA_TEST(reused_memory_is_zeroed_and_aligned),
+      ARENA_TEST(rewinding_keeps_what_came_before),
       ARENA_TEST(misspellings_get_the_nearest_word),
       ARENA_TEST(every_narrow_float_survives_a_round_trip),
       ARENA_TEST(small_integers_are_packed_and_saturate),
