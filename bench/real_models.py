@@ -5,7 +5,6 @@ A model with symbolic dimensions is run at two sizes.
 """
 
 import json
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -14,12 +13,7 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-
-# A small parent for the program, since a child's peak memory starts at that of the process that forks it.
-MEASURE = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)"""
+from measure import measure, print_head, print_row
 
 
 def real_types(model: onnx.ModelProto, sizes: dict[str, int]) -> dict[str, tuple[str, list[int]]]:
@@ -65,18 +59,17 @@ def disagreements(path: Path, result: dict[str, Any]) -> tuple[int, set[str]]:
 
 def main(binary: str, *extra: str) -> None:
     light = sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx"))
-    print("| model | verdict | tensors | differ | CPU s | MB | ONNX's CPU s | requires |\n" + "|---" * 8 + "|")
+    print_head("model", "verdict", "tensors", "differ", "CPU s", "MB", "ONNX's CPU s", "requires")
     for path in light + [Path(name) for name in extra]:
-        command = [binary, "infer", str(path), "--json"]
-        result = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
-        seconds, megabytes = map(float, subprocess.check_output([sys.executable, "-c", MEASURE, *command]).split())
+        cost = measure(binary, "infer", path, "--json", statuses=(0, 1, 3))
+        result = json.loads(cost.output)
         start = time.process_time()
         onnx.shape_inference.infer_shapes(onnx.load(path), data_prop=True)
         peer = time.process_time() - start
         tensors, wrong = disagreements(path, result)
         requires = ", ".join(requirement["condition"] for requirement in result["requires"])
-        figures = f"{tensors} | {len(wrong)} | {seconds:.2f} | {megabytes:.0f} | {peer:.2f}"
-        print(f"| {path.stem} | {result['verdict']} | {figures} | {requires} |")
+        figures = (f"{cost.seconds:.2f}", f"{cost.megabytes:.0f}", f"{peer:.2f}")
+        print_row(path.stem, result["verdict"], tensors, len(wrong), *figures, requires)
         for line in sorted(wrong)[:5]:
             print(line, file=sys.stderr)
 

@@ -61,6 +61,14 @@ gs_arena *gs_arena_root(gs_out_of_memory *handler, void *data) {
 
 gs_arena *gs_arena_new(const gs_arena *like) { return gs_arena_root(like->handler, like->data); }
 
+static void free_child(void *arena) { gs_arena_free(arena); }
+
+gs_arena *gs_arena_child(gs_arena *parent) {
+  gs_arena *child = gs_arena_new(parent);
+  gs_arena_defer(parent, free_child, child);
+  return child;
+}
+
 static void free_blocks(block **list, const void *end) {
   while (*list != end)
     free(take(list));

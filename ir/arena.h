@@ -20,6 +20,8 @@ typedef void gs_out_of_memory(void *data);
 gs_arena *gs_arena_root(gs_out_of_memory *handler, void *data);
 // An independent arena with the handler of `like`. Safe to call from any thread.
 gs_arena *gs_arena_new(const gs_arena *like);
+// The same, but freed when `parent` is reset or freed.
+gs_arena *gs_arena_child(gs_arena *parent);
 // Runs the deferred calls and forgets every allocation, but keeps some blocks for reuse.
 void gs_arena_reset(gs_arena *arena);
 void gs_arena_free(gs_arena *arena);

@@ -30,11 +30,9 @@ void gs_parallel_for(gs_arena *arena, size_t count, size_t threads, gs_task *tas
     pthread_join(*other, NULL);
 }
 
-static void free_arena(void *arena) { gs_arena_free(arena); }
-
 gs_arena **gs_result_arenas(gs_arena *arena, size_t count) {
   gs_arena **arenas = GS_ARRAY(arena, gs_arena *, count);
   for (size_t i = 0; i < count; i++)
-    gs_arena_defer(arena, free_arena, arenas[i] = gs_arena_new(arena));
+    arenas[i] = gs_arena_child(arena);
   return arenas;
 }

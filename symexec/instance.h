@@ -3,6 +3,9 @@
 
 #include "symexec/exec.h"
 
+// The most elements of a constant whose values are solved for.
+#define GS_MAX_SOLVED 8
+
 #define GS_DEFAULT_MAX_RANK 6
 
 typedef enum gs_treatment { GS_ASSUME, GS_RECORD, GS_IGNORE } gs_treatment;

@@ -2,7 +2,7 @@
 // among the latest ones, and the trail soon tries another.
 #include "symexec/instance_state.h"
 
-enum { MAX_SOLVED = 8, MAX_STRINGS = 4095, MAX_WAITING = 100 };
+enum { MAX_STRINGS = 4095, MAX_WAITING = 100 };
 
 static gs_val new_var(gs_eval *eval, gs_var_kind kind, const char *name) {
   int64_t low = kind == GS_VAR_INT ? -GS_MAX_DIM : kind == GS_VAR_DIM ? !eval->exec->zero_dims : kind == GS_VAR_DTYPE;
@@ -109,12 +109,12 @@ static bool choose_length(gs_eval *eval, gs_fact *fact, size_t *count) {
   gs_terms *terms = &eval->path->terms;
   gs_term size = gs_substitute(terms, gs_product(terms, fact->dims, fact->rank), NULL);
   int64_t least = gs_bounds(size).low;
-  if (least > MAX_SOLVED)
+  if (least > GS_MAX_SOLVED)
     return false;
   *count = (size_t)(least < 0 ? 0 : least);
   if (size.node) {
-    *count += gs_choose(eval->path, MAX_SOLVED - *count + 1);
-    eval->path->clipped |= gs_bounds(size).high > MAX_SOLVED;
+    *count += gs_choose(eval->path, GS_MAX_SOLVED - *count + 1);
+    eval->path->clipped |= gs_bounds(size).high > GS_MAX_SOLVED;
     gs_demand(eval, GS_NEED_CHOICE, gs_eq(terms, size, gs_const((int64_t)*count)), "no length is possible");
   }
   fix_length(eval, fact, *count);

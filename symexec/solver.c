@@ -42,17 +42,10 @@ typedef struct inquiry {
   bool needed_z3;
 } inquiry;
 
-static void free_solver(void *object) {
-  gs_solver *solver = object;
-  gs_arena_free(solver->scratch);
-  gs_arena_free(solver->memos.arena);
-}
-
 gs_solver *gs_solver_new(gs_arena *arena) {
   gs_solver *solver = GS_NEW(arena, gs_solver);
   *solver = (gs_solver){
-      .scratch = gs_arena_new(arena), .memos.arena = gs_arena_new(arena), .z3 = gs_z3_new(arena), .reason = ""};
-  gs_arena_defer(arena, free_solver, solver);
+      .scratch = gs_arena_child(arena), .memos.arena = gs_arena_child(arena), .z3 = gs_z3_new(arena), .reason = ""};
   return solver;
 }
 

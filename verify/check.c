@@ -211,7 +211,7 @@ static const char *describe_bounds(gs_arena *arena, const checker *check, const 
   gs_putf(&text, "ranks up to %zu, dimensions from %d",
           check->verifier->max_rank ? check->verifier->max_rank : GS_DEFAULT_MAX_RANK, !check->verifier->zero_dims);
   if (check->clipped)
-    gs_putf(&text, ", integers that decide a length up to %d (8 for a solved constant)", GS_MAX_CHOICE);
+    gs_putf(&text, ", integers that decide a length up to %d (%d for a solved constant)", GS_MAX_CHOICE, GS_MAX_SOLVED);
   if (has_float_variable(check->pattern))
     gs_put(&text, ", float attributes from a fixed set");
   return gs_text_string(&text);

@@ -1,14 +1,10 @@
 #include "verify/explore.h"
 
-static void free_arena(void *arena) { gs_arena_free(arena); }
-
 gs_explorer gs_explorer_new(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
                             gs_pattern_setup setup, size_t budget) {
   setup.max_rank = verifier->max_rank;
-  gs_explorer explorer = {
-      verifier, pattern, setup, budget, .scratch = gs_arena_new(arena), .trail = gs_trail_new(arena, NULL)};
-  gs_arena_defer(arena, free_arena, explorer.scratch);
-  return explorer;
+  return (gs_explorer){
+      verifier, pattern, setup, budget, .scratch = gs_arena_child(arena), .trail = gs_trail_new(arena, NULL)};
 }
 
 static bool rank_varies(const gs_type *type) {
@@ -75,7 +71,7 @@ gs_term gs_declared_types_hold(const gs_explorer *explorer) {
 
 gs_answer gs_has_instance(const gs_arena *like, const gs_verifier *verifier, const gs_pattern *pattern,
                           gs_treatment whens, const gs_opset_classes *classes, size_t *budget) {
-  gs_arena *arena = gs_arena_new(like);
+  gs_arena *arena = gs_arena_child(like);
   gs_answer answer = GS_UNSAT;
   // Newer opsets allow more.
   for (size_t i = classes->count; i-- > 0 && answer != GS_SAT;) {

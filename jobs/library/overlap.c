@@ -11,7 +11,6 @@
 
 enum {
   MAX_RUNS = 4096, // for each pair of patterns and opset
-  MAX_SOLVED = 8,  // the elements of a constant that the language solves for
 };
 
 typedef struct question {
@@ -96,7 +95,7 @@ static void compare_inputs(comparison *compared, const gs_value *general, const 
     bind_alike(compared, general->type.dims.items[i].expr, special->type.dims.items[i].expr);
   const gs_fact *fact = gs_lookup(compared->special->scope, special->name);
   bool solved = general->is_const && general->type.dtype == GS_INT64 && fact->rank <= 1 && !general->fill &&
-                fact->values.kind == GS_VAL_LIST && fact->values.list.count <= MAX_SOLVED;
+                fact->values.kind == GS_VAL_LIST && fact->values.list.count <= GS_MAX_SOLVED;
   if (!solved)
     claim_same_expression(compared, general->fill, special->fill);
   claim_same_expression(compared, general->range, special->range);

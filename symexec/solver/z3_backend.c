@@ -13,7 +13,7 @@
 enum {
   BUDGET = 2000000, // in Z3's resource units, which do not depend on the machine
   SMALL_BUDGET = BUDGET / 50,
-  CPU_SECONDS = 4, // for the procedures that spend time without counting it
+  CPU_SECONDS = 4,              // for the procedures that spend time without counting it
   TIMEOUT_MILLISECONDS = 60000, // where no watchdog runs
   USES_OF_A_CONTEXT = 500,      // it frees nothing until it is deleted
 };

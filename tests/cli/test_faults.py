@@ -1,4 +1,4 @@
-"""Allocations and writes fail, one or all from some point on. Each command then succeeds or says why, and loses nothing.
+"""Allocations and writes fail, once or from some point on. Each command succeeds or says why, and loses nothing.
 
 $FAULT_POINTS sets at how many points of each command they fail.
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from test_campaign import Mock, bare_python, contents  # noqa: F401
+from test_limits import under_sanitizer
 
 POINTS = int(os.environ.get("FAULT_POINTS", 12))
 CAUSES = {
@@ -25,7 +26,7 @@ TESTS = 12
 
 @pytest.fixture(scope="module")
 def library(graftsmith, tmp_path_factory):
-    if b"__asan_init" in graftsmith.path.read_bytes():
+    if under_sanitizer(graftsmith):
         pytest.skip("ASan has its own allocator, and must be loaded first")
     path = tmp_path_factory.mktemp("faults") / "faults.so"
     source = Path(__file__).with_name("faults.c")

@@ -5,17 +5,8 @@
 #include "frontend/frontend.h"
 #include "ir/file.h"
 
-static gs_unit load(gs_arena *arena, const char *text) {
-  gs_diags diags = {.arena = arena};
-  gs_unit unit = {0};
-  gs_source *source = gs_duplicate(arena, &(gs_source){"t.gs", text, strlen(text)}, 1, sizeof *source);
-  if (!gs_load_source(arena, source, &unit, &diags))
-    fail_msg("%s", gs_render_diags(arena, &diags));
-  return unit;
-}
-
 static const char *reprint(gs_arena *arena, const char *text) {
-  gs_unit unit = load(arena, text);
+  gs_unit unit = load_text(arena, text);
   gs_text out = {.arena = arena};
   gs_print_unit(&out, &unit);
   return gs_text_string(&out);
@@ -33,7 +24,7 @@ static void every_construct_prints_as_written(void **state) {
 }
 
 static void patterns_keep_variables_as_expressions(void **state) {
-  const gs_pattern *pattern = load(*state, language_sample(*state)).patterns.items[0];
+  const gs_pattern *pattern = load_text(*state, language_sample(*state)).patterns.items[0];
   const gs_value *x = &pattern->body.inputs.items[0];
   assert_string_equal(x->type.dtype_variable, "T");
   assert_int_equal(x->type.dims.items[0].kind, GS_DIM_NAMED);
@@ -46,7 +37,7 @@ static void patterns_keep_variables_as_expressions(void **state) {
 }
 
 static void operators_bind_as_documented(void **state) {
-  const gs_expr *expr = load(*state, "def d = a || b && c < d + e * -f[0] ? 1 : 2").defs.items[0]->result;
+  const gs_expr *expr = load_text(*state, "def d = a || b && c < d + e * -f[0] ? 1 : 2").defs.items[0]->result;
   assert_int_equal(expr->kind, GS_EXPR_IF);
   expr = expr->operands.items[0];
   const gs_expr_kind inwards[] = {GS_EXPR_OR,  GS_EXPR_AND, GS_EXPR_LT,   GS_EXPR_ADD,
@@ -68,8 +59,8 @@ static void builtin_files_survive_printing(void **state) {
 }
 
 static void nodes_are_sorted_by_what_their_subgraphs_read(void **state) {
-  gs_unit unit = load(*state, "<opset_import: [\"ai.onnx\" : 17]> g (bool c) => (y) {"
-                              "  y = If (c) <then_branch = t () => (b) {}>  b = ai.onnx.Not(a)  a = Not(c) }");
+  gs_unit unit = load_text(*state, "<opset_import: [\"ai.onnx\" : 17]> g (bool c) => (y) {"
+                                   "  y = If (c) <then_branch = t () => (b) {}>  b = ai.onnx.Not(a)  a = Not(c) }");
   const gs_node *nodes = unit.models.items[0]->graph.nodes.items;
   assert_string_equal(nodes[0].outputs.items[0], "a");
   assert_string_equal(nodes[1].outputs.items[0], "b");

@@ -14,13 +14,8 @@ static void check_examples(gs_arena *arena, const example *examples, size_t coun
   gs_diags diags = {.arena = arena};
   gs_verifier verifier = {.rules = gs_builtin_rulebook(arena, &diags), .solver = gs_solver_new(arena), .max_rank = 3};
   for (const example *given = examples; given < examples + count; given++) {
-    gs_source *source = GS_NEW(arena, gs_source);
-    source->path = "two.gs";
-    source->text = gs_format(arena, "pattern first %s\npattern second %s\n", given->first, given->second);
-    source->size = strlen(source->text);
-    gs_unit unit = {0};
-    if (!gs_load_source(arena, source, &unit, &diags))
-      fail_msg("%s", gs_render_diags(arena, &diags));
+    const char *text = gs_format(arena, "pattern first %s\npattern second %s\n", given->first, given->second);
+    gs_unit unit = load_text(arena, text);
     unsigned found = APART;
     for (size_t general = 0; general < 2; general++) {
       const gs_pattern *special = unit.patterns.items[1 - general];
@@ -31,7 +26,7 @@ static void check_examples(gs_arena *arena, const example *examples, size_t coun
         found |= general ? SECOND_COVERS : FIRST_COVERS;
     }
     if (found != given->expected)
-      fail_msg("expected relation %d, found %u:\n%s", given->expected, found, source->text);
+      fail_msg("expected relation %d, found %u:\n%s", given->expected, found, text);
   }
 }
 
