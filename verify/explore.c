@@ -71,7 +71,7 @@ gs_term gs_declared_types_hold(const gs_explorer *explorer) {
 
 gs_answer gs_has_instance(const gs_arena *like, const gs_verifier *verifier, const gs_pattern *pattern,
                           gs_treatment whens, const gs_opset_classes *classes, size_t *budget) {
-  gs_arena *arena = gs_arena_child(like);
+  gs_arena *arena = gs_arena_new(like);
   gs_answer answer = GS_UNSAT;
   // Newer opsets allow more.
   for (size_t i = classes->count; i-- > 0 && answer != GS_SAT;) {
