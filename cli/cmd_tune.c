@@ -3,7 +3,6 @@
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/bench.h"
@@ -96,10 +95,7 @@ static bool load_test(cli *cli, const flags *given, const gs_rulebook *rules, co
                           : gs_load_test(cli->arena, rules, path, test, &cli->diags)))
     return false;
   test->seed = gs_base_name(path);
-  GS_EACH (entry, given->bench.config) {
-    size_t length = strcspn(*entry, "=");
-    gs_set_config(cli->arena, test, (gs_setting){gs_strndup(cli->arena, *entry, length), *entry + length + 1});
-  }
+  cli_apply_config(cli->arena, &given->bench, test);
   return true;
 }
 
@@ -159,9 +155,6 @@ static int tune(cli *cli, const flags *given, const setting *ready, const char *
       !lab->parts.count || (gs_tune(lab, &ready->options, &tuning) && gs_finish_tuning(lab, &tuning, given->output));
   if (!gs_export_findings(lab, given->output) || !sound)
     return CLI_BAD_INPUT;
-  if (tuning.refused)
-    gs_warning(&cli->diags, GS_NOWHERE, "%zu candidates do not apply, and are not counted as trials; the first: %s",
-               tuning.refused, tuning.refusal);
   cli_flush(cli);
   print_tuning(cli, given, lab, &tuning);
   return lab->incorrect ? CLI_FAILED : tuning.trials.count ? CLI_OK : CLI_UNDECIDED;
@@ -235,6 +228,8 @@ static int run(cli *cli) {
     return cli_usage_error(cli, "--cost-model, --dim and --config are for a model, not for --train");
   if (given.programs > MOST_PROGRAMS)
     return cli_usage_error(cli, "--train takes at most %d programs", MOST_PROGRAMS);
+  if (given.bench.worker.gpus)
+    return cli_usage_error(cli, "schedules are for the CPU, so --gpus does not apply");
   if (!given.output)
     return cli_usage_error(cli, "give the output folder with -o");
   if (!given.trials)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import onnxruntime as ort
 import onnxruntime_tuning_apply as applying
 from graftsmith_tuning import VERSION, Candidate, Timer, Tuning, fastest
-from graftsmith_worker import Header, Program, Unsupported, flatten
+from graftsmith_worker import CUSTOM_OPS, Header, Program, Unsupported, flatten
 from onnxruntime_session import FATAL
 
 OPENING = "\n    session = ort.InferenceSession("  # in a finding's repro.py
@@ -15,7 +15,8 @@ OPENING = "\n    session = ort.InferenceSession("  # in a finding's repro.py
 def _settings(candidate: Candidate) -> Header:
     chosen = candidate.schedule.get("session", {})
     options = {"intra_op_num_threads": candidate.hardware["cores"]} | candidate.job.config | chosen.get("options", {})
-    return {"version": VERSION, "options": options, "disabled": [*chosen.get("disabled", []), *candidate.job.disabled]}
+    disabled = [*chosen.get("disabled", []), *candidate.job.disabled]
+    return {"version": VERSION, "options": options, "disabled": disabled, "libraries": list(CUSTOM_OPS)}
 
 
 class SessionTuning(Tuning):
@@ -45,5 +46,6 @@ class SessionTuning(Tuning):
         settings = _settings(candidate)
         script = self.reproducer(replace(candidate.job, config={}, disabled=settings["disabled"]), tolerances) or ""
         helper = f"from typing import Any\n\n\n{inspect.getsource(applying.configure)}\n\n"
-        call = f"\n    if level != ort.GraphOptimizationLevel.ORT_DISABLE_ALL:\n        configure(options, {settings['options']!r})"
+        call = "\n    if level != ort.GraphOptimizationLevel.ORT_DISABLE_ALL:"
+        call += f"\n        configure(options, {settings['options']!r})"
         return script.replace("\ndef run(", f"\n{helper}def run(", 1).replace(OPENING, call + OPENING, 1)

@@ -22,6 +22,8 @@ def open_session(model: str | bytes, tuned: dict[str, Any]) -> Any:
         raise ValueError(f"the settings have version {tuned['version']}, which is newer than this script reads")
     options = ort.SessionOptions()
     configure(options, tuned["options"])
+    for library in tuned.get("libraries", []):
+        options.register_custom_ops_library(library)
     return ort.InferenceSession(
         model,
         options,

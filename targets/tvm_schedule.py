@@ -81,7 +81,7 @@ class _Kernel:
 
 
 class Model:
-    """A model that is lowered and built once. A trial builds only its own kernels, which run in place of the model's."""
+    """It is lowered and built once. A trial builds only its own kernels, which run in place of the model's."""
 
     def __init__(self, data: bytes, cpu: str, cores: int) -> None:
         os.environ["TVM_NUM_THREADS"], os.environ["TVM_BIND_THREADS"] = str(cores), "0"

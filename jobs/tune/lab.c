@@ -87,6 +87,9 @@ static void record_failure(gs_arena *scratch, gs_lab *lab, const json_t *schedul
       return;
     }
   finding.trial.optimised.passes = (gs_strings){0};
+  gs_random random = gs_random_start(0, 0);
+  finding.proved = gs_test_from_model(scratch, lab->bench.rules, NULL, lab->test.model, &random, &(gs_test){0},
+                                      &(gs_diags){.arena = scratch});
   gs_ask_third_opinion(lab->arena, &lab->bench, &finding);
   const gs_job job = job_for(lab, &finding.test);
   finding.reproducer = gs_worker_reproducer(lab->arena, lab->bench.worker, &job, tolerances_of(lab));

@@ -5,10 +5,12 @@
 #include <math.h>
 
 #include "ir/map.h"
+#include "ir/random.h"
 #include "runner/protocol.h"
 
-enum { REHEARSALS = 128, FIRST_TRIALS = 8, TRIES_PER_TRIAL = 4, ALWAYS_LEARNING = 128 };
+enum { REHEARSALS = 128, EXPLORING_EVERY = 4, FIRST_TRIALS = 8, TRIES_PER_TRIAL = 4, ALWAYS_LEARNING = 128 };
 #define HOPELESS 3.0  // times the best
+#define DOUBT 0.5     // the spread of a hunch's logarithm
 #define DISCOUNT 0.85 // on a predicted reward, for each similar trial
 
 typedef struct tuner tuner;
@@ -56,6 +58,16 @@ static bool is_similar(const float *a, const float *b, size_t width) {
   return differing <= width / 8;
 }
 
+// A random factor that stands for what the model may have wrong: an effect for each rough value of each feature.
+static double hunch(const float *features, size_t width, uint64_t seed) {
+  double sum = 0;
+  for (size_t i = 0; i < width; i++) {
+    gs_random random = gs_random_start(gs_hash_mix(seed, i), (uint64_t)lroundf(2 * log2f(1 + fabsf(features[i]))));
+    sum += gs_random_unit(&random) - 0.5;
+  }
+  return exp(DOUBT * sum * sqrt(12 / (double)width));
+}
+
 // Left to itself, a search would spend its trials on the twins of the model's favourite.
 static bool estimate(void *data, gs_arena *arena, const gs_states *states, double *rewards) {
   const task *at = data;
@@ -64,6 +76,8 @@ static bool estimate(void *data, gs_arena *arena, const gs_states *states, doubl
   predict(at, arena, states, features, GS_ARRAY(arena, double, states->count), rewards);
   for (size_t i = 0; i < states->count; i++) {
     rewards[i] = at->part->seconds / rewards[i];
+    if (at->tries % EXPLORING_EVERY == EXPLORING_EVERY - 1)
+      rewards[i] *= hunch(features + i * width, width, gs_hash_mix(at->owner->options->seed, at->tries));
     GS_EACH (trial, at->owner->tuning->trials)
       if (trial->part == at->part && is_similar(trial->features, features + i * width, width))
         rewards[i] *= DISCOUNT;
@@ -167,5 +181,8 @@ bool gs_tune(gs_lab *lab, const gs_tuning_options *options, gs_tuning *tuning) {
     }
   }
   gs_arena_free(scratch);
+  if (tuning->refused)
+    gs_warning(lab->diags, GS_NOWHERE, "%zu candidates do not apply, and are not counted as trials; the first: %s",
+               tuning->refused, tuning->refusal);
   return gs_lab_holds(lab);
 }
