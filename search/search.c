@@ -104,13 +104,11 @@ bool gs_walk(gs_search *search, gs_picker *pick, void *data, gs_state *state) {
 
 // Asking
 
-static void free_arena(void *arena) { gs_arena_free(arena); }
-
 gs_search *gs_search_new(gs_arena *arena, const gs_search_space *space, const gs_search_options *options) {
   gs_search *search = GS_NEW(arena, gs_search);
-  *search = (gs_search){arena, gs_arena_new(arena), *space, *options, gs_random_start(options->seed, options->method)};
+  *search =
+      (gs_search){arena, gs_arena_child(arena), *space, *options, gs_random_start(options->seed, options->method)};
   search->scores.arena = search->seen.arena = arena;
-  gs_arena_defer(arena, free_arena, search->scratch);
   return search;
 }
 

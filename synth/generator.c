@@ -310,7 +310,7 @@ static bool further_wish(struct job *job, const gs_entry *entry, const gs_wish *
     return false;
   for (int round = 0; round < ROUNDS_FOR_A_WISH; round++) {
     job->enclosure = round < ROUNDS_FOR_A_WISH / 2 ? job->enclosure : GS_IN_GRAPH;
-    job->near_miss &= round < ROUNDS_FOR_A_WISH - 1;
+    job->near_miss &= round < ROUNDS_FOR_A_WISH - 1 || job->generator->options.near_misses >= 1;
     gs_fit fit = {.pattern = entry->pattern, .opset = opset, .rank = draw_rank(job, entry->pattern)};
     if (!open_fit(job, &fit, round))
       continue;

@@ -92,14 +92,6 @@ static bool store_finished(run_state *run) {
 
 // The run
 
-static void free_arena(void *arena) { gs_arena_free(arena); }
-
-static gs_arena *child_arena(gs_arena *parent) {
-  gs_arena *arena = gs_arena_new(parent);
-  gs_arena_defer(parent, free_arena, arena);
-  return arena;
-}
-
 static bool report_progress(const run_state *run) {
   return !run->campaign->watch || run->campaign->watch(run->campaign->watch_data, &run->ledger.progress);
 }
@@ -130,7 +122,7 @@ static bool run_tests(run_state *run) {
     threads = progress->planned - progress->done;
   run->lanes = GS_ARRAY(run->arena, gs_lane, threads);
   for (size_t i = 0; i < threads; i++)
-    run->lanes[i] = (gs_lane){run->campaign, run->store->scratch, child_arena(run->arena), i};
+    run->lanes[i] = (gs_lane){run->campaign, run->store->scratch, gs_arena_child(run->arena), i};
   gs_pipeline_steps steps = {
       run, attempt, choose, examine, discard, leave, run->guide ? gs_guide_horizon(run->guide) : 0};
   run->pipeline = gs_pipeline_start(run->arena, &steps, threads, progress->done, progress->planned);

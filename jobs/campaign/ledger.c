@@ -9,11 +9,8 @@ enum { MOST_INVALID_EXAMPLES = 100 };
 static const char FAMILY[] = "family of ";
 static const double TESTS_A_FAMILY = 200; // with fewer, new families are plentiful
 
-static void free_arena(void *arena) { gs_arena_free(arena); }
-
 gs_ledger gs_ledger_open(gs_arena *arena, const gs_campaign *campaign, gs_store *store, gs_diags *diags) {
-  gs_ledger ledger = {campaign, store, arena, diags, .repeats = {.arena = gs_arena_new(arena)}};
-  gs_arena_defer(arena, free_arena, ledger.repeats.arena);
+  gs_ledger ledger = {campaign, store, arena, diags, .repeats = {.arena = gs_arena_child(arena)}};
   ledger.progress.planned = campaign->tests == UINT64_MAX ? UINT64_MAX
                                                           : campaign->tests / campaign->shards +
                                                                 (campaign->shard <= campaign->tests % campaign->shards);

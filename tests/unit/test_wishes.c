@@ -1,7 +1,6 @@
 // The generator follows a request's seed, patterns, near misses and sites.
 #include "tests/unit/harness.h"
 
-#include "frontend/frontend.h"
 #include "synth/catalog.h"
 
 enum { TESTS = 60 };
@@ -16,12 +15,7 @@ static const char SOURCE[] =
     "  a = Sin(x) b = Cos(a) c = Sin(b) d = Cos(c) e = Sin(d) f = Cos(e) g = Sin(f) y = Cos(g) }\n";
 
 static const gs_generator *open_generator(gs_arena *arena) {
-  gs_source *source = GS_NEW(arena, gs_source);
-  *source = (gs_source){"wishes.gs", SOURCE, strlen(SOURCE)};
-  gs_unit unit = {0};
-  gs_diags diags = {.arena = arena};
-  if (!gs_load_source(arena, source, &unit, &diags))
-    fail_msg("%s", gs_render_diags(arena, &diags));
+  gs_unit unit = load_text(arena, SOURCE);
   gs_generator_options options = {gs_builtin_rulebook(arena, NULL), NULL, unit.patterns, unit.models, .max_rank = 4};
   const gs_generator *generator = gs_generator_new(arena, &options, NULL);
   assert_non_null(generator);

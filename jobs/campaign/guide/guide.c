@@ -197,18 +197,15 @@ static void read_plan(gs_guide *guide, uint64_t done) {
                          guide->horizon == guide->learnt + lead_after(guide->learnt));
 }
 
-static void free_arena(void *arena) { gs_arena_free(arena); }
-
 gs_guide *gs_guide_open(gs_arena *arena, const gs_campaign *campaign, const gs_menu *menu, gs_costs *costs,
                         gs_store *store, uint64_t done) {
   gs_guide *guide = GS_NEW(arena, gs_guide);
-  *guide = (gs_guide){gs_arena_new(arena),
+  *guide = (gs_guide){gs_arena_child(arena),
                       menu,
                       costs,
                       store->database,
                       .plan = GS_ARRAY(arena, gs_recipe, MOST_LEAD),
                       .effort = gs_effort_new(arena, menu, costs)};
-  gs_arena_defer(arena, free_arena, guide->scratch);
   gs_store_begin(store);
   gs_search_options options = {campaign->search, campaign->generator_options->seed, HALF_LIFE, rehearsals_for(guide)};
   guide->search = gs_search_new(arena, &(gs_search_space){guide, list_moves, estimate}, &options);
