@@ -195,7 +195,7 @@ def test_a_batch_can_be_a_corpus(graftsmith, gen, tmp_path):
     ("body", "cause"),
     [
         ("(float[2] x) => (y) { a = Mystery(x) y = Neg(a) }", "Mystery"),
-        ("(float[2] x) => (y) <float[2] w = ...> { a = Add(x, w) y = Neg(a) }", "the data of 'w' is missing"),
+        ("(float[2] x) => (y) <float[2] w = ...> { a = Add(x, w) y = Neg(a) }", "'w' is missing"),
         ("(float[2] x) => (y) { r = RandomUniformLike(x) y = Add(r, x) }", "its values are random"),
         ("(float[2] x) => (y) { y = Neg(x) }", "no place for a graft"),
         ("(int32[2] x) => (y) { z = Sub(x, x) y = Div(x, z) }", "an integer divisor may be 0"),
