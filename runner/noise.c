@@ -18,6 +18,7 @@ typedef struct noise_study {
   gs_recording recording;
   gs_strings exact, quantising, random;
   bool quantises;
+  bool adds_bfloat16; // Not every compiler, nor every opset, can add errors of that dtype.
 } noise_study;
 
 // One disturbed copy of the model while it is built.
@@ -39,7 +40,8 @@ static double relative_error(gs_dtype dtype) {
 // A float tensor that depends on the inputs, or NULL. Constants are left alone: they hold exponents, scales and shapes.
 static const gs_tensor *varying(const noise_study *study, const char *name) {
   const gs_tensor *tensor = gs_map_get(&study->recording.values, name);
-  bool fits = tensor && tensor->dtype <= GS_UINT64 && gs_dtype_is_float(tensor->dtype) && gs_tensor_count(tensor);
+  bool addable = tensor && (tensor->dtype <= GS_UINT64 || (tensor->dtype == GS_BFLOAT16 && study->adds_bfloat16));
+  bool fits = addable && gs_dtype_is_float(tensor->dtype) && gs_tensor_count(tensor);
   return fits && !gs_map_get(&study->recording.constants, name) ? tensor : NULL;
 }
 
@@ -195,6 +197,7 @@ static void widen(gs_slack *slack, bool *moved, const gs_tensor *expected, const
 static noise_study begin_study(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
   noise_study made = {.arena = arena,
                       .test = test,
+                      .adds_bfloat16 = true,
                       .recording = gs_record(arena, bench, test),
                       .exact = gs_operator_list(arena, bench->target, "exact_operators"),
                       .quantising = gs_operator_list(arena, bench->target, "quantising_operators"),
@@ -220,6 +223,10 @@ const gs_slack *gs_measure_slack(gs_arena *arena, const gs_bench *bench, const g
   for (unsigned number = 0; number < DRAWS; number++) {
     gs_arena_reset(per_draw);
     gs_outcome outcome = run_disturbed(per_draw, bench, &study, number);
+    if (outcome.status != GS_RAN && study.adds_bfloat16) {
+      study.adds_bfloat16 = false;
+      outcome = run_disturbed(per_draw, bench, &study, number);
+    }
     for (size_t i = 0; i < expected->count; i++)
       widen(&slack[i], moved[i], &expected->items[i], gs_find_tensor(&outcome.outputs, expected->items[i].name));
   }
