@@ -20,6 +20,7 @@ struct gs_worker {
   gs_sanitizer *sanitizer;  // NULL without one
   gs_meter *meter;          // NULL unless coverage is measured
   bool measuring;
+  bool has_run;       // a model; until then, a compiler that is a program of its own has left no counters
   const char *folder; // that the tool writes to; NULL without one
   double seconds;     // the user's limit, or 0
   atomic_bool cancelled;
@@ -112,6 +113,7 @@ gs_outcome gs_worker_call(gs_arena *arena, gs_worker *worker, const gs_message *
     json_object_set_new(request->header, "trace", json_true());
   gs_outcome outcome = worker->sanitizer ? gs_sanitized_call(arena, worker->sanitizer, request, seconds, reply)
                                          : gs_service_call(arena, &worker->compiler, request, seconds, reply);
+  worker->has_run |= outcome.status == GS_RAN;
   if (outcome.status == GS_WORKER_BROKEN && !worker->fault[0])
     snprintf(worker->fault, sizeof worker->fault, "%s", outcome.message);
   return outcome;
@@ -174,5 +176,6 @@ void gs_worker_begin_measuring(gs_worker *worker) { worker->measuring = worker->
 
 bool gs_worker_end_measuring(gs_arena *arena, gs_worker *worker, gs_covered_files *files, gs_diags *diags) {
   worker->measuring = false;
-  return !worker->meter || gs_worker_fault(worker) || gs_meter_read(arena, worker->meter, files, diags);
+  return !worker->meter || !worker->has_run || gs_worker_fault(worker) ||
+         gs_meter_read(arena, worker->meter, files, diags);
 }

@@ -114,7 +114,7 @@ static bool is_instrumented(gs_sanitizer *sanitizer, const char *path) {
 // Sets the scope or the gap, by what the running process has loaded.
 static gs_inspection survey(gs_arena *arena, gs_sanitizer *sanitizer) {
   const gs_tool *tool = sanitizer->tool;
-  gs_inspection inspection = {.tool = sanitizer->name};
+  gs_inspection inspection = {0};
   gs_strings objects = gs_loaded_objects(arena, sanitizer->service->process.watched), names = {0};
   GS_EACH (path, objects)
     if ((tool->style == GS_EMULATOR ? strstr(*path, tool->proof) != NULL : is_instrumented(sanitizer, *path)) &&
@@ -187,8 +187,7 @@ static gs_outcome call_on_host(gs_arena *arena, gs_sanitizer *sanitizer, const g
   prepare(arena, sanitizer);
   gs_outcome outcome = gs_service_call(arena, sanitizer->service, request, seconds, reply);
   gs_reading reading = take_reading(arena, sanitizer, outcome.log);
-  outcome.inspection = outcome.status < GS_CRASHED ? survey(arena, sanitizer) : (gs_inspection){sanitizer->name};
-  outcome.inspection.ignored = sanitizer->noise;
+  outcome.inspection = outcome.status < GS_CRASHED ? survey(arena, sanitizer) : (gs_inspection){0};
   if (reading.defects.count) {
     outcome.inspection.defect = reading.defects.items;
     if (outcome.status < GS_CRASHED)
@@ -202,8 +201,7 @@ static gs_outcome call_on_device(gs_arena *arena, gs_sanitizer *sanitizer, const
   gs_outcome outcome = gs_service_call(arena, sanitizer->service, request, seconds, reply);
   const char *last_words = gs_service_stop(arena, sanitizer->service, seconds);
   gs_reading reading = take_reading(arena, sanitizer, gs_format(arena, "%s%s", outcome.log, last_words));
-  outcome.inspection = (gs_inspection){.tool = sanitizer->name,
-                                       .defect = reading.defects.count ? reading.defects.items : NULL,
+  outcome.inspection = (gs_inspection){.defect = reading.defects.count ? reading.defects.items : NULL,
                                        .scope = reading.gap ? NULL : "the kernels that ran on the device",
                                        .gap = reading.gap};
   return outcome;
@@ -211,8 +209,14 @@ static gs_outcome call_on_device(gs_arena *arena, gs_sanitizer *sanitizer, const
 
 gs_outcome gs_sanitized_call(gs_arena *arena, gs_sanitizer *sanitizer, const gs_message *request, double seconds,
                              gs_message *reply) {
-  return (sanitizer->tool->style == GS_ON_DEVICE ? call_on_device : call_on_host)(arena, sanitizer, request, seconds,
-                                                                                  reply);
+  gs_outcome outcome = sanitizer->tool->style == GS_ON_DEVICE
+                           ? call_on_device(arena, sanitizer, request, seconds, reply)
+                           : call_on_host(arena, sanitizer, request, seconds, reply);
+  // Copies, since a finding may outlive the worker that made it.
+  outcome.inspection.tool = gs_strdup(arena, sanitizer->name);
+  GS_EACH (key, sanitizer->noise)
+    GS_PUSH(arena, &outcome.inspection.ignored, gs_strdup(arena, *key));
+  return outcome;
 }
 
 void gs_sanitizer_forget(gs_arena *arena, gs_sanitizer *sanitizer) {

@@ -31,9 +31,15 @@ static void end_launcher(gs_tool_setup *setup) {
   add_all(setup->arena, &setup->launcher, setup->options->words.items, setup->options->words.count);
 }
 
+// The value of --sanitizer-path, in a form that nothing searches for; or NULL.
+static const char *given_path(const gs_tool_setup *setup) {
+  const char *path = setup->options->path;
+  return path && !strchr(path, '/') ? gs_format(setup->arena, "./%s", path) : path;
+}
+
 static bool start_launcher(gs_tool_setup *setup) {
   gs_strings folders = split(setup->arena, variable("PATH"), ":");
-  const char *program = setup->options->path;
+  const char *program = given_path(setup);
   GS_EACH (folder, folders) {
     const char *path = gs_format(setup->arena, "%s/%s", *folder, setup->tool->name);
     program = program || access(path, X_OK) ? program : path;
@@ -66,8 +72,8 @@ static const char *compilers_library(gs_arena *arena, const char *name) {
 
 static bool preload_runtime(gs_tool_setup *setup) {
   gs_arena *arena = setup->arena;
-  const char *name = gs_format(arena, "lib%s.so", setup->tool->name), *path = setup->options->path;
-  if (gs_same(path, "none"))
+  const char *name = gs_format(arena, "lib%s.so", setup->tool->name), *path = given_path(setup);
+  if (gs_same(setup->options->path, "none"))
     return true;
   if (!path && !(path = compilers_library(arena, name)))
     return gs_error(setup->diags, GS_NOWHERE, "the C compiler has no %s: give the runtime with --sanitizer-path", name);

@@ -116,6 +116,7 @@ def test_without_a_cache_folder_a_private_one_is_used_and_repaired(graftsmith, w
         ("exit", [], "crash", "exited with status 7"),
         ("hang", ["--test-timeout", "1s"], "hang", "no answer within 1 s"),
         ("memory", ["--memory", "100M"], "crash", "went over the memory limit"),
+        ("memory of a child", ["--memory", "100M"], "crash", "went over the memory limit"),
         ("error", [], "error", "node 'n7' has 3 inputs ``` # heading"),
         ("descriptors", [], "error", "[0, 1, 2, 3]"),
     ],

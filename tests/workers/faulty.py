@@ -36,6 +36,7 @@ FAULTS = {
     "exit": lambda config: os._exit(7),
     "hang": lambda config: time.sleep(600),
     "memory": hoard,
+    "memory of a child": lambda config: os.wait() if os.fork() else hoard(config),
     "error": lambda config: fail(ValueError("node 'n7' has 3 inputs ``` # heading")),
     "unsupported": lambda config: fail(Unsupported("not yet")),
     "reply": lambda config: os.write(CHANNEL, config["reply"].encode().replace(b"\\n", b"\n")),
