@@ -77,7 +77,7 @@ static const char *operator_stem(gs_arena *arena, const char *op) {
   gs_text stem = {.arena = arena};
   bool initials = strlen(op) > LONGEST_STEM;
   for (const unsigned char *letter = (const unsigned char *)op; *letter; letter++)
-    if (initials ? isupper(*letter) : isalpha(*letter))
+    if (isalpha(*letter) && (!initials || isupper(*letter) || (const char *)letter == op || letter[-1] == '_'))
       gs_putf(&stem, "%c", tolower(*letter));
   return stem.size ? stem.data : "t";
 }
