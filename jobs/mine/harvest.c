@@ -318,6 +318,12 @@ static void harvest_specimen(harvest *job, gs_arena *scratch, const gs_model *mo
 }
 
 void gs_harvest_model(gs_harvester *harvester, gs_arena *scratch, const gs_model *model, const gs_provenance *origin) {
+  const gs_strings *wanted = &harvester->options->passes;
+  gs_strings applied = origin->passes;
+  GS_UNSHARE(scratch, &applied);
+  GS_KEEP(pass, applied, !wanted->count || gs_contains(wanted, *pass));
+  if (origin->passes.count && !applied.count)
+    return;
   gs_test opted = {.config = origin->passes.count ? (gs_settings){0} : harvester->probe.target->opt_ins};
   GS_EACH (setting, origin->config)
     gs_set_config(scratch, &opted, *setting);
@@ -326,7 +332,7 @@ void gs_harvest_model(gs_harvester *harvester, gs_arena *scratch, const gs_model
                  &harvester->probe,
                  .config = origin->config,
                  .every_opt_in = opted.config,
-                 .applied = origin->passes,
+                 .applied = applied,
                  .record = &mining->models.items[mining->models.count - 1]};
   harvest_specimen(&job, scratch, model);
   if (job.specimen) {

@@ -1,5 +1,6 @@
 // Puts a second pattern on an edge of the first, so that two passes meet.
 #include "synth/near_miss/change.h"
+#include "synth/site.h"
 
 enum { MAX_GUEST_NODES = 8, DRAWS = 64 };
 
@@ -100,20 +101,14 @@ static bool bind_lead(gs_change *change, const gs_pattern *guest, const gs_value
   return true;
 }
 
-static const gs_value *lead_of(const gs_pattern *pattern) {
-  GS_EACH (input, pattern->body.inputs)
-    if (!input->is_const && !input->fill)
-      return input;
-  return NULL;
-}
-
 static bool can_be_guest(const gs_pattern *guest) {
   GS_EACH (node, guest->body.nodes)
     GS_EACH (attr, node->attrs)
       if (attr->graphs.count)
         return false;
-  return lead_of(guest) && guest->body.outputs.count == 1 && guest->body.nodes.count <= MAX_GUEST_NODES &&
-         !guest->functions.count && !guest->imports.count && !guest->config.count;
+  return gs_lead_input(guest) != SIZE_MAX && guest->body.outputs.count == 1 &&
+         guest->body.nodes.count <= MAX_GUEST_NODES && !guest->functions.count && !guest->imports.count &&
+         !guest->config.count;
 }
 
 static const char *insert_guest(gs_change *change, const gs_pattern *original) {
@@ -122,16 +117,17 @@ static const char *insert_guest(gs_change *change, const gs_pattern *original) {
     return NULL;
   gs_arena *arena = change->arena;
   gs_pattern *pattern = change->pattern, *guest = gs_copy_pattern(arena, original);
-  renamer job = {change, gs_new_name(change, ""), lead_of(original)->name, *place.name};
+  const gs_value *lead = &guest->body.inputs.items[gs_lead_input(guest)];
+  renamer job = {change, gs_new_name(change, ""), lead->name, *place.name};
   rename_pattern(&job, guest);
   GS_EACH (input, guest->body.inputs)
-    if (input != lead_of(guest))
+    if (input != lead)
       GS_PUSH(arena, &pattern->body.inputs, *input);
   GS_EACH (variable, guest->variables)
     GS_PUSH(arena, &pattern->variables, *variable);
   GS_EACH (clause, guest->clauses)
     GS_PUSH(arena, &pattern->clauses, *clause);
-  if (!bind_lead(change, guest, lead_of(guest)))
+  if (!bind_lead(change, guest, lead))
     return NULL;
   *place.name = renamed(&job, original->body.outputs.items[0].name);
   gs_insert_nodes(change, place.position, guest->body.nodes.items, guest->body.nodes.count);

@@ -2,7 +2,7 @@
 
 kernel relax.alias, relax.closure, relax.tuple, relax.tuple_item () => ()
 
-# NumPy has no bfloat16, and relax.ewise_fma has no lowering.
+# NumPy has no bfloat16, and TVM cannot lower relax.ewise_fma or relax.nn.pixel_shuffle.
 kernel relax.abs, relax.acos, relax.acosh, relax.add, relax.arange, relax.argmax, relax.argmin, relax.asin, relax.asinh,
     relax.astype, relax.atan, relax.atan2, relax.atanh, relax.bitwise_and, relax.bitwise_not, relax.bitwise_or,
     relax.bitwise_xor, relax.broadcast_to, relax.ceil, relax.clip, relax.collapse_sum_like, relax.collapse_sum_to,
@@ -18,14 +18,14 @@ kernel relax.abs, relax.acos, relax.acosh, relax.add, relax.arange, relax.argmax
     relax.nn.conv2d_transpose, relax.nn.conv3d, relax.nn.conv3d_transpose, relax.nn.cross_entropy_with_logits,
     relax.nn.dropout, relax.nn.gelu, relax.nn.gelu_tanh, relax.nn.group_norm, relax.nn.instance_norm,
     relax.nn.layer_norm, relax.nn.leakyrelu, relax.nn.log_softmax, relax.nn.max_pool1d, relax.nn.max_pool2d,
-    relax.nn.max_pool3d, relax.nn.nll_loss, relax.nn.pad, relax.nn.pixel_shuffle, relax.nn.prelu, relax.nn.relu,
-    relax.nn.rms_norm, relax.nn.selu, relax.nn.silu, relax.nn.softmax, relax.nn.softplus, relax.not_equal, relax.ones,
-    relax.ones_like, relax.outer, relax.permute_dims, relax.power, relax.prod, relax.quantize, relax.repeat,
-    relax.reshape, relax.right_shift, relax.round, relax.rsqrt, relax.scatter_elements, relax.scatter_nd,
-    relax.shape_of, relax.shape_to_tensor, relax.sigmoid, relax.sign, relax.sin, relax.sinh, relax.size, relax.split,
-    relax.sqrt, relax.square, relax.squeeze, relax.stack, relax.std, relax.strided_slice, relax.subtract, relax.sum,
-    relax.take, relax.tan, relax.tanh, relax.tensor_to_shape, relax.tile, relax.tril, relax.triu, relax.trunc,
-    relax.variance, relax.where, relax.zeros, relax.zeros_like (T...) => (T...)
+    relax.nn.max_pool3d, relax.nn.nll_loss, relax.nn.pad, relax.nn.prelu, relax.nn.relu, relax.nn.rms_norm,
+    relax.nn.selu, relax.nn.silu, relax.nn.softmax, relax.nn.softplus, relax.not_equal, relax.ones, relax.ones_like,
+    relax.outer, relax.permute_dims, relax.power, relax.prod, relax.quantize, relax.repeat, relax.reshape,
+    relax.right_shift, relax.round, relax.rsqrt, relax.scatter_elements, relax.scatter_nd, relax.shape_of,
+    relax.shape_to_tensor, relax.sigmoid, relax.sign, relax.sin, relax.sinh, relax.size, relax.split, relax.sqrt,
+    relax.square, relax.squeeze, relax.stack, relax.std, relax.strided_slice, relax.subtract, relax.sum, relax.take,
+    relax.tan, relax.tanh, relax.tensor_to_shape, relax.tile, relax.tril, relax.triu, relax.trunc, relax.variance,
+    relax.where, relax.zeros, relax.zeros_like (T...) => (T...)
   require T in classic_numbers + [bool]
 
 corner relax.arange <int step = 1> () => (y)
