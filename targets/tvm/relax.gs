@@ -39,3 +39,6 @@ corner relax.nn.avg_pool1d, relax.nn.avg_pool2d, relax.nn.avg_pool3d, relax.nn.m
   let K = for_each_axis(pool_size, rank(x) - 2, 1)
   require all([p < k for p, k in zip(for_each_end(padding, rank(x) - 2), K + K)])
     else "a window that holds only padding has no defined value"
+
+corner relax.einsum (xs...) => (y)
+  require all([size(x) > 0 for x in tensors_in(xs)]) else "TVM broadcasts sizes of 0 and 1 to 1"
