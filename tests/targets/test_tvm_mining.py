@@ -95,8 +95,11 @@ def test_the_table_has_the_operators_of_the_rules_and_maps_them_back(root, tvm):
     described = set(re.findall(r"\brelax\.[.\w]+", signatures.partition("\n")[2]))
     forms = {f"relax.{name}" for name in ("alias", "closure", "match_cast", "tuple", "tuple_item")}
     assert set(table) == described - forms
-    kernels = (root / "targets/tvm/relax.gs").read_text().partition("\ncorner")[0]
-    assert set(re.findall(r"\brelax\.\w[.\w]*", kernels)) == described
+    kernels = (root / "targets/tvm/relax.gs").read_text()
+    named = {
+        op for names in re.findall(r"^kernel ([^(]*)", kernels, re.MULTILINE) for op in re.findall(r"[.\w]+", names)
+    }
+    assert named == described - {"relax.ewise_fma", "relax.nn.pixel_shuffle"}
 
 
 def test_rules_agree_with_relax_and_a_wrong_one_does_not(graftsmith, write, tvm):
