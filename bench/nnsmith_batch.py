@@ -62,7 +62,7 @@ def main(folder: Path, seconds: float) -> None:
             for position, value in enumerate(model.native_model.graph.input):
                 tensor = onnx.numpy_helper.from_array(inputs[value.name], value.name)
                 onnx.save_tensor(tensor, data / f"input_{position}.pb")
-            line = {"id": name, "model": f"{name}/model.onnx", "seconds": time.process_time() - start}
+            line = {"version": 1, "id": name, "model": f"{name}/model.onnx", "seconds": time.process_time() - start}
             print(json.dumps(line), file=manifest)
 
 

@@ -220,8 +220,8 @@ static bool run_notes(gs_eval *eval) {
   const gs_exec *exec = eval->exec;
   const gs_call *call = eval->call;
   if (exec->support && !exec->skip_corners) {
-    gs_entries corners =
-        gs_find_entries(eval->path->arena, exec->support->declarations, GS_RULE_CORNER, call->op, call->version);
+    gs_declarations corners =
+        gs_find_declarations(eval->path->arena, exec->support->declarations, GS_RULE_CORNER, call->op, call->version);
     GS_EACH (corner, corners)
       if (!run_note(eval, corner->rule, GS_NEED_TARGET))
         return false;
@@ -243,7 +243,8 @@ static void mark_constants(const gs_call *call) {
 
 static bool apply(gs_eval *eval, const gs_rule *rule, gs_call *call) {
   const gs_exec *exec = eval->exec;
-  const gs_entry *signature = gs_find_entry(exec->rules, GS_RULE_SIGNATURE, call->op, call->version), own = {rule};
+  const gs_declaration *signature = gs_find_declaration(exec->rules, GS_RULE_SIGNATURE, call->op, call->version),
+                       own = {rule};
   bool kernels = exec->support && !exec->skip_kernels;
   if (!gs_check_signature(eval, signature ? signature : &own) || (kernels && !gs_check_kernels(eval)) ||
       !run_rule(eval, rule, call) || (signature && !gs_check_output_dtypes(eval, signature)) ||

@@ -113,20 +113,20 @@ typedef struct gs_meaning {
 const gs_meaning *gs_find_meaning(const gs_rulebook *book, const char *name, gs_key key);
 
 // A declaration; for a signature or a kernel, with the dtypes of each parameter.
-typedef struct gs_entry {
+typedef struct gs_declaration {
   const gs_rule *rule;
   const gs_dtype_set *inputs, *outputs;
   int64_t since, until; // the rule's, at hand for searching
-} gs_entry;
+} gs_declaration;
 
-typedef GS_VEC(gs_entry) gs_entries;
+typedef GS_VEC(gs_declaration) gs_declarations;
 
-const gs_entry *gs_find_entry(const gs_rulebook *book, gs_rule_kind kind, const char *op, int64_t version);
+const gs_declaration *gs_find_declaration(const gs_rulebook *book, gs_rule_kind kind, const char *op, int64_t version);
 // Every declaration that covers the version.
-gs_entries gs_find_entries(gs_arena *arena, const gs_rulebook *book, gs_rule_kind kind, const char *op,
-                           int64_t version);
+gs_declarations gs_find_declarations(gs_arena *arena, const gs_rulebook *book, gs_rule_kind kind, const char *op,
+                                     int64_t version);
 bool gs_is_declared(const gs_rulebook *book, gs_rule_kind kind, const char *op); // at any version
-gs_dtype_set gs_entry_dtypes(const gs_entry *entry, bool output, size_t position);
+gs_dtype_set gs_declared_dtypes(const gs_declaration *entry, bool output, size_t position);
 
 // Static checks of names (names.c).
 bool gs_check_rule_names(gs_arena *arena, const gs_rulebook *book, const gs_rule *rule, gs_diags *diags);
@@ -136,6 +136,6 @@ void gs_type_names(gs_arena *arena, const gs_type *type, bool bare, gs_strings *
 gs_strings gs_meaning_names(gs_arena *arena, const gs_rulebook *book);
 
 // Signatures and kernels (signature.c).
-bool gs_check_signature(gs_eval *eval, const gs_entry *signature);
-bool gs_check_output_dtypes(gs_eval *eval, const gs_entry *signature);
+bool gs_check_signature(gs_eval *eval, const gs_declaration *signature);
+bool gs_check_output_dtypes(gs_eval *eval, const gs_declaration *signature);
 bool gs_check_kernels(gs_eval *eval); // the outputs too, once the call has them

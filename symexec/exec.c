@@ -255,7 +255,7 @@ static bool call_operator(gs_exec *exec, gs_call *call) {
   if (function && (*node->domain || !rule))
     return call_function(exec, function, call);
   int64_t newest = gs_newest_opset(exec->rules, node->domain);
-  bool exists = gs_find_entry(exec->rules, GS_RULE_SIGNATURE, call->op, call->version);
+  bool exists = gs_find_declaration(exec->rules, GS_RULE_SIGNATURE, call->op, call->version);
   bool described = exists || gs_is_declared(exec->rules, GS_RULE_SIGNATURE, call->op);
   if (described && !exists && call->version >= (*node->domain ? 1 : GS_OLDEST_OPSET) && call->version <= newest)
     return refuse(exec, node, gs_format(arena, "the operator does not exist at opset %" PRId64, call->version));

@@ -5,7 +5,7 @@
 #include "symexec/eval.h"
 
 typedef struct operator_entries {
-  gs_entries of_kind[GS_RULE_KIND_COUNT];
+  gs_declarations of_kind[GS_RULE_KIND_COUNT];
 } operator_entries;
 
 struct gs_rulebook {
@@ -99,7 +99,7 @@ static bool narrow_dtypes(gs_eval *eval, const gs_rule *rule, const gs_expr *exp
   return list.kind == GS_VAL_LIST;
 }
 
-static bool compile_dtypes(gs_rulebook *book, gs_arena *scratch, gs_entry *entry, gs_diags *diags) {
+static bool compile_dtypes(gs_rulebook *book, gs_arena *scratch, gs_declaration *entry, gs_diags *diags) {
   const gs_rule *rule = entry->rule;
   gs_dtype_set *sets = GS_ARRAY(book->arena, gs_dtype_set, rule->inputs.count + rule->outputs.count);
   for (size_t i = 0; i < rule->inputs.count + rule->outputs.count; i++)
@@ -120,7 +120,7 @@ static void note_version(gs_rulebook *book, const char *op, const gs_rule *rule)
     gs_set_opset(book->arena, &book->newest, domain, rule->since);
 }
 
-static bool add_entry(gs_rulebook *book, const char *op, gs_entry entry, gs_diags *diags) {
+static bool add_entry(gs_rulebook *book, const char *op, gs_declaration entry, gs_diags *diags) {
   const gs_rule *rule = entry.rule;
   operator_entries *known = gs_map_get(&book->operators, op);
   if (!known)
@@ -146,7 +146,7 @@ bool gs_rulebook_add(gs_rulebook *book, const gs_unit *unit, gs_diags *diags) {
     added &= gs_check_def_names(scratch, book, *def, diags);
   GS_EACH (rule, unit->rules) {
     gs_arena_reset(scratch);
-    gs_entry entry = {*rule, .since = (*rule)->since, .until = (*rule)->until};
+    gs_declaration entry = {*rule, .since = (*rule)->since, .until = (*rule)->until};
     bool of_dtypes = (*rule)->kind == GS_RULE_SIGNATURE || (*rule)->kind == GS_RULE_KERNEL;
     added &= gs_check_rule_names(scratch, book, *rule, diags) &&
              (!of_dtypes || compile_dtypes(book, scratch, &entry, diags));
@@ -163,19 +163,19 @@ gs_rulebook *gs_builtin_rulebook(gs_arena *arena, gs_diags *diags) {
   return gs_load_builtin(arena, "symexec/rules/", &unit, diags) && gs_rulebook_add(book, &unit, diags) ? book : NULL;
 }
 
-static gs_entries entries_in(const gs_rulebook *book, gs_rule_kind kind, const char *op) {
+static gs_declarations entries_in(const gs_rulebook *book, gs_rule_kind kind, const char *op) {
   const operator_entries *known = gs_map_get(&book->operators, op);
-  return known ? known->of_kind[kind] : (gs_entries){0};
+  return known ? known->of_kind[kind] : (gs_declarations){0};
 }
 
-static bool covers(const gs_entry *entry, int64_t version) {
+static bool covers(const gs_declaration *entry, int64_t version) {
   return entry->since <= version && (!entry->until || version <= entry->until);
 }
 
-const gs_entry *gs_find_entry(const gs_rulebook *book, gs_rule_kind kind, const char *op, int64_t version) {
+const gs_declaration *gs_find_declaration(const gs_rulebook *book, gs_rule_kind kind, const char *op, int64_t version) {
   for (; book; book = book->base) {
-    const gs_entry *latest = NULL;
-    gs_entries entries = entries_in(book, kind, op);
+    const gs_declaration *latest = NULL;
+    gs_declarations entries = entries_in(book, kind, op);
     GS_EACH (entry, entries)
       if (entry->since <= version && (!latest || entry->since > latest->since))
         latest = entry;
@@ -185,11 +185,11 @@ const gs_entry *gs_find_entry(const gs_rulebook *book, gs_rule_kind kind, const 
   return NULL;
 }
 
-gs_entries gs_find_entries(gs_arena *arena, const gs_rulebook *book, gs_rule_kind kind, const char *op,
-                           int64_t version) {
-  gs_entries found = {0};
+gs_declarations gs_find_declarations(gs_arena *arena, const gs_rulebook *book, gs_rule_kind kind, const char *op,
+                                     int64_t version) {
+  gs_declarations found = {0};
   for (; book; book = book->base) {
-    gs_entries entries = entries_in(book, kind, op);
+    gs_declarations entries = entries_in(book, kind, op);
     GS_EACH (entry, entries)
       if (covers(entry, version))
         GS_PUSH(arena, &found, *entry);
@@ -202,7 +202,7 @@ bool gs_is_declared(const gs_rulebook *book, gs_rule_kind kind, const char *op) 
 }
 
 const gs_rule *gs_find_rule(const gs_rulebook *book, gs_rule_kind kind, const char *op, int64_t version) {
-  const gs_entry *entry = gs_find_entry(book, kind, op, version);
+  const gs_declaration *entry = gs_find_declaration(book, kind, op, version);
   return entry ? entry->rule : NULL;
 }
 
@@ -218,7 +218,7 @@ gs_strings gs_rulebook_ops(gs_arena *arena, const gs_rulebook *book, gs_rule_kin
 
 int64_t gs_newest_opset(const gs_rulebook *book, const char *domain) { return gs_opset_version(&book->newest, domain); }
 
-gs_dtype_set gs_entry_dtypes(const gs_entry *entry, bool output, size_t position) {
+gs_dtype_set gs_declared_dtypes(const gs_declaration *entry, bool output, size_t position) {
   const gs_values *parameters = output ? &entry->rule->outputs : &entry->rule->inputs;
   if (position >= parameters->count && parameters->count && parameters->items[parameters->count - 1].variadic)
     position = parameters->count - 1;
@@ -227,6 +227,6 @@ gs_dtype_set gs_entry_dtypes(const gs_entry *entry, bool output, size_t position
 }
 
 gs_dtype_set gs_allowed_dtypes(const gs_rulebook *book, const char *op, int64_t version, bool output, size_t position) {
-  const gs_entry *signature = gs_find_entry(book, GS_RULE_SIGNATURE, op, version);
-  return signature ? gs_entry_dtypes(signature, output, position) : GS_ALL_DTYPES;
+  const gs_declaration *signature = gs_find_declaration(book, GS_RULE_SIGNATURE, op, version);
+  return signature ? gs_declared_dtypes(signature, output, position) : GS_ALL_DTYPES;
 }

@@ -47,18 +47,19 @@ static bool has_attribute(const gs_call *call, const char *name) {
   return false;
 }
 
-static bool check_dtype(gs_eval *eval, const gs_entry *signature, const gs_fact *fact, bool output, size_t position) {
+static bool check_dtype(gs_eval *eval, const gs_declaration *signature, const gs_fact *fact, bool output,
+                        size_t position) {
   gs_term dtype = gs_element_dtype(fact);
   if (!signature->inputs || gs_is(dtype, GS_UNDEFINED))
     return true;
-  gs_term allowed = gs_member(&eval->path->terms, dtype, gs_entry_dtypes(signature, output, position));
+  gs_term allowed = gs_member(&eval->path->terms, dtype, gs_declared_dtypes(signature, output, position));
   if (gs_is(allowed, 1))
     return !eval->stopped;
   return gs_demand(eval, GS_NEED_RULE, allowed, "%s %zu cannot be %s at opset %" PRId64, output ? "output" : "input",
                    position, dtype.node ? "of that dtype" : gs_dtype_name(dtype.value), eval->opset);
 }
 
-bool gs_check_signature(gs_eval *eval, const gs_entry *signature) {
+bool gs_check_signature(gs_eval *eval, const gs_declaration *signature) {
   const gs_call *call = eval->call;
   const gs_rule *rule = signature->rule;
   if (!check_count(eval, &rule->inputs, call->inputs.count, "input") ||
@@ -81,25 +82,25 @@ bool gs_check_signature(gs_eval *eval, const gs_entry *signature) {
   return true;
 }
 
-bool gs_check_output_dtypes(gs_eval *eval, const gs_entry *signature) {
+bool gs_check_output_dtypes(gs_eval *eval, const gs_declaration *signature) {
   for (size_t i = 0; i < eval->call->output_count; i++)
     if (!check_dtype(eval, signature, eval->call->outputs[i], true, i))
       return false;
   return true;
 }
 
-static gs_term fits(gs_terms *terms, const gs_entry *kernel, const gs_fact *fact, bool output, size_t position) {
+static gs_term fits(gs_terms *terms, const gs_declaration *kernel, const gs_fact *fact, bool output, size_t position) {
   if (!fact || gs_is(gs_element_dtype(fact), GS_UNDEFINED))
     return GS_TRUE;
-  return gs_member(terms, gs_element_dtype(fact), gs_entry_dtypes(kernel, output, position));
+  return gs_member(terms, gs_element_dtype(fact), gs_declared_dtypes(kernel, output, position));
 }
 
 bool gs_check_kernels(gs_eval *eval) {
   const gs_call *call = eval->call;
   const gs_support *support = eval->exec->support;
   gs_terms *terms = &eval->path->terms;
-  gs_entries kernels =
-      gs_find_entries(eval->path->arena, support->declarations, GS_RULE_KERNEL, call->op, call->version);
+  gs_declarations kernels =
+      gs_find_declarations(eval->path->arena, support->declarations, GS_RULE_KERNEL, call->op, call->version);
   gs_term some = GS_FALSE;
   GS_EACH (kernel, kernels) {
     gs_term all = GS_TRUE;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "frontend/frontend.h"
 #include "ir/file.h"
 #include "synth/site.h"
 #include "synth/values.h"
@@ -69,17 +70,6 @@ gs_draft gs_outline(gs_arena *arena, const gs_survey *survey) {
   return draft;
 }
 
-static bool has_data(const gs_model *model, gs_diags *why) {
-  GS_EACH (tensor, model->graph.initializers)
-    if (tensor->missing)
-      return gs_error(why, tensor->span, "the data of '%s' is missing", tensor->name);
-  GS_EACH (node, model->graph.nodes)
-    GS_EACH (attr, node->attrs)
-      if (attr->kind == GS_ATTR_TENSOR && attr->tensors.count && attr->tensors.items[0].missing)
-        return gs_error(why, node->span, "the data of attribute '%s' is missing", attr->name);
-  return true;
-}
-
 static bool draft_at(const gs_workshop *shop, const gs_survey *survey, const int64_t *witness, gs_draft *draft,
                      gs_diags *why) {
   gs_arena *arena = shop->arena;
@@ -109,7 +99,7 @@ static bool draft_at(const gs_workshop *shop, const gs_survey *survey, const int
 bool gs_draft_of(const gs_workshop *shop, const gs_survey *survey, gs_draft *draft, gs_diags *why) {
   gs_path *path = survey->exec.path;
   int64_t *witness = NULL;
-  if (!has_data(survey->model, why))
+  if (!gs_check_data(survey->model, why))
     return false;
   if (!path->terms.vars.count)
     return draft_at(shop, survey, NULL, draft, why);
