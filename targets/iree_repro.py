@@ -7,10 +7,7 @@ import iree_session
 from graftsmith_repro import array_literal
 from iree_import import Imported
 
-HEAD = '''"""Compiles MLIR with IREE, unoptimised and optimised, and runs both. Exits with 0 only if they agree."""
-
-import sys
-'''
+HEAD = '"""Compiles MLIR with IREE, unoptimised and optimised, and runs both. Exits with 0 only if they agree."""\n\n'
 
 BODY = """
 
@@ -18,7 +15,7 @@ def run(flags):
     print("iree-compile", *flags, flush=True)
     compiled = iree_compile(MLIR, flags)
     if compiled.returncode:
-        sys.exit(f"{compiled.stderr.decode(errors='replace')}iree-compile ended with status {compiled.returncode}")
+        raise SystemExit(f"{compiled.stderr.decode(errors='replace')}iree-compile's status: {compiled.returncode}")
     return run_main(compiled.stdout, INPUTS, DTYPES)
 
 
@@ -38,7 +35,7 @@ for name, before, after in zip(OUTPUTS, expected, run(OPTIMISED)):
         wrong = True
         print(f"output {name!r} differs\\nunoptimised: {before!r}\\noptimised:   {after!r}")
 print("optimised:", "differs" if wrong else "agrees")
-sys.exit(1 if wrong else 0)
+raise SystemExit(1 if wrong else 0)
 """
 
 

@@ -50,7 +50,7 @@ def known_flags() -> frozenset[str]:
 
 
 def first_error(log: str) -> str:
-    """Without its place and the operation's dump, which differ from model to model."""
+    """Without its place in the MLIR, which the user has not seen."""
     found = re.search(r"error: (.+)", log)
     return (found[1] if found else log.strip() or "iree-compile failed without a message")[:LONGEST_LINE]
 
@@ -107,4 +107,5 @@ class Iree(Worker):
 
 
 if __name__ == "__main__":
+    os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # Nobody reads the backtrace here; repro.py shows it.
     serve(Iree())

@@ -39,6 +39,13 @@ def test_misspelt_attribute(graftsmith, write):
     assert "it has no attribute 'axsi' at opset 17; did you mean 'axis'?" in errors
 
 
+def test_misspelt_pass(gen):
+    errors = gen(PATTERN.replace("FuseReluClip", "FuseRelClip"))
+    assert "p.gs:1:9: warning: pattern 'p' names a pass that onnxruntime does not have" in errors
+    assert "did you mean 'FuseReluClip'?" in errors
+    assert "warning" not in gen()
+
+
 def test_misspelt_target_in_a_trigger(graftsmith, write):
     library = write("p.gs", PATTERN.replace("onnxruntime", "onxruntime"))
     errors = graftsmith("check", library, "--target", "onnxruntime", status=1).stderr
