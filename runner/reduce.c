@@ -10,8 +10,6 @@ enum { USUAL_STEPS = 1200, NODES_PER_COST = 16, CRASH_COST = 3, HANG_COST = 30 }
 // If more nodes than this each cure a failure, the pass fires for other reasons, and they say nothing.
 enum { MOST_NODE_CONDITIONS = 2 };
 
-static void free_arena(void *arena) { gs_arena_free(arena); }
-
 const gs_graph *gs_current_graph(const gs_reducer *reducer) { return &reducer->finding->test.model->graph; }
 
 const gs_recording *gs_current_values(gs_reducer *reducer) {
@@ -90,8 +88,7 @@ static bool keep_if_blame_holds(gs_reducer *reducer, gs_oracle *oracle, const gs
   finding->test = *reducer->candidate;
   finding->trial = *trial;
   reducer->recorded = false;
-  gs_arena_defer(reducer->arena, free_arena, reducer->scratch);
-  reducer->scratch = gs_arena_new(reducer->arena);
+  reducer->scratch = gs_arena_child(reducer->arena);
   raise_validity(reducer);
   return true;
 }
@@ -221,7 +218,7 @@ static size_t allowed_steps(const gs_target *target) {
 void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   size_t steps = allowed_steps(bench->target);
   gs_reducer reducer = {
-      .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_new(arena), .budget = steps};
+      .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_child(arena), .budget = steps};
   raise_validity(&reducer);
   finding->proved = reducer.validity >= GS_VALID;
   const gs_finding confirmed = *finding;
@@ -235,6 +232,6 @@ void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   reducer.budget = left + steps / 10;
   gs_simplify_values(&reducer);
   finding->proved = reducer.validity >= GS_VALID;
-  gs_arena_free(reducer.scratch);
+  gs_arena_reset(reducer.scratch);
   conclude(arena, bench, finding, &confirmed);
 }
