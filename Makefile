@@ -92,7 +92,7 @@ $(GENERATED)/builtin.c: tools/embed.py $(BUILTIN_FILES) $(GENERATED)/file-list |
 run: $(BUILD)/graftsmith
 	@rm -rf $(BUILD)/first-campaign
 	@# Exit status 1 only says that the campaign found something.
-	$(BUILD)/graftsmith run --target onnxruntime -n 1000 -o $(BUILD)/first-campaign || test $$? = 1
+	$(BUILD)/graftsmith run --target onnxruntime -n 400 -o $(BUILD)/first-campaign || test $$? = 1
 
 $(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(call objects,$(TEST_SUPPORT)) $(BUILD)/libgraftsmith.a
 	@mkdir -p $(@D)
