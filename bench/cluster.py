@@ -42,7 +42,9 @@ def main() -> None:
         cluster = LocalCluster(n_workers=3, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
         with cluster, Client(cluster) as client:
             doomed = next(iter(client.run(os.getpid).values()))
-            campaign = start(f"{scratch}/spread", "--scheduler", cluster.scheduler_address, "--dask-python", sys.executable)
+            campaign = start(
+                f"{scratch}/spread", "--scheduler", cluster.scheduler_address, "--dask-python", sys.executable
+            )
             while cluster.scheduler.n_tasks < 12 and not any(Path(scratch).glob("spread/report.html")):
                 time.sleep(0.1)
             os.kill(doomed, signal.SIGKILL)

@@ -130,7 +130,7 @@ class OnnxRuntime(Worker):
             session = open_session(job.model, job.config, job.disabled)
         return lambda: run(session, job)
 
-    def reproducer(self, job: Job, tolerances: dict[str, float]) -> str:
+    def reproducer(self, job: Job, tolerances: dict[str, float]) -> str | None:
         return repro.script(job, tolerances, needs_raw_memory(open_session(job.model, optimise=False), job))
 
 

@@ -121,7 +121,7 @@ class Tvm(Worker):
 
         return run
 
-    def reproducer(self, job: Job, tolerances: dict[str, float]) -> str:
+    def reproducer(self, job: Job, tolerances: dict[str, float]) -> str | None:
         return repro.script(load(job), job.feeds(), passes.chosen(job.config, job.disabled), tolerances)
 
 

@@ -63,7 +63,10 @@ lint)
   install_missing
   ;;
 *)
-  [ "$1" != inductor ] || program c++ g++
+  if [ "$1" = inductor ]; then
+    program c++ g++
+    program openssl openssl
+  fi
   install_missing
   install_python "tools/requirements/$1.txt"
   ;;

@@ -15,7 +15,9 @@ SAFE_UNDER = {
     "valgrind": ["Twice", "RunningPeak", "Shift"],
 }
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
-slow = pytest.mark.skipif("GRAFTSMITH_SLOW_TESTS" not in os.environ, reason="set GRAFTSMITH_SLOW_TESTS: they take minutes")
+slow = pytest.mark.skipif(
+    "GRAFTSMITH_SLOW_TESTS" not in os.environ, reason="set GRAFTSMITH_SLOW_TESTS: they take minutes"
+)
 VALGRIND = pytest.param("valgrind", marks=needs_valgrind)
 SLOW_VALGRIND = pytest.param("valgrind", marks=[needs_valgrind, slow])
 
@@ -52,7 +54,9 @@ def test_planted_faults_are_found_in_pytorch(graftsmith, inductor, tmp_path, san
     check_planted(graftsmith, tmp_path, sanitizer, "pytorch", "--target", FOLDER / "operators.py", "--python", inductor)
 
 
-@pytest.mark.parametrize("sanitizer", [pytest.param("asan", marks=slow), pytest.param("tsan", marks=slow), SLOW_VALGRIND])
+@pytest.mark.parametrize(
+    "sanitizer", [pytest.param("asan", marks=slow), pytest.param("tsan", marks=slow), SLOW_VALGRIND]
+)
 def test_a_correct_build_has_no_finding_in_pytorch(graftsmith, inductor, tmp_path, sanitizer):
     check_correct(graftsmith, tmp_path, sanitizer, "pytorch", "--target", FOLDER / "operators.py", "--python", inductor)
 

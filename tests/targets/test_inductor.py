@@ -1,0 +1,44 @@
+"""The Inductor target, on the real compiler. A compilation takes seconds, so the models are few and small."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HEADER = '<ir_version: 8, opset_import: ["" : 18]>\n'
+SEED = HEADER + "seed (float[3, 4] x) => (float[3, 4] y) { h = Neg(x) y = Abs(h) }"
+ADDMM = """
+pattern matmul_add (float[M, K] a, float[K, N] b, float[M, N] c) => (y)
+  triggers inductor.addmm
+  when single_use(p) && K > 1 && M > 1 && N > 1
+{ p = MatMul(a, b)  y = Add(p, c) }
+"""
+
+
+@pytest.fixture
+def target(inductor):
+    return ["--target", "inductor", "--python", inductor]
+
+
+def test_short_campaign(graftsmith, target, write, tmp_path):
+    files = ["--corpus", write("seed.gs", SEED), "--patterns", write("lib.gs", ADDMM)]
+    options = ["--near-misses", 0, "--threads", 1, "--search", "random"]
+    report = graftsmith.json("run", *target, *files, *options, "-n", 3, "-o", tmp_path / "campaign")
+    assert report["results"] == {"ok": 3}
+    assert report["passes"]["addmm"] == report["passes"]["codegen"] == 3
+
+
+def test_a_pass_that_is_switched_off_does_not_fire(graftsmith, target, write):
+    model = write("m.gs", HEADER + "g (float[3, 3] a, float[3, 3] b) => (y) { p = MatMul(a, b) y = Add(p, a) }")
+    assert "addmm" in graftsmith.json("replay", model, *target, "--draws", 1)["fired"]
+    assert "addmm" not in graftsmith.json("replay", model, *target, "--draws", 1, "--disable", "addmm")["fired"]
+
+
+def test_the_translation_agrees_with_the_node_tests_of_onnx(inductor, root):
+    command = [inductor, "-B", Path(__file__).with_name("inductor_node_cases.py")]
+    environment = os.environ | {"PYTHONPATH": str(root / "targets")}
+    cases = json.loads(subprocess.check_output(command, env=environment))["cases"]
+    assert {name: outcome for name, outcome in cases.items() if outcome not in ("agrees", "unsupported")} == {}
+    assert list(cases.values()).count("agrees") >= 500
