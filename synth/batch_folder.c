@@ -1,7 +1,6 @@
 // Tells a batch from a folder of someone's other files, and removes one.
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,32 +10,39 @@
 
 #define MANIFEST "manifest.jsonl"
 
-// Everything that a batch can hold, with the kind of each entry.
+// Everything that a batch can hold, with the kind of each entry. A # stands for a number.
 static const struct {
-  const char *glob;
+  const char *form;
   bool is_folder;
 } parts[] = {
     {MANIFEST, false},
-    {"+([0-9])", true},
-    {"+([0-9])/model.onnx", false},
-    {"+([0-9])/test_data_set_0", true},
-    {"+([0-9])/test_data_set_0/input_+([0-9]).pb", false},
+    {"#", true},
+    {"#/model.onnx", false},
+    {"#/test_data_set_0", true},
+    {"#/test_data_set_0/input_#.pb", false},
     {"debug", true},
-    {"debug/+([0-9])", true},
-    {"debug/+([0-9])/+([0-9])-@(seed.gs|grafted.gs|query.smt2)", false},
-    {"debug/+([0-9])/ranges.json", false},
+    {"debug/#", true},
+    {"debug/#/#-seed.gs", false},
+    {"debug/#/#-grafted.gs", false},
+    {"debug/#/#-query.smt2", false},
+    {"debug/#/ranges.json", false},
 };
 
-static bool is_part(const gs_arena *arena, const char *relative, const struct stat *status) {
-  for (size_t i = 0; i < GS_COUNT(parts); i++) {
-    if (!(parts[i].is_folder ? S_ISDIR(status->st_mode) : S_ISREG(status->st_mode)))
-      continue;
-    int result = fnmatch(parts[i].glob, relative, FNM_PATHNAME | FNM_EXTMATCH);
-    if (result == 0)
-      return true;
-    if (result != FNM_NOMATCH)
-      gs_arena_fail(arena);
+// Not fnmatch, which says "no match" for an extended pattern when it runs out of memory.
+static bool has_form(const char *path, const char *form) {
+  for (; *form; form++) {
+    size_t length = *form == '#' ? strspn(path, "0123456789") : *path == *form;
+    if (!length)
+      return false;
+    path += length;
   }
+  return !*path;
+}
+
+static bool is_part(const char *relative, const struct stat *status) {
+  for (size_t i = 0; i < GS_COUNT(parts); i++)
+    if ((parts[i].is_folder ? S_ISDIR(status->st_mode) : S_ISREG(status->st_mode)) && has_form(relative, parts[i].form))
+      return true;
   return false;
 }
 
@@ -59,7 +65,7 @@ static bool visit(struct walk *walk, const char *path) {
   walk->entries++;
   if (lstat(path, &status))
     return fail(walk, path, "examine");
-  if (!is_part(walk->arena, path + walk->root_size + 1, &status))
+  if (!is_part(path + walk->root_size + 1, &status))
     return gs_error(walk->diags, gs_file_span(walk->diags->arena, path),
                     "this is no part of a batch, so its folder is left alone; choose another with -o");
   if (S_ISDIR(status.st_mode) && !visit_folder(walk, path))

@@ -25,7 +25,7 @@ def test_only_the_solver_knows_z3(root):
 
 
 def test_the_library_neither_prints_nor_exits(root):
-    calls = re.compile(r"\b(printf|puts|putchar|perror|exit)\(|\b(stdout|stderr)\b")
+    calls = re.compile(r"\b(printf|puts|putchar|perror|exit)\(|(?<![\w-])(stdout|stderr)\b")
     assert [path.name for path in sources(root, ORDER[:-1]) if calls.search(path.read_text())] == []
 
 

@@ -1,6 +1,7 @@
 """Each limit of docs/limits.md is refused by name, within 1 GB of address space and 10 seconds of CPU time."""
 
 import resource
+import subprocess
 
 import numpy as np
 import onnx
@@ -12,7 +13,7 @@ SCALAR = HEADER + "g (float x) => (float y) "
 
 
 def under_sanitizer(graftsmith):
-    return b"__asan_init" in graftsmith.path.read_bytes()
+    return "libasan" in subprocess.check_output(["ldd", graftsmith.path], text=True)
 
 
 @pytest.fixture(scope="module")

@@ -73,7 +73,9 @@ def test_the_cost_model_learns_what_the_estimate_misses_and_is_saved(mock, tmp_p
     blind = trials(tmp_path / "out")[0]
     assert best < 0.7 * blind["seconds"] and blind["predicted"] < 0.2 * blind["seconds"]
     mock("-n", 3, "--cost-model", tmp_path / "out/cost-model.json", folder="again")
-    assert all(0.25 < trial["predicted"] / trial["seconds"] < 4 for trial in trials(tmp_path / "again"))
+    # The search proposes where the model is most hopeful, so one trial can be far off.
+    ratios = [trial["predicted"] / trial["seconds"] for trial in trials(tmp_path / "again")]
+    assert min(ratios) > 5 * blind["predicted"] / blind["seconds"] and 0.25 < statistics.geometric_mean(ratios) < 4
 
 
 def test_a_seed_gives_the_same_search(mock, tmp_path):

@@ -163,5 +163,6 @@ print(iree_worker.Iree().reproducer(job(inputs, True, {{"iree-opt-data-tiling": 
 
 def test_rules_are_tested_against_it(graftsmith, iree):
     options = ["--op", "Not", "--max-rank", 1, "--threads", 1]
-    done = graftsmith("rules", "test", "--against", "iree", "--python", iree, *options)
-    assert re.search(r"iree .*: [1-9]\d* cases .* 0 new disagreements", done.stdout)
+    done = graftsmith("rules", "test", "--against", "iree", "--python", iree, *options, status=1)
+    assert "accepts invalid: input 0 cannot have this dtype" in done.stdout  # IREE negates floats too.
+    assert re.search(r"iree .*: [1-9]\d* cases .* 1 new disagreements", done.stdout)
