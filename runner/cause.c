@@ -37,10 +37,20 @@ static bool is_plain_word(const char *word) {
   return !gs_dtype_named(word);
 }
 
+// Some compilers do not quote a name, and then only the word before it tells.
+static bool announces_a_name(const char *word) {
+  static const char *const words[] = {"Variable", "Var", "PrimExpr", "LHS", "RHS"};
+  for (size_t i = 0; i < GS_COUNT(words); i++)
+    if (gs_same(word, words[i]))
+      return true;
+  return false;
+}
+
 // Compilers put context in front of a message, with colons between; the last clause of the first line is the cause.
 const char *gs_normalise_message(gs_arena *arena, const char *message) {
   gs_strings words = {0};
   size_t clause = 0, cause = 0;
+  bool is_name = false;
   for (const char *at = message; *at && (*at != '\n' || words.count < SHORTEST_CLAUSE);) {
     const char *end = end_of_aside(message, at);
     if (end > at || !in_word(at)) {
@@ -51,8 +61,9 @@ const char *gs_normalise_message(gs_arena *arena, const char *message) {
     while (in_word(end))
       end++;
     const char *word = gs_strndup(arena, at, (size_t)(end - at));
-    if (is_plain_word(word))
+    if (!is_name && is_plain_word(word))
       GS_PUSH(arena, &words, word);
+    is_name = announces_a_name(word);
     cause = words.count - clause >= SHORTEST_CLAUSE ? clause : cause;
     at = end;
   }

@@ -14,6 +14,8 @@ static void messages_lose_what_varies(void **state) {
   assert_string_equal(gs_normalise_message(*state, "while it ran the body: data must have rank 1\nmore lines follow"),
                       "data must have rank");
   assert_string_equal(gs_normalise_message(*state, "rank < 2 in (an open \"bracket"), "rank in an open bracket");
+  assert_string_equal(gs_normalise_message(*state, "Variable sum is in no group"), "Variable is in no group");
+  assert_string_equal(gs_normalise_message(*state, "Variable lv2 is in no group"), "Variable is in no group");
 }
 
 static gs_tensors reals(gs_arena *arena, gs_dtype dtype, const double *values, int64_t count) {

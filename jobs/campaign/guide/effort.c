@@ -5,13 +5,17 @@
 #include <math.h>
 
 enum { FADE_EVERY = 20000 }; // tests, after which counts are halved
-static const int64_t GRAFT_COUNTS[] = {1, 2, 3, 4, 6, GS_MOST_INGREDIENTS};
+// Grafts share a test's fixed costs, but one failure hides the others, and blame pays for them all.
+static const gs_alternative GRAFT_COUNTS[] = {{1, 8}, {2, 16}, {3, 12}, {4, 4}, {6, 1}, {GS_MOST_INGREDIENTS, 0.5}};
 // Before its first test, a pass is credited with this share of a finding in this many tests.
 static const double HOPE = 0.3, HOPE_TESTS = 10;
-static const double REPEATS_A_FINDING = 10; // with more, a pass promises ever less
+static const double REPEATS_A_FINDING = 2;  // with more, a pass promises ever less
 static const double EVEN_SHARE = 0.1;       // of the effort, which all passes share alike
 static const double UNREACHED_BONUS = 2, UNMET_BONUS = 1;
 static const double TRIES_TO_HALVE = 2, REPEATS_TO_HALVE = 0.5; // the prior of a pattern's kind of near miss
+static const uint32_t TRIES_A_REFUSAL = 8;                      // of a kind that a pattern did not take
+// A kind is judged over all patterns, as if it had already had this many findings at the mean rate.
+static const double KIND_HOPE = 1.5, FINDINGS_A_REPEAT = 0.25;
 
 typedef struct yield {
   double tests, findings, repeats;
@@ -26,10 +30,10 @@ struct gs_effort {
   const gs_costs *costs;
   size_t passes, patterns;
   bool *met; // passes by passes
-  double *pass_priors, *pattern_priors;
+  double *pass_priors, *pattern_priors, *kind_priors;
   // These are saved.
   uint64_t noted;
-  yield *yields; // of each pattern
+  yield *yields; // of each pattern, then of each kind
   cell *cells;   // patterns by kinds
 };
 
@@ -40,7 +44,8 @@ gs_effort *gs_effort_new(gs_arena *arena, const gs_menu *menu, const gs_costs *c
   effort->met = gs_alloc(arena, passes, passes * sizeof(bool));
   effort->pass_priors = GS_ARRAY(arena, double, passes);
   effort->pattern_priors = GS_ARRAY(arena, double, patterns);
-  effort->yields = GS_ARRAY(arena, yield, patterns);
+  effort->kind_priors = GS_ARRAY(arena, double, menu->kinds.count);
+  effort->yields = GS_ARRAY(arena, yield, patterns + menu->kinds.count);
   effort->cells = gs_alloc(arena, patterns, menu->kinds.count * sizeof(cell));
   return effort;
 }
@@ -49,6 +54,8 @@ static cell *cell_of(const gs_effort *effort, size_t pattern, size_t kind) {
   return &effort->cells[pattern * effort->menu->kinds.count + kind];
 }
 
+static yield *yield_of_kind(const gs_effort *effort, size_t kind) { return &effort->yields[effort->patterns + kind]; }
+static size_t yield_count(const gs_effort *effort) { return effort->patterns + effort->menu->kinds.count; }
 static size_t cell_count(const gs_effort *effort) { return effort->patterns * effort->menu->kinds.count; }
 static bool have_met(const gs_effort *effort, size_t pass, size_t other) {
   return effort->met[pass * effort->passes + other];
@@ -62,18 +69,31 @@ void gs_note_meeting(gs_effort *effort, size_t pass, size_t other) {
 }
 
 static void fade(gs_effort *effort) {
-  for (yield *each = effort->yields; each < effort->yields + effort->patterns; each++)
+  for (yield *each = effort->yields; each < effort->yields + yield_count(effort); each++)
     *each = (yield){each->tests / 2, each->findings / 2, each->repeats / 2};
   for (cell *each = effort->cells; each < effort->cells + cell_count(effort); each++)
     *each = (cell){each->tries / 2, each->repeats / 2};
+}
+
+static bool has_graft(const gs_recipe *recipe, const gs_ingredient *wanted) {
+  for (const gs_ingredient *graft = recipe->grafts; graft < recipe->grafts + recipe->count; graft++)
+    if (graft->pattern == wanted->pattern && graft->kind == wanted->kind)
+      return true;
+  return false;
+}
+
+static void note_failure(yield *counts, gs_harvest harvest, double share) {
+  *(harvest == GS_NEW_FINDING ? &counts->findings : &counts->repeats) += share;
 }
 
 void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *made, gs_harvest harvest,
                     unsigned blamed) {
   for (const gs_ingredient *graft = asked->grafts; graft < asked->grafts + asked->count; graft++) {
     effort->yields[graft->pattern].tests++;
-    cell_of(effort, graft->pattern, graft->kind)->tries++;
+    cell_of(effort, graft->pattern, graft->kind)->tries += has_graft(made, graft) ? 1 : TRIES_A_REFUSAL;
   }
+  for (const gs_ingredient *graft = made->grafts; graft < made->grafts + made->count; graft++)
+    yield_of_kind(effort, graft->kind)->tests++;
   // When no graft aims at the blamed passes, they share the failure.
   double share = 1.0 / (blamed ? __builtin_popcount(blamed) : fmax(made->count, 1));
   for (size_t i = 0; harvest != GS_NO_FAILURE && i < made->count; i++) {
@@ -83,8 +103,8 @@ void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *
     yield *counts = &effort->yields[graft.pattern];
     counts->tests += share * gs_blame_factor(effort->costs);
     counts->tests += harvest == GS_REDUCED_REPEAT ? share * gs_reduction_factor(effort->costs, graft.pattern) : 0;
-    counts->findings += harvest == GS_NEW_FINDING ? share : 0;
-    counts->repeats += harvest == GS_NEW_FINDING ? 0 : share;
+    note_failure(counts, harvest, share);
+    note_failure(yield_of_kind(effort, graft.kind), harvest, share);
     cell_of(effort, graft.pattern, graft.kind)->repeats += blamed != 0;
   }
   if (++effort->noted % FADE_EVERY == 0)
@@ -104,7 +124,23 @@ static double rate_of(yield counts, double hope, double reduction) {
   return 1 / ((counts.tests + HOPE_TESTS) / expected + reduction);
 }
 
+static double worth_of(const yield *counts) { return counts->findings + FINDINGS_A_REPEAT * counts->repeats; }
+
+static void share_among_kinds(gs_effort *effort) {
+  double worth = 0, tests = 1;
+  for (size_t kind = 0; kind < effort->menu->kinds.count; kind++) {
+    worth += worth_of(yield_of_kind(effort, kind));
+    tests += yield_of_kind(effort, kind)->tests;
+  }
+  for (size_t kind = 0; kind < effort->menu->kinds.count; kind++) {
+    const yield *counts = yield_of_kind(effort, kind);
+    double lift = (worth_of(counts) + KIND_HOPE) / (counts->tests * worth / tests + KIND_HOPE);
+    effort->kind_priors[kind] = effort->menu->kinds.items[kind].share * lift * lift;
+  }
+}
+
 void gs_share_effort(gs_effort *effort) {
+  share_among_kinds(effort);
   const gs_generator *generator = effort->menu->generator;
   double total = 0;
   for (size_t pass = 0; pass < effort->passes; pass++) {
@@ -118,7 +154,7 @@ void gs_share_effort(gs_effort *effort) {
       reduction += gs_reduction_factor(effort->costs, pattern) / (double)entries->count;
       effort->pattern_priors[pattern] = rate_of(counts, HOPE, gs_reduction_factor(effort->costs, pattern));
     }
-    double rate = rate_of(sum, HOPE * cbrt((double)entries->count), reduction);
+    double rate = rate_of(sum, HOPE * sqrt((double)entries->count), reduction);
     total += effort->pass_priors[pass] = rate * rate * (have_met(effort, pass, pass) ? 1 : UNREACHED_BONUS);
   }
   for (double *prior = effort->pass_priors; prior < effort->pass_priors + effort->passes; prior++)
@@ -149,7 +185,7 @@ static void offer_kinds(const gs_effort *effort, gs_arena *arena, size_t pattern
   for (size_t kind = 0; kind < effort->menu->kinds.count; kind++) {
     const cell *counts = cell_of(effort, pattern, kind);
     double staleness = (1 + counts->tries / TRIES_TO_HALVE) * (1 + counts->repeats / REPEATS_TO_HALVE);
-    offer(arena, fork, kind, effort->menu->kinds.items[kind].share / staleness);
+    offer(arena, fork, kind, effort->kind_priors[kind] / staleness);
   }
 }
 
@@ -167,7 +203,7 @@ void gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *s
   switch (fork->decision = next_decision(state)) {
   case GS_DECIDE_GRAFTS:
     for (size_t i = 0; i < GS_COUNT(GRAFT_COUNTS); i++)
-      offer(arena, fork, (size_t)GRAFT_COUNTS[i], 1 / sqrt((double)GRAFT_COUNTS[i]));
+      GS_PUSH(arena, &fork->alternatives, GRAFT_COUNTS[i]);
     break;
   case GS_DECIDE_SEED:
     for (size_t seed = 0; seed < menu->seeds.count; seed++)
@@ -206,7 +242,7 @@ size_t gs_count_unmet(const gs_effort *effort, const gs_recipe *recipe) {
 
 void gs_pack_effort(gs_text *out, const gs_effort *effort) {
   gs_pack_word(out, effort->noted);
-  for (const yield *each = effort->yields; each < effort->yields + effort->patterns; each++) {
+  for (const yield *each = effort->yields; each < effort->yields + yield_count(effort); each++) {
     gs_pack_real(out, each->tests);
     gs_pack_real(out, each->findings);
     gs_pack_real(out, each->repeats);
@@ -219,7 +255,7 @@ void gs_pack_effort(gs_text *out, const gs_effort *effort) {
 
 void gs_unpack_effort(gs_packed *in, gs_effort *effort) {
   effort->noted = gs_unpack_word(in);
-  for (yield *each = effort->yields; each < effort->yields + effort->patterns; each++) {
+  for (yield *each = effort->yields; each < effort->yields + yield_count(effort); each++) {
     each->tests = gs_unpack_real(in);
     each->findings = gs_unpack_real(in);
     each->repeats = gs_unpack_real(in);

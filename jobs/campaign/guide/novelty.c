@@ -5,7 +5,7 @@
 #include <string.h>
 
 // A new path counts 1, and n new branches log2(1 + n).
-static const double PASS_GAIN = 4, PAIR_GAIN = 1, FINDING_GAIN = 30;
+static const double PASS_GAIN = 4, PAIR_GAIN = 1, FINDING_GAIN = 100;
 
 enum { PASSES, PAIRS, BRANCHES, FINDINGS, KINDS };
 static const char *const TALLIES[KINDS] = {GS_TALLY_PASS, GS_TALLY_PAIR, GS_TALLY_BRANCH, GS_TALLY_FINDING};
