@@ -13,16 +13,10 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "targets"))
 
-import onnx
 import tvm_passes as passes
-from graftsmith_worker import Job, Tensor
+from graftsmith_worker import Job
 from tvm_worker import Tvm, load
-
-
-def job_for(model: Path, config: dict[str, str]) -> Job:
-    stored = [onnx.load_tensor(path) for path in model.parent.glob("test_data_set_0/input_*.pb")]
-    inputs = [Tensor.of(tensor.name, onnx.numpy_helper.to_array(tensor)) for tensor in stored]
-    return Job(model.read_bytes(), inputs, False, config, [], report_passes=True, asked=[], every_pass=True)
+from unoptimised import job_for
 
 
 def fired_by(job: Job, pipelines: list[list[passes.Step]]) -> set[str]:

@@ -109,7 +109,10 @@ def execute(executable: Any, mod: Any, inputs: list[Any], weights: dict[str, Any
     vm = relax.VirtualMachine(executable, tvm.cpu())
     rest = [tvm.runtime.tensor(weight) for weight in weights.values()]
     if "main_transform_params" in mod and mod["main_transform_params"].params:
-        rest = list(vm["main_transform_params"](rest if mod["main_transform_params"].params[0].ty.fields else []))
+        items = mod["main_transform_params"].params[0].ty.fields
+        bundled = len(items) == 1 and isinstance(items[0], relax.TupleType)
+        rest = rest if (items[0].fields if bundled else items) else []
+        rest = list(vm["main_transform_params"]([rest] if bundled else rest))
     parameters = mod["main"].params[len(inputs) :]
     rest = [rest] if parameters and isinstance(parameters[0].ty, relax.TupleType) else rest[: len(parameters)]
     return to_numpy(vm["main"](*map(tvm.runtime.tensor, inputs), *rest))

@@ -83,3 +83,12 @@ corner QuantizeLinear, DequantizeLinear <int axis = 1, int block_size = 0> (x, s
 
 corner MatMulInteger (a, b, a_zero?, b_zero?) => (y)
   require all_scalars([a_zero, b_zero]) else "it is built with one zero point for each matrix"
+
+corner Sign (x) => (y)
+  require !(dtype(x) in [uint8, uint16, uint32, uint64]) else "TVM makes a -1 of the unsigned dtype"
+
+corner Split (x) => (ys...)
+  require all([size(y) > 0 for y in ys]) else "TVM cannot lower a split with an empty part"
+
+corner Slice (x) => (y)
+  require size(y) > 0 else "Relax infers a negative size where the start lies beyond the end"

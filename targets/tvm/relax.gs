@@ -42,3 +42,9 @@ corner relax.nn.avg_pool1d, relax.nn.avg_pool2d, relax.nn.avg_pool3d, relax.nn.m
 
 corner relax.einsum (xs...) => (y)
   require all([size(x) > 0 for x in tensors_in(xs)]) else "TVM broadcasts sizes of 0 and 1 to 1"
+
+corner relax.negative, relax.sign (x) => (y)
+  require !(dtype(x) in [uint8, uint16, uint32, uint64]) else "TVM makes a -1 of the unsigned dtype"
+
+corner relax.nn.rms_norm <ints axes> (x) => (y)
+  require axes_of(axes, rank(x)) == range(rank(x) - len(axes), rank(x)) else "TVM lowers it over the last axes only"

@@ -1,7 +1,11 @@
 """The TVM target, on the real compiler."""
 
+import re
+import subprocess
+
 import pytest
 
+PAGE = "docs/tvm-bugs.md"
 HEADER = '<ir_version: 8, opset_import: ["" : 18]>\n'
 SEED = HEADER + "seed (float[2, 3, 4] x) => (float[2, 3, 4] y) { h = Neg(x) y = Abs(h) }"
 
@@ -35,3 +39,52 @@ def test_a_pass_that_is_switched_off_does_not_fire(graftsmith, target, write):
 def test_what_tvm_lacks_is_no_finding(graftsmith, target, write):
     model = write("m.gs", HEADER + "g (float[3, 3] a) => (float y) { y = Det(a) }")
     assert graftsmith.json("replay", model, *target, status=3)["verdict"] == "invalid"
+
+
+@pytest.mark.parametrize("weight", ["float w = {3.0}", "float[2] w = {3.0, 1.0}"])
+def test_weights_can_be_both_lifted_and_bundled(graftsmith, target, write, weight):
+    model = write("m.gs", HEADER + f"g (float[2] x) => (float[2] y) <{weight}> {{ h = Neg(w) y = Mul(x, h) }}")
+    config = ["--config", "LiftTransformParams=1", "--config", "BundleModelParams=1"]
+    assert graftsmith.json("replay", model, *target, *config, "--draws", 1)["verdict"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("runs", "fails"),
+    [
+        ("(int8[S...] x) => (y) { y = Sign(x) }", "(uint8[S...] x) => (y) { y = Sign(x) }"),
+        (
+            "(float[2, 3] x, float[3] w) => (y) { y = relax.nn.rms_norm <axes = [-1]> (x, w) }",
+            "(float[2, 3] x, float[2] w) => (y) { y = relax.nn.rms_norm <axes = [0]> (x, w) }",
+        ),
+    ],
+)
+def test_gen_keeps_out_of_what_tvm_cannot_lower(graftsmith, target, write, tmp_path, runs, fails):
+    for pattern, status in (runs, 0), (fails, 2):
+        files = ["--patterns", write("p.gs", f"pattern p {pattern}"), "--corpus", write("s.gs", SEED)]
+        graftsmith("gen", *target, *files, "-n", 1, "-o", tmp_path / "batch", status=status)
+
+
+def live_bugs(root):
+    """The model of each row of the page, with its pass, its verdict and its options."""
+    rows = re.findall(r"^\| (\w+) \|.*\| (\w+) \|(.*)\| \[\w+\]\((.*)\) \|$", (root / PAGE).read_text(), re.M)
+    return {
+        root / "docs" / link: (name, verdict, [f"--config={entry}" for entry in re.findall("`(.*?)`", config)])
+        for name, verdict, config, link in rows
+    }
+
+
+def test_each_live_bug_is_listed_and_proved(graftsmith, root):
+    models = sorted((root / "docs/tvm-bugs").iterdir())
+    assert sorted(live_bugs(root)) == models
+    assert [graph["verdict"] for graph in graftsmith.json("check", *models)["graphs"]] == ["proved"] * len(models)
+
+
+@pytest.mark.parametrize("model", ["expand_sum_values", "fold_tensor_to_shape", "plan_memory_branches"])
+def test_a_live_bug_is_blamed_and_its_reproducer_stands_alone(graftsmith, target, tvm, root, tmp_path, model):
+    path = root / f"docs/tvm-bugs/{model}.gs"
+    name, verdict, config = live_bugs(root)[path]
+    result = graftsmith.json("reduce", path, *target, *config, "-o", f"{tmp_path}/finding/", status=(0, 1))
+    assert (result["verdict"], result["passes"]) == (verdict, [name])
+    assert "@R.function" in (tmp_path / "finding/repro.py").read_text()
+    done = subprocess.run([tvm, "-I", tmp_path / "finding/repro.py"], capture_output=True, text=True)
+    assert done.returncode and "unoptimised: runs" in done.stdout

@@ -1,0 +1,10 @@
+<ir_version: 8, opset_import: ["" : 18, "private" : 1]>
+inplace_two_calls (float[2] x) => (float[2] y)
+{
+  n = Neg(x)
+  a, b = private.both(n)
+  c, y = private.both(a)
+}
+
+<domain: "private", opset_import: ["" : 18]>
+both (a) => (negated, doubled) { negated = Neg(a)  doubled = Add(a, a) }

@@ -1,0 +1,6 @@
+<ir_version: 8, opset_import: ["" : 18, "relax" : 1]>
+lift_closure (float x) => (float[1] y)
+  <float[1] w = {1.5}>
+{
+  y = relax.closure <body = scale (a) => (b) { b = Mul(a, w) }> (x)
+}

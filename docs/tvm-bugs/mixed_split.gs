@@ -1,0 +1,5 @@
+<ir_version: 8, opset_import: ["" : 18]>
+mixed_split (float[4] x) => (float[2] y)
+{
+  y, rest = Split <num_outputs = 2> (x)
+}
