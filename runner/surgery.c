@@ -183,6 +183,10 @@ bool gs_prove_test(gs_arena *arena, const gs_bench *bench, gs_test *test, gs_val
   return true;
 }
 
+static bool is_bfloat16(const gs_fact *fact) {
+  return fact && fact->kind == GS_TYPE_TENSOR && fact->dtype.value == GS_BFLOAT16;
+}
+
 static bool is_recordable(const gs_fact *fact) {
   return !fact || fact->kind == GS_TYPE_NONE || (fact->kind == GS_TYPE_TENSOR && fact->dtype.value <= GS_UINT64);
 }
@@ -221,18 +225,25 @@ gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *te
     gs_map_set(&recording.values, input->name, input);
   gs_path *path = gs_path_new(arena, NULL);
   const gs_scope *scope = execute(path, bench, exposed, GS_MAYBE_VALID, false);
+  gs_strings optional = {0}; // Not every worker can hand these over.
   GS_EACH (node, graph->nodes)
     GS_EACH (output, node->outputs) {
       const gs_fact *fact = scope ? gs_lookup(scope, *output) : NULL;
       if (fact && fact->constant)
         gs_map_set(&recording.constants, *output, fact);
-      if (is_recordable(fact))
+      if (is_bfloat16(fact) && !gs_find_value(&graph->outputs, *output))
+        GS_PUSH(arena, &optional, *output);
+      if (is_recordable(fact) || is_bfloat16(fact))
         gs_add_output(arena, graph, *output);
     }
   graph->value_infos.count = 0;
   if (scope)
     declare(path, scope, &graph->outputs, !has_symbolic_inputs(graph));
   gs_outcome outcome = run_as_far_as_possible(arena, bench, exposed);
+  if (outcome.status != GS_RAN && optional.count) {
+    GS_KEEP(output, graph->outputs, !gs_contains(&optional, output->name));
+    outcome = run_as_far_as_possible(arena, bench, exposed);
+  }
   GS_EACH (output, outcome.outputs)
     if (!output->missing)
       gs_map_set(&recording.values, output->name, output);

@@ -61,6 +61,7 @@ bool gs_record_tests(gs_arena *arena, const gs_worker_options *worker, const gs_
   const char *words[] = {location.python,
                          "-m",
                          "pytest",
+                         "--continue-on-collection-errors",
                          "-p",
                          "graftsmith_record",
                          gs_format(arena, "--graftsmith-hook=%s", hook),

@@ -168,8 +168,9 @@ def test_missing_file():
 """,
     )
     out = tmp_path / "out"
-    done = graftsmith("mine", suite, "--pytest-arg=-q", "--pass", "FuseReluClip", "-o", out, cwd=suite.parent)
-    assert "1 failed, 1 passed" in done.stderr
+    tests = [suite, write("test_broken.py", "import a_module_that_is_missing")]
+    done = graftsmith("mine", *tests, "--pytest-arg=-q", "--pass", "FuseReluClip", "-o", out, cwd=suite.parent)
+    assert "1 failed, 1 passed, 1 error" in done.stderr
     assert done.stdout.endswith("patterns for 1 pass, from 1 model\n")
     (recorded,) = (out / "recorded").iterdir()
     assert recorded.name.startswith("test_from_a_file-")

@@ -42,3 +42,10 @@ def test_the_translation_agrees_with_the_node_tests_of_onnx(inductor, root):
     cases = json.loads(subprocess.check_output(command, env=environment))["cases"]
     assert {name: outcome for name, outcome in cases.items() if outcome not in ("agrees", "unsupported")} == {}
     assert list(cases.values()).count("agrees") >= 500
+
+
+def test_a_rounding_in_bfloat16_is_no_finding_after_a_cast_to_float(graftsmith, target, write):
+    body = """g (float[8, 8] a, float[8, 8] b) => (float[8, 8] y)
+    { c = Cast <to = 16> (a)  d = Cast <to = 16> (b)  p = MatMul(c, d)  s = Add(p, c)  y = Cast <to = 1> (s) }"""
+    result = graftsmith.json("replay", write("m.gs", HEADER + body), *target, "--draws", 1)
+    assert result["verdict"] == "ok" and "addmm" in result["fired"]
