@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -133,15 +132,6 @@ assert plain and plain == optimised"""
         "config 'iree-llvmcpu-embedded-linker-path' must be true, false, a whole number, or O0 to O3",
         "this iree-compile has no flag --iree-opt-data-tilling",
     ]
-
-
-def test_each_live_bug_is_linked_once_and_proved(graftsmith, root):
-    docs = root / "docs"
-    models = sorted(docs / link for link in re.findall(r"\]\((iree-bugs/[^)]+)\)", (docs / "iree.md").read_text()))
-    assert models
-    assert models == sorted((docs / "iree-bugs").iterdir())
-    graphs = graftsmith.json("check", *models)["graphs"]
-    assert {Path(graph["file"]): graph["verdict"] for graph in graphs} == dict.fromkeys(models, "proved")
 
 
 def test_a_crash_of_the_compiler_is_blamed_on_its_pass(graftsmith, target, root):

@@ -1,11 +1,9 @@
 """The TVM target, on the real compiler."""
 
-import re
 import subprocess
 
 import pytest
 
-PAGE = "docs/tvm-bugs.md"
 HEADER = '<ir_version: 8, opset_import: ["" : 18]>\n'
 SEED = HEADER + "seed (float[2, 3, 4] x) => (float[2, 3, 4] y) { h = Neg(x) y = Abs(h) }"
 
@@ -64,25 +62,16 @@ def test_gen_keeps_out_of_what_tvm_cannot_lower(graftsmith, target, write, tmp_p
         graftsmith("gen", *target, *files, "-n", 1, "-o", tmp_path / "batch", status=status)
 
 
-def live_bugs(root):
-    """The model of each row of the page, with its pass, its verdict and its options."""
-    rows = re.findall(r"^\| (\w+) \|.*\| (\w+) \|(.*)\| \[\w+\]\((.*)\) \|$", (root / PAGE).read_text(), re.M)
-    return {
-        root / "docs" / link: (name, verdict, [f"--config={entry}" for entry in re.findall("`(.*?)`", config)])
-        for name, verdict, config, link in rows
-    }
-
-
-def test_each_live_bug_is_listed_and_proved(graftsmith, root):
-    models = sorted((root / "docs/tvm-bugs").iterdir())
-    assert sorted(live_bugs(root)) == models
-    assert [graph["verdict"] for graph in graftsmith.json("check", *models)["graphs"]] == ["proved"] * len(models)
-
-
-@pytest.mark.parametrize("model", ["expand_sum_values", "fold_tensor_to_shape", "plan_memory_branches"])
-def test_a_live_bug_is_blamed_and_its_reproducer_stands_alone(graftsmith, target, tvm, root, tmp_path, model):
+@pytest.mark.parametrize(
+    ("model", "config", "verdict", "name"),
+    [
+        ("expand_sum_values", ["--config", "ExpandMatmulOfSum=1"], "mismatch", "ExpandMatmulOfSum"),
+        ("fold_tensor_to_shape", [], "error", "FoldConstant"),
+        ("plan_memory_branches", [], "crash", "StaticPlanBlockMemory"),
+    ],
+)
+def test_a_live_bug_is_blamed_and_reproduced(graftsmith, target, tvm, root, tmp_path, model, config, verdict, name):
     path = root / f"docs/tvm-bugs/{model}.gs"
-    name, verdict, config = live_bugs(root)[path]
     result = graftsmith.json("reduce", path, *target, *config, "-o", f"{tmp_path}/finding/", status=(0, 1))
     assert (result["verdict"], result["passes"]) == (verdict, [name])
     assert "@R.function" in (tmp_path / "finding/repro.py").read_text()

@@ -1,0 +1,6 @@
+<ir_version: 8, opset_import: ["" : 18]>
+pack_integer_linear (int64[1] x) => (int64[2] y)
+  <int64[1, 2] w = {5, -1}>
+{
+  y = MatMul(x, w)
+}
