@@ -5,7 +5,7 @@
 
 MODELS is a folder of another generator's models, such as NNSmith's; making them is not counted. Both sides run the same
 worker under coverage.py on one thread, and their time includes its start and its children. The campaign also pays for
-making its tests, and for blaming and reducing what it finds.
+making its tests, and for blaming and reducing what it finds. If the models run out early, it gets only their time.
 """
 
 import argparse
@@ -74,7 +74,8 @@ def main() -> None:
         print_row(options.models.name, baseline, baseline)
         for seed in options.seeds:
             campaign = ["run", "--coverage", "--threads", "1", "--seed", str(seed), "-o", str(folder / f"seed-{seed}")]
-            print_row(f"seed {seed}", run_for([options.graftsmith, *campaign, *common], options.seconds), baseline)
+            report = run_for([options.graftsmith, *campaign, *common], min(options.seconds, baseline["seconds"]))
+            print_row(f"seed {seed}", report, baseline)
 
 
 if __name__ == "__main__":
