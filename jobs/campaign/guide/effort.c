@@ -9,8 +9,8 @@ enum { FADE_EVERY = 20000 }; // tests, after which counts are halved
 static const gs_alternative GRAFT_COUNTS[] = {{1, 8}, {2, 16}, {3, 12}, {4, 4}, {6, 1}, {GS_MOST_INGREDIENTS, 0.5}};
 // Before its first test, a pass is credited with this share of a finding in this many tests.
 static const double HOPE = 0.3, HOPE_TESTS = 10;
-static const double REPEATS_A_FINDING = 2;  // with more, a pass promises ever less
-static const double EVEN_SHARE = 0.1;       // of the effort, which all passes share alike
+static const double REPEATS_A_FINDING = 2; // with more, a pass promises ever less
+static const double EVEN_SHARE = 0.1;      // of the effort, which all passes share alike
 static const double UNREACHED_BONUS = 2, UNMET_BONUS = 1;
 static const double TRIES_TO_HALVE = 2, REPEATS_TO_HALVE = 0.5; // the prior of a pattern's kind of near miss
 static const uint32_t TRIES_A_REFUSAL = 8;                      // of a kind that a pattern did not take
