@@ -43,7 +43,7 @@ static void read_detail(gs_arena *arena, const char *line, gs_defect *defect) {
   const char *access = gs_after(line, " access at ");
   if (!access)
     access = gs_after(gs_after(line, " Thread ("), ") at ");
-  const char *frame = gs_starts_with(line, "at ") ? line + strlen("at ") : gs_after(line, "Device Frame:");
+  const char *frame = gs_after(line, gs_starts_with(line, "at ") ? "at " : "Device Frame:");
   if (access && defect->kind == GS_DEFECT_RACE && !defect->other.count)
     GS_PUSH(arena, defect->stack.count ? &defect->other : &defect->stack, read_frame(arena, access));
   else if (frame)

@@ -192,7 +192,8 @@ static const char *return_tuple(gs_change *change, run *taken, gs_strings *names
   for (size_t i = 0; i <= taken->results.count; i++) {
     const char *result = i == spare ? "" : taken->results.items[i - (i > spare)];
     GS_PUSH(change->arena, names, result);
-    GS_PUSH(change->arena, &items, *result ? result : *GS_PICK(change, taken->made));
+    const char *item = *result ? result : taken->made.items[gs_random_below(change->random, taken->made.count)];
+    GS_PUSH(change->arena, &items, item);
   }
   return pack(change, &taken->nodes, items);
 }
