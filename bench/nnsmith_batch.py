@@ -9,7 +9,9 @@ import functools
 import itertools
 import json
 import logging
+import os
 import sys
+import threading
 import time
 import warnings
 from pathlib import Path
@@ -46,6 +48,10 @@ def main(folder: Path, seconds: float) -> None:
     activate_ext(opset=operators, factory=factory)
     set_seed(1)
     folder.mkdir(parents=True)
+    # NNSmith can stall on one model for good. The batch then ends with the one before, and the stall is not counted.
+    watchdog = threading.Timer(3 * seconds, os._exit, [0])
+    watchdog.daemon = True
+    watchdog.start()
     start = time.process_time()
     with (folder / "manifest.jsonl").open("w") as manifest:
         for index in itertools.takewhile(lambda _: time.process_time() - start < seconds, itertools.count()):
@@ -63,7 +69,7 @@ def main(folder: Path, seconds: float) -> None:
                 tensor = onnx.numpy_helper.from_array(inputs[value.name], value.name)
                 onnx.save_tensor(tensor, data / f"input_{position}.pb")
             line = {"version": 1, "id": name, "model": f"{name}/model.onnx", "seconds": time.process_time() - start}
-            print(json.dumps(line), file=manifest)
+            print(json.dumps(line), file=manifest, flush=True)
 
 
 if __name__ == "__main__":
