@@ -75,7 +75,8 @@ def test_a_suite_is_recorded_and_mined(graftsmith, write, tmp_path, tvm):
     suite, out = write("suite/test_passes.py", SUITE), tmp_path / "out"
     options = ["--target", "tvm", "--python", tvm, "--samples", 2, "--instances", 2, "--json"]
     done = graftsmith("mine", suite, "-o", out, *options, cwd=suite.parent)
-    assert "test_that_crashes crashed with SIGSEGV" in done.stderr and "2 passed" in done.stderr
+    # Now and then TVM's own handler of SIGSEGV aborts.
+    assert re.search("test_that_crashes crashed with SIG(SEGV|ABRT)", done.stderr) and "2 passed" in done.stderr
     report = json.loads(done.stdout)
     assert [(found["pass"], found["granularity"], found["fired"]) for found in report["patterns"]] == [
         ("InlinePrivateFunctions", "subgraphs", 2),
