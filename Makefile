@@ -23,17 +23,17 @@ LIBRARIES := -L$(VENV)/z3/lib -lz3 -lprotobuf-c -ljansson -lsqlite3 -lxgboost -l
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,-rpath,'$$ORIGIN/../lib/graftsmith:$(abspath $(VENV))/z3/lib'
 
 below = $(sort $(shell find $(1) -type f \( $(2) \) 2>/dev/null))
-LIBRARY_FOLDERS := ir frontend symexec verify synth runner search jobs
+LIBRARY_FOLDERS := base ir frontend smt symexec verify synth worker triage search jobs
 LIBRARY_SOURCES := $(call below,$(LIBRARY_FOLDERS),-name '*.c')
 CLI_SOURCES := $(call below,cli,-name '*.c')
-BUILTIN_FILES := $(call below,symexec/rules patterns corpus targets,-name '*.gs' -o -name '*.py' -o -name '*.tsv')
+BUILTIN_FILES := $(call below,symexec/rules patterns corpus python,-name '*.gs' -o -name '*.py' -o -name '*.tsv')
 COMMANDS := $(patsubst cli/cmd_%.c,%,$(filter cli/cmd_%.c,$(CLI_SOURCES)))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(filter-out tests/unit/test_%.c,$(wildcard tests/unit/*.c))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
-GRAMMARS := $(patsubst frontend/%.y,%,$(wildcard frontend/*.y))
-SCANNERS := $(patsubst frontend/%.l,%,$(wildcard frontend/*.l))
+GRAMMARS := $(patsubst frontend/text/%.y,%,$(wildcard frontend/text/*.y))
+SCANNERS := $(patsubst frontend/text/%.l,%,$(wildcard frontend/text/*.l))
 GENERATED_UNITS := onnx-ml.pb-c $(GRAMMARS) $(SCANNERS)
 GENERATED_HEADERS := $(GENERATED_UNITS:%=$(GENERATED)/%.h) $(GENERATED)/commands.h
 GENERATED_OBJECTS := $(GENERATED_UNITS:%=$(GENERATED)/%.o) $(GENERATED)/builtin.o
@@ -67,11 +67,11 @@ $(BUILD)/objects/%.o: %.c | $(GENERATED_HEADERS)
 $(GENERATED)/%.o: $(GENERATED)/%.c | $(GENERATED_HEADERS)
 	@$(COMPILE) -c -o $@ $<
 
-$(GENERATED)/%.c $(GENERATED)/%.h: frontend/%.y | $(READY)
+$(GENERATED)/%.c $(GENERATED)/%.h: frontend/text/%.y | $(READY)
 	@mkdir -p $(@D)
 	bison -Wall -Werror --header=$(GENERATED)/$*.h -o $(GENERATED)/$*.c $<
 
-$(GENERATED)/%.c $(GENERATED)/%.h: frontend/%.l | $(READY)
+$(GENERATED)/%.c $(GENERATED)/%.h: frontend/text/%.l | $(READY)
 	@mkdir -p $(@D)
 	flex --header-file=$(GENERATED)/$*.h -o $(GENERATED)/$*.c $<
 

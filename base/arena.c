@@ -1,4 +1,4 @@
-#include "ir/arena.h"
+#include "base/arena.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "ir/clock.h"
+#include "base/clock.h"
 
 #include <time.h>
 

@@ -1,4 +1,4 @@
-#include "ir/diag.h"
+#include "base/diag.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Places in source files, and the messages that point at them.
 #pragma once
 
-#include "ir/text.h"
+#include "base/text.h"
 
 typedef struct gs_source {
   const char *path;

@@ -1,7 +1,7 @@
 // Whole files and folders. Failures become diagnostics that name the path and the cause.
 #pragma once
 
-#include "ir/diag.h"
+#include "base/diag.h"
 
 // NULL on failure. The text is NUL-terminated. A file larger than `limit` bytes is refused.
 gs_source *gs_read_file(gs_arena *arena, const char *path, size_t limit, gs_diags *diags);

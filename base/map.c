@@ -1,4 +1,4 @@
-#include "ir/map.h"
+#include "base/map.h"
 
 // The slot that holds the key's entry number plus one, or the empty slot where it belongs.
 static inline uint32_t *find_slot(const gs_map *map, const char *key, gs_key word) {

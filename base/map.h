@@ -1,8 +1,8 @@
 // A hash map from strings to pointers, which iterates in insertion order.
 #pragma once
 
-#include "ir/arena.h"
-#include "ir/key.h"
+#include "base/arena.h"
+#include "base/key.h"
 
 typedef struct gs_map_entry {
   const char *key; // not copied: it must outlive the map

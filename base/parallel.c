@@ -1,5 +1,5 @@
 // Threads take the next index from a shared counter.
-#include "ir/parallel.h"
+#include "base/parallel.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

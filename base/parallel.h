@@ -1,7 +1,7 @@
 // Independent pieces of work on several threads.
 #pragma once
 
-#include "ir/arena.h"
+#include "base/arena.h"
 
 // `thread` counts from 0, so that it can pick state that one thread alone uses.
 typedef void gs_task(void *data, size_t thread, size_t index);

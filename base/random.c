@@ -1,6 +1,6 @@
-#include "ir/random.h"
+#include "base/random.h"
 
-#include "ir/text.h"
+#include "base/text.h"
 
 gs_random gs_random_start(uint64_t seed, uint64_t stream) {
   return (gs_random){gs_hash_mix(gs_hash_mix(0, seed), stream)};

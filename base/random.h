@@ -1,7 +1,7 @@
 // Seeded random numbers (SplitMix64), the same on every machine.
 #pragma once
 
-#include "ir/arena.h"
+#include "base/arena.h"
 
 typedef struct gs_random {
   uint64_t state;

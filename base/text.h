@@ -1,7 +1,7 @@
 // Building and comparing strings.
 #pragma once
 
-#include "ir/arena.h"
+#include "base/arena.h"
 
 // Start with `gs_text text = {.arena = arena}`. `data` is NULL while empty, else NUL-terminated.
 typedef struct gs_text {

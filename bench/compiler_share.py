@@ -40,9 +40,10 @@ def run_timed_worker(counter: Path, script: str, *arguments: str) -> None:
 
         return call
 
-    if Path(script).name == "onnxruntime_worker.py":
-        import onnxruntime_session
+    if script.endswith("onnxruntime/worker.py"):
         from onnxruntime import InferenceSession
+
+        from graftsmith.targets.onnxruntime import session as onnxruntime_session
 
         onnxruntime_session.open_session = timed(onnxruntime_session.open_session)
         InferenceSession.__del__ = release

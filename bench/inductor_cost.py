@@ -13,15 +13,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "targets"))
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "python"))
 
 
 def tests(batch: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
-    import inductor_layers  # noqa: F401 (it adds translators)
     import onnx
-    from inductor_compiler import options_of
-    from inductor_operators import TRANSLATORS
-    from inductor_source import from_proto, from_torch, translate
+
+    from graftsmith.targets.inductor import layers as inductor_layers  # noqa: F401 (it adds translators)
+    from graftsmith.targets.inductor.compiler import options_of
+    from graftsmith.targets.inductor.operators import TRANSLATORS
+    from graftsmith.targets.inductor.source import from_proto, from_torch, translate
 
     for entry in map(json.loads, (batch / "manifest.jsonl").read_text().splitlines()):
         stored = map(onnx.load_tensor, sorted((batch / entry["id"]).glob("test_data_set_0/input_*.pb")))
@@ -33,9 +34,10 @@ def tests(batch: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
 def measure(batch: Path) -> None:
     """Both sides run in this process, so the peer goes first: the worker changes Inductor for good."""
     import torch
+
+    from graftsmith.targets.inductor.compiler import Compiler
+    from graftsmith.targets.inductor.source import to_torch
     from graftsmith_worker import cpu_seconds
-    from inductor_compiler import Compiler
-    from inductor_source import to_torch
 
     def plain(module: Any, options: dict[str, Any]) -> None:
         with torch.no_grad(), torch._inductor.config.patch(options):

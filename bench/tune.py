@@ -23,18 +23,19 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "targets"))
+sys.path.insert(0, str(ROOT / "python"))
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", TVM_NUM_THREADS="1", TVM_BIND_THREADS="0")
 os.environ.update(TVM_TRACEBACK_LIMIT="0")
 
 import numpy as np  # noqa: E402
 import onnx  # noqa: E402
 import tvm  # noqa: E402
-import tvm_schedule_apply as applying  # noqa: E402
-from graftsmith_tuning import fastest  # noqa: E402
-from graftsmith_worker import cpu_seconds  # noqa: E402
 from tvm.ir.utils import derived_object  # noqa: E402
 from tvm.s_tir import meta_schedule as ms  # noqa: E402
+
+from graftsmith.targets.tvm import schedule_apply as applying  # noqa: E402
+from graftsmith_tuning import fastest  # noqa: E402
+from graftsmith_worker import cpu_seconds  # noqa: E402
 
 HOPELESS = 3  # times the best, as in `tune`
 BUILD_SECONDS = 30  # as in MetaSchedule's own builder

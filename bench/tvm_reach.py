@@ -11,12 +11,13 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "targets"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "python"))
 
-import tvm_passes as passes
-from graftsmith_worker import Job
-from tvm_worker import Tvm, load
 from unoptimised import job_for
+
+from graftsmith.targets.tvm import passes
+from graftsmith.targets.tvm.worker import Tvm, load
+from graftsmith_worker import Job
 
 
 def fired_by(job: Job, pipelines: list[list[passes.Step]]) -> set[str]:

@@ -8,18 +8,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "targets"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "python"))
 
 import onnx
+
 from graftsmith_worker import Job, Tensor, Worker
 
 
 def worker_for(target: str, scratch: Path) -> Worker:
     if target == "iree":
-        from iree_worker import Iree
+        from graftsmith.targets.iree.worker import Iree
 
         return Iree()
-    from inductor_worker import Compiler, Inductor
+    from graftsmith.targets.inductor.worker import Compiler, Inductor
 
     return Inductor(Compiler(scratch))
 

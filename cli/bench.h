@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/setup.h"
-#include "runner/triage.h"
+#include "triage/triage.h"
 
 typedef struct cli_bench_flags {
   cli_proof_flags proof;

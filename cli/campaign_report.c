@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "ir/file.h"
+#include "base/file.h"
 
 void cli_report_options(cli *cli, cli_options *options, cli_report_flags *flags) {
   *flags = (cli_report_flags){0};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "jobs/campaign/summary.h"
+#include "jobs/campaign/report/summary.h"
 
 typedef struct cli_report_flags {
   const char *known, *junit;

@@ -1,11 +1,11 @@
 // graftsmith check: the verdict on each graph and pattern in some files.
 #include <unistd.h>
 
+#include "base/json.h"
 #include "cli/inference.h"
 #include "cli/library_table.h"
 #include "cli/setup.h"
 #include "frontend/frontend.h"
-#include "ir/json.h"
 #include "verify/explain.h"
 
 typedef struct tally {

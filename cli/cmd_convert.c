@@ -1,10 +1,10 @@
 // graftsmith convert: between ONNX's protobuf and text, and from either to MLIR.
+#include "base/file.h"
+#include "base/json.h"
 #include "cli/setup.h"
 #include "frontend/frontend.h"
 #include "frontend/limits.h"
-#include "ir/file.h"
-#include "ir/json.h"
-#include "runner/protocol.h"
+#include "worker/service/protocol.h"
 
 static bool is_mlir(const char *path) { return gs_has_extension(path, ".mlir"); }
 

@@ -2,10 +2,10 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "cli/bench.h"
 #include "cli/tools.h"
-#include "ir/file.h"
-#include "jobs/campaign/coverage.h"
+#include "jobs/campaign/store/coverage.h"
 
 enum { SIGNAL_STATUS = 128 };
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "cli/setup.h"
-#include "ir/json.h"
 #include "synth/batch.h"
 
 static void show_progress(void *data, uint64_t written, uint64_t total) {

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "base/json.h"
 #include "cli/setup.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
-#include "ir/json.h"
 #include "jobs/library/library.h"
 #include "jobs/mine/mine.h"
 

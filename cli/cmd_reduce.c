@@ -1,11 +1,11 @@
 // graftsmith reduce: shrink a failing model.
 #include <stdio.h>
 
+#include "base/file.h"
+#include "base/json.h"
 #include "cli/bench.h"
 #include "cli/tools.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
-#include "ir/json.h"
 
 static bool names_a_model(const char *path) {
   return gs_has_extension(path, ".onnx") || gs_has_extension(path, ".gs") || gs_has_extension(path, ".onnxtxt");

@@ -3,7 +3,7 @@
 
 #include "cli/bench.h"
 #include "cli/tools.h"
-#include "jobs/campaign/replay.h"
+#include "jobs/campaign/loop/replay.h"
 
 // The oracle's own run lists only the passes that are cheap to detect.
 static gs_strings passes_that_fire(cli *cli, const gs_bench *bench, const gs_finding *finding) {

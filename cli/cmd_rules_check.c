@@ -1,10 +1,10 @@
 // graftsmith rules check: proves shape rules sound, and a user's rule equivalent to the built-in one.
 #include <stdio.h>
 
+#include "base/json.h"
+#include "base/parallel.h"
 #include "cli/rules_setup.h"
-#include "ir/json.h"
-#include "ir/parallel.h"
-#include "verify/rules_check.h"
+#include "verify/rule/check.h"
 
 enum { BUILTIN_EFFORT = 1, USER_EFFORT = 10 };
 

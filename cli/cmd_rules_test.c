@@ -1,9 +1,9 @@
 // graftsmith rules test: runs boundary cases of shape rules on ONNX's inference or on a target.
 #include <stdio.h>
 
+#include "base/file.h"
+#include "base/json.h"
 #include "cli/rules_setup.h"
-#include "ir/file.h"
-#include "ir/json.h"
 #include "jobs/rules/rules_test.h"
 
 enum { MAX_ROUNDS = 1000, MAX_KNOWN_SIZE = 64 << 20 };

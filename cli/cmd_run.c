@@ -10,7 +10,7 @@
 #include "cli/setup.h"
 #include "cli/tools.h"
 #include "jobs/campaign/campaign.h"
-#include "jobs/campaign/replay.h"
+#include "jobs/campaign/loop/replay.h"
 #include "jobs/cluster/cluster.h"
 
 enum { LOG_SECONDS = 10, LONGEST_LOG_SECONDS = 600, SIGNAL_STATUS = 128 };

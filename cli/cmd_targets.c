@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "cli/cli.h"
-#include "ir/json.h"
-#include "runner/worker.h"
+#include "worker/worker.h"
 
 static const char *problems(gs_arena *arena, const gs_diags *diags) {
   gs_strings messages = {0};

@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cli/bench.h"
 #include "cli/inference.h"
 #include "cli/sizes.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
 #include "jobs/tune/tune.h"
 
 #define DEFAULT_SEARCH "genetic"

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "ir/json.h"
+#include "base/json.h"
 
 static json_t *sizes_json(const gs_sizes *sizes) {
   json_t *object = json_object();

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "frontend/frontend.h"
-#include "ir/json.h"
 
 enum { LINE_WIDTH = 100 };
 

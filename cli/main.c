@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/version.h"
 #include "cli/cli.h"
-#include "ir/version.h"
 
 #define COMMAND(name) extern const cli_command cli_cmd_##name;
 #include "commands.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "verify/rules_scan.h"
+#include "verify/rule/scan.h"
 
 typedef struct cli_rule_flags {
   gs_strings paths, ops;

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "ir/file.h"
+#include "base/file.h"
 #include "jobs/campaign/guide/costs.h"
 
 static const gs_search_method DEFAULT_SEARCH = GS_SEARCH_RL;

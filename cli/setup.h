@@ -3,9 +3,9 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "runner/worker.h"
 #include "synth/generator.h"
 #include "verify/verify.h"
+#include "worker/worker.h"
 
 // --rules, --max-rank, --zero-dims, --opset
 typedef struct cli_proof_flags {

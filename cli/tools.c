@@ -1,7 +1,7 @@
 #include "cli/tools.h"
 
-#include "runner/sanitizer/loaded.h"
-#include "runner/sanitizer/tools.h"
+#include "worker/sanitizer/loaded.h"
+#include "worker/sanitizer/tools.h"
 
 void cli_sanitizer_options(cli *cli, cli_options *options, gs_worker_options *flags) {
   gs_sanitizer_options *sanitizer = &flags->sanitizer;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "runner/worker.h"
+#include "worker/worker.h"
 
 // --sanitizer, --sanitizer-path, --sanitizer-option
 void cli_sanitizer_options(cli *cli, cli_options *options, gs_worker_options *flags);

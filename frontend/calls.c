@@ -1,8 +1,8 @@
 // Measures graphs as if their calls of local functions were expanded, visiting each function once.
 #include "frontend/calls.h"
 
+#include "base/map.h"
 #include "frontend/limits.h"
-#include "ir/map.h"
 
 typedef struct extent {
   size_t nodes, depth;

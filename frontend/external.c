@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "frontend/limits.h"
-#include "ir/file.h"
 
 static const char lfs_mark[] = "version https://git-lfs.github.com/spec/";
 

@@ -1,12 +1,12 @@
 // Loads and saves files, in the format that their extension names.
 #include <string.h>
 
+#include "base/file.h"
 #include "frontend/builtin.h"
 #include "frontend/external.h"
 #include "frontend/frontend.h"
 #include "frontend/layout.h"
 #include "frontend/limits.h"
-#include "ir/file.h"
 
 static const char *const extensions[] = {".onnx", ".gs", ".onnxtxt", NULL};
 

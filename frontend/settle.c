@@ -1,10 +1,10 @@
 // Checks that a graph is well formed, and puts its nodes in order. Takes time in proportion to its size.
 #include <string.h>
 
+#include "base/map.h"
 #include "frontend/calls.h"
 #include "frontend/frontend.h"
 #include "frontend/limits.h"
-#include "ir/map.h"
 
 #define NO_NODE SIZE_MAX
 

@@ -1,7 +1,7 @@
 // Element types, numbered as in ONNX's TensorProto.
 #pragma once
 
-#include "ir/arena.h"
+#include "base/arena.h"
 
 typedef enum gs_dtype {
   GS_UNDEFINED,

@@ -1,5 +1,5 @@
 // Copying and rewiring graphs (ir/graph.h) and patterns (ir/unit.h).
-#include "ir/map.h"
+#include "base/map.h"
 #include "ir/unit.h"
 
 static void unshare_tensors(gs_arena *arena, gs_tensors *tensors) {

@@ -1,8 +1,8 @@
 // Expressions of patterns and rules (docs/language.md). They never change once parsed, so copies share them.
 #pragma once
 
-#include "ir/diag.h"
-#include "ir/key.h"
+#include "base/diag.h"
+#include "base/key.h"
 
 typedef enum gs_expr_kind {
   GS_EXPR_INT,    // integer

@@ -1,7 +1,7 @@
 // Constant tensors. Once filled, their data never changes, so copies of a graph share it.
 #pragma once
 
-#include "ir/diag.h"
+#include "base/diag.h"
 #include "ir/dtype.h"
 
 // Bytes that may hold NUL; `data[size]` is NUL too.

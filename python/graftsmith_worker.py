@@ -272,7 +272,7 @@ def _run(worker: Worker, job: Job, compile_only: bool) -> tuple[Header, list[byt
 
 @cache
 def _tracer(worker: Worker) -> Any:
-    from graftsmith_coverage import Tracer
+    from graftsmith.worker.coverage import Tracer
 
     return Tracer(os.environ["GRAFTSMITH_COVER"].splitlines() or worker.pass_sources)
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <xgboost/c_api.h>
 
-#include "ir/file.h"
-#include "ir/json.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "ir/tensor.h"
 
 enum { TRAINING_TREES = 150, REFINING_TREES = 40, LARGEST_FILE = 256 << 20 };

@@ -2,7 +2,7 @@
 // thread, so the same samples give the same model.
 #pragma once
 
-#include "ir/diag.h"
+#include "base/diag.h"
 
 #define GS_COST_MODEL_VERSION 1
 

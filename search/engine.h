@@ -1,7 +1,7 @@
 // What the methods share. A method proposes a state by walking down the space, and learns from a reward.
 #pragma once
 
-#include "ir/random.h"
+#include "base/random.h"
 #include "search/scores.h"
 #include "search/search.h"
 

@@ -1,8 +1,8 @@
 // Numbers as bytes and back, exactly and the same on every machine: what a search has learnt is stored this way.
 #pragma once
 
+#include "base/text.h"
 #include "ir/tensor.h"
-#include "ir/text.h"
 #include "search/search.h"
 
 void gs_pack_word(gs_text *out, uint64_t word);

@@ -1,7 +1,7 @@
 // What a search remembers of moves and of the nodes of its tree, each under a hash.
 #pragma once
 
-#include "ir/arena.h"
+#include "base/arena.h"
 
 typedef struct gs_score {
   uint64_t key;

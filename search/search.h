@@ -5,7 +5,7 @@
 // options, the space and the calls so far alone.
 #pragma once
 
-#include "ir/diag.h"
+#include "base/diag.h"
 #include "ir/tensor.h"
 
 // What is learnt of a move carries over to every state that has the same decision and value. So let `value` be the

@@ -1,5 +1,5 @@
 // The distribution of witnesses. Chances are in percent.
-#include "symexec/solver/draw.h"
+#include "smt/draw.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // Which value to try for a variable: the plainest one, or a random one that is small and often on a boundary.
 #pragma once
 
-#include "symexec/solver/network.h"
+#include "smt/network.h"
 
 // What the constraints around a variable suggest. All zeros is nothing.
 typedef struct gs_hints {

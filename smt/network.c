@@ -1,5 +1,5 @@
 // Constraint propagation: one `revise_` function for each kind of cell, and the queue that runs them.
-#include "symexec/solver/network.h"
+#include "smt/network.h"
 
 __extension__ typedef __int128 wide;
 

@@ -2,7 +2,7 @@
 // cell, and back. Narrowing never removes a solution, so an empty domain is a proof that there is none.
 #pragma once
 
-#include "symexec/solver/problem.h"
+#include "smt/problem.h"
 
 // An end of a domain is GS_ENDLESS, its negation, or far enough from both that adding two ends cannot confuse them.
 #define GS_ENDLESS INT64_MAX

@@ -1,6 +1,6 @@
-#include "symexec/path.h"
+#include "smt/path.h"
 
-#include "symexec/term_store.h"
+#include "smt/term_store.h"
 
 typedef struct choice {
   size_t count, first, tried;

@@ -11,9 +11,9 @@
 //   } while (gs_trail_next(trail));
 #pragma once
 
-#include "ir/random.h"
+#include "base/random.h"
 #include "ir/unit.h"
-#include "symexec/term.h"
+#include "smt/term.h"
 
 typedef struct gs_trail gs_trail;
 

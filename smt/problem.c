@@ -1,5 +1,5 @@
 // From a path's constraints to problems. Nothing here recurses over integer terms, which may be as deep as a graph.
-#include "symexec/solver/problem.h"
+#include "smt/problem.h"
 
 static void add_parts(gs_arena *arena, gs_literals *literals, gs_literal literal, bool conjuncts) {
   gs_literals pending = {0};

@@ -4,7 +4,7 @@
 // answer serves both.
 #pragma once
 
-#include "symexec/solver.h"
+#include "smt/solver.h"
 
 // A boolean term, or its negation. The solver builds no terms, since those would simplify under bounds that the
 // question may leave out.

@@ -1,6 +1,6 @@
 // Each step gives one variable a value and propagates. A value that fails is taken out of the domain, which may narrow
 // others in turn.
-#include "symexec/solver/search.h"
+#include "smt/search.h"
 
 #include <stdlib.h>
 

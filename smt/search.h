@@ -1,7 +1,7 @@
 // A backtracking search for values that meet a problem's demands, with a budget of failed tries.
 #pragma once
 
-#include "symexec/solver/draw.h"
+#include "smt/draw.h"
 
 typedef struct gs_search {
   gs_network network;

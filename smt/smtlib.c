@@ -1,5 +1,5 @@
 // A question as an SMT-LIB script, with one definition for each shared term, so that its size is linear.
-#include "symexec/solver/problem.h"
+#include "smt/problem.h"
 
 #include <inttypes.h>
 

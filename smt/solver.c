@@ -1,13 +1,13 @@
 // The solver's front: cuts a question into independent problems, and gives each to the cheapest thing that answers it.
 // In order: a short search, the memory of earlier answers, a longer search, Z3. The parts are in symexec/solver/.
-#include "symexec/solver.h"
+#include "smt/solver.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/map.h"
-#include "symexec/solver/search.h"
-#include "symexec/solver/z3_backend.h"
+#include "base/map.h"
+#include "smt/search.h"
+#include "smt/z3_backend.h"
 
 // Budgets of the search, in failed tries.
 enum { SHORT_RUN = 8, RANDOM_RUN = 12, RANDOM_RUNS = 6, QUICK_RUNS = 2 };

@@ -4,7 +4,7 @@
 // witness is checked by evaluating the constraints. An answer depends on the question alone, never on earlier ones.
 #pragma once
 
-#include "symexec/path.h"
+#include "smt/path.h"
 
 typedef enum gs_answer { GS_UNSAT, GS_SAT, GS_UNKNOWN_ANSWER } gs_answer;
 

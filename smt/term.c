@@ -1,7 +1,7 @@
 // The store of terms, and integer arithmetic on them. Sums keep their arguments in order of id, as do products.
 #include <string.h>
 
-#include "symexec/term_store.h"
+#include "smt/term_store.h"
 
 // Multiplying out two sums stops here; past it they stay factors.
 enum { MAX_EXPANSION = 64, MAX_WEIGHT = 1000000, MAX_HEIGHT = 1000 };

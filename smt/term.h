@@ -5,8 +5,8 @@
 // node carries an interval that holds its value. Booleans are 0 and 1; dtypes and strings are their numbers.
 #pragma once
 
+#include "base/text.h"
 #include "ir/dtype.h"
-#include "ir/text.h"
 
 // The bound on a dimension or an integer attribute that is a variable.
 #define GS_MAX_DIM INT64_C(2147483647)

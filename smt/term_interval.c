@@ -1,5 +1,5 @@
 // Evaluating terms: on a witness, and on intervals.
-#include "symexec/term_store.h"
+#include "smt/term_store.h"
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }

@@ -1,5 +1,5 @@
 // Conditions, conditionals and substitution.
-#include "symexec/term_store.h"
+#include "smt/term_store.h"
 
 static gs_term unary(gs_terms *terms, gs_term_kind kind, gs_term a, int64_t constant) {
   return gs_intern(terms, (gs_term_node){kind, 0, 1, &a, NULL, constant});

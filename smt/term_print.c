@@ -1,7 +1,7 @@
 // Terms in the syntax of the language.
 #include <inttypes.h>
 
-#include "symexec/term_store.h"
+#include "smt/term_store.h"
 
 // How tightly each form binds.
 enum { CONDITIONAL, DISJUNCTION, CONJUNCTION, COMPARISON, SUM, PRODUCT, ATOM };

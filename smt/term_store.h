@@ -1,7 +1,7 @@
 // What the files that build terms share.
 #pragma once
 
-#include "symexec/term.h"
+#include "smt/term.h"
 
 // The one node equal to `key`, whose arrays are copied if it is new; or a constant, if its interval is a single value.
 gs_term gs_intern(gs_terms *terms, gs_term_node key);

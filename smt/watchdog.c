@@ -1,4 +1,4 @@
-#include "symexec/solver/watchdog.h"
+#include "smt/watchdog.h"
 
 enum { NANOSECONDS = 1000000000, NAP = NANOSECONDS / 20 };
 

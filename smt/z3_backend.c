@@ -3,12 +3,12 @@
 // What Z3 answers within a budget, and which model it gives, depends on what its context has seen before. So each
 // problem gets a new context, with one exception that saves most of their cost: a context that is kept may refute a
 // linear problem with a small part of the budget, as a new one would with all of it.
-#include "symexec/solver/z3_backend.h"
+#include "smt/z3_backend.h"
 
 #include <string.h>
 #include <z3.h>
 
-#include "symexec/solver/watchdog.h"
+#include "smt/watchdog.h"
 
 enum {
   BUDGET = 2000000, // in Z3's resource units, which do not depend on the machine

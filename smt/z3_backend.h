@@ -1,7 +1,7 @@
 // Problems that the search leaves open go to Z3.
 #pragma once
 
-#include "symexec/solver/problem.h"
+#include "smt/problem.h"
 
 typedef struct gs_z3 gs_z3;
 

@@ -5,7 +5,7 @@
 // constraint holds.
 #pragma once
 
-#include "ir/map.h"
+#include "base/map.h"
 #include "symexec/fact.h"
 #include "symexec/rulebook.h"
 

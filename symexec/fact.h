@@ -1,7 +1,7 @@
 // What is known of a tensor during symbolic execution, and the values that expressions have.
 #pragma once
 
-#include "symexec/path.h"
+#include "smt/path.h"
 
 // Tensors of more elements than this carry no symbolic values.
 #define GS_MAX_VALUES 64

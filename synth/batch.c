@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ir/file.h"
+#include "base/file.h"
 
 enum { RING_SIZE = 1024, STACK_SIZE = 8 << 20 };
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "ir/file.h"
+#include "base/file.h"
 #include "synth/batch.h"
 
 #define MANIFEST "manifest.jsonl"

@@ -4,7 +4,7 @@
 // run again, so a failed try is cheap. What a copy shares with its original is never written to.
 #pragma once
 
-#include "symexec/solver.h"
+#include "smt/solver.h"
 #include "synth/test.h"
 
 // What every part of the synthesiser works with. One thread uses a workshop at a time.

@@ -1,7 +1,7 @@
 // The last step of every test: the model is proved whole, with its real constants, as it will be written.
 #include "synth/finish.h"
 
-#include "ir/version.h"
+#include "base/version.h"
 #include "synth/values.h"
 
 static const double CHANCE_TO_KEEP_SYMBOLS = 0.4;

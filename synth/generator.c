@@ -2,9 +2,9 @@
 // it as it is, and only then adapters. Further grafts go into the same seed.
 #include <string.h>
 
+#include "base/file.h"
+#include "base/json.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
-#include "ir/json.h"
 #include "synth/catalog.h"
 #include "synth/finish.h"
 #include "synth/near_miss.h"

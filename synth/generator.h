@@ -1,7 +1,7 @@
 // Makes tests by grafting patterns into seeds. Test i depends on the options, i and the request alone.
 #pragma once
 
-#include "symexec/solver.h"
+#include "smt/solver.h"
 #include "synth/test.h"
 
 typedef struct gs_generator_options {

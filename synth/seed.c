@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
 #include "synth/site.h"
 #include "synth/values.h"
 

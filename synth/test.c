@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "base/file.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
 #include "ir/json.h"
 
 #define ID_FORMAT "%06" PRIu64

@@ -1,8 +1,11 @@
 """The rules of docs/architecture.md that a search can check."""
 
 import re
+from collections import defaultdict
+from graphlib import TopologicalSorter
+from pathlib import Path
 
-ORDER = ["ir", "frontend", "symexec", "verify", "synth", "runner", "search", "jobs", "cli"]
+ORDER = ["base", "ir", "frontend", "smt", "symexec", "verify", "synth", "worker", "triage", "search", "jobs", "cli"]
 
 
 def sources(root, folders):
@@ -19,9 +22,22 @@ def test_a_folder_includes_only_those_above_it(root):
     assert upward == []
 
 
+def test_no_folders_include_each_other(root):
+    includes = defaultdict(set)
+    for path in sources(root, ORDER):
+        folder = path.relative_to(root).parent
+        includes[folder] |= {Path(other) for other in re.findall(r'#include "([\w/]+)/', path.read_text())} - {folder}
+    assert len(list(TopologicalSorter(includes).static_order())) > len(ORDER)  # A circle raises CycleError.
+
+
+def test_no_test_imports_another(root):
+    imports = re.compile(r"^\s*(from|import) (\w+\.)*test_", re.M)
+    assert [path.name for path in (root / "tests").rglob("*.py") if imports.search(path.read_text())] == []
+
+
 def test_only_the_solver_knows_z3(root):
     users = [str(path.relative_to(root)) for path in sources(root, ORDER) if "<z3.h>" in path.read_text()]
-    assert users == ["symexec/solver/z3_backend.c"]
+    assert users and all(user.startswith("smt/") for user in users)
 
 
 def test_the_library_neither_prints_nor_exits(root):

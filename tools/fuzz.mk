@@ -8,12 +8,12 @@ FUZZ := build/fuzz
 
 fuzz: fuzz-text fuzz-protobuf
 
-# ir/arena.c looks for gcc's macro.
+# base/arena.c looks for gcc's macro.
 fuzzers: | $(READY)
 	@$(MAKE) --no-print-directory BUILD=$(FUZZ) CC=clang SANITIZE=1 WARNINGS= CPPFLAGS=-D__SANITIZE_ADDRESS__ \
 	  CFLAGS='-g -fsanitize=fuzzer-no-link' $(FUZZ)/fuzz_text $(FUZZ)/fuzz_protobuf
 
-$(BUILD)/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c $(filter ir/% frontend/%,$(LIBRARY_SOURCES))) $(GENERATED_OBJECTS)
+$(BUILD)/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c $(filter base/% ir/% frontend/%,$(LIBRARY_SOURCES))) $(GENERATED_OBJECTS)
 	@$(LINK) -fsanitize=fuzzer -o $@ $^ -lprotobuf-c -ljansson -lm
 
 fuzz-text: FUZZ_SEEDS = tests/data/syntax corpus patterns symexec/rules

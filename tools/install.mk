@@ -3,7 +3,7 @@
 # make dist                  a source tarball of the latest commit
 
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/^.define GS_VERSION "\(.*\)"/\1/p' ir/version.h)
+VERSION := $(shell sed -n 's/^.define GS_VERSION "\(.*\)"/\1/p' base/version.h)
 # Not $(abspath), which splits at spaces. The shell leaves a ~ after PREFIX= alone.
 INSTALLED_AT = $(shell realpath -ms -- "$(subst ~/,$(HOME)/,$(PREFIX))")
 DESTINATION = $(DESTDIR)$(INSTALLED_AT)

@@ -3,8 +3,8 @@
 // Passes are switched on in their running order until the failure appears, by bisection. The pass at which it does is
 // the last to act: earlier ones may have prepared the graph, but did it no harm. If another pass then takes the
 // pattern over and fails too, the search is repeated without the first.
-#include "runner/cause.h"
-#include "runner/oracle.h"
+#include "triage/cause.h"
+#include "triage/oracle.h"
 
 enum { MOST_BLAMED = 6 };
 

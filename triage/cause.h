@@ -1,10 +1,8 @@
 // The keys that tell one bug from another.
 #pragma once
 
-#include "runner/triage.h"
+#include "triage/triage.h"
 
-// A compiler's message without what varies between two models that meet one bug: names, numbers, shapes and dtypes.
-const char *gs_normalise_message(gs_arena *arena, const char *message);
 // "wrong values", "killed by SIGSEGV", or an error's normalised message.
 const char *gs_failure_key(gs_arena *arena, const gs_trial *trial);
 // Whether the graft aims at one of the passes.

@@ -1,5 +1,5 @@
 // Tolerances, and how two lists of outputs differ.
-#include "runner/compare.h"
+#include "triage/compare.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 // Comparing the outputs of two runs.
 #pragma once
 
-#include "runner/triage.h"
+#include "triage/triage.h"
 
 // How far rounding errors alone move one output. All zeros allows nothing beyond the ordinary tolerance.
 typedef struct gs_slack {

@@ -1,13 +1,13 @@
 // A finding's folder: the model, its inputs and config, a reproducer, and a report that is ready to file.
 #include <string.h>
 
+#include "base/file.h"
+#include "base/version.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
 #include "ir/json.h"
-#include "ir/version.h"
-#include "runner/cause.h"
-#include "runner/compare.h"
-#include "runner/protocol.h"
+#include "triage/cause.h"
+#include "triage/compare.h"
+#include "worker/service/protocol.h"
 
 enum { SHOWN_ELEMENTS = 16, SHOWN_MODEL_BYTES = 8000 };
 

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
-#include "runner/protocol.h"
-#include "runner/triage.h"
+#include "triage/triage.h"
+#include "worker/service/protocol.h"
 
 #define FILE_LIMIT ((size_t)2 << 30)
 #define DRAWN_ELEMENT_LIMIT ((size_t)1 << 28)

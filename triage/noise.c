@@ -2,11 +2,11 @@
 //
 // Whatever amplifies an optimiser's rounding errors amplifies these too, which are larger: cancellation, a pole, a
 // Floor at an integer, a tie in an ArgMax. So no such case has to be known here.
-#include "runner/noise.h"
+#include "triage/noise.h"
 
 #include <math.h>
 
-#include "runner/surgery.h"
+#include "triage/surgery.h"
 
 // Draws come in pairs of opposite sign, so that one of the two crosses a threshold on whichever side it lies. The first
 // pair moves everything one way, as a biased rounding does.

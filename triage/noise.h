@@ -1,7 +1,7 @@
 // How much of a difference rounding can explain.
 #pragma once
 
-#include "runner/compare.h"
+#include "triage/compare.h"
 
 // Runs the unoptimised model several times with rounding-sized errors added to its tensors, and returns the slack of
 // each of `expected`, its outputs without them.

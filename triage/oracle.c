@@ -1,10 +1,10 @@
 // The verdict on one test. Most outputs agree at once; only those that do not pay for excuses and for measuring slack.
-#include "runner/oracle.h"
+#include "triage/oracle.h"
 
 #include <string.h>
 
-#include "runner/noise.h"
-#include "runner/surgery.h"
+#include "triage/noise.h"
+#include "triage/surgery.h"
 
 const char *gs_result_name(gs_result result) {
   static const char *const names[] = {"ok",       "invalid", "error", "crash",         "hang",

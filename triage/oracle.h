@@ -1,7 +1,7 @@
 // Judges optimised runs of one test, with various passes off, against one unoptimised run.
 #pragma once
 
-#include "runner/compare.h"
+#include "triage/compare.h"
 
 typedef struct gs_oracle {
   gs_arena *arena;

@@ -1,9 +1,9 @@
 // The reducer's loop, and its judgement of one step. The steps are in reduce_*.c.
 #include <math.h>
 
-#include "runner/cause.h"
-#include "runner/protocol.h"
-#include "runner/reducer.h"
+#include "triage/cause.h"
+#include "triage/reducer.h"
+#include "worker/service/protocol.h"
 
 // A step that crashes costs a restart, and one that hangs costs seconds.
 enum { USUAL_STEPS = 1200, NODES_PER_COST = 16, CRASH_COST = 3, HANG_COST = 30 };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runner/reducer.h"
+#include "triage/reducer.h"
 
 enum { EVERY = -1, LONGEST_SHAPE = 8 };
 

@@ -2,7 +2,7 @@
 //
 // They make two models that meet one bug alike. And a step that cures the failure while the blamed pass still fires has
 // found what that pass overlooks, which tells two of its bugs apart.
-#include "runner/reducer.h"
+#include "triage/reducer.h"
 
 static bool pin_dimensions(gs_reducer *reducer) {
   gs_test *test = gs_begin_step(reducer);

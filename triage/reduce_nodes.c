@@ -1,6 +1,6 @@
 // The steps that remove nodes: cutting them out, dropping outputs, unwrapping, bypassing, and putting in a neutral one.
-#include "runner/cause.h"
-#include "runner/reducer.h"
+#include "triage/cause.h"
+#include "triage/reducer.h"
 
 static bool is_read(gs_arena *arena, const gs_nodes *nodes, const char *name) {
   GS_EACH (node, *nodes) {

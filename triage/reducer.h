@@ -2,8 +2,8 @@
 // still fails in the same way.
 #pragma once
 
-#include "runner/oracle.h"
-#include "runner/surgery.h"
+#include "triage/oracle.h"
+#include "triage/surgery.h"
 
 // What a blamed pass may overlook, from the most telling to the least.
 typedef enum gs_condition_kind {

@@ -1,5 +1,5 @@
 // Copying, pruning, proving and recording tests. unwrap.c has the rest of surgery.h.
-#include "runner/surgery.h"
+#include "triage/surgery.h"
 
 // Inputs this small may be shapes, axes or pads, on whose values validity depends.
 enum { LONGEST_PARAMETER = 12 };

@@ -1,9 +1,9 @@
 // What the oracle and the reducer do to tests: copy, prove, watch from inside, and cut.
 #pragma once
 
-#include "runner/triage.h"
+#include "triage/triage.h"
 
-// One of the lists of targets/triage.gs, such as "exact_operators".
+// One of the lists of python/graftsmith/targets/triage.gs, such as "exact_operators".
 gs_strings gs_operator_list(gs_arena *arena, const gs_target *target, const char *name);
 // The qualified operators of the model, in its subgraphs and functions too, sorted.
 gs_strings gs_model_operators(gs_arena *arena, const gs_model *model);

@@ -1,7 +1,7 @@
 // From one test to a verdict on the compiler, and from a failure to a small, blamed finding (docs/triage.md).
 #pragma once
 
-#include "runner/worker.h"
+#include "worker/worker.h"
 
 typedef enum gs_result {
   GS_OK,

@@ -1,5 +1,5 @@
 // Taking nodes out of a local function, a closure, an If or a Loop, and into the main graph.
-#include "runner/surgery.h"
+#include "triage/surgery.h"
 
 enum { MOST_ROUNDS = 4 };
 

@@ -1,8 +1,8 @@
 // Puts what an execution found into diagnostics, in the user's names.
 #pragma once
 
+#include "smt/solver.h"
 #include "symexec/fact.h"
-#include "symexec/solver.h"
 
 // An error with the message `headline` at the last constraint of a conflict among the path's assumed ones, and a note
 // at each of the others. With `name_node`, the message also names the node that fails.

@@ -1,7 +1,7 @@
 // Two opsets are alike when each operator has the same declarations in both, and no expression can tell them apart.
 #include "verify/opsets.h"
 
-#include "ir/map.h"
+#include "base/map.h"
 
 enum { OLDEST_OPSET = 7 };
 

@@ -1,8 +1,8 @@
 // Questions about graphs and patterns, and their verdicts.
 #pragma once
 
+#include "smt/solver.h"
 #include "symexec/instance.h"
-#include "symexec/solver.h"
 
 // Each has the value of its exit status.
 typedef enum gs_verdict { GS_PROVED = 0, GS_REFUTED = 1, GS_UNDECIDED = 3 } gs_verdict;

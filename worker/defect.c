@@ -1,9 +1,9 @@
 // From a report's stacks to its key, and to whose fault it is.
-#include "runner/sanitizer/defect.h"
+#include "worker/defect.h"
 
 #include <string.h>
 
-#include "ir/file.h"
+#include "base/file.h"
 
 enum { KEY_FRAMES = 3 };
 

@@ -1,7 +1,7 @@
 // What a sanitizer reports, in one form for every tool, and the parsers that read it (docs/sanitizers.md).
 #pragma once
 
-#include "ir/text.h"
+#include "base/text.h"
 
 typedef enum gs_defect_kind {
   GS_DEFECT_MEMORY,

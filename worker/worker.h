@@ -1,8 +1,8 @@
 // A compiler in a long-lived child process (docs/workers.md). It runs models and decides nothing.
 #pragma once
 
-#include "runner/sanitizer/defect.h"
 #include "synth/test.h"
+#include "worker/defect.h"
 
 // See docs/sanitizers.md.
 typedef struct gs_sanitizer_options {
@@ -25,7 +25,7 @@ typedef struct gs_worker_options {
   uint64_t memory;        // bytes; 0 for no limit
   double seconds;         // for one run; 0 for the default
   gs_strings environment; // NAME=value
-  const char *service;    // in place of a target: NAME, for the built-in script graftsmith_NAME.py
+  const char *service;    // in place of a target: NAME, for the built-in script services/NAME_cluster.py
   uint64_t gpus;          // how many devices the workers share; 0 for the CPU
   uint64_t lane;          // which of several workers this is; it gets device `lane % gpus`
   gs_strings custom_ops;  // libraries of the user's own operators

@@ -1,10 +1,10 @@
 // ONNX's protobuf to IR.
-#include "frontend/decode.h"
+#include "frontend/onnx/decode.h"
 
 #include "frontend/frontend.h"
 #include "frontend/layout.h"
 #include "frontend/limits.h"
-#include "frontend/wire.h"
+#include "frontend/onnx/wire.h"
 
 // Appends to `vec` what `convert` makes of each entry of a repeated field.
 #define DECODE_EACH(decoder, vec, proto, field, convert) \

@@ -1,9 +1,9 @@
 // TensorProto and SparseTensorProto to IR.
 #include <string.h>
 
-#include "frontend/decode.h"
 #include "frontend/layout.h"
 #include "frontend/limits.h"
+#include "frontend/onnx/decode.h"
 
 static const char *take_words(gs_arena *arena, gs_tensor *tensor, const void *words, size_t count, size_t size) {
   const char *problem = gs_allocate_words(arena, tensor, count);

@@ -1,5 +1,5 @@
 // Walks protobuf's wire format, guided by the generated descriptors.
-#include "frontend/wire.h"
+#include "frontend/onnx/wire.h"
 
 #include "frontend/limits.h"
 #include "onnx-ml.pb-c.h"

@@ -1,6 +1,6 @@
 // Builds attributes. The kind is the declared one, or else follows from the values.
 #include "frontend/layout.h"
-#include "frontend/syntax.h"
+#include "frontend/text/syntax.h"
 
 gs_attr_kind gs_build_attr_kind(gs_parser *parser, const char *word, gs_span span) {
   for (gs_attr_kind kind = GS_ATTR_FLOAT; kind <= GS_ATTR_TYPES; kind++)

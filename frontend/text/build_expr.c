@@ -1,5 +1,5 @@
 // Builds expressions, and bounds their depth so that whatever walks them may recurse.
-#include "frontend/syntax.h"
+#include "frontend/text/syntax.h"
 
 // Every expression that the parser makes is one of these.
 typedef struct measured_expr {

@@ -1,6 +1,6 @@
 // Builds nodes and graphs.
 #include "frontend/layout.h"
-#include "frontend/syntax.h"
+#include "frontend/text/syntax.h"
 
 gs_parameter *gs_build_parameter(gs_parser *parser, const gs_type *type, const char *name, gs_span span) {
   gs_parameter *parameter = GS_NEW(parser->scratch, gs_parameter);

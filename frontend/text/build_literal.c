@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "frontend/layout.h"
-#include "frontend/syntax.h"
+#include "frontend/text/syntax.h"
 
 static const char *text_of(const gs_parser *parser, gs_literal literal) { return parser->source->text + literal.begin; }
 

@@ -1,7 +1,7 @@
 // Builds types. Only those of patterns and rules may hold dtype variables, expressions and packs.
 #include <string.h>
 
-#include "frontend/syntax.h"
+#include "frontend/text/syntax.h"
 
 gs_type *gs_build_type(gs_parser *parser, const char *word, bool ranked) {
   gs_type *type = GS_NEW(parser->scratch, gs_type);

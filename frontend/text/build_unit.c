@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "frontend/layout.h"
-#include "frontend/syntax.h"
+#include "frontend/text/syntax.h"
 
 void gs_check_version(gs_parser *parser, int64_t version, gs_span span) {
   if (version > GS_LANGUAGE_VERSION) {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "frontend/frontend.h"
-#include "frontend/syntax.h"
+#include "frontend/text/syntax.h"
 #include "parser.h"
 
 void gs_parse_error(gs_parser *parser, gs_span span, const char *format, ...) {

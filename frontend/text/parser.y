@@ -15,7 +15,7 @@
 %expect 0
 
 %code requires {
-#include "frontend/syntax.h"
+#include "frontend/text/syntax.h"
 }
 
 %code provides {

@@ -4,7 +4,7 @@
 
 #include "frontend/frontend.h"
 #include "frontend/layout.h"
-#include "frontend/print.h"
+#include "frontend/text/print.h"
 
 enum { LINE_WIDTH = 120 };
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "frontend/frontend.h"
-#include "frontend/print.h"
-#include "frontend/syntax.h"
+#include "frontend/text/print.h"
+#include "frontend/text/syntax.h"
 
 static void print_variables(gs_text *out, const gs_attrs *variables) {
   gs_strings parts = {0};

@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "frontend/syntax.h"
+#include "frontend/text/syntax.h"
 #include "parser.h"
 
 typedef enum sequel { BEFORE_OPERAND, BEFORE_NAME, BEFORE_BINDING, BEFORE_DIGIT, BEFORE_BLOCK } sequel;

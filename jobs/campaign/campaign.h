@@ -3,10 +3,10 @@
 #pragma once
 
 #include "jobs/campaign/boundaries.h"
-#include "jobs/campaign/store.h"
-#include "runner/triage.h"
+#include "jobs/campaign/store/store.h"
 #include "search/search.h"
 #include "synth/generator.h"
+#include "triage/triage.h"
 
 // What is safe in the store, of this shard.
 typedef struct gs_progress {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "ir/random.h"
+#include "base/random.h"
 
 enum { MOST_INVALID_EXAMPLES = 100 };
 static const char FAMILY[] = "family of ";

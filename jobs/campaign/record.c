@@ -1,15 +1,16 @@
 // Takes one test from its index to a record: generated, tried, confirmed and, when asked, reduced to an example.
 #include "jobs/campaign/record.h"
+#include "worker/wording.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/file.h"
+#include "base/json.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
-#include "ir/json.h"
 #include "jobs/campaign/observe.h"
-#include "runner/cause.h"
+#include "triage/cause.h"
 
 static void mark(gs_test_record *record, const char *kind, const char *name) {
   GS_EACH (earlier, record->marks)

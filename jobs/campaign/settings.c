@@ -1,10 +1,10 @@
 // Lists what a campaign's results depend on, so that a store never mixes results of different settings.
 #include <inttypes.h>
 
+#include "base/file.h"
+#include "base/version.h"
 #include "frontend/builtin.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
-#include "ir/version.h"
 #include "jobs/campaign/observe.h"
 
 static const char *fingerprint(gs_arena *arena, size_t count, uint64_t hash) {

@@ -6,10 +6,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "ir/clock.h"
-#include "ir/json.h"
+#include "base/clock.h"
+#include "base/json.h"
 #include "jobs/cluster/shard.h"
-#include "runner/locate.h"
+#include "worker/service/locate.h"
 
 enum { FIRST_SHARD_TESTS = 32, MOST_GROWTH = 8, SHARDS_A_THREAD = 3, MOST_SHARDS_OUT = 1 << 16 };
 // A shard should take long beside starting its compiler, and little beside the time limit.

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "ir/clock.h"
-#include "ir/file.h"
+#include "base/clock.h"
+#include "base/file.h"
 #include "ir/json.h"
 #include "jobs/cluster/cluster.h"
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "jobs/campaign/ledger.h"
-#include "runner/protocol.h"
+#include "worker/service/protocol.h"
 
 // Positions `first` to `end - 1` of the ledger's campaign, as text for gs_serve_shard.
 const char *gs_shard_order(gs_arena *arena, const gs_ledger *ledger, const gs_settings *settings, uint64_t first,

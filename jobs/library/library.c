@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "ir/parallel.h"
+#include "base/parallel.h"
 #include "jobs/library/firing.h"
 #include "jobs/library/overlap.h"
 

@@ -2,8 +2,8 @@
 // and which passes are left out. The answer depends on the options alone, whatever the number of threads.
 #pragma once
 
-#include "runner/worker.h"
 #include "verify/verify.h"
+#include "worker/worker.h"
 
 #define GS_LIBRARY_INSTANCES 8
 #define GS_UNKNOWN_PASS_FORMAT "pattern '%s' names a pass that %s does not have: '%s'"

@@ -1,7 +1,7 @@
 // Whether two patterns have the same nodes, wired in the same way.
 #pragma once
 
-#include "ir/map.h"
+#include "base/map.h"
 #include "ir/unit.h"
 
 typedef struct gs_attr_pair {

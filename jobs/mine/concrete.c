@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "jobs/mine/sketch.h"
-#include "runner/surgery.h"
+#include "triage/surgery.h"
 
 enum { LONGEST_LIST = 8, LONGEST_INTEGER_LIST = 16, LONGEST_STEM = 9 };
 

@@ -1,7 +1,7 @@
 // Builds the model of a cut. shrink.c has the searches of cut.h.
 #include "jobs/mine/cut.h"
 
-#include "runner/surgery.h"
+#include "triage/surgery.h"
 
 enum {
   FIRST_PLAIN_IR_VERSION = 4, // from which an initializer need not be an input

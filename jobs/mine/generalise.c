@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "jobs/mine/sketch.h"
-#include "runner/surgery.h"
+#include "triage/surgery.h"
 
 enum { CLOSING_SAMPLES = 3, STRICTER = 3 }; // both are factors on the samples of a step
 

@@ -10,7 +10,7 @@
 
 #include "frontend/frontend.h"
 #include "jobs/mine/generalise.h"
-#include "runner/surgery.h"
+#include "triage/surgery.h"
 
 enum {
   WINDOW = 48,              // nodes; windows overlap by half

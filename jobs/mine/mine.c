@@ -1,10 +1,10 @@
 // Mines each file in turn, then measures the patterns in seeds and drops those that are of no use there.
+#include "base/file.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
 #include "jobs/library/library.h"
 #include "jobs/mine/harvest.h"
-#include "runner/protocol.h"
-#include "runner/triage.h"
+#include "triage/triage.h"
+#include "worker/service/protocol.h"
 
 enum { CONFIG_LIMIT = 1 << 20 };
 

@@ -1,8 +1,8 @@
 // Extracts patterns from models: what each pass of a target changes, cut down and generalised (docs/mining.md).
 #pragma once
 
-#include "runner/worker.h"
 #include "verify/verify.h"
+#include "worker/worker.h"
 
 #define GS_MINE_SAMPLES 4
 

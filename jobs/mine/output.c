@@ -1,6 +1,6 @@
 // Writes mined patterns, one file for each granularity.
+#include "base/file.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
 #include "jobs/mine/mine.h"
 
 #define HEADING "# Written by `graftsmith mine`, which replaces this file for as long as it starts with this line.\n"

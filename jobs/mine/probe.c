@@ -1,7 +1,7 @@
 // Compilations on behalf of the miner.
 #include "jobs/mine/probe.h"
 
-#include "runner/surgery.h"
+#include "triage/surgery.h"
 
 static gs_outcome compile(gs_arena *arena, gs_probe *probe, gs_job job, gs_settings config) {
   gs_test configured = *job.test;

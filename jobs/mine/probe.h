@@ -1,8 +1,8 @@
 // Asks the target whether a pass changes a model. Every step of mining is confirmed this way.
 #pragma once
 
-#include "runner/worker.h"
 #include "verify/verify.h"
+#include "worker/worker.h"
 
 typedef struct gs_probe {
   gs_verifier verifier; // with the target's support

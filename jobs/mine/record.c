@@ -1,4 +1,4 @@
-// Runs a compiler's pytest suite under the plugin targets/graftsmith_record.py.
+// Runs a compiler's pytest suite under the plugin python/graftsmith/worker/record.py.
 #include <errno.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "ir/file.h"
+#include "base/file.h"
 #include "jobs/mine/mine.h"
-#include "runner/locate.h"
+#include "worker/service/locate.h"
 
 enum { SOME_TESTS_FAILED = 1 }; // pytest's exit status
 
@@ -42,8 +42,10 @@ static int run_to_end(const gs_strings *command, const gs_strings *environment, 
   return error;
 }
 
-// The hook of `NAME_worker.py` is `NAME_record.py`, beside it.
+// The hook of `NAME_worker.py` is `NAME_record.py`, beside it; that of a built-in `worker.py` is `record.py`.
 static const char *hook_of(gs_arena *arena, const char *script) {
+  if (gs_same(gs_base_name(script), "worker.py"))
+    return gs_format(arena, "%s/record.py", gs_parent_folder(arena, script));
   size_t length = strlen(script) - strlen(gs_has_extension(script, "_worker.py") ? "_worker.py" : ".py");
   return gs_format(arena, "%.*s_record.py", (int)length, script);
 }
@@ -63,7 +65,7 @@ bool gs_record_tests(gs_arena *arena, const gs_worker_options *worker, const gs_
                          "pytest",
                          "--continue-on-collection-errors",
                          "-p",
-                         "graftsmith_record",
+                         "graftsmith.worker.record",
                          gs_format(arena, "--graftsmith-hook=%s", hook),
                          gs_format(arena, "--graftsmith-record=%s", folder)};
   gs_strings command = {0}, environment = environment_with(arena, location.modules);

@@ -3,8 +3,8 @@
 
 #include "frontend/frontend.h"
 #include "jobs/mine/sketch.h"
-#include "runner/surgery.h"
 #include "synth/fit.h"
+#include "triage/surgery.h"
 
 enum {
   PATHS = 24,

@@ -1,8 +1,8 @@
 // Types a model twice, with its symbolic dimensions and with small sizes for them, and indexes its tensors.
 #include "jobs/mine/specimen.h"
 
-#include "runner/surgery.h"
 #include "synth/seed.h"
+#include "triage/surgery.h"
 
 enum { SIZE_FOR_UNKNOWN = 2, MOST_UNWRAPPED = 2000 };
 

@@ -1,7 +1,7 @@
 // Cases on both sides of every condition in a rule.
 #pragma once
 
-#include "verify/rules_case.h"
+#include "verify/rule/case.h"
 
 typedef struct gs_case_options {
   const gs_support *support; // limits the opsets and the dtypes

@@ -94,7 +94,7 @@ bool gs_read_rulings(gs_arena *arena, const gs_source *source, gs_rulings *list,
 }
 
 bool gs_builtin_rulings(gs_arena *arena, const char *target, gs_rulings *list, gs_diags *diags) {
-  const char *path = gs_format(arena, "targets/%s/disagreements.tsv", target);
+  const char *path = gs_format(arena, GS_TARGET_FILES "%s/disagreements.tsv", target);
   for (size_t i = 0; i < gs_builtin_file_count; i++)
     if (gs_same(gs_builtin_files[i].path, path))
       return gs_read_rulings(arena, &gs_builtin_files[i], list, diags);

@@ -1,7 +1,7 @@
 // The disagreements between the built-in rules and a target that have been looked into (docs/rules.md).
 #pragma once
 
-#include "ir/diag.h"
+#include "base/diag.h"
 
 // The newest version of the file's format that this build reads.
 #define GS_RULINGS_VERSION 1

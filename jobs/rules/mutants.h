@@ -3,7 +3,7 @@
 // `value` and `ensure` clauses are left alone, as are definitions that only they use: they decide no type.
 #pragma once
 
-#include "verify/rules_scan.h"
+#include "verify/rule/scan.h"
 
 typedef struct gs_mutant {
   const gs_rule *rule; // one of these two is changed

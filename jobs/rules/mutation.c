@@ -1,9 +1,9 @@
 // Measures how many faults `rules test` catches. A mutant gets the cases that it would get as a user's rule: those made
 // from its own text, and the built-in rule's. Only those on which the two differ need to be run.
-#include "ir/parallel.h"
+#include "base/parallel.h"
 #include "jobs/rules/mutants.h"
 #include "jobs/rules/rules_test.h"
-#include "verify/rules_check.h"
+#include "verify/rule/check.h"
 
 enum { EQUIVALENCE_EFFORT = 2 };
 

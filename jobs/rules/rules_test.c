@@ -1,7 +1,7 @@
 // Runs every operator's cases on one target, and groups the disagreements.
 #include "jobs/rules/rules_test.h"
 
-#include "ir/parallel.h"
+#include "base/parallel.h"
 #include "jobs/rules/cases.h"
 
 gs_bench *gs_open_benches(gs_arena *arena, const gs_rules_test *test, const gs_side *side, gs_diags *diags) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "jobs/rules/known.h"
-#include "runner/worker.h"
-#include "verify/rules_case.h"
+#include "verify/rule/case.h"
+#include "worker/worker.h"
 
 // A target that rules are tested against.
 typedef struct gs_side {

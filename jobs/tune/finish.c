@@ -1,9 +1,9 @@
 // The end of a search: the last measurement, and the files.
 #include <string.h>
 
-#include "ir/file.h"
+#include "base/file.h"
 #include "jobs/tune/tune.h"
-#include "runner/protocol.h"
+#include "worker/service/protocol.h"
 
 // A smaller gain is within the noise of timing.
 #define LEAST_SPEED_UP 1.02

@@ -1,7 +1,8 @@
 // The hardware target: what schedules are built for, and what their footprints must fit.
 #pragma once
 
-#include "ir/json.h"
+#include "base/diag.h"
+#include "base/json.h"
 
 typedef struct gs_hardware {
   const char *cpu; // LLVM's name

@@ -1,6 +1,6 @@
 #include "jobs/tune/kernel.h"
 
-#include "runner/protocol.h"
+#include "worker/service/protocol.h"
 
 // Keep every product of sizes and factors within 64 bits.
 #define MOST_ELEMENTS 1e12

@@ -1,7 +1,7 @@
 // A kernel as its worker describes it: perfect loop nests, each around one block, in the order in which they run.
 #pragma once
 
-#include "ir/json.h"
+#include "base/json.h"
 
 #define GS_MAX_AXES 12 // of a block, and of a buffer
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/file.h"
-#include "runner/protocol.h"
+#include "base/file.h"
+#include "worker/service/protocol.h"
 
 enum { FINAL_ROUNDS = 5 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/tune/part.h"
-#include "runner/oracle.h"
+#include "triage/oracle.h"
 
 typedef enum gs_fate {
   GS_MEASURED,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "jobs/tune/part.h"
-#include "symexec/solver.h"
+#include "smt/solver.h"
 
 #define GS_MAX_LEVELS 6
 #define GS_NO_LEVEL (-1)

@@ -1,7 +1,7 @@
 // The picture of a search: trials from left to right, and time on a logarithmic scale.
 #include <math.h>
 
-#include "jobs/campaign/markup.h"
+#include "jobs/campaign/report/markup.h"
 #include "jobs/tune/tune.h"
 
 enum {

@@ -1,7 +1,8 @@
 #include "jobs/tune/primitives.h"
 
+#include "frontend/builtin.h"
 #include "frontend/frontend.h"
-#include "runner/protocol.h"
+#include "worker/service/protocol.h"
 
 static const char *const prefixes[GS_PLACES] = {"outer_", "inner_", "tile_",   "reduction_",
                                                 "copy_",  "block_", "session_"};
@@ -68,7 +69,7 @@ bool gs_load_primitives(gs_arena *arena, const gs_rulebook *rules, const char *t
   *primitives = (gs_primitives){rules};
   gs_unit builtin = {0};
   size_t added;
-  if (!gs_load_builtin(arena, gs_format(arena, "targets/tuning/%s.gs", target), &builtin, diags) ||
+  if (!gs_load_builtin(arena, gs_format(arena, GS_TARGET_FILES "%s/tuning.gs", target), &builtin, diags) ||
       !add_unit(arena, &builtin, primitives, &added, diags))
     return false;
   GS_EACH (path, *paths) {

@@ -1,6 +1,6 @@
 // The space of a session: first which of the passes that change the model stay on, then a value for each option.
 #include "jobs/tune/part.h"
-#include "runner/protocol.h"
+#include "worker/service/protocol.h"
 
 // Most defaults are right, so a draw changes few.
 #define DEFAULT_WEIGHT 3.0

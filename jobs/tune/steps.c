@@ -3,7 +3,7 @@
 // TVM dictates the order. Caches of reads are made while the operands still have their positions; reductions are split
 // before their loops have company; and initialisers move out last, since a loop around one can no longer be marked.
 #include "jobs/tune/plan.h"
-#include "runner/protocol.h"
+#include "worker/service/protocol.h"
 
 typedef struct writer {
   gs_arena *arena;

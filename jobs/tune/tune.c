@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-#include "ir/map.h"
-#include "ir/random.h"
-#include "runner/protocol.h"
+#include "base/map.h"
+#include "base/random.h"
+#include "worker/service/protocol.h"
 
 enum { REHEARSALS = 128, EXPLORING_EVERY = 4, FIRST_TRIALS = 8, TRIES_PER_TRIAL = 4, ALWAYS_LEARNING = 128 };
 #define HOPELESS 3.0  // times the best

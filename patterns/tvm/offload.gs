@@ -1,5 +1,5 @@
 # Chains that a library could take: FuseOpsByPattern makes each a composite function, and MergeCompositeFunctions groups
-# neighbours. targets/tvm_passes.py lists the chains.
+# neighbours. python/graftsmith/targets/tvm/passes.py lists the chains.
 
 pattern offload_dense (T[B..., K] x, const T[K, K] w, const T[K] bias) => (T[B..., K] y)
   triggers tvm.FuseOpsByPattern

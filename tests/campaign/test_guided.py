@@ -4,7 +4,8 @@ import hashlib
 import shutil
 
 import pytest
-from test_campaign import PATTERNS, Mock, bare_python, contents, sql  # noqa: F401
+
+from helpers.campaigns import PATTERNS, Mock, bare_python, contents, sql  # noqa: F401
 
 # A clock on which a test takes a fifth of a second, and twenty times that with an Abs.
 CLOCK = """

@@ -1,4 +1,4 @@
--- A store of version 1, from 12 tests on tests/cli/campaign_mock.py. Every release must open it: never edit it.
+-- A store of version 1, from 12 tests on tests/workers/campaign_mock.py. Every release must open it: never edit it.
 PRAGMA application_id = 1196574292;
 PRAGMA user_version = 1;
 PRAGMA foreign_keys=OFF;

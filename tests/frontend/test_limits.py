@@ -1,19 +1,16 @@
 """Each limit of docs/limits.md is refused by name, within 1 GB of address space and 10 seconds of CPU time."""
 
 import resource
-import subprocess
 
 import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
-from test_convert import DENSE, HEADER, UNREADABLE, binary_of
+
+from helpers.build import under_sanitizer
+from helpers.models import DENSE, HEADER, UNREADABLE, binary_of
 
 SCALAR = HEADER + "g (float x) => (float y) "
-
-
-def under_sanitizer(graftsmith):
-    return "libasan" in subprocess.check_output(["ldd", graftsmith.path], text=True)
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-FOLDER = Path(__file__).resolve().parent / "data/custom_ops"
+FOLDER = Path(__file__).resolve().parents[1] / "data/custom_ops"
 OPERATORS = ["Twice", "Share", "RunningPeak", "Shift", "Checksum"]
 FLAGS = {"asan": ["-fsanitize=address"], "tsan": ["-fsanitize=thread"], "ubsan": ["-fsanitize=undefined"]}
 # The kind and the stack of what each tool is to find among the planted faults.

@@ -12,8 +12,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from test_campaign import Mock, bare_python, contents  # noqa: F401
-from test_limits import under_sanitizer
+
+from helpers.build import under_sanitizer
+from helpers.campaigns import Mock, bare_python, contents  # noqa: F401
 
 POINTS = int(os.environ.get("FAULT_POINTS", 12))
 CAUSES = {

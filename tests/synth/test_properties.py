@@ -6,8 +6,9 @@ import re
 
 import numpy as np
 import onnx
-from test_convert import HEADER, meaning
-from test_gen import manifest, run
+
+from helpers.batches import manifest, run
+from helpers.models import HEADER, meaning
 
 VALID = """g (float[2, 3, 6, 6] x, float[4, 3, 3, 3] w, float[4, 1, 1] b, float[4, 5] m, float[2, 4, 5] z) => (y)
 <int64[3] target = {2, 4, -1}, int64[2] picks = {0, 3}, int64[1] axes = {1}>

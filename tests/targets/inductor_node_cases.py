@@ -4,12 +4,13 @@ import json
 import warnings
 from pathlib import Path
 
-import inductor_layers  # noqa: F401 (it adds translators)
 import onnx
 import torch
+
+from graftsmith.targets.inductor import layers as inductor_layers  # noqa: F401 (it adds translators)
+from graftsmith.targets.inductor.operators import TRANSLATORS
+from graftsmith.targets.inductor.source import from_proto, from_torch, to_torch, translate
 from graftsmith_worker import Unsupported
-from inductor_operators import TRANSLATORS
-from inductor_source import from_proto, from_torch, to_torch, translate
 
 
 def stored(folder, kind):

@@ -38,7 +38,7 @@ def test_a_pass_that_is_switched_off_does_not_fire(graftsmith, target, write):
 
 def test_the_translation_agrees_with_the_node_tests_of_onnx(inductor, root):
     command = [inductor, "-B", Path(__file__).with_name("inductor_node_cases.py")]
-    environment = os.environ | {"PYTHONPATH": str(root / "targets")}
+    environment = os.environ | {"PYTHONPATH": str(root / "python")}
     cases = json.loads(subprocess.check_output(command, env=environment))["cases"]
     assert {name: outcome for name, outcome in cases.items() if outcome not in ("agrees", "unsupported")} == {}
     assert list(cases.values()).count("agrees") >= 500

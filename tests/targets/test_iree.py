@@ -25,9 +25,7 @@ def in_iree(iree, root):
     """Runs code in IREE's interpreter, with the worker's modules at hand."""
 
     def run(code, *arguments, status=0):
-        done = subprocess.run(
-            [iree, "-B", "-c", code, *arguments], cwd=root / "targets", capture_output=True, text=True
-        )
+        done = subprocess.run([iree, "-B", "-c", code, *arguments], cwd=root / "python", capture_output=True, text=True)
         assert done.returncode == status, done.stderr
         return done
 
@@ -82,7 +80,8 @@ def test_convert_writes_mlir(graftsmith, iree, write, tmp_path):
 
 
 WORKER = """
-import sys, numpy as np, onnx.parser, iree_switches, iree_worker
+import sys, numpy as np, onnx.parser
+from graftsmith.targets.iree import switches as iree_switches, worker as iree_worker
 from graftsmith_worker import Job, Tensor, Unsupported
 
 def job(inputs=(), optimise=False, config={}, disabled=[]):
@@ -135,7 +134,7 @@ assert plain and plain == optimised"""
 
 
 def test_a_crash_of_the_compiler_is_blamed_on_its_pass(graftsmith, target, root):
-    model = root / "docs/iree-bugs/tiled_broadcast_row.onnxtxt"
+    model = root / "bugs/iree/tiled_broadcast_row.onnxtxt"
     result = graftsmith.json("replay", model, *target, "--config", "iree-opt-data-tiling=true", status=1)
     assert (result["verdict"], result["passes"]) == ("crash", ["SetEncoding"])
 
@@ -145,7 +144,7 @@ def test_the_reproducer_stands_alone_and_fails_while_the_bug_lives(in_iree, iree
     code = f"""
 inputs = [Tensor.of(name, np.ones((rows, 4), np.float32)) for name, rows in (("x", 1), ("v", 4), ("w", 4))]
 print(iree_worker.Iree().reproducer(job(inputs, True, {{"iree-opt-data-tiling": "true"}}, {disabled}), {{}}))"""
-    script = in_iree(WORKER + code, (root / "docs/iree-bugs/tiled_broadcast_row.onnxtxt").read_text()).stdout
+    script = in_iree(WORKER + code, (root / "bugs/iree/tiled_broadcast_row.onnxtxt").read_text()).stdout
     done = subprocess.run([iree, "-I", write("repro.py", script)], capture_output=True, text=True)
     assert "unoptimised: runs" in done.stdout
     assert (done.returncode, "iree-compile's status: -11" in done.stderr) == (status, bool(status))

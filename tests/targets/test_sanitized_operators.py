@@ -4,7 +4,8 @@ import os
 import shutil
 
 import pytest
-from custom_ops import FOLDER, PLANTED, build, campaign, found
+
+from helpers.custom_ops import FOLDER, PLANTED, build, campaign, found
 
 TESTS = 18
 # A fault that the tool does not see may damage memory or change results, at random.

@@ -45,7 +45,8 @@ def test_constants_alone():
 # Prints each operator of the table; and builds every model again from what was recorded of it.
 ROUND_TRIP = """
 import sys
-import onnx.parser, tvm, tvm_export, tvm_module, tvm_ops
+import onnx.parser, tvm
+from graftsmith.targets.tvm import export as tvm_export, module as tvm_module, ops as tvm_ops
 print(*tvm_ops.OPERATORS)
 module = tvm_module.build(onnx.parser.parse_model(sys.argv[1]), {}).module
 (model,) = tvm_export.models(module)
@@ -90,13 +91,13 @@ def test_a_suite_is_recorded_and_mined(graftsmith, write, tmp_path, tvm):
 
 
 def test_the_table_has_the_operators_of_the_rules_and_maps_them_back(root, tvm):
-    environment = os.environ | {"PYTHONPATH": str(root / "targets"), "PYTHONDONTWRITEBYTECODE": "1"}
+    environment = os.environ | {"PYTHONPATH": str(root / "python"), "PYTHONDONTWRITEBYTECODE": "1"}
     table = subprocess.check_output([tvm, "-c", ROUND_TRIP, DEPARTURES], env=environment, text=True).split()
     signatures = (root / "symexec/rules/relax/signatures.gs").read_text()
     described = set(re.findall(r"\brelax\.[.\w]+", signatures.partition("\n")[2]))
     forms = {f"relax.{name}" for name in ("alias", "closure", "match_cast", "tuple", "tuple_item")}
     assert set(table) == described - forms
-    kernels = (root / "targets/tvm/relax.gs").read_text()
+    kernels = (root / "python/graftsmith/targets/tvm/declarations/relax.gs").read_text()
     named = {
         op for names in re.findall(r"^kernel ([^(]*)", kernels, re.MULTILINE) for op in re.findall(r"[.\w]+", names)
     }

@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-#include "runner/cause.h"
-#include "runner/compare.h"
+#include "triage/cause.h"
+#include "triage/compare.h"
+#include "worker/wording.h"
 
 static void messages_lose_what_varies(void **state) {
   const char *first = "[E] : 1 : /src/clip.cc:103 Node input 'a b' (n_1) can't be float: got {2,{3}} and 11.";

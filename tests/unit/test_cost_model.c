@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "ir/file.h"
-#include "ir/random.h"
+#include "base/file.h"
+#include "base/random.h"
 #include "search/cost_model.h"
 #include "tests/unit/harness.h"
 

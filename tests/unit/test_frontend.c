@@ -1,9 +1,9 @@
 // The text reader and the printer: what IR the text gives, and that printing loses nothing.
 #include "tests/unit/harness.h"
 
+#include "base/file.h"
 #include "frontend/builtin.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
 
 static const char *reprint(gs_arena *arena, const char *text) {
   gs_unit unit = load_text(arena, text);

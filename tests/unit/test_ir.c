@@ -1,10 +1,10 @@
 // Arenas, text, dtypes, tensors, diagnostics and graph editing.
 #include <math.h>
 
+#include "base/file.h"
+#include "base/json.h"
+#include "base/map.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
-#include "ir/json.h"
-#include "ir/map.h"
 #include "tests/unit/harness.h"
 
 static _Noreturn void jump_out(void *target) { longjmp(*(jmp_buf *)target, 1); }

@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "ir/text.h"
-#include "jobs/campaign/pipeline.h"
+#include "base/text.h"
+#include "jobs/campaign/loop/pipeline.h"
 #include "tests/unit/harness.h"
 
 enum { FIRST = 100, END = 9000 };

@@ -1,8 +1,8 @@
 // Printing and then parsing is the identity, on seeded random expressions, names and tensors.
 #include <math.h>
 
+#include "base/random.h"
 #include "frontend/frontend.h"
-#include "ir/random.h"
 #include "tests/unit/harness.h"
 
 static const char *draw_text(gs_arena *arena, gs_random *random) {

@@ -2,8 +2,8 @@
 // latter's source; no device made them.
 #include "tests/unit/harness.h"
 
-#include "ir/file.h"
-#include "runner/sanitizer/defect.h"
+#include "base/file.h"
+#include "worker/defect.h"
 
 #define FRAME(object, function) "<frame><ip>0x48A1B2C</ip><obj>" object "</obj><fn>" function "</fn></frame>"
 #define MALLOC FRAME("/usr/libexec/valgrind/vgpreload_memcheck-amd64-linux.so", "malloc")

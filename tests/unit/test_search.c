@@ -1,7 +1,7 @@
 // The search engine on toy spaces.
 #include <math.h>
 
-#include "ir/random.h"
+#include "base/random.h"
 #include "search/search.h"
 #include "tests/unit/harness.h"
 

@@ -1,4 +1,4 @@
-#include "symexec/solver.h"
+#include "smt/solver.h"
 #include "tests/unit/harness.h"
 
 static gs_path *whole_path(gs_arena *arena) {

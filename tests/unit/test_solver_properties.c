@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <z3.h>
 
-#include "symexec/solver/z3_backend.h"
+#include "smt/z3_backend.h"
 #include "tests/unit/harness.h"
 
 enum { VARIABLES = 3 };

@@ -1,6 +1,6 @@
 // Simplifying a term never changes its value, and a trail takes every path once.
-#include "symexec/path.h"
-#include "symexec/term_store.h"
+#include "smt/path.h"
+#include "smt/term_store.h"
 #include "tests/unit/harness.h"
 
 enum { VARS = 3 };

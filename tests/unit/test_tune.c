@@ -4,8 +4,8 @@
 #include "frontend/frontend.h"
 #include "jobs/tune/plan.h"
 #include "jobs/tune/tune.h"
-#include "runner/protocol.h"
 #include "tests/unit/harness.h"
+#include "worker/service/protocol.h"
 
 enum { DRAWS = 300, M = 96, N = 360, K = 1024 };
 

@@ -3,7 +3,8 @@
 import subprocess
 
 import pytest
-from test_campaign import Mock
+
+from helpers.campaigns import Mock
 
 DRIVER = """
 #include <stdlib.h>

@@ -4,7 +4,8 @@ import os
 import re
 
 import pytest
-from custom_ops import FOLDER, build, campaign, found
+
+from helpers.custom_ops import FOLDER, build, campaign, found
 
 FINISHED = "[mssanitizer] Sanitizer finished on kernel k. No error detected.\n"
 

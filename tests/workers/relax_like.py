@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+
 from graftsmith_worker import Description, Tensor, Worker, serve
 
 OPERATORS = "alias broadcast_to closure exp flatten match_cast negative nn.softmax reshape shape_of shape_to_tensor"

@@ -1,9 +1,10 @@
 """ONNX Runtime without optimisation, plus one pass: it multiplies every constant `k` by the config's "factor"."""
 
 import onnx
-from graftsmith_worker import Description, Worker, flatten, serve
 from onnx import numpy_helper
-from onnxruntime_session import open_session
+
+from graftsmith.targets.onnxruntime.session import open_session
+from graftsmith_worker import Description, Worker, flatten, serve
 
 
 def skew(graph, factor):

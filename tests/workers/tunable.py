@@ -9,6 +9,7 @@ import signal
 import time
 
 import numpy as np
+
 from graftsmith_tuning import Tuning
 from graftsmith_worker import Description, Tensor, Unsupported, Worker, serve
 

@@ -4,7 +4,7 @@
 // each symbolic dimension is then fed to another execution, in which `min(seq, 512)` folds to `seq`, until nothing new
 // turns up.
 #include "verify/explain.h"
-#include "verify/symbols.h"
+#include "verify/graph/symbols.h"
 
 enum { MOST_EXECUTIONS = 8, MOST_DATA_PROOFS = 50 };
 

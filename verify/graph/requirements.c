@@ -1,7 +1,7 @@
 // The conditions on a graph's symbolic inputs, in the form that a person would write.
 //
 // A short form is guessed from a table of sizes, and is printed only once the solver has proved it equivalent.
-#include "verify/symbols.h"
+#include "verify/graph/symbols.h"
 
 enum {
   TABLE_SIZE = 2048, // sizes tried for a guess

@@ -1,7 +1,7 @@
 // Short forms of dimensions: `H` for `2*((H+1)/2)` where H is even.
 //
 // Candidates are fitted to the term's values at a few valid sizes. One that matches them all goes to the solver.
-#include "verify/symbols.h"
+#include "verify/graph/symbols.h"
 
 #include <stdlib.h>
 

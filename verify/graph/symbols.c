@@ -1,5 +1,5 @@
 // Bounds on symbolic dimensions, and equalities between them, found by asking the solver.
-#include "verify/symbols.h"
+#include "verify/graph/symbols.h"
 
 // A dimension that may be this large counts as having no upper bound of its own.
 #define LARGE_DIM (INT64_C(1) << 20)

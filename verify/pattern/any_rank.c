@@ -1,6 +1,6 @@
 // The body is executed on inputs whose rank is unknown. What a rule gives for those holds for every rank, and what it
 // cannot say is unknown, so a dtype that comes out is the dtype of every instance.
-#include "verify/any_rank.h"
+#include "verify/pattern/any_rank.h"
 
 #include "symexec/eval.h"
 

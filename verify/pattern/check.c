@@ -1,9 +1,9 @@
 // The verdict on a pattern. For each class of opsets, one walk over its paths finds a valid instance and proves the
 // declared outputs, and another proves the rewrite under the `when`s.
-#include "verify/any_rank.h"
-#include "verify/counterexample.h"
 #include "verify/explain.h"
-#include "verify/lint.h"
+#include "verify/pattern/any_rank.h"
+#include "verify/pattern/counterexample.h"
+#include "verify/pattern/lint.h"
 
 enum { MOST_PATHS = 500000, MOST_EXPLAINED_PATHS = 3000, MOST_SPENT_BUDGETS = 2, MOST_HARD_WORK = 20000000 };
 

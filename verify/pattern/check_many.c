@@ -1,7 +1,7 @@
 // Checks a library of patterns on several threads.
 #include "verify/verify.h"
 
-#include "ir/parallel.h"
+#include "base/parallel.h"
 
 typedef struct library {
   const gs_patterns *patterns;

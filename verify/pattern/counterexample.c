@@ -1,4 +1,4 @@
-#include "verify/counterexample.h"
+#include "verify/pattern/counterexample.h"
 
 #include "verify/explain.h"
 

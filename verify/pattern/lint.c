@@ -1,5 +1,5 @@
 // Each warning asks whether a variant of the pattern, with one more `require`, has any valid instance.
-#include "verify/lint.h"
+#include "verify/pattern/lint.h"
 
 #include "verify/explore.h"
 

@@ -1,5 +1,5 @@
 // From a witness to a one-node model, and from that model back to a verdict.
-#include "verify/rules_case.h"
+#include "verify/rule/case.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 // The node comes last. Nodes before it only pack tensors into the sequences and optionals that it reads.
 #pragma once
 
-#include "verify/rules_space.h"
+#include "verify/rule/space.h"
 #include "verify/verify.h"
 
 // The case that a witness picks from a symbolic call. Spelled-out inputs become initializers, and outputs have no

@@ -1,6 +1,6 @@
 // Proves that a rule is sound in itself. Its `require`s are assumed; what keeps its arithmetic and indices safe, and
 // its `ensure`s, are claims.
-#include "verify/rules_prover.h"
+#include "verify/rule/prover.h"
 
 enum { MAX_CASES = 32, MAX_SPLITS = 20000 };
 

@@ -1,7 +1,7 @@
 // Proofs about shape rules: that one is sound in itself, and that two say the same (docs/rules.md).
 #pragma once
 
-#include "verify/rules_scan.h"
+#include "verify/rule/scan.h"
 #include "verify/verify.h"
 
 typedef enum gs_fault_kind {

@@ -1,6 +1,6 @@
 // Proves two rules equivalent. Both run on the same symbolic call: one is assumed, and the other's conditions are
 // claims. Then they change places.
-#include "verify/rules_prover.h"
+#include "verify/rule/prover.h"
 
 typedef struct comparison {
   gs_path *path;

@@ -1,5 +1,5 @@
 // Turns a layout into a symbolic call.
-#include "verify/rules_space.h"
+#include "verify/rule/space.h"
 
 // The ai.onnx opset of a model whose node is of another domain.
 enum { COMPANION_OPSET = 17 };

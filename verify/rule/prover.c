@@ -1,6 +1,6 @@
 // Walks the calls to an operator rank by rank, so that counterexamples are small and a proof that runs out of work
 // still holds for the ranks that it finished.
-#include "verify/rules_prover.h"
+#include "verify/rule/prover.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // What the proofs about rules share: a walk over every call within bounds, and questions about each.
 #pragma once
 
-#include "verify/rules_case.h"
-#include "verify/rules_check.h"
+#include "verify/rule/case.h"
+#include "verify/rule/check.h"
 
 typedef struct gs_prover gs_prover;
 // Examines one path through a call. The path is new, and has nothing but the call's variables.

@@ -1,5 +1,5 @@
 // Reads a rule's text, without running it, to learn which calls are worth making.
-#include "verify/rules_scan.h"
+#include "verify/rule/scan.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // Derives an operator's parameters, and the forms that each can take, from its signature and its rules.
-#include "verify/rules_space.h"
+#include "verify/rule/space.h"
 
 #include <math.h>
 #include <string.h>

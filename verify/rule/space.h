@@ -6,7 +6,7 @@
 #pragma once
 
 #include "symexec/exec.h"
-#include "verify/rules_scan.h"
+#include "verify/rule/scan.h"
 
 // The most tensors in a variadic input or output, or in a sequence.
 #define GS_MAX_REPEAT 3

@@ -1,10 +1,10 @@
-#include "runner/coverage/branches.h"
+#include "worker/coverage/branches.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "runner/protocol.h"
+#include "worker/service/protocol.h"
 
 typedef struct source_file {
   gs_map branches; // name to bool: whether it has been taken

@@ -1,8 +1,8 @@
 // The branches of compiled code, as gcov and lcov list them.
 #pragma once
 
-#include "ir/map.h"
-#include "runner/worker.h"
+#include "base/map.h"
+#include "worker/worker.h"
 
 // Every branch that has been listed so far. Start with `{.files.arena = arena, .sources = ...}`.
 typedef struct gs_branch_table {

@@ -1,14 +1,14 @@
 // Python is traced by the worker itself. Compiled code keeps counters, which the worker is asked to write out, and
 // which gcov or the user's command then turns into branches.
-#include "runner/coverage/meter.h"
+#include "worker/coverage/meter.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "ir/file.h"
-#include "runner/coverage/branches.h"
+#include "base/file.h"
+#include "worker/coverage/branches.h"
 
 #define COUNTERS_LIMIT ((size_t)1 << 30)
 enum { FILES_AT_ONCE = 16 };

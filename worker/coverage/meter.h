@@ -1,7 +1,7 @@
 // Measures which branches of a compiler a worker's jobs take (docs/coverage.md).
 #pragma once
 
-#include "runner/service.h"
+#include "worker/service/service.h"
 
 typedef struct gs_meter gs_meter;
 

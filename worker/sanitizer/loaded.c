@@ -1,4 +1,4 @@
-#include "runner/sanitizer/loaded.h"
+#include "worker/sanitizer/loaded.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ir/text.h"
+#include "base/text.h"
 
 enum { TABLE_LIMIT = 1 << 28 };
 

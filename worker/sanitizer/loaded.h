@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "ir/map.h"
+#include "base/map.h"
 
 // The paths of the files that the process has mapped as code.
 gs_strings gs_loaded_objects(gs_arena *arena, pid_t pid);

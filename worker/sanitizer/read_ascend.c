@@ -2,7 +2,7 @@
 // "[mssanitizer]", say for each kernel when checking starts and ends, and what it had to leave out.
 #include <string.h>
 
-#include "runner/sanitizer/defect.h"
+#include "worker/defect.h"
 
 #define PREFIX "====== "
 

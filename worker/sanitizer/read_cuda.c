@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "runner/sanitizer/defect.h"
+#include "worker/defect.h"
 
 #define PREFIX "========="
 

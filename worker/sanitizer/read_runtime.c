@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "runner/cause.h"
-#include "runner/sanitizer/defect.h"
+#include "worker/defect.h"
+#include "worker/wording.h"
 
 enum { SHOWN_FRAMES = 8 };
 

@@ -2,7 +2,7 @@
 // it; its elements have no attributes, and those read here do not nest in themselves.
 #include <string.h>
 
-#include "runner/sanitizer/defect.h"
+#include "worker/defect.h"
 
 enum { PAGE_DIGITS = 3, SHOWN_FRAMES = 8 };
 

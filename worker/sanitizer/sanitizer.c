@@ -3,7 +3,7 @@
 // The host's tools write before the worker replies, but report each place only once in a process. So a process first
 // runs a trivial model, whose reports are noise, and is then copied; after a defect, a fresh copy takes its place. The
 // devices' tools write in their own time, so there each job has a process of its own, which is read once it has ended.
-#include "runner/sanitizer/sanitizer.h"
+#include "worker/sanitizer/sanitizer.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,10 +13,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
-#include "runner/sanitizer/loaded.h"
-#include "runner/sanitizer/tools.h"
+#include "worker/sanitizer/loaded.h"
+#include "worker/sanitizer/tools.h"
 
 #define REPORT "report"
 #define TRIVIAL_MODEL \

@@ -1,7 +1,7 @@
 // A worker under a sanitizer: what the tool reports during a job becomes that job's `inspection`.
 #pragma once
 
-#include "runner/service.h"
+#include "worker/service/service.h"
 
 typedef struct gs_sanitizer gs_sanitizer;
 

@@ -1,10 +1,10 @@
-#include "runner/sanitizer/tools.h"
+#include "worker/sanitizer/tools.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "ir/file.h"
+#include "base/file.h"
 
 #define ADD(setup, list, ...) \
   add_all((setup)->arena, &(setup)->list, (const char *[]){__VA_ARGS__}, GS_COUNT(((const char *[]){__VA_ARGS__})))

@@ -1,7 +1,7 @@
 // The sanitizers that Graftsmith knows, and how each is put around a worker.
 #pragma once
 
-#include "runner/service.h"
+#include "worker/service/service.h"
 
 typedef enum gs_tool_style {
   GS_PRELOADED, // a runtime in the worker's process, which checks the code that was built for it

@@ -1,4 +1,4 @@
-#include "runner/gpu.h"
+#include "worker/service/gpu.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 // Finding interpreters, and unpacking the built-in workers into a folder that only this user can write.
-#include "runner/locate.h"
+#include "worker/service/locate.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -9,26 +9,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "frontend/builtin.h"
-#include "ir/file.h"
-#include "runner/gpu.h"
+#include "worker/service/gpu.h"
 
-#define TARGETS "targets/"
-#define WORKER_SUFFIX "_worker.py"
-#define PROTOCOL_MODULE TARGETS "graftsmith" WORKER_SUFFIX
+#define WORKER_FILE "/worker.py"
+#define PROTOCOL_MODULE GS_PYTHON_FILES "graftsmith_worker.py"
 
 static bool is_script(const gs_source *file) {
-  return gs_starts_with(file->path, TARGETS) && !strchr(file->path + strlen(TARGETS), '/') &&
-         gs_has_extension(file->path, ".py");
+  return gs_starts_with(file->path, GS_PYTHON_FILES) && gs_has_extension(file->path, ".py");
 }
 
 gs_strings gs_builtin_targets(gs_arena *arena) {
   gs_strings names = {0};
-  for (const gs_source *file = gs_builtin_files; file < gs_builtin_files + gs_builtin_file_count; file++) {
-    const char *name = gs_base_name(file->path);
-    if (is_script(file) && gs_has_extension(name, WORKER_SUFFIX) && !gs_same(file->path, PROTOCOL_MODULE))
-      GS_PUSH(arena, &names, gs_strndup(arena, name, strlen(name) - strlen(WORKER_SUFFIX)));
-  }
+  for (const gs_source *file = gs_builtin_files; file < gs_builtin_files + gs_builtin_file_count; file++)
+    if (gs_starts_with(file->path, GS_TARGET_FILES) && gs_has_extension(file->path, WORKER_FILE))
+      GS_PUSH(arena, &names, gs_base_name(gs_parent_folder(arena, file->path)));
   gs_sort_strings(&names);
   return names;
 }
@@ -100,10 +96,11 @@ static const char *unpack(gs_arena *arena, const char *cache, gs_diags *diags) {
   for (const gs_source *file = gs_builtin_files; file < end; file++) {
     if (!is_script(file))
       continue;
-    const char *path = gs_format(arena, "%s/%s", folder, gs_base_name(file->path));
+    const char *path = gs_format(arena, "%s/%s", folder, file->path + strlen(GS_PYTHON_FILES));
     const gs_source *present = gs_read_file(arena, path, file->size, NULL);
     bool intact = present && present->size == file->size && memcmp(present->text, file->text, file->size) == 0;
-    if (!intact && !gs_replace_file(arena, path, file->text, file->size, diags))
+    if (!intact && !(gs_make_folder(arena, gs_parent_folder(arena, path), diags) &&
+                     gs_replace_file(arena, path, file->text, file->size, diags)))
       return NULL;
   }
   return folder;
@@ -137,7 +134,7 @@ static bool locate_script(gs_arena *arena, const char *target, gs_location *loca
   gs_strings names = gs_builtin_targets(arena);
   if (gs_contains(&names, target)) {
     location->name = gs_strdup(arena, target);
-    location->script = gs_format(arena, "%s/%s" WORKER_SUFFIX, location->modules, target);
+    location->script = gs_format(arena, "%s/graftsmith/targets/%s" WORKER_FILE, location->modules, target);
     return true;
   }
   if (!strchr(target, '/') && !gs_has_extension(target, ".py"))
@@ -159,7 +156,7 @@ bool gs_locate_target(gs_arena *arena, const gs_worker_options *options, gs_loca
     return false;
   if (options->service) {
     location->name = options->service;
-    location->script = gs_format(arena, "%s/graftsmith_%s.py", location->modules, options->service);
+    location->script = gs_format(arena, "%s/graftsmith/services/%s_cluster.py", location->modules, options->service);
   } else if (!locate_script(arena, options->target ? options->target : "onnxruntime", location, diags)) {
     return false;
   }

@@ -1,7 +1,7 @@
 // Where a target's script and interpreter are.
 #pragma once
 
-#include "runner/worker.h"
+#include "worker/worker.h"
 
 typedef struct gs_location {
   const char *name;    // of a built-in target; NULL for a user's script

@@ -1,5 +1,5 @@
 // Starting, watching and stopping a child process.
-#include "runner/process.h"
+#include "worker/service/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 // Writing and reading the messages of the worker protocol. Nothing that a worker sends is trusted.
-#include "runner/protocol.h"
+#include "worker/service/protocol.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // The messages between Graftsmith and a worker (docs/workers.md): a line of JSON, then the blobs that it announces.
 #pragma once
 
-#include "runner/process.h"
-#include "runner/worker.h"
+#include "worker/service/process.h"
+#include "worker/worker.h"
 
 #define GS_PROTOCOL_VERSION 1
 

@@ -1,5 +1,5 @@
 // A script's life: the greeting, one request after another, and a fresh process after each that ends badly.
-#include "runner/service.h"
+#include "worker/service/service.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 // One script in one interpreter, which speaks the worker protocol and is started again whenever it has ended.
 #pragma once
 
-#include "runner/locate.h"
-#include "runner/protocol.h"
+#include "worker/service/locate.h"
+#include "worker/service/protocol.h"
 
 #define GS_PATIENT_SECONDS 1800.0 // for starting and describing, which may import a large compiler under valgrind
 #define GS_GRACE_SECONDS 2.0      // for a process that has closed its channel to end by itself

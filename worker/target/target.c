@@ -6,11 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "base/json.h"
+#include "frontend/builtin.h"
 #include "frontend/frontend.h"
-#include "ir/file.h"
-#include "ir/json.h"
-#include "runner/locate.h"
-#include "runner/protocol.h"
+#include "worker/service/locate.h"
+#include "worker/service/protocol.h"
 
 #define CACHE_LIMIT ((size_t)64 << 20)
 
@@ -96,11 +97,12 @@ static bool load_declarations(gs_arena *arena, const gs_location *location, cons
   gs_source *source = GS_NEW(arena, gs_source);
   *source = (gs_source){gs_format(arena, "<declarations of %s>", target->name), text, strlen(text)};
   // Every target's tests must also pass ONNX's checker, so its corners hold for all.
-  if (!gs_load_source(arena, source, &unit, diags) || !gs_load_builtin(arena, "targets/triage.gs", &unit, diags) ||
-      !gs_load_builtin(arena, "targets/onnx/", &unit, diags))
+  if (!gs_load_source(arena, source, &unit, diags) ||
+      !gs_load_builtin(arena, GS_TARGET_FILES "triage.gs", &unit, diags) ||
+      !gs_load_builtin(arena, GS_TARGET_FILES "onnx/declarations/", &unit, diags))
     return false;
   if (location->name && !gs_same(location->name, "onnx") &&
-      !gs_load_builtin(arena, gs_format(arena, "targets/%s/", location->name), &unit, diags))
+      !gs_load_builtin(arena, gs_format(arena, GS_TARGET_FILES "%s/declarations/", location->name), &unit, diags))
     return false;
   assume_every_kernel(arena, rules, &unit);
   gs_rulebook *book = gs_rulebook_new(arena, rules);

@@ -1,5 +1,5 @@
 // A compiler's service, the tools that watch it, and the service that gives third opinions.
-#include "runner/worker.h"
+#include "worker/worker.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/file.h"
-#include "runner/coverage/meter.h"
-#include "runner/sanitizer/sanitizer.h"
-#include "runner/sanitizer/tools.h"
+#include "base/file.h"
+#include "worker/coverage/meter.h"
+#include "worker/sanitizer/sanitizer.h"
+#include "worker/sanitizer/tools.h"
 
 struct gs_worker {
   gs_service compiler;
@@ -69,7 +69,7 @@ gs_worker *gs_worker_start(gs_arena *arena, const gs_worker_options *options, gs
   worker->seconds = options->seconds;
   worker->compiler = gs_service_new(arena, &location, options, &worker->cancelled);
   const gs_worker_options bare = {.memory = options->memory};
-  location.script = gs_format(arena, "%s/reference.py", location.modules);
+  location.script = gs_format(arena, "%s/graftsmith/services/reference.py", location.modules);
   worker->references[1] = gs_service_new(arena, &location, &bare, &worker->cancelled);
   location.python = gs_default_python(arena, NULL);
   worker->references[0] = gs_service_new(arena, &location, &bare, &worker->cancelled);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "ir/random.h"
+#include "base/random.h"
 #include "search/cost_model.h"
 
 enum {

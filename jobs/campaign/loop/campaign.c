@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "ir/clock.h"
+#include "base/clock.h"
 #include "jobs/campaign/guide/guide.h"
 #include "jobs/campaign/ledger.h"
-#include "jobs/campaign/pipeline.h"
+#include "jobs/campaign/loop/pipeline.h"
 
 static const double COMMIT_SECONDS = 0.25;
 // After the time limit, tests in progress get this share of it to finish, within these bounds in seconds.

@@ -1,5 +1,5 @@
 // A ring of slots under one lock. Positions move through it as taken <= chosen <= begun <= end.
-#include "jobs/campaign/pipeline.h"
+#include "jobs/campaign/loop/pipeline.h"
 
 #include <pthread.h>
 #include <time.h>

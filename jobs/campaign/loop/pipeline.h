@@ -4,7 +4,7 @@
 // examined, again on any thread. The caller takes the finished items in order. Threads run ahead of a slow item.
 #pragma once
 
-#include "ir/arena.h"
+#include "base/arena.h"
 
 typedef struct gs_pipeline_steps {
   void *data;

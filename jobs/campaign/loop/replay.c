@@ -1,10 +1,10 @@
 // Replays stored findings through the oracle, and says which still fail.
-#include "jobs/campaign/replay.h"
+#include "jobs/campaign/loop/replay.h"
 
 #include <inttypes.h>
 
-#include "ir/json.h"
-#include "jobs/campaign/summary.h"
+#include "base/json.h"
+#include "jobs/campaign/report/summary.h"
 
 bool gs_still_fails(const gs_replay *replay) { return replay->result != GS_OK && replay->result != GS_INVALID; }
 

@@ -1,8 +1,8 @@
 // Runs a campaign's findings again, on the same compiler or on another version, to see which are fixed.
 #pragma once
 
-#include "jobs/campaign/store.h"
-#include "runner/triage.h"
+#include "jobs/campaign/store/store.h"
+#include "triage/triage.h"
 
 typedef struct gs_replay {
   gs_example finding; // as stored

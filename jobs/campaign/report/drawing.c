@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/map.h"
-#include "jobs/campaign/markup.h"
+#include "base/map.h"
+#include "jobs/campaign/report/markup.h"
 
 enum { MOST_NODES = 60, MOST_LINES = 9, LONGEST_LINE = 48, MOST_VALUES = 4, SWEEPS = 5 };
 // In pixels, for a monospace font of 12.

@@ -2,8 +2,8 @@
 // that fired and is blamed for nothing. What a sanitizer did not check is a skipped case.
 #include <inttypes.h>
 
-#include "jobs/campaign/markup.h"
-#include "jobs/campaign/summary.h"
+#include "jobs/campaign/report/markup.h"
+#include "jobs/campaign/report/summary.h"
 
 static bool is_blamed(const gs_summary *summary, const char *pass) {
   GS_EACH (finding, summary->findings)

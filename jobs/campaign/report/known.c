@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/file.h"
-#include "jobs/campaign/summary.h"
+#include "base/file.h"
+#include "jobs/campaign/report/summary.h"
 
 enum { KNOWN_VERSION = 1, LARGEST_FILE = 64 << 20 };
 

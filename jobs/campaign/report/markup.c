@@ -1,9 +1,9 @@
 // Escapes text for HTML and XML.
-#include "jobs/campaign/markup.h"
+#include "jobs/campaign/report/markup.h"
 
 #include <string.h>
 
-#include "ir/json.h"
+#include "base/json.h"
 
 static const char REPLACEMENT[] = "\xEF\xBF\xBD";
 

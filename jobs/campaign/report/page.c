@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "frontend/frontend.h"
-#include "jobs/campaign/markup.h"
-#include "jobs/campaign/summary.h"
+#include "jobs/campaign/report/markup.h"
+#include "jobs/campaign/report/summary.h"
 
 enum { LONGEST_MODEL_TEXT = 20000, LISTED_FILES = 12 };
 

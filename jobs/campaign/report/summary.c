@@ -1,5 +1,5 @@
 // Adds up a store's shards, ranks the findings, and writes the result as text and as JSON.
-#include "jobs/campaign/summary.h"
+#include "jobs/campaign/report/summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "jobs/campaign/coverage.h"
-#include "jobs/campaign/store.h"
+#include "jobs/campaign/store/coverage.h"
+#include "jobs/campaign/store/store.h"
 
 typedef struct gs_tally {
   const char *name;

@@ -1,10 +1,10 @@
-#include "jobs/campaign/coverage.h"
+#include "jobs/campaign/store/coverage.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/json.h"
+#include "base/json.h"
 
 gs_file_coverage *gs_coverage_of(gs_coverage *coverage, const char *path) {
   gs_file_coverage *file = gs_map_get(&coverage->index, path);

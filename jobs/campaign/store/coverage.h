@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "ir/map.h"
-#include "ir/text.h"
+#include "base/map.h"
+#include "base/text.h"
 
 typedef struct gs_file_coverage {
   const char *path;

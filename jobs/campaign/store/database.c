@@ -1,5 +1,5 @@
 // Prepared statements and sticky errors on top of SQLite.
-#include "jobs/campaign/database.h"
+#include "jobs/campaign/store/database.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "ir/map.h"
+#include "base/map.h"
 #include "ir/tensor.h"
 
 typedef struct gs_database {

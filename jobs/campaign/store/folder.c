@@ -1,12 +1,12 @@
 // Reads, replaces and removes whole folders.
-#include "jobs/campaign/folder.h"
+#include "jobs/campaign/store/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "ir/file.h"
+#include "base/file.h"
 
 enum { LARGEST_FILE = 900 << 20 }; // SQLite refuses a value of a billion bytes
 

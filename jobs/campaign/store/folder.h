@@ -1,7 +1,7 @@
 // Small folders held in memory, so that the store can keep them and put them back whole.
 #pragma once
 
-#include "ir/file.h"
+#include "base/file.h"
 #include "ir/tensor.h"
 
 typedef struct gs_kept_file {

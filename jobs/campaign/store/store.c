@@ -1,5 +1,5 @@
 // Opens and locks a campaign's store, checks its version and settings, and keeps its examples and their folders equal.
-#include "jobs/campaign/store.h"
+#include "jobs/campaign/store/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ir/file.h"
+#include "base/file.h"
 
 enum { APPLICATION_ID = 0x47524654 }; // "GRFT"
 

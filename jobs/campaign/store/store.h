@@ -5,8 +5,8 @@
 #pragma once
 
 #include "ir/graph.h"
-#include "jobs/campaign/database.h"
-#include "jobs/campaign/folder.h"
+#include "jobs/campaign/store/database.h"
+#include "jobs/campaign/store/folder.h"
 
 // The newest version of the store that this build reads and writes.
 #define GS_STORE_VERSION 1

@@ -1,6 +1,7 @@
 """The kernels as PyTorch callables. Give their library with --custom-ops."""
 
 import torch
+
 from graftsmith_torch import serve_operators
 
 NAMES = {"Twice": "twice", "Share": "share", "RunningPeak": "running_peak", "Shift": "shift", "Checksum": "checksum"}

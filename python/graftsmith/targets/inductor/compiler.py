@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import inductor_kernels as kernels
-import inductor_passes as passes
 import torch
-from graftsmith_worker import Unsupported
-from inductor_source import Module, from_torch, to_torch
 from torch._inductor import async_compile, config
 from torch._inductor.fx_passes import group_batch_fusion, split_cat
+
+from graftsmith.targets.inductor import kernels, passes
+from graftsmith.targets.inductor.source import Module, from_torch, to_torch
+from graftsmith_worker import Unsupported
 
 REMEMBERED = 12
 COMPILATIONS_BETWEEN_SWEEPS = 100

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 
 import torch
-from inductor_operators import axis_of, cast, translates
-from inductor_source import Node, Value
+
+from graftsmith.targets.inductor.operators import axis_of, cast, translates
+from graftsmith.targets.inductor.source import Node, Value
 
 
 @translates("MatMul")

@@ -11,7 +11,8 @@ from functools import reduce
 from typing import Any
 
 import torch
-from inductor_source import Node, Translator, Value, dtype_numbered, from_proto
+
+from graftsmith.targets.inductor.source import Node, Translator, Value, dtype_numbered, from_proto
 
 TRANSLATORS: dict[str, Translator] = {}
 

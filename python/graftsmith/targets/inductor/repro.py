@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from inductor_source import IMPORTS, Module, to_torch
+
+from graftsmith.targets.inductor.source import IMPORTS, Module, to_torch
 
 HEAD = '"""Runs a module in eager mode and under torch.compile. Exits with 0 only if the two agree."""\n\nimport sys\n'
 

@@ -16,8 +16,9 @@ from typing import Any
 
 import onnx
 import torch
-from graftsmith_worker import Tensor, Unsupported
 from onnx import numpy_helper
+
+from graftsmith_worker import Tensor, Unsupported
 
 DTYPES = {"float": torch.float32, "double": torch.float64} | {
     name: getattr(torch, name) for name in ("float16", "bfloat16", "int8", "int16", "int32", "int64", "uint8", "bool")

@@ -15,13 +15,13 @@ sys.modules["triton"] = None  # type: ignore[assignment]  # It is slow to import
 os.environ.setdefault("TORCHINDUCTOR_VEC_ISA_OK", "1")  # Otherwise each start has the C++ compiler try the processor.
 
 with needs("torch==2.16.0 onnx"):
-    import inductor_layers  # noqa: F401 (it adds translators)
-    import inductor_passes as passes
-    import inductor_repro as repro
     import torch
-    from inductor_compiler import Compiler, options_of
-    from inductor_operators import TRANSLATORS
-    from inductor_source import Module, from_torch, translate
+
+    from graftsmith.targets.inductor import layers as inductor_layers  # noqa: F401 (it adds translators)
+    from graftsmith.targets.inductor import passes, repro
+    from graftsmith.targets.inductor.compiler import Compiler, options_of
+    from graftsmith.targets.inductor.operators import TRANSLATORS
+    from graftsmith.targets.inductor.source import Module, from_torch, translate
 
 EXCUSES = [
     Excuse(
@@ -75,7 +75,7 @@ class Inductor(Worker):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
-    worker = Inductor(Compiler(Path(__file__).parent.parent / "inductor"))  # beside the unpacked workers
+    worker = Inductor(Compiler(Path(__file__).parents[4] / "inductor"))  # beside the unpacked workers
     gc.freeze()
     gc.enable()
     serve(worker)

@@ -8,9 +8,10 @@ from typing import Any
 import onnx
 import onnx.inliner
 import onnx.version_converter
-from graftsmith_worker import Job, Unsupported
 from iree.compiler import ir
 from iree.compiler.extras import onnx_importer
+
+from graftsmith_worker import Job, Unsupported
 
 # Many operators have no lowering in older opsets, and IREE's manual says to upgrade models to this one.
 OLDEST_OPSET = 17

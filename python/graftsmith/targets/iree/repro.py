@@ -3,9 +3,9 @@
 import inspect
 from typing import Any
 
-import iree_session
-from graftsmith_repro import array_literal
-from iree_import import Imported
+from graftsmith.targets.iree import session as iree_session
+from graftsmith.targets.iree.importer import Imported
+from graftsmith.worker.repro import array_literal
 
 HEAD = '"""Compiles MLIR with IREE, unoptimised and optimised, and runs both. Exits with 0 only if they agree."""\n\n'
 

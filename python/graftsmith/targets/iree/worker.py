@@ -21,11 +21,12 @@ from graftsmith_worker import (
 )
 
 with needs("iree-base-compiler iree-base-runtime onnx"):
-    import iree_repro
-    import iree_switches as switches
     from iree.compiler.version import VERSION
-    from iree_import import OLDEST_OPSET, import_model
-    from iree_session import iree_compile, run_main
+
+    from graftsmith.targets.iree import repro as iree_repro
+    from graftsmith.targets.iree import switches
+    from graftsmith.targets.iree.importer import OLDEST_OPSET, import_model
+    from graftsmith.targets.iree.session import iree_compile, run_main
 
 # MLIR compares a hash of the IR before and after each pass. Without regions, a dump is one line.
 WATCH = [

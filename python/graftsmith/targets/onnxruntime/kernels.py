@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from onnxruntime.capi._pybind_state import get_all_operator_schema, get_all_opkernel_def
-from onnxruntime_session import DTYPES, one_node_model, open_session
+
+from graftsmith.targets.onnxruntime.session import DTYPES, one_node_model, open_session
 
 # For each type parameter that it constrains, the dtypes that one kernel takes.
 Kernel = dict[str, frozenset[str]]

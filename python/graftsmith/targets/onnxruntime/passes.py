@@ -12,8 +12,9 @@ from functools import cache
 from typing import IO, Any
 
 import onnxruntime as ort
+
+from graftsmith.targets.onnxruntime.session import one_node_model, open_session
 from graftsmith_worker import DEVICE, Job, forget_printed, printed
-from onnxruntime_session import one_node_model, open_session
 
 # The rules of each group in running order, with the minor version that brought them, if that is after 1.16.
 RULE_GROUPS = {

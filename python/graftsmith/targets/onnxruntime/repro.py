@@ -1,8 +1,8 @@
 """Writes the stand-alone script of an ONNX Runtime finding. Whatever comes from the model enters it through `repr`."""
 
-from graftsmith_repro import array_literal
+from graftsmith.targets.onnxruntime.session import DTYPES, NUMPY_TYPES, PROVIDERS
+from graftsmith.worker.repro import array_literal
 from graftsmith_worker import CUSTOM_OPS, NUMPY_DTYPES, Job, Tensor
-from onnxruntime_session import DTYPES, NUMPY_TYPES, PROVIDERS
 
 HEAD = '''"""Runs model.onnx on ONNX Runtime with optimisation off and on. Exits with 0 only if the two agree."""
 

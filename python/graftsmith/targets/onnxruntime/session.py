@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from graftsmith_worker import CUSTOM_OPS, DEVICE, NUMPY_DTYPES, SANITIZER
 from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
+
+from graftsmith_worker import CUSTOM_OPS, DEVICE, NUMPY_DTYPES, SANITIZER
 
 # By their number in TensorProto.
 DTYPES = """undefined float uint8 int8 uint16 int16 int32 int64 string bool float16 double uint32 uint64 complex64

@@ -4,10 +4,11 @@ import inspect
 from dataclasses import replace
 
 import onnxruntime as ort
-import onnxruntime_tuning_apply as applying
+
+from graftsmith.targets.onnxruntime import tuning_apply as applying
+from graftsmith.targets.onnxruntime.session import FATAL
 from graftsmith_tuning import VERSION, Candidate, Timer, Tuning, fastest
 from graftsmith_worker import CUSTOM_OPS, Header, Program, Unsupported, flatten
-from onnxruntime_session import FATAL
 
 OPENING = "\n    session = ort.InferenceSession("  # in a finding's repro.py
 

@@ -23,11 +23,10 @@ from graftsmith_worker import (
 with needs("onnxruntime-gpu" if DEVICE == "cuda" else "onnxruntime"):
     import numpy as np
     import onnxruntime as ort
-    import onnxruntime_kernels as kernels
-    import onnxruntime_passes as passes
-    import onnxruntime_repro as repro
-    from onnxruntime_session import DTYPES, NUMPY_TYPES, check_provider, open_session
-    from onnxruntime_tuning import SessionTuning
+
+    from graftsmith.targets.onnxruntime import kernels, passes, repro
+    from graftsmith.targets.onnxruntime.session import DTYPES, NUMPY_TYPES, check_provider, open_session
+    from graftsmith.targets.onnxruntime.tuning import SessionTuning
 
     if DEVICE == "cuda":
         check_provider()

@@ -15,11 +15,12 @@ from typing import Any
 import numpy as np
 import onnx
 import tvm
-import tvm_ops
-from graftsmith_worker import Unsupported
 from onnx import helper
 from tvm import relax, tirx
-from tvm_ops import Expr
+
+from graftsmith.targets.tvm import ops as tvm_ops
+from graftsmith.targets.tvm.ops import Expr
+from graftsmith_worker import Unsupported
 
 OPSET, IR_VERSION = 17, 8
 SIZES = (4, 8, 12, 16)

@@ -7,10 +7,11 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from graftsmith_worker import Unsupported
 from tvm import relax, tirx
 from tvm.relax import op
-from tvm_ops import DTYPES
+
+from graftsmith.targets.tvm.ops import DTYPES
+from graftsmith_worker import Unsupported
 
 Expr = Any
 

@@ -13,11 +13,11 @@ import numpy as np
 import onnx
 import tvm
 import tvm_ffi
-import tvm_ops
-from graftsmith_worker import Unsupported
 from tvm import relax, tirx
-from tvm_onnx import CONVERTERS, Expr, Node, constant, reshaped
-from tvm_values import (
+
+from graftsmith.targets.tvm import ops as tvm_ops
+from graftsmith.targets.tvm.from_onnx import CONVERTERS, Expr, Node, constant, reshaped
+from graftsmith.targets.tvm.values import (
     Elements,
     Scope,
     Value,
@@ -31,6 +31,7 @@ from tvm_values import (
     not_known,
     op_of,
 )
+from graftsmith_worker import Unsupported
 
 SHAPE_OPERANDS = {  # that are the shape of the result
     **dict.fromkeys(("relax.full", "relax.ones", "relax.zeros"), 0),

@@ -10,8 +10,9 @@ from functools import cache, reduce
 from typing import Any
 
 import tvm
-from graftsmith_worker import Unsupported
 from tvm import relax, tirx
+
+from graftsmith_worker import Unsupported
 
 Expr = Any
 Attributes = dict[str, Any]

@@ -11,10 +11,11 @@ from typing import Any
 
 import tvm
 import tvm_ffi
-from graftsmith_worker import Unsupported
 from tvm import relax
 from tvm.relax import transform
 from tvm.relax.dpl import is_op, wildcard
+
+from graftsmith_worker import Unsupported
 
 
 class Use(Enum):

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import tvm
-import tvm_export
-import tvm_passes
 from tvm.relax import transform
+
+from graftsmith.targets.tvm import export as tvm_export
+from graftsmith.targets.tvm import passes as tvm_passes
 
 
 def install(record: Callable[[bytes, Mapping[str, str], Sequence[str]], None]) -> None:

@@ -5,11 +5,11 @@ import re
 from typing import Any
 
 import tvm
-import tvm_passes as passes
-import tvm_runtime as runtime
-from graftsmith_repro import array_literal
 from tvm import relax
-from tvm_module import Built
+
+from graftsmith.targets.tvm import passes, runtime
+from graftsmith.targets.tvm.module import Built
+from graftsmith.worker.repro import array_literal
 
 HEAD = '''"""Builds a Relax module with the fewest passes, and with more. Exits with 0 only if the two agree."""
 

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import onnx
 import tvm
-import tvm_schedule_apply as applying
-import tvm_schedule_kernels as kernels
-from graftsmith_tuning import VERSION, Candidate, Timer, Tuning, fastest
-from graftsmith_worker import Header, Job, Program, Tensor, Unsupported
 from tvm import relax, s_tir
 from tvm.runtime.vm import VMInstrumentReturnKind
 from tvm.target import codegen
+
+from graftsmith.targets.tvm import schedule_apply as applying
+from graftsmith.targets.tvm import schedule_kernels as kernels
+from graftsmith_tuning import VERSION, Candidate, Timer, Tuning, fastest
+from graftsmith_worker import Header, Job, Program, Tensor, Unsupported
 
 # Features that change which instructions a kernel has.
 VECTOR_FEATURES = ("sse", "ssse", "avx", "fma", "f16c", "amx", "bmi", "xop", "neon", "sve", "sme", "dotprod", "i8mm")

@@ -5,8 +5,9 @@ from typing import Any
 
 import tvm
 import tvm_ffi
-from graftsmith_worker import Header, Unsupported
 from tvm import tirx
+
+from graftsmith_worker import Header, Unsupported
 
 SPATIAL, REDUCTION = tirx.IterVar.DataPar, tirx.IterVar.CommReduce
 OPERATIONS = {"Add": "adds", "Sub": "adds", "Min": "adds", "Max": "adds", "Cast": "adds", "Mul": "multiplies"}

@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 import onnx
-from graftsmith_worker import Unsupported
 from onnx.reference import ReferenceEvaluator
-from tvm_onnx import CONVERTERS, Expr, dims_of
+
+from graftsmith.targets.tvm.from_onnx import CONVERTERS, Expr, dims_of
+from graftsmith_worker import Unsupported
 
 Elements = Callable[[], Any]  # gives an array, in which a symbolic size is an object; for a tuple, a list of `Value`s
 KEEP_ELEMENTS = {"Identity", "relax.alias", "relax.match_cast", "relax.shape_to_tensor", "relax.tensor_to_shape"}

@@ -15,13 +15,12 @@ os.environ.setdefault("TVM_TRACEBACK_LIMIT", "0")
 with needs("apache-tvm==0.27.0.post1 apache-tvm-ffi==0.1.14.post1 onnx"):
     import onnx
     import tvm
-    import tvm_module
-    import tvm_passes as passes
-    import tvm_repro as repro
-    import tvm_runtime as runtime
     from tvm import relax, tirx
-    from tvm_ops import DTYPES
-    from tvm_schedule import ScheduleTuning
+
+    from graftsmith.targets.tvm import module as tvm_module
+    from graftsmith.targets.tvm import passes, repro, runtime
+    from graftsmith.targets.tvm.ops import DTYPES
+    from graftsmith.targets.tvm.schedule import ScheduleTuning
 
 EXCUSES = [
     Excuse("ToMixedPrecision computes in float16", [], disabled=["ToMixedPrecision"], setting="ToMixedPrecision"),

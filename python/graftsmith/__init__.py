@@ -1,0 +1,1 @@
+"""Tests for deep-learning compilers and graph optimisers."""

@@ -1,0 +1,1 @@
+"""Scripts that serve Graftsmith but are no target."""

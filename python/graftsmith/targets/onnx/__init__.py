@@ -1,0 +1,1 @@
+"""ONNX's shape inference."""
