@@ -1,4 +1,4 @@
-"""Writes NNSmith's tests as a batch (docs/generating.md), so that both tools are judged by the same code.
+"""Writes NNSmith's tests as a batch (docs/reference/generating.md), so that both tools are judged by the same code.
 
 Usage: nnsmith_batch.py DIR SECONDS, in the environment of bench/requirements-nnsmith.txt.
 It takes the steps of `nnsmith.fuzz` for ONNX Runtime, with models of 10 operators, for SECONDS of CPU after start-up.

@@ -1,4 +1,4 @@
-"""`graftsmith tune` against TVM's MetaSchedule and the unscheduled build, on one core (docs/tuning.md).
+"""`graftsmith tune` against TVM's MetaSchedule and the unscheduled build, on one core (docs/reference/tuning.md).
 
     .venv-tvm/bin/pip install xgboost-cpu     # MetaSchedule's cost model
     .venv-tvm/bin/python bench/tune.py

@@ -1,4 +1,4 @@
-// What the readers refuse (docs/limits.md). Code that walks loaded IR may recurse to these depths.
+// What the readers refuse (docs/reference/limits.md). Code that walks loaded IR may recurse to these depths.
 #pragma once
 
 #include <stddef.h>

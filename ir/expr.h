@@ -1,4 +1,4 @@
-// Expressions of patterns and rules (docs/language.md). They never change once parsed, so copies share them.
+// Expressions of patterns and rules (docs/reference/language.md). They never change once parsed, so copies share them.
 #pragma once
 
 #include "base/diag.h"

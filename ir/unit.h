@@ -1,4 +1,4 @@
-// What a source file declares: models, patterns, rules and definitions (docs/language.md).
+// What a source file declares: models, patterns, rules and definitions (docs/reference/language.md).
 #pragma once
 
 #include "ir/graph.h"

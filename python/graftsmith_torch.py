@@ -1,4 +1,4 @@
-"""Makes a target of a few PyTorch callables, one for each operator (docs/sanitizers.md)."""
+"""Makes a target of a few PyTorch callables, one for each operator (docs/reference/sanitizers.md)."""
 
 from collections.abc import Callable, Mapping
 from typing import Any

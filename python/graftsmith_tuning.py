@@ -1,4 +1,4 @@
-"""The worker's side of `tune` (docs/tuning.md), for any compiler. Put a subclass of `Tuning` before the worker's class.
+"""The worker's side of `tune` (docs/reference/tuning.md). Put a subclass of `Tuning` before the worker's class.
 
 A candidate is an ordinary job whose config has a schedule, so the oracle, blame and `replay` work on it unchanged.
 """

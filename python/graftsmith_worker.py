@@ -1,4 +1,4 @@
-"""The worker's side of the protocol (docs/workers.md). Subclass `Worker`, and pass an instance to `serve`."""
+"""The worker's side of the protocol (docs/reference/workers.md). Subclass `Worker`, and pass an instance to `serve`."""
 
 from __future__ import annotations
 

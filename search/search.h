@@ -1,4 +1,4 @@
-// One engine for every search: which test to run next, and which schedule to measure (docs/search.md).
+// One engine for every search: which test to run next, and which schedule to measure (docs/reference/search.md).
 //
 // A space is a tree of decisions. A state is the moves made so far, and is complete when no decision is left. The
 // caller asks for a batch of complete states, tries them, and tells their rewards. What is asked depends on the

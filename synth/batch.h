@@ -1,4 +1,4 @@
-// Writes a folder of tests and their manifest (docs/generating.md).
+// Writes a folder of tests and their manifest (docs/reference/generating.md).
 #pragma once
 
 #include "synth/generator.h"

@@ -1,4 +1,4 @@
-// Patterns that differ from a given one in one thing, sometimes two (docs/near-misses.md).
+// Patterns that differ from a given one in one thing, sometimes two (docs/reference/near-misses.md).
 #pragma once
 
 #include "symexec/instance.h"

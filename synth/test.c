@@ -1,4 +1,4 @@
-// A test as files: ONNX's backend-test layout, and a line of the manifest (docs/generating.md).
+// A test as files: ONNX's backend-test layout, and a line of the manifest (docs/reference/generating.md).
 #include "synth/test.h"
 
 #include <inttypes.h>

@@ -29,7 +29,7 @@ install-program: $(BUILD)/installed/graftsmith $(BUILD)/installed/manual.man $(B
 	  install -D -m 644 -t "$(DESTINATION)/lib/graftsmith" $$z3 && \
 	  ln -sf $${z3##*/} "$(DESTINATION)/lib/graftsmith/libz3.so" || exit; \
 	done
-	@install -D -m 644 -t "$(DESTINATION)/share/doc/graftsmith" $(wildcard README.md docs/*.md)
+	@install -D -m 644 -t "$(DESTINATION)/share/doc/graftsmith" $(wildcard README.md docs/*.md docs/*/*.md)
 	@install -D -m 644 -t "$(DESTINATION)/share/doc/graftsmith/examples" $(wildcard examples/*.*)
 
 # The public headers are those that graftsmith.h reaches.

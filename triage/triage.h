@@ -1,4 +1,4 @@
-// From one test to a verdict on the compiler, and from a failure to a small, blamed finding (docs/triage.md).
+// From one test to a verdict on the compiler, and from a failure to a small, blamed finding (docs/reference/triage.md).
 #pragma once
 
 #include "worker/worker.h"

@@ -1,4 +1,4 @@
-// What a sanitizer reports, in one form for every tool, and the parsers that read it (docs/sanitizers.md).
+// What a sanitizer reports, in one form for every tool, and the parsers that read it (docs/reference/sanitizers.md).
 #pragma once
 
 #include "base/text.h"

@@ -1,17 +1,17 @@
-// A compiler in a long-lived child process (docs/workers.md). It runs models and decides nothing.
+// A compiler in a long-lived child process (docs/reference/workers.md). It runs models and decides nothing.
 #pragma once
 
 #include "synth/test.h"
 #include "worker/defect.h"
 
-// See docs/sanitizers.md.
+// See docs/reference/sanitizers.md.
 typedef struct gs_sanitizer_options {
   const char *name; // "asan", "mssanitizer:racecheck"; NULL for none
   const char *path; // of its program or runtime; NULL to look for it
   gs_strings words; // options for the tool itself
 } gs_sanitizer_options;
 
-// See docs/coverage.md.
+// See docs/reference/coverage.md.
 typedef struct gs_coverage_options {
   bool on;
   gs_strings sources; // files, folders and Python modules; none for the target's own passes

@@ -1,4 +1,4 @@
-/* The grammar of the `.gs` language (docs/language.md), which includes ONNX's text syntax.
+/* The grammar of the `.gs` language (docs/reference/language.md), which includes ONNX's text syntax.
  *
  * Actions only gather; the builders of syntax.h convert and check. Values live in arenas, so none needs a destructor.
  * A syntax error ends the parse, and parse.c starts another at a later line: see the RESUME tokens. */

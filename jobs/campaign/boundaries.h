@@ -1,4 +1,4 @@
-// Tests of single operators at the edges of their rules, for `run --operator` (docs/sanitizers.md).
+// Tests of single operators at the edges of their rules, for `run --operator` (docs/reference/sanitizers.md).
 #pragma once
 
 #include "synth/generator.h"

@@ -1,5 +1,5 @@
 // Runs a campaign: makes tests, tries them on a compiler, triages the failures and stores the results
-// (docs/campaigns.md). What is stored depends on the settings and the tests' indices alone.
+// (docs/reference/campaigns.md). What is stored depends on the settings and the tests' indices alone.
 #pragma once
 
 #include "jobs/campaign/boundaries.h"
@@ -29,7 +29,7 @@ typedef struct gs_campaign {
   uint64_t tests;         // it stops before this index; UINT64_MAX for no limit
   double seconds;         // or after this long; 0 for no limit
   size_t threads;
-  // Any but random makes it a guided campaign, which needs a generator and has one shard (docs/search.md).
+  // Any but random makes it a guided campaign, which needs a generator and has one shard (docs/reference/search.md).
   gs_search_method search;
   const char *cost_model;      // a file, or NULL
   const char *save_cost_model; // likewise; it is written when the run ends

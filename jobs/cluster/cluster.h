@@ -1,4 +1,5 @@
-// Runs an unguided campaign on a Dask cluster (docs/clusters.md). The store ends as that of a run on one machine.
+// Runs an unguided campaign on a Dask cluster (docs/reference/clusters.md). The store ends as that of a run on one
+// machine.
 #pragma once
 
 #include "jobs/campaign/campaign.h"

@@ -1,4 +1,5 @@
-// Extracts patterns from models: what each pass of a target changes, cut down and generalised (docs/mining.md).
+// Extracts patterns from models: what each pass of a target changes, cut down and generalised
+// (docs/reference/mining.md).
 #pragma once
 
 #include "verify/verify.h"

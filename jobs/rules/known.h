@@ -1,4 +1,4 @@
-// The disagreements between the built-in rules and a target that have been looked into (docs/rules.md).
+// The disagreements between the built-in rules and a target that have been looked into (docs/reference/rules.md).
 #pragma once
 
 #include "base/diag.h"

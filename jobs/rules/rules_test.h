@@ -1,4 +1,4 @@
-// Tests shape rules against what real implementations do (docs/rules.md).
+// Tests shape rules against what real implementations do (docs/reference/rules.md).
 #pragma once
 
 #include "jobs/rules/trial.h"

@@ -1,4 +1,4 @@
-// Schedule primitives and session options, which are definitions in the language (docs/tuning.md).
+// Schedule primitives and session options, which are definitions in the language (docs/reference/tuning.md).
 #pragma once
 
 #include "jobs/tune/hardware.h"

@@ -1,4 +1,4 @@
-// Searches for the fastest correct schedule of a model (docs/tuning.md).
+// Searches for the fastest correct schedule of a model (docs/reference/tuning.md).
 #pragma once
 
 #include "jobs/tune/lab.h"

@@ -1,5 +1,5 @@
-// The changes for a target that has Relax's forms: functions, tuples and shape values (docs/relax.md). None changes
-// what the pattern computes.
+// The changes for a target that has Relax's forms: functions, tuples and shape values (docs/reference/relax.md). None
+// changes what the pattern computes.
 #include "synth/near_miss/change.h"
 
 static const double CHANCE_OF_TUPLE = 0.6, CHANCE_OF_SPARE = 0.3, CHANCE_OF_BROADCAST = 0.2;

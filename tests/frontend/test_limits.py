@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md is refused by name, within 1 GB of address space and 10 seconds of CPU time."""
+"""Each limit of docs/reference/limits.md is refused by name, within 1 GB of address space and 10 CPU seconds."""
 
 import resource
 

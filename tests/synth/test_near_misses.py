@@ -40,7 +40,9 @@ def batch(graftsmith, write, tmp_path, patterns, count):
 def test_every_documented_kind_occurs_and_is_valid(graftsmith, write, tmp_path, root):
     folder, tests = batch(graftsmith, write, tmp_path, PATTERNS, 500)
     kinds = {graft["near_miss"].split(":")[0] for test in tests for graft in test["grafts"]}
-    assert kinds == set(re.findall(r"^\| `([a-z ]+)` \|", (root / "docs/near-misses.md").read_text(), re.MULTILINE))
+    assert kinds == set(
+        re.findall(r"^\| `([a-z ]+)` \|", (root / "docs/reference/near-misses.md").read_text(), re.MULTILINE)
+    )
     for test in tests:
         onnx.checker.check_model(folder / test["model"], full_check=True)
 

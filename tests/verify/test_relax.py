@@ -16,7 +16,7 @@ def worker(root):
 
 
 def test_the_documented_module_has_its_types_in_both_formats(graftsmith, write, tmp_path, root):
-    text = re.search(r"```\n(<ir_version.*?)```", (root / "docs/relax.md").read_text(), re.DOTALL)[1]
+    text = re.search(r"```\n(<ir_version.*?)```", (root / "docs/reference/relax.md").read_text(), re.DOTALL)[1]
     graftsmith("convert", write("m.gs", text), "-o", tmp_path / "m.onnx")
     for model in ("m.gs", "m.onnx"):
         outputs = graftsmith.json("infer", tmp_path / model)["outputs"]

@@ -153,7 +153,7 @@ def test_reported_invalid_models_are_refuted_with_node_and_cause(graftsmith, sha
 
 @pytest.mark.parametrize(
     ("tool", "generated"),
-    [("signatures.py", "symexec/rules/signatures.gs"), ("operator_table.py", "docs/operators.md")],
+    [("signatures.py", "symexec/rules/signatures.gs"), ("operator_table.py", "docs/reference/operators.md")],
 )
 def test_generated_file_is_current(root, tool, generated):
     done = subprocess.run([sys.executable, "-B", root / "tools" / tool], capture_output=True, text=True, check=True)

@@ -1,4 +1,4 @@
-// Proofs about shape rules: that one is sound in itself, and that two say the same (docs/rules.md).
+// Proofs about shape rules: that one is sound in itself, and that two say the same (docs/reference/rules.md).
 #pragma once
 
 #include "verify/rule/scan.h"

@@ -1,4 +1,4 @@
-// Measures which branches of a compiler a worker's jobs take (docs/coverage.md).
+// Measures which branches of a compiler a worker's jobs take (docs/reference/coverage.md).
 #pragma once
 
 #include "worker/service/service.h"

@@ -1,4 +1,5 @@
-// The messages between Graftsmith and a worker (docs/workers.md): a line of JSON, then the blobs that it announces.
+// The messages between Graftsmith and a worker (docs/reference/workers.md): a line of JSON, then the blobs that it
+// announces.
 #pragma once
 
 #include "worker/service/process.h"

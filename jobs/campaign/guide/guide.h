@@ -1,4 +1,4 @@
-// The plan of a guided campaign: a recipe for each of the next tests (docs/search.md).
+// The plan of a guided campaign: a recipe for each of the next tests (docs/reference/search.md).
 //
 // At fixed test counts the guide learns from the tests stored since the last such count, and plans further. The plan
 // runs ahead of the store, so that threads need not wait for it. It is written in the same transactions as the results.

@@ -1,4 +1,4 @@
-// Branch coverage, added up by file (docs/coverage.md).
+// Branch coverage, added up by file (docs/reference/coverage.md).
 #pragma once
 
 #include <jansson.h>

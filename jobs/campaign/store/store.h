@@ -1,4 +1,4 @@
-// A campaign's folder: the SQLite store, and a subfolder for each example that it holds (docs/campaigns.md).
+// A campaign's folder: the SQLite store, and a subfolder for each example that it holds (docs/reference/campaigns.md).
 //
 // The store holds counts, not a row for each test, so its size follows the findings and not the length of the run.
 // Counts are kept by shard, and a shard's are always those of its first `done` tests. Nothing in it comes from a clock.

@@ -1,4 +1,4 @@
-"""Carries a campaign's shards to a Dask cluster, and their results back (docs/clusters.md). It decides nothing."""
+"""Carries a campaign's shards to a Dask cluster, and their results back. It decides nothing."""
 
 import contextlib
 import json

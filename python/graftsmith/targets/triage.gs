@@ -1,4 +1,4 @@
-# What the oracle and the reducer know of operators (docs/triage.md). Each definition is a plain list of names.
+# What the oracle and the reducer know of operators (docs/reference/triage.md). Each definition is a plain list of names.
 
 # These move, select or compare values, and so add no rounding error; except where they narrow a float.
 def exact_operators = [

@@ -1,4 +1,4 @@
-"""A pytest plugin that records each model which the tests give to a compiler (docs/mining.md).
+"""A pytest plugin that records each model which the tests give to a compiler (docs/reference/mining.md).
 
 What to watch is up to the target's hook, a module with `install(record)`. It calls `record(model, config)` with the
 bytes of an ONNX model and the settings that it is compiled with. If the test applies chosen passes, their names are a

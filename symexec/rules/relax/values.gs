@@ -1,4 +1,4 @@
-# Relax's tuples, shape values and local functions (docs/relax.md).
+# Relax's tuples, shape values and local functions (docs/reference/relax.md).
 
 # A tuple is a sequence whose items are known.
 rule relax.tuple since 1 (xs...) => (t)

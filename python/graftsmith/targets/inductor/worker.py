@@ -1,4 +1,4 @@
-"""TorchInductor on the CPU, against PyTorch's eager mode (docs/inductor.md)."""
+"""TorchInductor on the CPU, against PyTorch's eager mode (docs/reference/inductor.md)."""
 
 import atexit
 import gc

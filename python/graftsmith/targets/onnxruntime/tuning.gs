@@ -1,4 +1,4 @@
-# The session options that `tune` may choose for ONNX Runtime (docs/tuning.md). `--primitives FILE` adds to them.
+# The session options that `tune` may choose for ONNX Runtime (docs/reference/tuning.md). `--primitives FILE` adds to them.
 #
 # A definition called session_NAME gives an option, then the values to try besides its default.
 

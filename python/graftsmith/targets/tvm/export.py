@@ -1,4 +1,4 @@
-"""Writes the functions of a Relax module as models in Relax's forms (docs/relax.md), for mining.
+"""Writes the functions of a Relax module as models in Relax's forms (docs/reference/relax.md), for mining.
 
 Symbolic sizes become small numbers, which the miner frees again. In an entry function, the result of what the language
 lacks, such as a call of a TIR function, becomes an input.

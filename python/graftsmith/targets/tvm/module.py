@@ -1,4 +1,4 @@
-"""Builds a Relax module from a model: functions, closures, branches, tuples and dataflow blocks (docs/relax.md)."""
+"""Builds a Relax module from a model: functions, closures, branches, tuples and dataflow blocks."""
 
 from __future__ import annotations
 

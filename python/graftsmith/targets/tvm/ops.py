@@ -1,4 +1,4 @@
-"""Maps `relax.*` nodes to Relax's calls, and back (docs/relax.md). Their rules are in symexec/rules/relax.
+"""Maps `relax.*` nodes to Relax's calls, and back (docs/reference/relax.md). Their rules are in symexec/rules/relax.
 
 A node has the name and the keywords of a function of `tvm.relax.op`. `OPERATORS` says where it departs from that.
 """

@@ -1,4 +1,4 @@
-"""Relax's passes in a legal order, and which of them a test runs (docs/tvm.md).
+"""Relax's passes in a legal order, and which of them a test runs (docs/reference/tvm.md).
 
 A pass is kept as the text of an expression, so that a reproducer holds the very code that the worker ran.
 """

@@ -1,4 +1,4 @@
-# The schedule primitives that `tune` may choose for TVM (docs/tuning.md). `--primitives FILE` adds to them.
+# The schedule primitives that `tune` may choose for TVM (docs/reference/tuning.md). `--primitives FILE` adds to them.
 #
 # A definition called PLACE_NAME is a primitive for that place of a loop nest. It takes the facts that it needs, by
 # name, and gives its steps. The solver keeps tile sizes within what it requires.

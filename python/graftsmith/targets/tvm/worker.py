@@ -1,4 +1,4 @@
-"""TVM's Relax, compiled with LLVM for the CPU (docs/tvm.md)."""
+"""TVM's Relax, compiled with LLVM for the CPU (docs/reference/tvm.md)."""
 
 import os
 import re

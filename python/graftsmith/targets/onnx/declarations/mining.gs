@@ -1,4 +1,4 @@
-# What `mine` knows of operators (docs/mining.md).
+# What `mine` knows of operators (docs/reference/mining.md).
 
 # Each keeps its input's type, and hardly any pass looks for it. The first that a target has for a dtype stands in for
 # a producer or a consumer that was cut away.

@@ -1,4 +1,4 @@
-# The `relax.*` operators that TVM can lower for the CPU, and the forms of them that it cannot (docs/relax.md).
+# The `relax.*` operators that TVM can lower for the CPU, and the forms of them that it cannot (docs/reference/relax.md).
 
 kernel relax.alias, relax.closure, relax.tuple, relax.tuple_item () => ()
 
