@@ -1,37 +1,15 @@
 #include "base/json.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-// The length of the UTF-8 sequence at `text`, or 0 if there is none.
-static size_t character_size(const char *text, size_t left) {
-  for (size_t size = 1; size <= 4 && size <= left; size++) {
-    json_t *character = json_stringn(text, size);
-    json_decref(character);
-    if (character)
-      return size;
-  }
-  return 0;
-}
+#include "base/utf8.h"
 
 json_t *gs_json_string(const char *string) {
   if (!string)
     return json_null();
-  json_t *value = json_string(string);
-  if (value)
-    return value;
-  size_t size = strlen(string), used = 0;
-  char *clean = malloc(3 * size + 1);
-  if (!clean)
-    return NULL;
-  for (size_t i = 0; i < size;) {
-    size_t step = character_size(string + i, size - i);
-    memcpy(clean + used, step ? string + i : "\xef\xbf\xbd", step ? step : 3);
-    used += step ? step : 3;
-    i += step ? step : 1;
-  }
-  value = json_stringn(clean, used);
-  free(clean);
+  char *valid = malloc(GS_VALID_UTF8_SIZE(strlen(string)));
+  json_t *value = valid ? json_string_nocheck(gs_copy_valid_utf8(valid, string)) : NULL;
+  free(valid);
   return value;
 }
 
