@@ -22,7 +22,16 @@ size_t gs_word_size(gs_dtype dtype) {
   return bits < 8 ? 1 : bits / (dtype == GS_COMPLEX64 || dtype == GS_COMPLEX128 ? 16 : 8);
 }
 
+// Elements of 6 bits straddle bytes, so each is a word of its own.
+static bool straddles(gs_dtype dtype) { return gs_dtype_about(dtype)->bits == 6; }
+
+size_t gs_word_count(const gs_tensor *tensor) {
+  return straddles(tensor->dtype) ? gs_tensor_count(tensor) : tensor->size / gs_word_size(tensor->dtype);
+}
+
 uint64_t gs_get_word(const gs_tensor *tensor, size_t index) {
+  if (straddles(tensor->dtype))
+    return gs_tensor_bits(tensor, index);
   uint64_t word = 0;
   size_t size = gs_word_size(tensor->dtype);
   memcpy(&word, (const char *)tensor->data + index * size, size);
@@ -31,7 +40,10 @@ uint64_t gs_get_word(const gs_tensor *tensor, size_t index) {
 
 void gs_set_word(gs_tensor *tensor, size_t index, uint64_t word) {
   size_t size = gs_word_size(tensor->dtype);
-  memcpy((char *)tensor->data + index * size, &word, size);
+  if (straddles(tensor->dtype))
+    gs_tensor_set_bits(tensor, index, word);
+  else
+    memcpy((char *)tensor->data + index * size, &word, size);
 }
 
 const char *gs_measure_tensor(gs_tensor *tensor) {
@@ -51,8 +63,8 @@ const char *gs_measure_tensor(gs_tensor *tensor) {
 }
 
 const char *gs_allocate_words(gs_arena *arena, gs_tensor *tensor, size_t count) {
-  size_t needed = tensor->size / gs_word_size(tensor->dtype);
-  bool packed = tensor->dtype != GS_STRING && gs_dtype_about(tensor->dtype)->bits < 8;
+  size_t needed = gs_word_count(tensor);
+  bool packed = tensor->dtype != GS_STRING && gs_dtype_about(tensor->dtype)->bits < 8 && !straddles(tensor->dtype);
   if (count != needed)
     return gs_format(arena, "has %zu value%s, but its type needs %zu%s", count, count == 1 ? "" : "s", needed,
                      packed ? ", each a byte of packed elements" : "");

@@ -10,6 +10,7 @@ typedef enum gs_word_kind { GS_WORD_INTEGER, GS_WORD_FLOAT, GS_WORD_DOUBLE, GS_W
 
 gs_word_kind gs_word_kind_of(gs_dtype dtype); // narrow floats are bit patterns, and so integers
 size_t gs_word_size(gs_dtype dtype);
+size_t gs_word_count(const gs_tensor *tensor);
 uint64_t gs_get_word(const gs_tensor *tensor, size_t index); // not sign-extended
 void gs_set_word(gs_tensor *tensor, size_t index, uint64_t word);
 

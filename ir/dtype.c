@@ -32,6 +32,8 @@ static const gs_dtype_info dtypes[GS_DTYPE_COUNT] = {
     [GS_FLOAT8E8M0] = {"float8e8m0", 8, GS_CLASS_FLOAT, 0x1p-127, 0x1p127, 8, 0, 127},
     [GS_UINT2] = {"uint2", 2, GS_CLASS_UNSIGNED, 0, 3},
     [GS_INT2] = {"int2", 2, GS_CLASS_SIGNED, -2, 1},
+    [GS_FLOAT6E2M3] = {"float6e2m3", 6, GS_CLASS_FLOAT, -7.5, 7.5, 2, 3, 1},
+    [GS_FLOAT6E3M2] = {"float6e3m2", 6, GS_CLASS_FLOAT, -28, 28, 3, 2, 3},
 };
 
 const gs_dtype_info *gs_dtype_about(int64_t dtype) {

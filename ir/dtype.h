@@ -31,6 +31,8 @@ typedef enum gs_dtype {
   GS_FLOAT8E8M0,
   GS_UINT2,
   GS_INT2,
+  GS_FLOAT6E2M3,
+  GS_FLOAT6E3M2,
   GS_DTYPE_COUNT,
 } gs_dtype;
 

@@ -45,8 +45,7 @@ gs_tensor gs_tensor_of_ints(gs_arena *arena, const char *name, const int64_t *va
   return tensor;
 }
 
-// An element's bit pattern. Data need not be aligned. Strings and complex128 read as 0, and ignore writes.
-static uint64_t load(const gs_tensor *tensor, size_t index) {
+uint64_t gs_tensor_bits(const gs_tensor *tensor, size_t index) {
   unsigned width = gs_dtype_about(tensor->dtype)->bits;
   const uint8_t *bytes = (const uint8_t *)tensor->data + index * width / 8;
   uint64_t bits = 0;
@@ -54,19 +53,23 @@ static uint64_t load(const gs_tensor *tensor, size_t index) {
     memcpy(&bits, bytes, 4);
   else if (width >= 8 && width <= 64)
     memcpy(&bits, bytes, width / 8);
-  else if (width && width < 8)
-    bits = (*bytes >> (index * width % 8)) & ((1U << width) - 1);
+  else if (width && width < 8) {
+    unsigned shift = index * width % 8;
+    memcpy(&bits, bytes, (shift + width + 7) / 8);
+    bits = (bits >> shift) & ((1U << width) - 1);
+  }
   return bits;
 }
 
-static void store(gs_tensor *tensor, size_t index, uint64_t bits) {
+void gs_tensor_set_bits(gs_tensor *tensor, size_t index, uint64_t bits) {
   unsigned width = gs_dtype_about(tensor->dtype)->bits;
   uint8_t *bytes = (uint8_t *)tensor->data + index * width / 8;
   if (width >= 8 && width <= 64) {
     memcpy(bytes, &bits, width / 8);
   } else if (width && width < 8) {
     unsigned shift = index * width % 8, mask = ((1U << width) - 1) << shift;
-    *bytes = (uint8_t)((*bytes & ~mask) | ((bits << shift) & mask));
+    for (bits <<= shift; mask; mask >>= 8, bits >>= 8, bytes++)
+      *bytes = (uint8_t)((*bytes & ~mask) | (bits & mask));
   }
 }
 
@@ -88,15 +91,15 @@ double gs_tensor_real(const gs_tensor *tensor, size_t index) {
     return value;
   }
   if (gs_dtype_is_float(tensor->dtype))
-    return gs_decode_float(tensor->dtype, (uint32_t)load(tensor, index));
-  return tensor->dtype == GS_UINT64 ? (double)load(tensor, index) : (double)gs_tensor_int(tensor, index);
+    return gs_decode_float(tensor->dtype, (uint32_t)gs_tensor_bits(tensor, index));
+  return tensor->dtype == GS_UINT64 ? (double)gs_tensor_bits(tensor, index) : (double)gs_tensor_int(tensor, index);
 }
 
 int64_t gs_tensor_int(const gs_tensor *tensor, size_t index) {
   const gs_dtype_info *info = gs_dtype_about(tensor->dtype);
   if (info->kind == GS_CLASS_FLOAT)
     return saturate(gs_tensor_real(tensor, index));
-  uint64_t bits = load(tensor, index), sign = info->kind == GS_CLASS_SIGNED ? UINT64_C(1) << (info->bits - 1) : 0;
+  uint64_t bits = gs_tensor_bits(tensor, index), sign = info->kind == GS_CLASS_SIGNED ? UINT64_C(1) << (info->bits - 1) : 0;
   return info->kind == GS_CLASS_BOOL ? bits != 0 : (int64_t)((bits ^ sign) - sign);
 }
 
@@ -107,16 +110,16 @@ void gs_tensor_set_real(gs_tensor *tensor, size_t index, double value) {
   else if (tensor->dtype == GS_DOUBLE)
     memcpy((char *)tensor->data + index * sizeof value, &value, sizeof value);
   else if (info->kind == GS_CLASS_FLOAT)
-    store(tensor, index, gs_encode_float(tensor->dtype, value));
+    gs_tensor_set_bits(tensor, index, gs_encode_float(tensor->dtype, value));
   else if (info->kind == GS_CLASS_BOOL)
-    store(tensor, index, value != 0);
+    gs_tensor_set_bits(tensor, index, value != 0);
   else
-    store(tensor, index, (uint64_t)saturate(fmin(fmax(value, info->lowest), info->highest)));
+    gs_tensor_set_bits(tensor, index, (uint64_t)saturate(fmin(fmax(value, info->lowest), info->highest)));
 }
 
 void gs_tensor_set_int(gs_tensor *tensor, size_t index, int64_t value) {
   if (gs_dtype_is_integer(tensor->dtype))
-    store(tensor, index, (uint64_t)value);
+    gs_tensor_set_bits(tensor, index, (uint64_t)value);
   else
     gs_tensor_set_real(tensor, index, (double)value);
 }

@@ -38,3 +38,7 @@ void gs_tensor_set_real(gs_tensor *tensor, size_t index, double value);
 void gs_tensor_set_int(gs_tensor *tensor, size_t index, int64_t value);
 // Same dtype, dimensions and bits, whatever the names.
 bool gs_tensor_equal(const gs_tensor *a, const gs_tensor *b);
+
+// An element's bit pattern. Data need not be aligned. Strings and complex128 read as 0, and ignore writes.
+uint64_t gs_tensor_bits(const gs_tensor *tensor, size_t index);
+void gs_tensor_set_bits(gs_tensor *tensor, size_t index, uint64_t bits);

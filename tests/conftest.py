@@ -65,6 +65,15 @@ def installed_on_demand(name):
 tvm, inductor, iree, dask = map(installed_on_demand, ("tvm", "inductor", "iree", "dask"))
 
 
+@pytest.fixture(scope="session")
+def newest_onnx():
+    """The interpreter that has the newest onnx and ONNX Runtime. The tests' own has the versions of the judges."""
+    python = ROOT / ".venv-onnxruntime/bin/python"
+    if not python.exists():
+        pytest.skip("needs `make target-onnxruntime`")
+    return python
+
+
 @pytest.fixture
 def write(tmp_path):
     """Writes a file in the test's own folder, and returns its path."""

@@ -51,7 +51,7 @@ def tables() -> str:
     for operator, rules in by_operator("rule").items():
         domain, _, name = operator.rpartition(".")
         values = "yes" if any(rule.has_value for rule in rules) else ""
-        link = f"[{rules[0].file}](../symexec/rules/{rules[0].file})"
+        link = f"[{rules[0].file}](../../symexec/rules/{rules[0].file})"
         rows[domain or "ai.onnx"].append(f"| {name} | {opsets(signatures[operator])} | {values} | {link} |\n")
     head = "| operator | versions | `value` | rule |\n|---|---|---|---|\n"
     return "".join(f"\n### {domain} ({len(rows[domain])})\n\n{head}{''.join(rows[domain])}" for domain in sorted(rows))

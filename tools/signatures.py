@@ -1,9 +1,9 @@
 """Prints symexec/rules/signatures.gs: the attributes, arity and dtypes of every version of every operator.
 
 The facts come from the schemas of the installed onnx, and from ONNX Runtime's for its own operators that have a rule.
-Run it again after changing either pin, or adding a rule for a com.microsoft operator:
+Run it again with their newest releases, or after adding a rule for a com.microsoft operator:
 
-    .venv/bin/python tools/signatures.py >symexec/rules/signatures.gs
+    .venv-onnxruntime/bin/python tools/signatures.py >symexec/rules/signatures.gs
 """
 
 import re

@@ -7,9 +7,11 @@
 
 static const char *take_words(gs_arena *arena, gs_tensor *tensor, const void *words, size_t count, size_t size) {
   const char *problem = gs_allocate_words(arena, tensor, count);
-  size_t kept = gs_word_size(tensor->dtype);
-  for (size_t i = 0; !problem && i < count; i++)
-    memcpy((char *)tensor->data + i * kept, (const char *)words + i * size, kept);
+  for (size_t i = 0; !problem && i < count; i++) {
+    uint64_t word = 0;
+    memcpy(&word, (const char *)words + i * size, size);
+    gs_set_word(tensor, i, word);
+  }
   return problem;
 }
 

@@ -88,6 +88,8 @@ static uint64_t build_word(gs_parser *parser, gs_dtype dtype, gs_literal literal
                    about->name, gs_encode_float(dtype, gs_literal_real(parser, literal, false)));
     return 0;
   }
+  if (about->bits == 6)
+    return integer_between(parser, literal, 0, 63, about->name);
   uint64_t ones = UINT64_MAX >> (64 - 8 * gs_word_size(dtype));
   int64_t lowest = -(int64_t)(ones / 2) - 1;
   if (about->kind == GS_CLASS_FLOAT || about->bits < 8) // bit patterns, with or without a sign

@@ -135,7 +135,7 @@ static void print_tensor(gs_text *out, const gs_tensor *tensor, unsigned indent)
     gs_put(out, " = ");
   }
   gs_put(out, tensor->missing ? "..." : "{");
-  for (size_t i = 0; !tensor->missing && i < tensor->size / gs_word_size(tensor->dtype); i++) {
+  for (size_t i = 0; !tensor->missing && i < gs_word_count(tensor); i++) {
     if (i > 0)
       print_comma(out, USUAL_WORD, indent + 2);
     print_word(out, tensor, i);

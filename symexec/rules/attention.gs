@@ -1,10 +1,12 @@
 # Attention and rotary embeddings.
 
 rule Attention since 23 <int q_num_heads?, int kv_num_heads?, int is_causal = 0, int qk_matmul_output_mode = 0,
-                         float scale?, float softcap = 0.0, int softmax_precision?>
+                         float scale?, float softcap = 0.0, int softmax_precision?, int left_window_size = -1,
+                         int right_window_size = -1>
     (T[] q, T[] k, U[] v, M[] mask?, T[] past_key?, U[] past_value?, int64[] lengths?)
     => (T[Y...] y, T[K[0], K[1], total, K[3]] present_key?, U[V[0], V[1], total, V[3]] present_value?, T[S...] scores?)
   require is_causal in [0, 1] else "is_causal must be 0 or 1"
+  require left_window_size >= -1 && right_window_size >= -1 else "a window size is below -1"
   require qk_matmul_output_mode in [0, 1, 2, 3] else "qk_matmul_output_mode is out of range"
   require or_else(softmax_precision, float) in stash_types else "softmax_precision is not a float dtype"
   require rank(k) == rank(q) && rank(v) == rank(q) else "Q, K and V differ in rank"
@@ -38,21 +40,28 @@ def attended(Q, K, V) = with_dim(Q, 3, V[3])
   require K[1] >= 1 && Q[1] % K[1] == 0 else "the key heads do not divide the query heads"
 
 rule LinearAttention since 27 <int q_num_heads, int kv_num_heads, string update_rule = "gated_delta", float scale = 0.0,
-                               int chunk_size = 64>
+                               int chunk_size = 64, int v_num_heads = 0>
     (T[N, L, A] q, T[N, L, B] k, T[N, L, C] v, U[] past?, T[N, L, D] decay?, T[N, L, E] beta?)
-    => (T[N, L, O[1] * O[3]] y, Z[S...] present)
+    => (T[N, L, O[1] * O[3]] y, Z[S...] present, Z[N, L, S[1:]...] states?)
   require update_rule in ["linear", "gated", "delta", "gated_delta"] else "update_rule is not known"
   require chunk_size >= 1 else "chunk_size must be positive"
+  require v_num_heads >= 0 else "v_num_heads is negative"
   let K = by_heads(shape(k), kv_num_heads)
-  let O = attended(by_heads(shape(q), q_num_heads), K, by_heads(shape(v), kv_num_heads))
-  let S = [N, kv_num_heads, K[3], O[3]]
+  require v_num_heads == 0 || q_num_heads == kv_num_heads && v_num_heads % kv_num_heads == 0
+    else "v_num_heads needs as many query heads as key heads, and must be a multiple of those"
+  let heads = v_num_heads == 0 ? kv_num_heads : v_num_heads
+  let V = by_heads(shape(v), heads)
+  let Q = attended(by_heads(shape(q), q_num_heads), K, with_dim(V, 1, kv_num_heads))
+  let O = with_dim(Q, 1, v_num_heads == 0 ? q_num_heads : heads)
+  let S = [N, heads, K[3], O[3]]
   require shape_if_given(past, S) else "the past state does not match the keys and values"
   require !given(decay) || update_rule in ["gated", "gated_delta"] else "only a gated update takes decay"
   require given(decay) || update_rule in ["linear", "delta"] else "a gated update needs decay"
   require !given(beta) || update_rule in ["delta", "gated_delta"] else "only a delta update takes beta"
   require given(beta) || update_rule in ["linear", "gated"] else "a delta update needs beta"
-  require !given(decay) || D in [kv_num_heads, B] else "decay needs an item for each head, or for each key dimension"
-  require !given(beta) || E in [kv_num_heads, 1] else "beta needs one item, or one for each head"
+  require !given(decay) || D in [heads, heads * K[3]]
+    else "decay needs an item for each head, or for each key dimension"
+  require !given(beta) || E in [heads, 1] else "beta needs one item, or one for each head"
   let Z = given(past) ? U : T
 
 rule ai.onnx.preview.FlexAttention since 1 <float scale?, int softmax_precision?, graph score_mod?, graph prob_mod?>

@@ -78,11 +78,13 @@ rule ConvTranspose since 1 <int group = 1, ints kernel_shape?, ints strides?, in
 def unrolled_lengths(D, K, strides, dilations) =
     [s * (d - 1) + e for d, s, e in zip(D, per_axis(strides, len(D)), kernel_extents(D, K, dilations))]
 
-rule CausalConvWithState since 27 <string activation = "none">
-    (T[N, C, L] x, T[C, 1, K] w, T[C] bias?, T[] past?) => (T[N, C, L] y, T[N, C, K - 1] present)
+rule CausalConvWithState since 27 <string activation = "none", int dilation = 1>
+    (T[N, C, L] x, T[C, 1, K] w, T[C] bias?, T[] past?) => (T[N, C, L] y, T[N, C, history] present)
   require activation in ["none", "silu", "swish"] else "activation is not known"
   require K >= 1 else "the kernel is empty"
-  require shape_if_given(past, [N, C, K - 1]) else "the state must be one shorter than the kernel"
+  require dilation >= 1 else "dilation must be positive"
+  let history = (K - 1) * dilation
+  require shape_if_given(past, [N, C, history]) else "the state must be one shorter than the dilated kernel"
 
 rule Col2Im since 18 <ints strides?, ints dilations?, ints pads?>
     (T[N, B, L] x, int64[] image_shape, int64[] block_shape)

@@ -7,6 +7,8 @@ rule Acosh, Asinh, Atanh, Cosh, Erf, Sinh since 9 (T[S...] x) => (T[S...] y)
 rule Round since 11 (T[S...] x) => (T[S...] y)
 rule HardSwish since 14 (T[S...] x) => (T[S...] y)
 rule BitwiseNot, Mish since 18 (T[S...] x) => (T[S...] y)
+rule Expm1 since 29 (T[S...] x) => (T[S...] y)
+rule Log1p since 29 (T[S...] x) => (T[S...] y)
 
 rule Abs since 6 (T[S...] x) => (T[S...] y)
   value y = stored(T, [abs(v) for v in values(x)])
@@ -42,6 +44,11 @@ rule HardSigmoid since 6 <float alpha = 0.2, float beta = 0.5> (T[S...] x) => (T
 rule Shrink since 9 <float bias = 0.0, float lambd = 0.5> (T[S...] x) => (T[S...] y)
 rule ThresholdedRelu since 10 <float alpha = 1.0> (T[S...] x) => (T[S...] y)
 rule Swish since 24 <float alpha = 1.0> (T[S...] x) => (T[S...] y)
+
+rule SwiGLU since 28 <float alpha = 1.0> (T[S...] gate, T[S...] x) => (T[S...] y)
+
+rule GeGLU since 29 <string approximate = "none"> (T[S...] gate, T[S...] x) => (T[S...] y)
+  require approximate in ["none", "tanh"] else "approximate is not known"
 
 rule Celu since 12 <float alpha = 1.0> (T[S...] x) => (T[S...] y)
   require alpha != 0.0 else "Celu divides by alpha"
@@ -91,7 +98,7 @@ def truncated(u, v) = u >= 0 ? u / v : -(-u / v)
 
 rule Mod since 10 <int fmod = 0> (T[A...] a, T[B...] b) => (T[Y...] y)
   require fmod in [0, 1] else "fmod must be 0 or 1"
-  require fmod == 1 || is_integer(T) else "Mod of floats needs fmod = 1"
+  require fmod == 1 || is_integer(T) || opset >= 28 else "Mod of floats needs fmod = 1 before opset 28"
   let Y = broadcast(A, B)
   value y = is_integer(T) ? [remainder(T, u, v, fmod) for u, v in pairs(a, b, Y)] : unknown
 

@@ -16,7 +16,7 @@ rule Scatter since 9 until 10 <int axis = 0> (T[S...] x, I[J...] indices, T[J...
 
 rule ScatterElements since 11 <int axis = 0, string reduction = "none"> (T[S...] x, I[J...] indices, T[J...] updates)
     => (T[S...] y)
-  require is_scatter_reduction(reduction) else "reduction is not one of this opset"
+  require is_scatter_reduction(reduction, T) else "reduction is not one of this opset and dtype"
   let a = element_axis(x, indices, axis)
 
 def element_axis(x, indices, axis) = a
@@ -25,16 +25,18 @@ def element_axis(x, indices, axis) = a
   require all([i == a || shape(indices)[i] <= shape(x)[i] for i in range(rank(x))])
     else "indices is larger than the data outside the axis"
   require can_index(indices, shape(x)[a]) else "an index is out of range"
-def is_scatter_reduction(reduction) = reduction in ["none", "add", "mul"] || opset >= 18 && reduction in ["max", "min"]
+def is_scatter_reduction(reduction, T) =
+    reduction in ["none", "add", "mul"] || opset >= 18 && reduction in ["max", "min"]
+    || opset >= 29 && reduction == "mean" && (is_float(T) || is_integer(T))
 
-rule GatherND since 11 <int batch_dims = 0> (T[S...] x, int64[J..., K] indices) => (T[J..., S[batch_dims + K:]...] y)
+rule GatherND since 11 <int batch_dims = 0> (T[S...] x, I[J..., K] indices) => (T[J..., S[batch_dims + K:]...] y)
   require 0 <= batch_dims && batch_dims < rank(x) && batch_dims <= len(J) else "batch_dims is out of range"
   require 1 <= K && K <= rank(x) - batch_dims else "an index has more items than the data has dimensions"
   require S[:batch_dims] == J[:batch_dims] else "the batch dimensions differ"
   require can_index_tuples(indices, S[batch_dims:batch_dims + K]) else "an index is out of range"
 
-rule ScatterND since 11 <string reduction = "none"> (T[S...] x, int64[J..., K] indices, T[U...] updates) => (T[S...] y)
-  require is_scatter_reduction(reduction) else "reduction is not one of this opset"
+rule ScatterND since 11 <string reduction = "none"> (T[S...] x, I[J..., K] indices, T[U...] updates) => (T[S...] y)
+  require is_scatter_reduction(reduction, T) else "reduction is not one of this opset and dtype"
   require rank(x) >= 1 else "the input is a scalar"
   require K <= rank(x) else "an index has more items than the data has dimensions"
   require U == J + S[K:] else "updates does not have the shape of the indexed slices"

@@ -12,6 +12,14 @@ rule Gemm since 7 <float alpha = 1.0, float beta = 1.0, int transA = 0, int tran
     => (T[Y...] y)
   let Y = gemm_shape(shape(a), shape(b), c, transA, transB)
 
+rule Gemm since 29 <float alpha = 1.0, float beta = 1.0, int transA = 0, int transB = 0>
+    (T[A...] a, T[B...] b, T[] c?) => (T[Y...] y)
+  require rank(a) >= 1 && rank(b) == 2 else "A needs a dimension, and B must be a matrix"
+  let X = rank(a) == 1 ? A : [A[:-2]..., transA == 0 ? A[-2] : A[-1], transA == 0 ? A[-1] : A[-2]]
+  require X[-1] == (transB == 0 ? B[0] : B[1]) else "the inner dimensions differ"
+  let Y = [X[:-1]..., transB == 0 ? B[1] : B[0]]
+  require !given(c) || broadcasts_to(shape(c), Y) else "the bias does not broadcast to the result"
+
 def gemm_shape(A, B, c, transA, transB) = Y
   require transA in [0, 1] else "transA must be 0 or 1"
   require transB in [0, 1] else "transB must be 0 or 1"
@@ -19,6 +27,13 @@ def gemm_shape(A, B, c, transA, transB) = Y
   require A[1 - transA] == B[transB] else "the inner dimensions differ"
   let Y = [A[transA], B[1 - transB]]
   require !given(c) || broadcasts_to(shape(c), Y) else "the bias does not broadcast to the result"
+
+rule GroupedMatMul since 29 <int transB = 0> (T[M, K] x, T[G, P, Q] w, I[M, R] groups, T[] bias?) => (T[M, R, N] y)
+  require K == (transB == 0 ? P : Q) else "the inner dimensions differ"
+  let N = transB == 0 ? Q : P
+  require shape_if_given(bias, [G, N]) else "the bias needs one row for each group"
+  require size(groups) == 0 || G >= 1 && (!known(groups) || all([0 <= g && g < G for g in values(groups)]))
+    else "a group index is out of range"
 
 rule Det since 11 (T[B..., M, M] x) => (T[B...] y)
 

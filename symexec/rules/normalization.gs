@@ -59,7 +59,7 @@ rule LpNormalization since 1 <int axis = -1, int p = 2> (T[S...] x) => (T[S...] 
   require p in [1, 2] else "p must be 1 or 2"
   let a = axis_of(axis, rank(x))
 
-rule MeanVarianceNormalization since 9 <ints axes = [0, 2, 3]> (T[S...] x) => (T[S...] y)
+rule MeanVarianceNormalization since 9 <ints axes = [0, 2, 3], float epsilon = 1e-9> (T[S...] x) => (T[S...] y)
   let A = axes_of(axes, rank(x))
 
 rule LRN since 1 <int size, float alpha = 0.0001, float beta = 0.75, float bias = 1.0> (T[N, C, D...] x)

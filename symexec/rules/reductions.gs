@@ -44,6 +44,9 @@ rule ArgMax, ArgMin since 1 <int axis = 0, int keepdims = 1, int select_last_ind
   require S[a] >= 1 else "the axis is empty"
   let Y = keepdims == 1 ? with_dim(S, a, 1) : without_dim(S, a)
 
+rule LogCumSumExp since 29 <int axis = 0> (T[S...] x) => (T[S...] y)
+  let a = axis_of(axis, rank(x))
+
 rule CumSum since 11 <int exclusive = 0, int reverse = 0> (T[S...] x, I[] axis) => (T[S...] y)
   let a = scan_axis(x, axis, exclusive, reverse)
 

@@ -197,9 +197,10 @@ rule DepthToSpace since 1 <int blocksize, string mode = "DCR"> (T[N, C, H, W] x)
   require mode in ["DCR", "CRD"] else "mode is not known"
   require C % (blocksize * blocksize) == 0 else "the square of blocksize does not divide the channels"
 
-rule SpaceToDepth since 1 <int blocksize> (T[N, C, H, W] x)
+rule SpaceToDepth since 1 <int blocksize, string mode = "DCR"> (T[N, C, H, W] x)
     => (T[N, C * blocksize * blocksize, H / blocksize, W / blocksize] y)
   require blocksize >= 1 else "blocksize must be positive"
+  require mode in ["DCR", "CRD"] else "mode is not known"
   require H % blocksize == 0 && W % blocksize == 0 else "blocksize does not divide the height and the width"
 
 rule Trilu since 14 <int upper = 1> (T[S...] x, int64[] k?) => (T[S...] y)

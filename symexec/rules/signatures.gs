@@ -51,6 +51,12 @@ signature Attention since 24 <int is_causal?, int kv_num_heads?, int q_num_heads
   require T in ieee_floats + [bfloat16]
   require U in classic_numbers + [bool, bfloat16]
   require V in [int64]
+signature Attention since 25 <int is_causal?, int kv_num_heads?, int left_window_size?, int q_num_heads?,
+    int qk_matmul_output_mode?, int right_window_size?, float scale?, float softcap?, int softmax_precision?> (T, T, T,
+    U?, T?, T?, V?) => (T, T?, T?, T?)
+  require T in ieee_floats + [bfloat16]
+  require U in classic_numbers + [bool, bfloat16]
+  require V in [int64]
 signature AveragePool since 7 <string auto_pad?, int count_include_pad?, ints kernel_shape, ints pads?, ints strides?>
     (T) => (T)
   require T in ieee_floats
@@ -88,6 +94,8 @@ signature BitCast since 26 <int to> (T) => (T)
     float8e8m0, uint2, int2]
 signature BitShift since 11 <string direction> (T, T) => (T)
   require T in [uint8, uint16, uint32, uint64]
+signature BitShift since 28 <string direction> (T, T) => (T)
+  require T in classic_integers
 signature BitwiseAnd, BitwiseOr, BitwiseXor since 18 (T, T) => (T)
   require T in classic_integers
 signature BitwiseNot since 18 (T) => (T)
@@ -112,6 +120,9 @@ signature Cast since 24 <string round_mode?, int saturate?, int to> (T) => (T)
 signature Cast since 25 <string round_mode?, int saturate?, int to> (T) => (T)
   require T in classic_numbers + float8_dtypes + [string, bool, bfloat16, uint4, int4, float4e2m1, float8e8m0, uint2,
     int2]
+signature Cast since 28 <string round_mode?, int saturate?, int to> (T) => (T)
+  require T in classic_numbers + float8_dtypes + [string, bool, bfloat16, uint4, int4, float4e2m1, float8e8m0, uint2,
+    int2, float6e2m3, float6e3m2]
 signature CastLike since 15 (T, T) => (T)
   require T in classic_numbers + [string, bool, bfloat16]
 signature CastLike since 19 <int saturate?> (T, T) => (T)
@@ -127,12 +138,16 @@ signature CastLike since 25 <string round_mode?, int saturate?> (T, T) => (T)
     int2]
 signature CausalConvWithState since 27 <string activation?> (T, T, T?, T?) => (T, T)
   require T in [float, float16, bfloat16]
+signature CausalConvWithState since 29 <string activation?, int dilation?> (T, T, T?, T?) => (T, T)
+  require T in [float, float16, bfloat16]
 signature Ceil, Exp, Floor, Log, Reciprocal, Relu, Sigmoid, Sqrt, Tanh since 6 (T) => (T)
   require T in ieee_floats
 signature Ceil, Erf, Exp, Floor, Log, Reciprocal, Relu, Sigmoid, Sqrt, Tanh since 13 (T) => (T)
   require T in ieee_floats + [bfloat16]
 signature Celu since 12 <float alpha?> (T) => (T)
   require T in [float]
+signature Celu since 28 <float alpha?> (T) => (T)
+  require T in ieee_floats + [bfloat16]
 signature CenterCropPad since 18 <ints axes?> (T, U) => (T)
   require T in classic_dtypes + [bfloat16]
   require U in [int32, int64]
@@ -152,6 +167,9 @@ signature Compress since 9 <int axis?> (T, U) => (T)
   require U in [bool]
 signature Compress since 11 <int axis?> (T, U) => (T)
   require T in classic_dtypes
+  require U in [bool]
+signature Compress since 28 <int axis?> (T, U) => (T)
+  require T in classic_dtypes + [bfloat16]
   require U in [bool]
 signature Concat since 4 <int axis> (T...) => (T)
   require T in classic_dtypes
@@ -256,6 +274,8 @@ signature DepthToSpace since 11 <int blocksize, string mode?> (T) => (T)
   require T in classic_dtypes
 signature DepthToSpace since 13 <int blocksize, string mode?> (T) => (T)
   require T in classic_dtypes + [bfloat16]
+signature DepthToSpace, SpaceToDepth since 28 <int blocksize, string mode?> (T) => (T)
+  require T in classic_dtypes + [bfloat16]
 signature DequantizeLinear since 10 (T, U, T?) => (U)
   require T in [uint8, int8, int32]
   require U in [float]
@@ -279,6 +299,14 @@ signature DequantizeLinear since 25 <int axis?, int block_size?, int output_dtyp
   require T in float8_dtypes + [uint8, int8, uint16, int16, int32, uint4, int4, float4e2m1, uint2, int2]
   require U in [float, float16, bfloat16, float8e8m0]
   require V in [float, float16, bfloat16]
+signature DequantizeLinear since 28 <int axis?, int block_size?, int output_dtype?> (T, U, T?) => (V)
+  require T in float8_dtypes + [uint8, int8, uint16, int16, int32, uint4, int4, float4e2m1, uint2, int2, float6e2m3,
+    float6e3m2]
+  require U in [float, float16, bfloat16, float8e8m0]
+  require V in [float, float16, bfloat16]
+signature DequantizePacked since 29 <string format, int output_dtype?, ints shape> (T) => (U)
+  require T in [uint8]
+  require U in ieee_floats + [bfloat16]
 signature Det, Round since 11 (T) => (T)
   require T in ieee_floats
 signature Dropout since 7 <float ratio?> (T) => (T, T?)
@@ -301,6 +329,8 @@ signature DynamicQuantizeLinear since 11 (T) => (U, T, U)
   require U in [uint8]
 signature Einsum since 12 <string equation> (T...) => (T)
   require T in classic_numbers
+signature Einsum since 28 <string equation> (T...) => (T)
+  require T in classic_numbers + [bfloat16]
 signature Elu, LeakyRelu since 6 <float alpha?> (T) => (T)
   require T in ieee_floats
 signature Elu, ThresholdedRelu since 22 <float alpha?> (T) => (T)
@@ -325,6 +355,8 @@ signature Expand since 8 (T, U) => (T)
 signature Expand, Reshape, Tile, Unsqueeze since 13 (T, U) => (T)
   require T in classic_dtypes + [bfloat16]
   require U in [int64]
+signature Expm1, Log1p since 29 (T) => (T)
+  require T in ieee_floats + [bfloat16]
 signature EyeLike since 9 <int dtype?, int k?> (T) => (T)
   require T in classic_numbers + [bool]
 signature EyeLike since 22 <int dtype?, int k?> (T) => (T)
@@ -375,6 +407,11 @@ signature GatherND since 12 <int batch_dims?> (T, U) => (T)
 signature GatherND since 13 <int batch_dims?> (T, U) => (T)
   require T in classic_dtypes + [bfloat16]
   require U in [int64]
+signature GatherND since 29 <int batch_dims?> (T, U) => (T)
+  require T in classic_dtypes + [bfloat16]
+  require U in [int32, int64]
+signature GeGLU since 29 <string approximate?> (T, T) => (T)
+  require T in ieee_floats + [bfloat16]
 signature Gelu since 20 <string approximate?> (T) => (T)
   require T in ieee_floats + [bfloat16]
 signature Gemm since 7 <float alpha?, float beta?, int transA?, int transB?> (T, T, T) => (T)
@@ -384,6 +421,8 @@ signature Gemm since 9 <float alpha?, float beta?, int transA?, int transB?> (T,
 signature Gemm since 11 <float alpha?, float beta?, int transA?, int transB?> (T, T, T?) => (T)
   require T in wide_integers + ieee_floats
 signature Gemm since 13 <float alpha?, float beta?, int transA?, int transB?> (T, T, T?) => (T)
+  require T in wide_integers + ieee_floats + [bfloat16]
+signature Gemm since 29 <float alpha?, float beta?, int transA?, int transB?> (T, T, T?) => (T)
   require T in wide_integers + ieee_floats + [bfloat16]
 signature GlobalAveragePool, GlobalMaxPool, Softplus, Softsign since 1 (T) => (T)
   require T in ieee_floats
@@ -417,6 +456,12 @@ signature GridSample since 22 <int align_corners?, string mode?, string padding_
   require U in ieee_floats + [bfloat16]
 signature GroupNormalization since 21 <float epsilon?, int num_groups, int stash_type?> (T, T, T) => (T)
   require T in ieee_floats + [bfloat16]
+signature GroupedMatMul since 29 <int transB?> (T, T, U, T?) => (T)
+  require T in ieee_floats + [bfloat16]
+  require U in [int32, int64]
+signature HammingWindow since 29 <float alpha?, float beta?, int output_datatype?, int periodic?> (T) => (U)
+  require T in [int32, int64]
+  require U in classic_numbers + [bfloat16]
 signature HardSigmoid since 6 <float alpha?, float beta?> (T) => (T)
   require T in ieee_floats
 signature HardSigmoid since 22 <float alpha?, float beta?> (T) => (T)
@@ -517,6 +562,11 @@ signature LeakyRelu since 16 <float alpha?> (T) => (T)
 signature LinearAttention since 27 <int chunk_size?, int kv_num_heads, int q_num_heads, float scale?,
     string update_rule?> (T, T, T, T?, T?, T?) => (T, T)
   require T in [float, float16, bfloat16]
+signature LinearAttention since 29 <int chunk_size?, int kv_num_heads, int q_num_heads, float scale?,
+    string update_rule?, int v_num_heads?> (T, T, T, T?, T?, T?) => (T, T, T?)
+  require T in [float, float16, bfloat16]
+signature LogCumSumExp since 29 <int axis?> (T) => (T)
+  require T in ieee_floats + [bfloat16]
 signature Loop since 1 <graph body> (T?, U?, V...) => (V...)
   require T in [int64]
   require U in [bool]
@@ -623,6 +673,8 @@ signature MeanVarianceNormalization since 9 <ints axes?> (T) => (T)
   require T in ieee_floats
 signature MeanVarianceNormalization since 13 <ints axes?> (T) => (T)
   require T in ieee_floats + [bfloat16]
+signature MeanVarianceNormalization since 29 <ints axes?, float epsilon?> (T) => (T)
+  require T in ieee_floats + [bfloat16]
 signature MelWeightMatrix since 17 <int output_datatype?> (T, T, T, U, U) => (V)
   require T in [int32, int64]
   require U in ieee_floats + [bfloat16]
@@ -632,6 +684,8 @@ signature Mish since 18 (T) => (T)
 signature Mod since 10 <int fmod?> (T, T) => (T)
   require T in classic_numbers
 signature Mod since 13 <int fmod?> (T, T) => (T)
+  require T in classic_numbers + [bfloat16]
+signature Mod since 28 <int fmod?> (T, T) => (T)
   require T in classic_numbers + [bfloat16]
 signature Multinomial since 7 <int dtype?, int sample_size?, float seed?> (T) => (U)
   require T in ieee_floats
@@ -672,22 +726,38 @@ signature OneHot since 9 <int axis?> (T, T, U) => (U)
 signature OneHot since 11 <int axis?> (T, T, U) => (U)
   require T in classic_numbers
   require U in classic_dtypes
+signature OneHot since 28 <int axis?> (T, T, U) => (U)
+  require T in classic_numbers
+  require U in classic_dtypes + [bfloat16]
 signature Optional since 15 <type_proto type?> (T?) => (T)
   require T in classic_dtypes
+signature Optional since 28 <type_proto type?> (T?) => (T)
+  require T in classic_dtypes + float8_dtypes + [bfloat16, uint4, int4, float4e2m1, float8e8m0, uint2, int2, float6e2m3,
+    float6e3m2]
 signature OptionalGetElement since 15 (T) => (T)
   require T in classic_dtypes
 signature OptionalGetElement since 18 (T) => (T)
   require T in classic_dtypes
+signature OptionalGetElement since 28 (T) => (T)
+  require T in classic_dtypes + float8_dtypes + [bfloat16, uint4, int4, float4e2m1, float8e8m0, uint2, int2, float6e2m3,
+    float6e3m2]
 signature OptionalHasElement since 15 (T) => (U)
   require T in classic_dtypes
   require U in [bool]
 signature OptionalHasElement since 18 (T?) => (U)
   require T in classic_dtypes
   require U in [bool]
+signature OptionalHasElement since 28 (T?) => (U)
+  require T in classic_dtypes + float8_dtypes + [bfloat16, uint4, int4, float4e2m1, float8e8m0, uint2, int2, float6e2m3,
+    float6e3m2]
+  require U in [bool]
 signature PRelu, Pow since 7 (T, T) => (T)
   require T in ieee_floats
 signature PRelu since 16 (T, T) => (T)
   require T in wide_integers + ieee_floats + [bfloat16]
+signature Pack since 29 <int axis?, int bits?, int group_size?, int output_type?, int radix?> (T) => (U)
+  require T in [uint8]
+  require U in [uint8, uint32]
 signature Pad since 2 <string mode?, ints pads, float value?> (T) => (T)
   require T in ieee_floats
 signature Pad since 11 <string mode?> (T, U, T?) => (T)
@@ -768,6 +838,12 @@ signature QuantizeLinear since 25 <int axis?, int block_size?, int output_dtype?
   require T in [float, int32, float16, bfloat16]
   require U in [float, int32, float16, bfloat16, float8e8m0]
   require V in float8_dtypes + [uint8, int8, uint16, int16, uint4, int4, float4e2m1, uint2, int2]
+signature QuantizeLinear since 28 <int axis?, int block_size?, int output_dtype?, int precision?, int saturate?> (T, U,
+    V?) => (V)
+  require T in [float, int32, float16, bfloat16]
+  require U in [float, int32, float16, bfloat16, float8e8m0]
+  require V in float8_dtypes + [uint8, int8, uint16, int16, uint4, int4, float4e2m1, uint2, int2, float6e2m3,
+    float6e3m2]
 signature RMSNormalization since 23 <int axis?, float epsilon?, int stash_type?> (T, T) => (T)
   require T in ieee_floats + [bfloat16]
 signature RNN since 7 <floats activation_alpha?, floats activation_beta?, strings activations?, float clip?,
@@ -818,6 +894,9 @@ signature ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMean, ReduceP
 signature ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMean, ReduceProd, ReduceSumSquare since 18
     <int keepdims?, int noop_with_empty_axes?> (T, U?) => (T)
   require T in wide_integers + ieee_floats + [bfloat16]
+  require U in [int64]
+signature ReduceLogSum, ReduceLogSumExp since 28 <int keepdims?, int noop_with_empty_axes?> (T, U?) => (T)
+  require T in ieee_floats + [bfloat16]
   require U in [int64]
 signature ReduceMax, ReduceMin since 12 <ints axes?, int keepdims?> (T) => (T)
   require T in wide_integers + ieee_floats + [uint8, int8]
@@ -890,6 +969,9 @@ signature Resize since 19 <int antialias?, ints axes?, string coordinate_transfo
 signature ReverseSequence since 10 <int batch_axis?, int time_axis?> (T, U) => (T)
   require T in classic_dtypes
   require U in [int64]
+signature ReverseSequence since 28 <int batch_axis?, int time_axis?> (T, U) => (T)
+  require T in classic_dtypes + [bfloat16]
+  require U in [int64]
 signature RoiAlign since 10 <string mode?, int output_height?, int output_width?, int sampling_ratio?,
     float spatial_scale?> (T, T, U) => (T)
   require T in ieee_floats
@@ -950,6 +1032,9 @@ signature ScatterElements since 16 <int axis?, string reduction?> (T, U, T) => (
 signature ScatterElements since 18 <int axis?, string reduction?> (T, U, T) => (T)
   require T in classic_dtypes + [bfloat16]
   require U in [int32, int64]
+signature ScatterElements since 29 <int axis?, string reduction?> (T, U, T) => (T)
+  require T in classic_dtypes + [bfloat16]
+  require U in [int32, int64]
 signature ScatterND since 11 (T, U, T) => (T)
   require T in classic_dtypes
   require U in [int64]
@@ -962,6 +1047,9 @@ signature ScatterND since 16 <string reduction?> (T, U, T) => (T)
 signature ScatterND since 18 <string reduction?> (T, U, T) => (T)
   require T in classic_dtypes + [bfloat16]
   require U in [int64]
+signature ScatterND since 29 <string reduction?> (T, U, T) => (T)
+  require T in classic_dtypes + [bfloat16]
+  require U in [int32, int64]
 signature Selu since 6 <float alpha?, float gamma?> (T) => (T)
   require T in ieee_floats
 signature Selu since 22 <float alpha?, float gamma?> (T) => (T)
@@ -1087,6 +1175,8 @@ signature StringNormalizer since 10 <string case_change_action?, int is_case_sen
 signature StringSplit since 20 <string delimiter?, int maxsplit?> (T) => (T, U)
   require T in [string]
   require U in [int64]
+signature SwiGLU since 28 <float alpha?> (T, T) => (T)
+  require T in ieee_floats + [bfloat16]
 signature Swish since 24 <float alpha?> (T) => (T)
   require T in ieee_floats + [bfloat16]
 signature TensorScatter since 24 <int axis?, string mode?> (T, T, U?) => (T)
@@ -1131,6 +1221,13 @@ signature Trilu since 14 <int upper?> (T, U?) => (T)
 signature Unique since 11 <int axis?, int sorted?> (T) => (T, U?, U?, U?)
   require T in classic_dtypes
   require U in [int64]
+signature Unique since 28 <int axis?, int sorted?> (T) => (T, U?, U?, U?)
+  require T in classic_dtypes + [bfloat16]
+  require U in [int64]
+signature Unpack since 29 <int axis?, int bits?, int group_size?, int radix?> (T, U) => (V)
+  require T in [uint8, uint32]
+  require U in [int64]
+  require V in [uint8]
 signature Unsqueeze since 1 <ints axes> (T) => (T)
   require T in classic_dtypes
 signature Unsqueeze since 11 <ints axes> (T) => (T)
@@ -1306,8 +1403,8 @@ signature com.microsoft.Gelu since 1 (T) => (T)
 signature com.microsoft.MatMulIntegerToFloat since 1 (T, T, U, U, T?, T?, U?) => (U)
   require T in [uint8, int8]
   require U in [float, float16]
-signature com.microsoft.MatMulNBits since 1 <int K, int N, int accuracy_level?, int bits?, int block_size> (T, U, T, V?,
-    W?, T?) => (T)
+signature com.microsoft.MatMulNBits since 1 <int K, int N, int accuracy_level?, int bits?, int block_size,
+    int weight_prepacked?> (T, U, T, V?, W?, T?) => (T)
   require T in [float, float16, bfloat16]
   require U in [uint8]
   require V in [float, uint8, float16, bfloat16]

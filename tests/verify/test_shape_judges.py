@@ -8,6 +8,7 @@ import collections
 import importlib.util
 import json
 import math
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ import onnx
 import pytest
 
 ONNX_TESTS = Path(onnx.__file__).parent / "backend/test/data"
+DTYPES = {27: "float6e2m3", 28: "float6e3m2"} | {n: name.lower() for name, n in onnx.TensorProto.DataType.items()}
 
 
 def rename(graph, prefix):
@@ -88,7 +90,7 @@ def stored_case(folder):
         if value.type.HasField("tensor_type"):
             value.type.tensor_type.ClearField("shape")
             tensor = onnx.load_tensor(folder / f"test_data_set_0/output_{index}.pb")
-            truths[index] = (onnx.TensorProto.DataType.Name(tensor.data_type).lower(), list(tensor.dims))
+            truths[index] = (DTYPES[tensor.data_type], list(tensor.dims))
     return model, truths
 
 
@@ -107,6 +109,15 @@ def test_onnx_node_tests_are_exact_unless_the_data_decides(graftsmith, tmp_path)
     names = inexact(graftsmith, tmp_path, cases)
     assert [name for name in names if cases[name][0].graph.node[0].op_type not in data_dependent] == []
     assert len(names) <= 40
+
+
+def test_node_tests_of_the_newest_opsets_are_exact(graftsmith, newest_onnx, root, tmp_path):
+    script = root / "tests/verify/newest_node_cases.py"
+    subprocess.run([newest_onnx, script, str(onnx.defs.onnx_opset_version()), tmp_path / "node"], check=True)
+    cases = {folder.name: stored_case(folder) for folder in sorted((tmp_path / "node").iterdir())}
+    assert len(cases) >= 500
+    names = inexact(graftsmith, tmp_path, cases)
+    assert {cases[name][0].graph.node[0].op_type for name in names} <= {"Compress", "Unique"}
 
 
 @pytest.fixture(scope="module")
@@ -151,10 +162,25 @@ def test_reported_invalid_models_are_refuted_with_node_and_cause(graftsmith, sha
         assert all(text in done.stdout + done.stderr for text in causes[case["name"]]), done
 
 
-@pytest.mark.parametrize(
-    ("tool", "generated"),
-    [("signatures.py", "symexec/rules/signatures.gs"), ("operator_table.py", "docs/reference/operators.md")],
-)
-def test_generated_file_is_current(root, tool, generated):
-    done = subprocess.run([sys.executable, "-B", root / "tools" / tool], capture_output=True, text=True, check=True)
-    assert done.stdout == (root / generated).read_text(), f"run tools/{tool}: see its head comment"
+def printed_by(python, tool):
+    return subprocess.run([python, "-B", tool], capture_output=True, text=True, check=True).stdout
+
+
+def test_no_schema_of_the_newest_onnx_is_newer_than_the_rules(root, newest_onnx):
+    signatures = printed_by(newest_onnx, root / "tools/signatures.py")
+    assert signatures == (root / "symexec/rules/signatures.gs").read_text(), "see the head of tools/signatures.py"
+    declared = "".join(path.read_text() for path in (root / "symexec/rules").glob("*.gs"))
+    signed, ruled = (
+        {
+            name
+            for names in re.findall(rf"^{word} ([\w.,\s]+?)\s+since", declared, re.M)
+            for name in re.split(r",\s*", names)
+        }
+        for word in ("signature", "rule")
+    )
+    assert signed - ruled == {"ai.onnx.preview.training.Gradient"}
+
+
+def test_the_table_of_operators_is_current(root):
+    table = printed_by(sys.executable, root / "tools/operator_table.py")
+    assert table == (root / "docs/reference/operators.md").read_text(), "see the head of tools/operator_table.py"

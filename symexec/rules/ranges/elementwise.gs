@@ -26,6 +26,13 @@ ranges Sqrt, relax.sqrt (x) => (y)
 ranges Exp, relax.exp (x) => (y)
   range y = [exp(low(x)), exp(high(x))]
 
+ranges Expm1 (x) => (y)
+  range y = [exp(low(x)) - 1.0, exp(high(x))]
+
+ranges Log1p (x) => (y)
+  prefer low(x) > -1 else "the input may be -1 or less"
+  range y = [low(x) > -1 ? log(1.0 + low(x)) - 1e-6 : -745, high(x)]
+
 ranges Log, relax.log (x) => (y)
   prefer low(x) > 0 else "the input may be 0 or negative"
   range y = low(x) > 0 ? [log(low(x)), log(high(x))] : [-745, log(max(high(x), 1.0))]
@@ -114,6 +121,12 @@ ranges Gelu, HardSwish, Mish, com.microsoft.Gelu, relax.nn.gelu, relax.nn.gelu_t
 ranges com.microsoft.BiasGelu, com.microsoft.FastGelu (x, bias?) => (y)
   range y = gated(plus(bounds(x), bounds_or(bias, 0.0)))
 
+ranges SwiGLU (gate, x) => (y)
+  range y = times(with_zero(bounds(gate)), bounds(x))
+
+ranges GeGLU (gate, x) => (y)
+  range y = times(gated(bounds(gate)), bounds(x))
+
 ranges Swish, com.microsoft.QuickGelu (x) => (y)
   range y = with_zero(bounds(x))
 
@@ -198,8 +211,9 @@ ranges Where, relax.where (condition, a, b) => (y)
   range y = low(condition) == 1 ? bounds(a) : high(condition) == 0 ? bounds(b) : hull(bounds(a), bounds(b))
 
 ranges BitShift <string direction> (x, amount) => (y)
-  require high(amount) < bits(dtype(x)) else "a shift may be as wide as the dtype, and the result is then undefined"
-  range y = [0, direction == "LEFT" ? high(x) * pow(2.0, high(amount)) : high(x)]
+  require opset >= 28 || high(amount) < bits(dtype(x))
+      else "a shift may be as wide as the dtype, and the result is then undefined"
+  range y = times_by(with_zero(bounds(x)), direction == "LEFT" ? pow(2.0, clamp(high(amount), 0.0, 64.0)) : 1.0)
 
 ranges BitwiseAnd, relax.bitwise_and (a, b) => (y)
   range y = low(a) >= 0 && low(b) >= 0 ? [0, min(high(a), high(b))] : unknown

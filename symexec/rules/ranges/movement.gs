@@ -84,7 +84,10 @@ ranges Range (start, limit, step) => (y)
   let whole = is_integer(dtype(y)) && low(step) > 0
   range y = hull(bounds(start), whole ? plus(bounds(limit), [-1.0, -1.0]) : bounds(limit))
 
-ranges EyeLike, Hardmax, HannWindow, HammingWindow, ai.onnx.ml.Binarizer (x) => (y)
+ranges HammingWindow <float alpha = 0.54, float beta = 0.46> (length) => (y)
+  range y = hull([0.0, 1.0], [alpha - abs(beta), alpha + abs(beta)])
+
+ranges EyeLike, Hardmax, HannWindow, ai.onnx.ml.Binarizer (x) => (y)
   range y = [0, 1]
 
 # Two runs must agree.

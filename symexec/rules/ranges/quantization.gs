@@ -37,3 +37,9 @@ ranges com.microsoft.DynamicQuantizeMatMul (a, b, b_step, b_zero?, bias?) => (y)
 ranges com.microsoft.MatMulNBits (a, b, steps, zeros?, groups?, bias?) => (y)
   require !given(groups) || (low(groups) >= 0 && high(groups) < shape(b)[1]) else "a group index may be out of bounds"
   range y = plus(either_sign(peak(a) * 255 * peak(steps) * real(shape(a)[-1])), bounds_or(bias, 0.0))
+
+ranges Pack <int bits?, int radix?> (x) => (y)
+  require high(x) < (given(bits) ? pow(2.0, real(bits)) : real(radix)) else "a code may not fit"
+
+ranges Unpack <int bits?, int radix?> (x, count) => (y)
+  require given(bits) || radix in [2, 4, 8, 16, 32, 64, 128, 256] else "a group may be beyond its radix"

@@ -26,6 +26,9 @@ ranges ReduceLogSum (x) => (y)
   prefer low(x) > 0 && size(x) > 0 else "the sum may be 0 or negative"
   range y = [low(x) > 0 ? floor(log(low(x))) : -745, log(max(high(x) * real(terms_of(x, y)), 1.0))]
 
+ranges LogCumSumExp (x) => (y)
+  range y = [low(x), high(x) + log(real(max(size(x), 1)))]
+
 ranges ReduceLogSumExp (x) => (y)
   prefer size(x) > 0 || size(y) == 0 else "the sum of nothing has no logarithm"
   range y = [low(x), high(x) + log(real(max(terms_of(x, y), 1)))]
@@ -57,7 +60,12 @@ ranges com.microsoft.FusedMatMul <float alpha = 1.0> (a, b) => (y)
   range y = times_by(with_zero(dot(a, b, max(shape(a)))), alpha)
 
 ranges Gemm <float alpha = 1.0, float beta = 1.0, int transA = 0> (a, b, c?) => (y)
-  range y = plus(times_by(dot(a, b, shape(a)[transA == 0 ? 1 : 0]), alpha), times_by(bounds_or(c, 0.0), beta))
+  let terms = shape(a)[transA == 0 || rank(a) == 1 ? -1 : -2]
+  range y = plus(times_by(dot(a, b, terms), alpha), times_by(bounds_or(c, 0.0), beta))
+
+ranges GroupedMatMul (x, w, groups, bias?) => (y)
+  require low(groups) >= 0 && high(groups) < shape(w)[0] else "a group index may be out of bounds"
+  range y = plus(dot(x, w, shape(x)[1]), bounds_or(bias, 0.0))
 
 # No sum has more terms than the operands have combinations of elements.
 ranges Einsum (xs...) => (y)
