@@ -99,7 +99,8 @@ int64_t gs_tensor_int(const gs_tensor *tensor, size_t index) {
   const gs_dtype_info *info = gs_dtype_about(tensor->dtype);
   if (info->kind == GS_CLASS_FLOAT)
     return saturate(gs_tensor_real(tensor, index));
-  uint64_t bits = gs_tensor_bits(tensor, index), sign = info->kind == GS_CLASS_SIGNED ? UINT64_C(1) << (info->bits - 1) : 0;
+  uint64_t bits = gs_tensor_bits(tensor, index),
+           sign = info->kind == GS_CLASS_SIGNED ? UINT64_C(1) << (info->bits - 1) : 0;
   return info->kind == GS_CLASS_BOOL ? bits != 0 : (int64_t)((bits ^ sign) - sign);
 }
 
