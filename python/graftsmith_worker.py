@@ -44,6 +44,18 @@ class Unsupported(Exception):
     """The compiler says that it lacks something. This is never a finding."""
 
 
+class InvalidResult(Exception):
+    """The model that the optimiser made is not valid. This is a finding."""
+
+    flaw = "invalid"
+
+
+class ChangedInterface(InvalidResult):
+    """The model that the optimiser made has other inputs or outputs than the one that it was given."""
+
+    flaw = "interface"
+
+
 @cache
 def _numpy() -> ModuleType:
     import numpy  # Not at the top, so that `needs` works in an interpreter that has nothing installed.
@@ -143,6 +155,8 @@ class Description:
 
 @dataclass
 class Job:
+    """One model to compile. What compiling reads of the inputs tells which others the compilation can run on."""
+
     model: bytes
     inputs: list[Tensor]
     optimise: bool
@@ -152,9 +166,36 @@ class Job:
     asked: list[str]  # passes to report on even if that costs extra compilations
     every_pass: bool
     fired: list[str] = field(default_factory=list)  # the worker appends the passes that changed the model
+    wants_model: bool = False  # whether anybody reads `optimised_model`
+    optimised_model: bytes | None = None  # the worker sets it, as ONNX, if it can
+
+    def __post_init__(self) -> None:
+        self._inputs: list[Tensor]
+        self._read: set[str] = set()
+        self._fed: list[tuple[Tensor, Any]] = []
+
+    def input_types(self) -> list[Tensor]:
+        """The inputs without their data, for a compiler that needs fixed sizes."""
+        self._read.add("types")
+        return _types(self._inputs)
 
     def feeds(self) -> dict[str, Any]:
-        return {tensor.name: tensor.array() for tensor in self.inputs}
+        """The inputs as new NumPy arrays. A run must leave them as they are."""
+        fed = [(tensor, tensor.array()) for tensor in self.inputs]
+        self._fed += fed
+        return {tensor.name: array for tensor, array in fed}
+
+
+def _read_inputs(job: Job) -> list[Tensor]:
+    job._read.add("values")
+    return job._inputs
+
+
+Job.inputs = property(_read_inputs, lambda job, tensors: setattr(job, "_inputs", tensors))  # type: ignore[assignment]
+
+
+def _types(tensors: list[Tensor]) -> list[Tensor]:
+    return [Tensor(tensor.name, tensor.dtype, tensor.shape) for tensor in tensors]
 
 
 Program = Callable[[], list[Tensor]]
@@ -170,7 +211,10 @@ class Worker:
         raise NotImplementedError
 
     def compile(self, job: Job) -> Program:
-        """Return a function that runs the model on the job's inputs. An exception from either is the job's result."""
+        """Return a function that runs the model on the job's inputs. An exception from either is the job's result.
+
+        The function is called again for each further set of inputs. If `compile` itself reads them, it is too.
+        """
         raise NotImplementedError
 
     def reproducer(self, job: Job, tolerances: dict[str, float]) -> str | None:
@@ -233,15 +277,18 @@ def _files_in_use() -> list[str]:
     return sorted(path for path in paths | folders if "-packages" in path or not path.startswith(standard))
 
 
+def _read_tensors(listed: list[Header], blobs: list[bytes]) -> list[Tensor]:
+    return [Tensor(t["name"], t["dtype"], t["shape"], blobs[t["blob"]]) for t in listed]
+
+
 def read_job(request: Header, blobs: list[bytes]) -> Job:
-    inputs = [Tensor(t["name"], t["dtype"], t["shape"], blobs[t["blob"]]) for t in request["inputs"]]
-    settings = ("optimise", "config", "disabled", "report_passes", "asked", "every_pass")
-    return Job(blobs[0], inputs, **{name: request[name] for name in settings})
+    settings = ("optimise", "config", "disabled", "report_passes", "asked", "every_pass", "wants_model")
+    return Job(blobs[0], _read_tensors(request["inputs"], blobs), **{name: request[name] for name in settings})
 
 
-def list_tensors(tensors: Sequence[Tensor]) -> tuple[list[Header], list[bytes]]:
-    """The tensors as a reply lists them, and the blobs that the list points to."""
-    blobs: list[bytes] = []
+def list_tensors(tensors: Sequence[Tensor], blobs: list[bytes] | None = None) -> tuple[list[Header], list[bytes]]:
+    """The tensors as a reply lists them, and the blobs that the list points to, after any that there are."""
+    blobs = [] if blobs is None else blobs
     listed = []
     for tensor in tensors:
         blob = None if tensor.data is None else len(blobs)
@@ -252,22 +299,64 @@ def list_tensors(tensors: Sequence[Tensor]) -> tuple[list[Header], list[bytes]]:
 
 def _failure(error: Exception, status: str) -> Header:
     message = (str(error) or type(error).__name__).replace("\0", " ")
+    if isinstance(error, InvalidResult):
+        return {"status": "rejected", "message": message, "flaw": error.flaw}
     return {"status": "unsupported" if isinstance(error, Unsupported) else status, "message": message}
 
 
-def _run(worker: Worker, job: Job, compile_only: bool) -> tuple[Header, list[bytes]]:
-    start = cpu_seconds()
-    reply: Header = {"status": "ran", "message": None}
-    stage, outputs = "rejected", []
+class _Compilation:
+    """A compiled model, which runs on any inputs that differ only in what compiling did not read."""
+
+    def __init__(self, worker: Worker, job: Job) -> None:
+        self.job, self.inputs = job, job._inputs
+        self.program = worker.compile(job)
+        self.fixed = set(job._read)
+
+    def run(self, inputs: list[Tensor], blobs: list[bytes]) -> Header | None:
+        """None if these inputs need a compilation of their own."""
+        job, same = self.job, inputs == self.inputs
+        if not same and ("values" in self.fixed or ("types" in self.fixed and _types(inputs) != _types(self.inputs))):
+            return None
+        job._inputs, job._read = inputs, set()
+        try:
+            outputs = self.program()
+        except Exception as error:
+            return _failure(error, "failed")
+        finally:
+            fed, job._fed = job._fed, []
+        if not same and "values" not in job._read:
+            return None
+        reply = {"status": "ran", "outputs": list_tensors(outputs, blobs)[0]}
+        for tensor, array in fed:
+            if tensor.dtype != "string" and array.tobytes() != tensor.data:
+                reply["changed_input"] = tensor.name
+        return reply
+
+
+def _run(worker: Worker, request: Header, given: list[bytes]) -> tuple[Header, list[bytes]]:
+    start, job = cpu_seconds(), read_job(request, given)
+    blobs: list[bytes] = []
+    reply: Header = {"status": "ran"}
     try:
-        program = worker.compile(job)
-        stage = "failed"
-        outputs = [] if compile_only else program()
+        compiled = _Compilation(worker, job)
     except Exception as error:
-        reply = _failure(error, stage)
-    seconds = cpu_seconds() - start
-    listed, blobs = list_tensors(outputs)
-    return reply | {"outputs": listed, "passes": job.fired, "seconds": seconds}, blobs
+        reply = _failure(error, "rejected")
+    if reply["status"] == "ran" and not request["compile_only"]:
+        reply = (compiled.run(compiled.inputs, blobs) or {}) | {"more": []}
+        for listed in request["more_inputs"]:
+            run = compiled.run(_read_tensors(listed, given), blobs)
+            try:
+                if run is None:
+                    quiet = {"inputs": listed, "report_passes": False, "wants_model": False}
+                    compiled = _Compilation(worker, read_job(request | quiet, given))
+                    run = compiled.run(compiled.inputs, blobs)
+            except Exception as error:
+                run = _failure(error, "rejected")
+            reply["more"].append(run)
+    if job.wants_model and job.optimised_model is not None:
+        reply["model"] = len(blobs)
+        blobs.append(job.optimised_model)
+    return reply | {"passes": job.fired, "seconds": cpu_seconds() - start}, blobs
 
 
 @cache
@@ -286,9 +375,9 @@ def _tracing(worker: Worker) -> AbstractContextManager[None]:
 def _reply(worker: Worker, request: Header, blobs: list[bytes]) -> tuple[Header, list[bytes]]:
     if request["request"] == "run":
         if not request.get("trace"):
-            return _run(worker, read_job(request, blobs), request["compile_only"])
+            return _run(worker, request, blobs)
         with _tracing(worker):
-            return _run(worker, read_job(request, blobs), request["compile_only"])
+            return _run(worker, request, blobs)
     if request["request"] == "describe":
         return asdict(worker.describe()) | {"files": _files_in_use()}, []
     if request["request"] == "reproducer":

@@ -24,6 +24,15 @@ typedef struct gs_graft {
   gs_strings probes; // nodes that only carry the graft's results to graph outputs
 } gs_graft;
 
+// Further inputs for a test's model. Its symbolic dimensions may have other sizes in each.
+typedef struct gs_data_set {
+  const char *kind; // what is special about it, as in "zeros"
+  gs_tensors inputs;
+  gs_tensors expected; // the right outputs, where they were stored with it
+} gs_data_set;
+
+typedef GS_VEC(gs_data_set) gs_data_sets;
+
 typedef struct gs_test {
   uint64_t index;
   const char *seed;
@@ -32,6 +41,9 @@ typedef struct gs_test {
   gs_values outputs;  // the types predicted for those inputs
   gs_settings config; // what opt-in passes need
   GS_VEC(gs_graft) grafts;
+  gs_tensors expected; // the right outputs for `inputs`, where they were stored with them
+  gs_tensors earlier;  // of a failure that needs it: inputs that the compiled model runs on first
+  gs_data_sets more;   // stored with the model, or made for it
 } gs_test;
 
 // "000017": the name of the test's folder.

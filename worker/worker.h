@@ -79,6 +79,9 @@ typedef struct gs_job {
   bool compile_only;
   bool skip_passes; // nobody will read the outcome's `passes`, which may save time
   double seconds;   // a shorter time limit than the worker's, down to a tenth of it; 0 for none
+  bool wants_model; // ask for the optimised graph
+  // After the test's `inputs`, the same compilation runs on each of these. The test's own `more` is not looked at.
+  gs_data_sets more;
 } gs_job;
 
 typedef enum gs_run_status {
@@ -100,7 +103,11 @@ typedef struct gs_inspection {
   gs_strings ignored;      // the keys of what it reports of this worker even on a trivial model
 } gs_inspection;
 
-typedef struct gs_outcome {
+// What a worker saw to be wrong with the model that its optimiser made. Such a job is GS_REJECTED.
+typedef enum gs_flaw { GS_NO_FLAW, GS_INVALID_MODEL, GS_CHANGED_INTERFACE } gs_flaw;
+
+typedef struct gs_outcome gs_outcome;
+struct gs_outcome {
   gs_run_status status;
   const char *message; // unless it ran
   gs_tensors outputs;
@@ -108,7 +115,11 @@ typedef struct gs_outcome {
   double seconds;    // CPU time inside the compiler
   const char *log;   // the end of what the worker printed during the job; never NULL
   gs_inspection inspection;
-} gs_outcome;
+  gs_flaw flaw;
+  gs_bytes model;            // the optimised graph as ONNX, if it was asked for and the target has one; else empty
+  const char *changed_input; // the name of an input that the run wrote to, or NULL
+  GS_VEC(gs_outcome) more;   // one for each of the job's `more`; none if the model did not compile
+};
 
 // A worker that is killed from outside is started again, and the job repeated.
 gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job);

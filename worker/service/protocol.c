@@ -8,6 +8,7 @@
 
 #define HEADER_LIMIT ((size_t)64 << 20)
 #define PAYLOAD_LIMIT ((size_t)2 << 30)
+enum { SHARED_BLOBS = 256 };
 
 static void release_json(void *value) { json_decref(value); }
 
@@ -58,13 +59,28 @@ static gs_bytes tensor_blob(gs_arena *arena, const gs_tensor *tensor) {
   return (gs_bytes){blob.data, blob.size};
 }
 
+// Input sets share the data that they do not vary, and it travels once.
+static size_t attach_blob(gs_arena *arena, gs_message *message, gs_bytes blob) {
+  for (size_t i = message->blobs.count > SHARED_BLOBS ? SHARED_BLOBS : message->blobs.count; i-- > 0;)
+    if (message->blobs.items[i].data == blob.data && message->blobs.items[i].size == blob.size)
+      return i;
+  GS_PUSH(arena, &message->blobs, blob);
+  return message->blobs.count - 1;
+}
+
 static json_t *attach_tensor(gs_arena *arena, gs_message *message, const gs_tensor *tensor) {
   json_t *shape = json_array();
   GS_EACH (dim, tensor->dims)
     json_array_append_new(shape, json_integer(*dim));
-  GS_PUSH(arena, &message->blobs, tensor_blob(arena, tensor));
   return json_pack("{so ss so sI}", "name", gs_json_string(tensor->name), "dtype", gs_dtype_name(tensor->dtype),
-                   "shape", shape, "blob", (json_int_t)message->blobs.count - 1);
+                   "shape", shape, "blob", (json_int_t)attach_blob(arena, message, tensor_blob(arena, tensor)));
+}
+
+static json_t *attach_tensors(gs_arena *arena, gs_message *message, const gs_tensors *tensors) {
+  json_t *list = json_array();
+  GS_EACH (tensor, *tensors)
+    json_array_append_new(list, attach_tensor(arena, message, tensor));
+  return list;
 }
 
 bool gs_job_request(gs_arena *arena, const char *request, const gs_job *job, gs_message *message, gs_diags *diags) {
@@ -73,11 +89,12 @@ bool gs_job_request(gs_arena *arena, const char *request, const gs_job *job, gs_
     return false;
   *message = gs_request_new(arena, request);
   GS_PUSH(arena, &message->blobs, model);
-  json_t *inputs = json_array();
-  GS_EACH (input, job->test->inputs)
-    json_array_append_new(inputs, attach_tensor(arena, message, input));
-  json_t *header = message->header;
-  json_object_set_new(header, "inputs", inputs);
+  json_t *header = message->header, *more = json_array();
+  json_object_set_new(header, "inputs", attach_tensors(arena, message, &job->test->inputs));
+  GS_EACH (set, job->more)
+    json_array_append_new(more, attach_tensors(arena, message, &set->inputs));
+  json_object_set_new(header, "more_inputs", more);
+  json_object_set_new(header, "wants_model", json_boolean(job->wants_model));
   json_object_set_new(header, "optimise", json_boolean(job->mode == GS_OPTIMISED));
   json_object_set_new(header, "config", gs_json_settings(&job->test->config));
   json_object_set_new(header, "disabled", gs_json_strings(&job->disabled));
@@ -133,20 +150,21 @@ static bool read_tensor(gs_arena *arena, const gs_message *reply, const json_t *
   return blob.size == gs_data_size(tensor->dtype, count);
 }
 
-bool gs_read_outcome(gs_arena *arena, const gs_message *reply, gs_outcome *outcome) {
+static bool read_run(gs_arena *arena, const gs_message *reply, const json_t *run, gs_outcome *outcome) {
   static const char *const statuses[] = {
       [GS_RAN] = "ran", [GS_UNSUPPORTED] = "unsupported", [GS_REJECTED] = "rejected", [GS_FAILED] = "failed"};
   size_t status = 0;
-  while (!gs_same(statuses[status], json_string_value(json_object_get(reply->header, "status"))))
+  while (!gs_same(statuses[status], json_string_value(json_object_get(run, "status"))))
     if (++status == GS_COUNT(statuses))
       return false;
   outcome->status = (gs_run_status)status;
-  outcome->message = gs_member_string(arena, reply->header, "message");
+  outcome->message = gs_member_string(arena, run, "message");
   if (!outcome->message && status != GS_RAN)
     outcome->message = statuses[status];
-  outcome->passes = gs_member_strings(arena, reply->header, "passes");
-  outcome->seconds = json_number_value(json_object_get(reply->header, "seconds"));
-  const json_t *outputs = json_object_get(reply->header, "outputs");
+  const char *flaw = json_string_value(json_object_get(run, "flaw"));
+  outcome->flaw = gs_same(flaw, "interface") ? GS_CHANGED_INTERFACE : flaw ? GS_INVALID_MODEL : GS_NO_FLAW;
+  outcome->changed_input = gs_member_string(arena, run, "changed_input");
+  const json_t *outputs = json_object_get(run, "outputs");
   for (size_t i = 0; i < json_array_size(outputs); i++) {
     gs_tensor tensor;
     if (!read_tensor(arena, reply, json_array_get(outputs, i), &tensor))
@@ -154,6 +172,24 @@ bool gs_read_outcome(gs_arena *arena, const gs_message *reply, gs_outcome *outco
     GS_PUSH(arena, &outcome->outputs, tensor);
   }
   return true;
+}
+
+bool gs_read_outcome(gs_arena *arena, const gs_message *reply, gs_outcome *outcome) {
+  outcome->passes = gs_member_strings(arena, reply->header, "passes");
+  outcome->seconds = json_number_value(json_object_get(reply->header, "seconds"));
+  const json_t *model = json_object_get(reply->header, "model"), *more = json_object_get(reply->header, "more");
+  if (json_is_integer(model)) {
+    if ((size_t)json_integer_value(model) >= reply->blobs.count)
+      return false;
+    outcome->model = reply->blobs.items[json_integer_value(model)];
+  }
+  for (size_t i = 0; i < json_array_size(more); i++) {
+    gs_outcome run = {.log = ""};
+    if (!read_run(arena, reply, json_array_get(more, i), &run))
+      return false;
+    GS_PUSH(arena, &outcome->more, run);
+  }
+  return read_run(arena, reply, reply->header, outcome);
 }
 
 gs_bytes gs_message_bytes(gs_arena *arena, const gs_message *message) {

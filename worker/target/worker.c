@@ -119,7 +119,7 @@ gs_outcome gs_worker_call(gs_arena *arena, gs_worker *worker, const gs_message *
   return outcome;
 }
 
-gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) {
+static gs_outcome run_together(gs_arena *arena, gs_worker *worker, const gs_job *job) {
   gs_diags diags = {.arena = arena};
   gs_message request, reply;
   if (!gs_job_request(arena, "run", job, &request, &diags))
@@ -133,6 +133,39 @@ gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) 
   if (!service)
     return ended(GS_UNSUPPORTED, "no interpreter has the onnx package");
   return gs_service_call(arena, service, &request, time_limit(worker, service, job->seconds), &reply);
+}
+
+static bool ended_worker(const gs_outcome *outcome) {
+  return outcome->status == GS_CRASHED || outcome->status == GS_HUNG || outcome->inspection.defect;
+}
+
+// Sets run one at a time where the worker knows of only one, and to learn which of them ended it.
+gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job) {
+  gs_outcome outcome = run_together(arena, worker, job);
+  if (!job->more.count || job->compile_only || (outcome.more.count == job->more.count && !ended_worker(&outcome)))
+    return outcome;
+  gs_test test = *job->test;
+  gs_job single = *job;
+  single.test = &test;
+  single.more.count = 0;
+  gs_outcome together = outcome;
+  if (ended_worker(&together))
+    outcome = run_together(arena, worker, &single);
+  outcome.more.count = 0;
+  if ((outcome.status != GS_RAN && outcome.status != GS_FAILED) || outcome.inspection.defect)
+    return outcome;
+  single.skip_passes = true;
+  single.wants_model = false;
+  bool explained = false;
+  GS_EACH (set, job->more) {
+    test.inputs = set->inputs;
+    GS_PUSH(arena, &outcome.more, explained ? ended(GS_UNSUPPORTED, "not run") : run_together(arena, worker, &single));
+    explained = explained || ended_worker(&outcome.more.items[outcome.more.count - 1]);
+  }
+  // Many sets may simply take longer than one. But a crash that no set causes alone comes of running twice.
+  if (!explained && ended_worker(&together) && together.status != GS_HUNG)
+    outcome.more.items[0] = together;
+  return outcome;
 }
 
 const char *gs_worker_fault(const gs_worker *worker) {

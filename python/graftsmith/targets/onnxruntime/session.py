@@ -1,7 +1,10 @@
 """Opens ONNX Runtime sessions, and builds the one-node models with which the worker probes what it supports."""
 
+import os
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from functools import cache
+from typing import IO, Any
 
 from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
@@ -42,6 +45,17 @@ def open_session(
     for key, value in (config or {}).items():
         options.add_session_config_entry(key, value)
     return InferenceSession(model, options, providers=PROVIDERS, disabled_optimizers=set(disabled), enable_fallback=0)
+
+
+@cache
+def _scratch_file() -> IO[bytes]:
+    return tempfile.TemporaryFile()
+
+
+def optimised_model(model: bytes, config: Mapping[str, str], disabled: Iterable[str]) -> bytes:
+    file = _scratch_file().fileno()
+    open_session(model, config, disabled, save_to=f"/proc/self/fd/{file}")
+    return os.pread(file, os.fstat(file).st_size, 0)
 
 
 def check_provider() -> None:

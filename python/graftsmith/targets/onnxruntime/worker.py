@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from contextlib import suppress
 from typing import Any
 
 from graftsmith_worker import (
@@ -25,7 +26,13 @@ with needs("onnxruntime-gpu" if DEVICE == "cuda" else "onnxruntime"):
     import onnxruntime as ort
 
     from graftsmith.targets.onnxruntime import kernels, passes, repro
-    from graftsmith.targets.onnxruntime.session import DTYPES, NUMPY_TYPES, check_provider, open_session
+    from graftsmith.targets.onnxruntime.session import (
+        DTYPES,
+        NUMPY_TYPES,
+        check_provider,
+        open_session,
+        optimised_model,
+    )
     from graftsmith.targets.onnxruntime.tuning import SessionTuning
 
     if DEVICE == "cuda":
@@ -127,6 +134,9 @@ class OnnxRuntime(Worker):
             session = passes.open_watched_session(job)
         else:
             session = open_session(job.model, job.config, job.disabled)
+        if job.optimise and job.wants_model:
+            with suppress(Exception):  # Not every graph can be saved.
+                job.optimised_model = optimised_model(job.model, job.config, job.disabled)
         return lambda: run(session, job)
 
     def reproducer(self, job: Job, tolerances: dict[str, float]) -> str | None:
