@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
@@ -19,6 +20,7 @@
 #include <unistd.h>
 
 enum { CHANNEL = 3, WATCH_MILLISECONDS = 50, LOG_LIMIT = 1 << 16, CANNOT_RUN = 127, ENDING_SECONDS = 60 };
+enum { LARGEST_LOG = 16 << 20, TRIM_MILLISECONDS = 20 };
 
 static bool sets_same_variable(const gs_strings *settings, const char *setting) {
   size_t length = strcspn(setting, "=") + 1;
@@ -75,6 +77,45 @@ static _Noreturn void become(char **command, char **environment, int channel, in
   _exit(CANNOT_RUN);
 }
 
+// The log is a file in memory, and not a pipe, since workers read it back. A flood is cut down to its end.
+static void *trim_log(void *data) {
+  const gs_process *process = data;
+  while (poll(&(struct pollfd){.fd = process->trimmer_stop, .events = POLLIN}, 1, TRIM_MILLISECONDS) <= 0) {
+    struct stat about;
+    if (fstat(process->log, &about) < 0 || about.st_size <= LARGEST_LOG)
+      continue;
+    char end[LOG_LIMIT];
+    ssize_t size = pread(process->log, end, sizeof end, about.st_size - LOG_LIMIT);
+    if (ftruncate(process->log, 0) == 0 && size > 0)
+      size = write(process->log, end, (size_t)size);
+    (void)size;
+  }
+  return NULL;
+}
+
+// False, with errno set, on failure.
+static bool open_log(gs_process *process) {
+  process->log = memfd_create("worker-log", MFD_CLOEXEC);
+  if (process->log < 0)
+    return false;
+  process->trimmer_stop = fcntl(process->log, F_SETFL, O_APPEND) == 0 ? eventfd(0, EFD_CLOEXEC) : -1;
+  int error = process->trimmer_stop < 0 ? errno : pthread_create(&process->trimmer, NULL, trim_log, process);
+  if (!error)
+    return true;
+  if (process->trimmer_stop >= 0)
+    close(process->trimmer_stop);
+  close(process->log);
+  errno = error == EAGAIN ? ENOMEM : error;
+  return false;
+}
+
+static void close_log(gs_process *process) {
+  eventfd_write(process->trimmer_stop, 1);
+  pthread_join(process->trimmer, NULL);
+  close(process->trimmer_stop);
+  close(process->log);
+}
+
 bool gs_process_start(gs_arena *arena, gs_process *process, const gs_strings *command, const gs_strings *environment) {
   char **words = GS_ARRAY(arena, char *, command->count + 1);
   memcpy((void *)words, (const void *)command->items, command->count * sizeof *words);
@@ -82,25 +123,24 @@ bool gs_process_start(gs_arena *arena, gs_process *process, const gs_strings *co
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
     return false;
-  int log = memfd_create("worker-log", MFD_CLOEXEC);
+  bool logging = open_log(process);
   pid_t parent = getpid();
-  pid_t child = log >= 0 && fcntl(log, F_SETFL, O_APPEND) == 0 ? fork() : -1;
+  pid_t child = logging ? fork() : -1;
   if (child == 0 && process->fixed_addresses)
     personality(ADDR_NO_RANDOMIZE);
   if (child == 0)
-    become(words, settings, ends[1], log, parent);
+    become(words, settings, ends[1], process->log, parent);
   int error = errno;
   close(ends[1]);
   if (child < 0) {
     close(ends[0]);
-    if (log >= 0)
-      close(log);
+    if (logging)
+      close_log(process);
     errno = error;
     return false;
   }
   process->pid = process->watched = child;
   process->channel = ends[0];
-  process->log = log;
   return true;
 }
 
@@ -125,6 +165,31 @@ static uint64_t resident_pages(pid_t pid, uint64_t parent_size) {
   for (long child; (child = strtol(at, &at, 10)) > 0 && *at == ' ';)
     pages += resident_pages((pid_t)child, size);
   return pages;
+}
+
+// With the children that it has waited for, and those that still run.
+static double tree_seconds(pid_t pid) {
+  enum { FIELDS_BEFORE_TIMES = 12, TIMES = 4 };
+  char path[32], text[1024] = "";
+  snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  char *at = file >= 0 && read(file, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+  if (file >= 0)
+    close(file);
+  for (int i = 0; at && i < FIELDS_BEFORE_TIMES; i++)
+    at = strchr(at + 1, ' ');
+  double seconds = 0;
+  for (int i = 0; at && i < TIMES; i++)
+    seconds += (double)strtoull(at, &at, 10) / (double)sysconf(_SC_CLK_TCK);
+  read_about(pid, "children", text, sizeof text);
+  at = text;
+  for (long child; (child = strtol(at, &at, 10)) > 0 && *at == ' ';)
+    seconds += tree_seconds((pid_t)child);
+  return seconds;
+}
+
+double gs_process_cpu_seconds(const gs_process *process) {
+  return process->cpu_seconds + (process->pid ? tree_seconds(process->pid) : 0);
 }
 
 // A limit on address space would break the sanitizers, and compilers that reserve more than they use.
@@ -201,6 +266,7 @@ int gs_process_stop(gs_arena *arena, gs_process *process, double grace, const ch
   shutdown(process->channel, SHUT_RDWR);
   for (int waited = 0; waited < grace * 1000 && !has_ended(process); waited += 2)
     poll(NULL, 0, 2);
+  process->cpu_seconds = gs_process_cpu_seconds(process);
   kill(-process->pid, SIGKILL);
   kill(process->pid, SIGKILL); // It may not have made its group yet.
   int status = 0;
@@ -209,7 +275,7 @@ int gs_process_stop(gs_arena *arena, gs_process *process, double grace, const ch
   if (log)
     *log = gs_process_take_log(arena, process);
   close(process->channel);
-  close(process->log);
+  close_log(process);
   process->pid = 0;
   return status;
 }

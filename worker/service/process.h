@@ -1,6 +1,7 @@
 // A child process with one channel, whose output is captured and whose time and memory are watched.
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/types.h>
 
@@ -14,6 +15,9 @@ typedef struct gs_process {
   double seconds_left;          // of waiting; the caller sets it before each exchange
   const atomic_bool *cancelled; // another thread may set it to end any wait
   bool fixed_addresses;         // start it without randomised addresses, where the system allows that
+  pthread_t trimmer;            // keeps the log short, also between jobs
+  int trimmer_stop;             // an event
+  double cpu_seconds;           // of the children that have been stopped
 } gs_process;
 
 typedef enum gs_transfer {
@@ -34,6 +38,8 @@ gs_transfer gs_process_send(gs_process *process, const void *data, size_t size);
 gs_transfer gs_process_receive(gs_process *process, void *buffer, size_t capacity, size_t *size);
 // The end of what the child has printed since the last call.
 const char *gs_process_take_log(gs_arena *arena, gs_process *process);
+// The CPU time of all its children so far, with their descendants. That of a running one counts in clock ticks.
+double gs_process_cpu_seconds(const gs_process *process);
 // Gives the child `grace` seconds to end by itself, kills it and what it started, and returns its wait status. `log`,
 // if not NULL, gets its last words.
 int gs_process_stop(gs_arena *arena, gs_process *process, double grace, const char **log);
