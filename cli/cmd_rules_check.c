@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/parallel.h"
 #include "cli/rules_setup.h"
+#include "cli/setup.h"
 #include "verify/rule/check.h"
 
 enum { BUILTIN_EFFORT = 1, USER_EFFORT = 10 };
@@ -125,7 +126,8 @@ static int run(cli *cli) {
               {"--effort", CLI_COUNT, &c.budget.effort, "N", "work for each rule (default 10; 1 for built-in rules)"});
   if (!cli_parse(cli, &options, 0, SIZE_MAX, &words))
     return cli->status;
-  if (!cli_load_subjects(cli, &flags, &words, &c.builtin, &c.subjects))
+  const gs_solver *solver = cli_load_solver(cli, flags.solver);
+  if (!solver || !cli_load_subjects(cli, &flags, &words, &c.builtin, &c.subjects))
     return CLI_BAD_INPUT;
   c.budget.max_rank = flags.max_rank;
   if (!c.budget.effort)
@@ -133,7 +135,7 @@ static int run(cli *cli) {
   gs_arena **arenas = gs_result_arenas(cli->arena, flags.threads);
   c.solvers = GS_ARRAY(cli->arena, gs_solver *, flags.threads);
   for (size_t i = 0; i < flags.threads; i++)
-    c.solvers[i] = gs_solver_new(arenas[i]);
+    c.solvers[i] = gs_solver_like(arenas[i], solver);
   c.arenas = gs_result_arenas(cli->arena, c.subjects.count);
   c.proofs = GS_ARRAY(cli->arena, gs_rule_proof, c.subjects.count);
   gs_parallel_for(cli->arena, c.subjects.count, flags.threads, check_subject, &c);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "cli/rules_setup.h"
+#include "cli/setup.h"
 #include "jobs/rules/rules_test.h"
 
 enum { MAX_ROUNDS = 1000, MAX_KNOWN_SIZE = 64 << 20 };
@@ -181,7 +182,8 @@ static int run(cli *cli) {
   if (flags.rounds < 1 || flags.rounds > MAX_ROUNDS)
     return cli_usage_error(cli, "--rounds must be from 1 to %d", MAX_ROUNDS);
   gs_rules_test test = {.seed = flags.seed, .rounds = flags.rounds, .max_rank = flags.rules.max_rank};
-  if (!cli_load_subjects(cli, &flags.rules, &words, &test.builtin, &test.subjects))
+  test.solver = cli_load_solver(cli, flags.rules.solver);
+  if (!test.solver || !cli_load_subjects(cli, &flags.rules, &words, &test.builtin, &test.subjects))
     return CLI_BAD_INPUT;
   gs_widen_subjects(cli->arena, &test.subjects);
   bool one_operator = gs_same(test.subjects.items[0].op, test.subjects.items[test.subjects.count - 1].op);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/setup.h"
 #include "frontend/frontend.h"
 
 enum { MAX_RANK = 10, MAX_THREADS = 256, DEFAULT_THREADS = 8 };
@@ -19,6 +20,7 @@ void cli_rule_options(cli *cli, cli_options *options, cli_rule_flags *flags) {
               {"--opset", CLI_COUNT, &flags->opset, "N", "only this version of an operator's domain"},
               {"--max-rank", CLI_COUNT, &flags->max_rank, "N", ranks},
               {"--threads", CLI_COUNT, &flags->threads, "N", "default: one a core, up to 8"});
+  cli_solver_option(cli, options, &flags->solver);
 }
 
 static const gs_rulebook *load_book(cli *cli, const gs_strings *paths, const gs_rulebook *builtin) {

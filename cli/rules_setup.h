@@ -7,9 +7,10 @@
 typedef struct cli_rule_flags {
   gs_strings paths, ops;
   uint64_t max_rank, opset, threads;
+  const char *solver;
 } cli_rule_flags;
 
-// --rules, --op, --opset, --max-rank, --threads. The caller sets the default of `max_rank`.
+// --rules, --op, --opset, --max-rank, --threads, --solver. The caller sets the default of `max_rank`.
 void cli_rule_options(cli *cli, cli_options *options, cli_rule_flags *flags);
 // The rules that the files of `words` and --rules add or change; without any files, the built-in ones.
 bool cli_load_subjects(cli *cli, const cli_rule_flags *flags, const gs_strings *words, const gs_rulebook **builtin,

@@ -8,6 +8,23 @@
 
 enum { MAX_THREADS = 1024, MAX_PATTERN_RANK = 16 };
 
+void cli_solver_option(cli *cli, cli_options *options, const char **name) {
+  *name = NULL;
+  CLI_OPTIONS(cli, options,
+              {"--solver", CLI_TEXT, name, "NAME", "z3 sends every query to Z3; auto (default) tries a search first"});
+}
+
+gs_solver *cli_load_solver(cli *cli, const char *name) {
+  gs_solver *solver = gs_solver_new(cli->arena);
+  if (name && gs_same(name, "z3")) {
+    gs_solver_use_z3(solver);
+  } else if (name && !gs_same(name, "auto")) {
+    gs_error(&cli->diags, GS_NOWHERE, "--solver must be auto or z3, not '%s'", name);
+    return NULL;
+  }
+  return solver;
+}
+
 void cli_proof_options(cli *cli, cli_options *options, cli_proof_flags *flags) {
   *flags = (cli_proof_flags){.max_rank = GS_DEFAULT_MAX_RANK};
   CLI_OPTIONS(cli, options,
@@ -15,6 +32,7 @@ void cli_proof_options(cli *cli, cli_options *options, cli_proof_flags *flags) {
               {"--max-rank", CLI_COUNT, &flags->max_rank, "N", "the highest rank of a pattern's inputs (default 6)"},
               {"--zero-dims", CLI_FLAG, &flags->zero_dims, NULL, "let a symbolic dimension be 0"},
               {"--opset", CLI_COUNT, &flags->opset, "N", "use this version of ai.onnx alone"});
+  cli_solver_option(cli, options, &flags->solver);
 }
 
 static bool load_paths(cli *cli, const gs_strings *paths, const char *builtin, gs_unit *unit) {
@@ -45,9 +63,9 @@ bool cli_load_verifier(cli *cli, const cli_proof_flags *flags, const gs_unit *be
   int64_t newest = gs_newest_opset(rules, "");
   if (flags->opset && (flags->opset < GS_OLDEST_OPSET || flags->opset > (uint64_t)newest))
     return gs_error(&cli->diags, GS_NOWHERE, "--opset must be from %d to %" PRId64, GS_OLDEST_OPSET, newest);
-  *verifier =
-      (gs_verifier){rules, NULL, gs_solver_new(cli->arena), flags->max_rank, flags->zero_dims, (int64_t)flags->opset};
-  return true;
+  gs_solver *solver = cli_load_solver(cli, flags->solver);
+  *verifier = (gs_verifier){rules, NULL, solver, flags->max_rank, flags->zero_dims, (int64_t)flags->opset};
+  return solver;
 }
 
 void cli_worker_options(cli *cli, cli_options *options, const char *target, gs_worker_options *flags) {
@@ -114,11 +132,16 @@ bool cli_load_generator_options(cli *cli, const cli_generator_flags *flags, cons
     return false;
   if (flags->patterns.count)
     gs_warn_of_unknown_passes(cli->arena, *target, &library.patterns, &cli->diags);
-  *options =
-      (gs_generator_options){verifier.rules,     &(*target)->support,
-                             library.patterns,   corpus.models,
-                             flags->seed,        verifier.opset,
-                             verifier.max_rank,  verifier.zero_dims,
-                             flags->near_misses, flags->debug ? gs_format(cli->arena, "%s/debug", folder) : NULL};
+  *options = (gs_generator_options){verifier.rules,
+                                    &(*target)->support,
+                                    library.patterns,
+                                    corpus.models,
+                                    flags->seed,
+                                    verifier.opset,
+                                    verifier.max_rank,
+                                    verifier.zero_dims,
+                                    flags->near_misses,
+                                    flags->debug ? gs_format(cli->arena, "%s/debug", folder) : NULL,
+                                    gs_solver_uses_z3(verifier.solver)};
   return true;
 }

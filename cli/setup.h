@@ -7,12 +7,17 @@
 #include "verify/verify.h"
 #include "worker/worker.h"
 
-// --rules, --max-rank, --zero-dims, --opset
+// --rules, --max-rank, --zero-dims, --opset, --solver
 typedef struct cli_proof_flags {
   gs_strings rules;
   uint64_t max_rank, opset;
   bool zero_dims;
+  const char *solver;
 } cli_proof_flags;
+
+// --solver alone. `name` is NULL until the option is given.
+void cli_solver_option(cli *cli, cli_options *options, const char **name);
+gs_solver *cli_load_solver(cli *cli, const char *name);
 
 void cli_proof_options(cli *cli, cli_options *options, cli_proof_flags *flags);
 // The built-in rules with the user's on top, a new solver, and no target. The rules and definitions of `beside` (may be

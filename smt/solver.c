@@ -1,5 +1,5 @@
 // The solver's front: cuts a question into independent problems, and gives each to the cheapest thing that answers it.
-// In order: a short search, the memory of earlier answers, a longer search, Z3. The parts are in symexec/solver/.
+// In order: a short search, the memory of earlier answers, a longer search, Z3.
 #include "smt/solver.h"
 
 #include <stdlib.h>
@@ -16,7 +16,7 @@ enum { MEMORY_BYTES = 32 << 20, CORE_UNKNOWNS = 2 };
 
 // The answer to a problem that the short search left open.
 typedef struct memo {
-  gs_z3_result result;
+  gs_z3_answer result;
   bool by_z3;
   int64_t *values; // of the problem's variables
 } memo;
@@ -26,6 +26,7 @@ struct gs_solver {
   gs_map memos;      // by gs_problem_key, in an arena of their own
   size_t memo_bytes;
   gs_z3 *z3;
+  bool z3_only;
   gs_solver_counts counts;
   const char *reason;
 };
@@ -49,12 +50,21 @@ gs_solver *gs_solver_new(gs_arena *arena) {
   return solver;
 }
 
+void gs_solver_use_z3(gs_solver *solver) { solver->z3_only = true; }
+bool gs_solver_uses_z3(const gs_solver *solver) { return solver->z3_only; }
+
+gs_solver *gs_solver_like(gs_arena *arena, const gs_solver *other) {
+  gs_solver *solver = gs_solver_new(arena);
+  solver->z3_only = other->z3_only;
+  return solver;
+}
+
 gs_solver_counts gs_solver_counted(const gs_solver *solver) { return solver->counts; }
 const char *gs_solver_reason(const gs_solver *solver) { return solver->reason; }
 
-static void remember(gs_solver *solver, const char *key, memo found, const gs_search *search) {
+static void remember(gs_solver *solver, const char *key, memo found, const gs_problem *problem, const int64_t *values) {
   gs_arena *arena = solver->memos.arena;
-  const gs_indices *vars = &search->network.problem->vars;
+  const gs_indices *vars = &problem->vars;
   if (solver->memo_bytes > MEMORY_BYTES) {
     gs_arena_reset(arena);
     solver->memos = (gs_map){.arena = arena};
@@ -63,7 +73,7 @@ static void remember(gs_solver *solver, const char *key, memo found, const gs_se
   if (found.result.answer == GS_SAT) {
     found.values = GS_ARRAY(arena, int64_t, vars->count);
     for (size_t i = 0; i < vars->count; i++)
-      found.values[i] = search->values[vars->items[i]];
+      found.values[i] = values[vars->items[i]];
   }
   gs_map_set(&solver->memos, gs_strdup(arena, key), gs_duplicate(arena, &found, 1, sizeof found));
   solver->memo_bytes += strlen(key) + vars->count * sizeof(int64_t) + 4 * sizeof found;
@@ -74,12 +84,12 @@ static gs_answer needs_z3(gs_solver *solver) {
   return GS_UNKNOWN_ANSWER;
 }
 
-static gs_answer recall(inquiry *asked, const memo *known, gs_search *search) {
-  const gs_indices *vars = &search->network.problem->vars;
+static gs_answer recall(inquiry *asked, const memo *known, const gs_problem *problem, int64_t *values) {
+  const gs_indices *vars = &problem->vars;
   if (known->by_z3 && asked->search_only)
     return needs_z3(asked->solver);
   for (size_t i = 0; known->values && i < vars->count; i++)
-    search->values[vars->items[i]] = known->values[i];
+    values[vars->items[i]] = known->values[i];
   if (known->result.answer == GS_UNKNOWN_ANSWER)
     asked->solver->reason = known->result.reason;
   asked->solver->counts.hard_work += known->result.hard_work;
@@ -88,31 +98,46 @@ static gs_answer recall(inquiry *asked, const memo *known, gs_search *search) {
 }
 
 // The answer depends on the problem alone: that is what lets it be remembered.
-static gs_answer solve_thoroughly(inquiry *asked, gs_search *search) {
+// Without a `search`, Z3 gives it.
+static gs_answer solve_thoroughly(inquiry *asked, const gs_problem *problem, gs_search *search, int64_t *values) {
   gs_solver *solver = asked->solver;
-  const gs_problem *problem = search->network.problem;
   const char *key = gs_problem_key(solver->scratch, problem);
   const memo *known = gs_map_get(&solver->memos, key);
   solver->counts.cache_hits += known != NULL;
   if (known)
-    return recall(asked, known, search);
-  memset(search->weights, 0, problem->cells.count * sizeof *search->weights);
+    return recall(asked, known, problem, values);
+  if (search)
+    memset(search->weights, 0, problem->cells.count * sizeof *search->weights);
   memo found = {{GS_UNKNOWN_ANSWER}};
-  for (size_t i = 0; i < GS_COUNT(long_runs) && found.result.answer == GS_UNKNOWN_ANSWER; i++)
+  for (size_t i = 0; search && i < GS_COUNT(long_runs) && found.result.answer == GS_UNKNOWN_ANSWER; i++)
     found.result.answer = gs_search_run(search, NULL, long_runs[i]);
   if (found.result.answer == GS_UNKNOWN_ANSWER) {
     if (asked->search_only)
       return needs_z3(solver);
     found.by_z3 = true;
     solver->counts.z3_calls++;
-    found.result = gs_z3_solve(solver->z3, solver->scratch, problem, search->values);
+    found.result = gs_z3_solve(solver->z3, solver->scratch, problem, values);
   }
-  remember(solver, key, found, search);
-  return recall(asked, &found, search);
+  remember(solver, key, found, problem, values);
+  return recall(asked, &found, problem, values);
+}
+
+// The search only varies the witness that Z3 gives.
+static gs_answer solve_by_z3(inquiry *asked, const gs_problem *problem, int64_t **values) {
+  *values = GS_ARRAY(asked->solver->scratch, int64_t, problem->cells.count);
+  gs_answer answer = solve_thoroughly(asked, problem, NULL, *values);
+  gs_search search;
+  if (answer == GS_SAT && asked->drawer && gs_search_start(&search, asked->solver->scratch, problem)) {
+    search.values = *values;
+    gs_search_shake(&search, asked->drawer);
+  }
+  return answer;
 }
 
 // On GS_SAT, `*values` has those of the problem's variables, by cell.
 static gs_answer solve_problem(inquiry *asked, const gs_problem *problem, int64_t **values) {
+  if (asked->solver->z3_only)
+    return solve_by_z3(asked, problem, values);
   gs_search search;
   if (!gs_search_start(&search, asked->solver->scratch, problem))
     return GS_UNSAT;
@@ -127,7 +152,7 @@ static gs_answer solve_problem(inquiry *asked, const gs_problem *problem, int64_
     return answer;
   if (asked->quick)
     return needs_z3(asked->solver);
-  answer = solve_thoroughly(asked, &search);
+  answer = solve_thoroughly(asked, problem, &search, search.values);
   if (answer == GS_SAT && asked->drawer)
     gs_search_shake(&search, asked->drawer);
   return answer;
@@ -250,7 +275,7 @@ static inquiry begin(gs_solver *solver, const gs_path *path, bool search_only) {
   gs_arena_reset(solver->scratch);
   return (inquiry){.solver = solver,
                    .terms = &path->terms,
-                   .search_only = search_only,
+                   .search_only = search_only && !solver->z3_only,
                    .places = GS_ARRAY(solver->scratch, uint32_t, path->terms.node_count),
                    .witness = GS_ARRAY(solver->scratch, int64_t, path->terms.vars.count),
                    .assigned = GS_ARRAY(solver->scratch, bool, path->terms.vars.count)};

@@ -19,6 +19,12 @@ typedef struct gs_solver_counts {
 // One thread uses a solver at a time. It is freed with its arena.
 typedef struct gs_solver gs_solver;
 gs_solver *gs_solver_new(gs_arena *arena);
+// From now on Z3 answers every question, `search_only` and `quick` ones too, and the search none: a check on the
+// search.
+void gs_solver_use_z3(gs_solver *solver);
+bool gs_solver_uses_z3(const gs_solver *solver);
+// A new solver that works as `other` does, for another thread.
+gs_solver *gs_solver_like(gs_arena *arena, const gs_solver *other);
 gs_solver_counts gs_solver_counted(const gs_solver *solver);
 
 typedef struct gs_question {

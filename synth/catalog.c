@@ -7,7 +7,6 @@
 #include "verify/verify.h"
 
 enum {
-  OLDEST_OPSET = 7,
   PATHS_AT_AN_OPSET = 24, // enough where a neighbouring opset has shown the way
   PATHS_AT_FIRST = 600,   // in all, before a pattern is given up
   EXPLAINED_PATTERNS = 8, // of those left out; each costs a proof
@@ -15,11 +14,13 @@ enum {
 
 gs_workshop gs_workshop_for(gs_arena *arena, const gs_generator_options *options, gs_solver *solver,
                             gs_random *random) {
+  if (options->z3_only)
+    gs_solver_use_z3(solver);
   return (gs_workshop){arena, options->rules, options->support, solver, random, options->max_rank, options->zero_dims};
 }
 
 static gs_opset_set allowed_opsets(const gs_generator_options *options, gs_diags *diags) {
-  int64_t oldest = OLDEST_OPSET, newest = gs_newest_opset(options->rules, "");
+  int64_t oldest = GS_OLDEST_OPSET, newest = gs_newest_opset(options->rules, "");
   if (options->support && options->support->oldest_opset > oldest)
     oldest = options->support->oldest_opset;
   if (options->support && options->support->newest_opset < newest)
@@ -100,7 +101,7 @@ static bool has_instance(struct scout *scout, int64_t opset, uint64_t stream, si
 
 static gs_opset_set scout_opsets(struct scout *scout, gs_opset_set wanted, size_t paths, bool thorough) {
   gs_opset_set found = 0;
-  for (int64_t opset = GS_LAST_OPSET; opset >= OLDEST_OPSET; opset--)
+  for (int64_t opset = GS_LAST_OPSET; opset >= GS_OLDEST_OPSET; opset--)
     if (wanted & GS_OPSET_BIT(opset) &&
         has_instance(scout, opset, scout->lucky ? scout->lucky : ++scout->streams, paths, thorough))
       found |= GS_OPSET_BIT(opset);
@@ -115,7 +116,7 @@ static gs_opset_set pattern_opsets(const gs_workshop *shop, const gs_pattern *pa
     found = scout_opsets(&scout, wanted, PATHS_AT_FIRST, true);
   // Those that were tried before the way was known.
   gs_opset_set newer = wanted;
-  for (int64_t opset = OLDEST_OPSET; opset <= GS_LAST_OPSET; opset++)
+  for (int64_t opset = GS_OLDEST_OPSET; opset <= GS_LAST_OPSET; opset++)
     if (found >> opset)
       newer &= ~GS_OPSET_BIT(opset);
   if (found)

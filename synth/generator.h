@@ -15,6 +15,7 @@ typedef struct gs_generator_options {
   bool zero_dims;
   double near_misses;       // the share of grafts that are near misses
   const char *debug_folder; // if not NULL, gets each test's intermediate graphs and queries
+  bool z3_only;             // see gs_solver_use_z3; it is applied to every solver that the generator is given
 } gs_generator_options;
 
 // Does not change once made, so threads can share it.

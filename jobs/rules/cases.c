@@ -451,6 +451,8 @@ gs_models gs_make_cases(gs_arena *arena, const gs_subject *subject, const gs_cas
   maker m = {arena, gs_arena_new(arena), gs_arena_new(arena), options, random};
   gs_subject bare = gs_without_values(m.own, subject);
   m.solver = gs_solver_new(m.own);
+  if (options->z3_only)
+    gs_solver_use_z3(m.solver);
   m.space = gs_space_of(m.own, subject, &(gs_space_options){.max_rank = options->max_rank, .thorough = true});
   m.space.subject = bare;
   m.space.limit = LARGEST_NUMBER;

@@ -8,6 +8,7 @@ typedef struct gs_case_options {
   bool corners;              // also aim at the edges of its corners
   size_t max_rank;
   size_t rounds; // how many cases each side of each condition gets
+  bool z3_only;  // see gs_solver_use_z3
 } gs_case_options;
 
 // The cases differ from one another. If there are none, `*why` says why.

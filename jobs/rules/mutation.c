@@ -59,7 +59,7 @@ static void try_subject(hunt *h, const gs_bench *bench, const gs_subject *origin
 static const char *difference(hunt *h, const gs_subjects *originals, const gs_subjects *mutated) {
   const char *found = NULL;
   gs_arena *scratch = gs_arena_new(h->arena);
-  gs_rule_budget budget = {gs_solver_new(scratch), h->test->max_rank, EQUIVALENCE_EFFORT};
+  gs_rule_budget budget = {gs_solver_like(scratch, h->test->solver), h->test->max_rank, EQUIVALENCE_EFFORT};
   for (size_t i = 0; i < originals->count && !found; i++) {
     gs_rule_proof proof = gs_compare_rules(scratch, &mutated->items[i], &originals->items[i], budget);
     const char *name = gs_subject_name(scratch, &originals->items[i]);

@@ -24,7 +24,8 @@ bool gs_benches_held(const gs_rules_test *test, const gs_bench *benches, gs_diag
 
 gs_models gs_cases_for(gs_arena *arena, const gs_rules_test *test, const gs_side *side, const gs_subject *subject,
                        const char **why) {
-  gs_case_options options = {&side->target->support, side->use_known, test->max_rank, test->rounds};
+  gs_case_options options = {&side->target->support, side->use_known, test->max_rank, test->rounds,
+                             gs_solver_uses_z3(test->solver)};
   gs_random random = gs_random_start(test->seed, gs_hash_mix(gs_hash_string(subject->op), (uint64_t)subject->first));
   return gs_make_cases(arena, subject, &options, &random, why);
 }

@@ -9,6 +9,7 @@ typedef struct gs_rules_test {
   GS_VEC(gs_side) sides;
   uint64_t seed;
   size_t rounds, max_rank, threads;
+  const gs_solver *solver; // each thread gets one like it
 } gs_rules_test;
 
 // The cases of one operator that differ from the target in one way, for one cause.

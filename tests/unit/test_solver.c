@@ -138,8 +138,8 @@ static void names_cannot_break_out_of_a_script(void **state) {
   assume(path, gs_lt(&path->terms, hostile, reserved));
   gs_text script = {*state};
   gs_print_smtlib(&script, path, NULL);
-  assert_contains(script.data, "(declare-const |v0 a_ (exit)__| Int)");
-  assert_contains(script.data, "(declare-const |v1 div| Int)");
+  assert_contains(script.data, "(declare-fun |v0 a_ (exit)__| () Int)");
+  assert_contains(script.data, "(declare-fun |v1 div| () Int)");
 }
 
 int main(void) {
