@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ir/versions.h"
 #include "symexec/eval.h"
 
 // Loops and calls multiply the work of a small file.
@@ -22,7 +23,12 @@ const gs_fact *gs_lookup(const gs_scope *scope, const char *name) {
 void gs_define(gs_scope *scope, const char *name, const gs_fact *fact) { gs_map_set(&scope->facts, name, fact); }
 
 gs_exec gs_exec_for(gs_path *path, const gs_rulebook *rules, const gs_model *model) {
-  return (gs_exec){path, rules, model->opsets, model->functions, .symbols = {.arena = path->arena}};
+  return (gs_exec){path,
+                   rules,
+                   model->opsets,
+                   model->functions,
+                   .defaults = model->ir_version >= GS_IR_WITH_DEFAULTS,
+                   .symbols = {.arena = path->arena}};
 }
 
 void gs_bind_symbol(gs_exec *exec, const char *name, gs_term value) {
@@ -333,16 +339,40 @@ static void adopt_declared(gs_exec *exec, gs_scope *scope, const gs_node *node, 
   }
 }
 
-bool gs_exec_graph(gs_exec *exec, gs_scope *scope, const gs_graph *graph) {
+// The default must have the input's type, but binds none of its symbols: other sizes may be fed.
+static bool define_default(gs_exec *exec, gs_scope *scope, const gs_value *input, const gs_tensor *tensor) {
   gs_path *path = exec->path;
+  gs_fact *stored = gs_concrete_fact(path, tensor->dtype, tensor->dims.items, tensor->dims.count);
+  gs_define(scope, input->name, input->type.kind == GS_TYPE_NONE ? stored : gs_input_fact(exec, input));
+  return check_declared(&(gs_exec){path, .ignore_declared = exec->ignore_declared}, input, stored);
+}
+
+static bool define_initializers(gs_exec *exec, gs_scope *scope, const gs_graph *graph) {
+  gs_map inputs = {.arena = exec->path->arena};
+  if (exec->defaults && !exec->depth && graph->initializers.count)
+    GS_EACH (input, graph->inputs)
+      gs_map_set(&inputs, input->name, input);
   GS_EACH (tensor, graph->initializers) {
+    const gs_value *input = gs_map_get(&inputs, tensor->name);
     if (gs_map_get(&scope->facts, tensor->name))
       continue;
-    gs_fact *fact = gs_constant_fact(path, tensor);
+    if (input) {
+      if (!define_default(exec, scope, input, tensor))
+        return false;
+      continue;
+    }
+    gs_fact *fact = gs_constant_fact(exec->path, tensor);
     if (exec->ranges && fact->values.kind != GS_VAL_LIST)
       gs_bound_by_contents(fact);
     gs_define(scope, tensor->name, fact);
   }
+  return true;
+}
+
+bool gs_exec_graph(gs_exec *exec, gs_scope *scope, const gs_graph *graph) {
+  gs_path *path = exec->path;
+  if (!define_initializers(exec, scope, graph))
+    return false;
   GS_EACH (input, graph->inputs)
     if (!gs_map_get(&scope->facts, input->name) && !scope->open)
       gs_define(scope, input->name, gs_input_fact(exec, input));

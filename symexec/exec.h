@@ -39,6 +39,7 @@ typedef struct gs_exec {
   bool ignore_declared;            // do not compare with the declared types of outputs and value_infos
   bool zero_dims;                  // a new symbolic dimension may be 0
   bool skip_kernels, skip_corners; // with `support`
+  bool defaults; // an initializer of the outermost graph that is also an input is only its default (gs_is_default)
   // Results.
   gs_map symbols; // dimension name to gs_term. Entries made with gs_bind_symbol beforehand are kept.
   GS_VEC(gs_risk) risks;
@@ -46,9 +47,10 @@ typedef struct gs_exec {
   struct gs_eval *attributes; // evaluates `@name` in a function or a pattern
   uint64_t nested_nodes;      // executed in subgraphs and calls
   unsigned depth;             // of subgraphs and calls
+  struct gs_loops *loops;     // the nest of loops being executed, or NULL
 } gs_exec;
 
-// An execution with the model's opsets and functions.
+// An execution with the model's opsets, functions and defaults.
 gs_exec gs_exec_for(gs_path *path, const gs_rulebook *rules, const gs_model *model);
 // Makes the named dimension stand for `value`.
 void gs_bind_symbol(gs_exec *exec, const char *name, gs_term value);

@@ -2,20 +2,13 @@
 #include "synth/finish.h"
 
 #include "base/version.h"
+#include "ir/versions.h"
 #include "synth/values.h"
 
 static const double CHANCE_TO_KEEP_SYMBOLS = 0.4;
 
-// The oldest that has the opset, local functions if any, and initializers that are not inputs.
 static int64_t ir_version_for(const gs_workshop *shop, const gs_model *model) {
-  // For IR versions 4, 5, 6 and so on.
-  static const int64_t newest_opsets[] = {9, 10, 11, 14, 18, 20, 22, 23, 24};
-  enum { FIRST_VERSION = 4, FUNCTIONS_SINCE = 8 };
-  int64_t version = FIRST_VERSION, opset = gs_opset_version(&model->opsets, "");
-  for (size_t i = 0; i < GS_COUNT(newest_opsets); i++)
-    version += opset > newest_opsets[i];
-  if (model->functions.count && version < FUNCTIONS_SINCE)
-    version = FUNCTIONS_SINCE;
+  int64_t version = gs_ir_version_for(model, GS_IR_WITH_DEFAULTS);
   return shop->support && version > shop->support->newest_ir_version ? shop->support->newest_ir_version : version;
 }
 

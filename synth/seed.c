@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "frontend/frontend.h"
+#include "ir/versions.h"
 #include "synth/site.h"
 #include "synth/values.h"
 
@@ -15,8 +16,7 @@ enum {
   STEPS_FOR_SIZES = 10000, // no further draft is made once they have this many nodes together
   TUNING_STEPS = 40000,    // a draft's tries of other ranges, times its nodes
   MOST_TUNING_TRIES = 200,
-  LARGEST_INPUT = 1 << 28,    // elements
-  FIRST_PLAIN_IR_VERSION = 4, // from which an initializer need not be an input
+  LARGEST_INPUT = 1 << 28, // elements
 };
 
 gs_model *gs_without_overrides(gs_arena *arena, const gs_model *model) {
@@ -130,7 +130,7 @@ bool gs_test_from_model(gs_arena *arena, const gs_rulebook *rules, const gs_supp
   gs_graph *graph = &test->model->graph;
   test->inputs = gs_draw_inputs(&shop, &draft, test->model);
   // An initializer that can be overridden is no constant to a compiler, so it stays an input, fed with its default.
-  if (model->ir_version >= FIRST_PLAIN_IR_VERSION && plain->graph.inputs.count < model->graph.inputs.count) {
+  if (model->ir_version >= GS_IR_WITH_DEFAULTS && plain->graph.inputs.count < model->graph.inputs.count) {
     GS_EACH (input, model->graph.inputs) {
       const gs_tensor *stored = gs_find_tensor(&model->graph.initializers, input->name);
       if (stored) {
@@ -138,8 +138,8 @@ bool gs_test_from_model(gs_arena *arena, const gs_rulebook *rules, const gs_supp
         GS_PUSH(arena, &test->inputs, *stored);
       }
     }
-  } else if (model->ir_version < FIRST_PLAIN_IR_VERSION) {
-    test->model->ir_version = FIRST_PLAIN_IR_VERSION;
+  } else if (model->ir_version < GS_IR_WITH_DEFAULTS) {
+    test->model->ir_version = GS_IR_WITH_DEFAULTS;
   }
   gs_values predicted = gs_draft_model(arena, &draft, NULL)->graph.outputs;
   GS_EACH (output, graph->outputs) {

@@ -3,8 +3,6 @@
 
 #include "base/map.h"
 
-enum { OLDEST_OPSET = 7 };
-
 typedef struct survey {
   gs_arena *arena;
   const gs_verifier *verifier;
@@ -113,7 +111,7 @@ static bool lacks_operator(const survey *s, int64_t opset, int64_t newest) {
   GS_EACH (op, s->ops.entries) {
     if (!op->value || gs_find_rule(s->verifier->rules, GS_RULE_SHAPES, op->key, opset))
       continue;
-    for (int64_t other = OLDEST_OPSET; other <= newest; other++)
+    for (int64_t other = GS_OLDEST_OPSET; other <= newest; other++)
       if (gs_find_rule(s->verifier->rules, GS_RULE_SHAPES, op->key, other))
         return true;
   }
@@ -128,7 +126,8 @@ gs_opset_classes gs_classify_opsets(gs_arena *arena, const gs_verifier *verifier
     read_graph(&s, &function->body, false);
   if (pattern->becomes)
     read_graph(&s, pattern->becomes, false);
-  int64_t newest = gs_newest_opset(verifier->rules, ""), first = OLDEST_OPSET, last = newest > first ? newest : first;
+  int64_t newest = gs_newest_opset(verifier->rules, ""), first = GS_OLDEST_OPSET,
+          last = newest > first ? newest : first;
   if (verifier->support) {
     first = verifier->support->oldest_opset > first ? verifier->support->oldest_opset : first;
     last = verifier->support->newest_opset < last ? verifier->support->newest_opset : last;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "frontend/frontend.h"
+#include "ir/versions.h"
 
 enum { MAX_ATTRIBUTE_ELEMENTS = 16 };
 
@@ -13,7 +14,7 @@ typedef struct realiser {
   const gs_path *path;
   const int64_t *witness;
   gs_graph *graph;
-  bool tuples; // the operator is Relax's, which has no other container
+  const char *tuple_domain; // the operator's, if that has an operator `tuple`, which then makes its sequences
   bool failed;
 } realiser;
 
@@ -72,9 +73,9 @@ static void add_container(realiser *r, const char *name, const gs_fact *fact) {
     add_tensor(r, items.items[i], fact->values.list.items[i].fact);
   }
   bool sequence = fact->kind == GS_TYPE_SEQUENCE;
-  if (r->tuples && sequence && fact->values.kind == GS_VAL_LIST) {
+  if (r->tuple_domain && sequence && fact->values.kind == GS_VAL_LIST) {
     gs_node tuple = gs_node_new(r->arena, "tuple", items.items, items.count, name);
-    tuple.domain = "relax";
+    tuple.domain = r->tuple_domain;
     GS_PUSH(r->arena, &r->graph->nodes, tuple);
   } else if (items.count) {
     const char *op = sequence ? "SequenceConstruct" : "Optional";
@@ -115,21 +116,14 @@ static const char *output_name(gs_arena *arena, const gs_rule *rule, size_t posi
   return gs_format(arena, "output%zu", position);
 }
 
-// The oldest IR version that every opset up to this one may have, and that has initializers which are not inputs.
-static int64_t ir_version_for(int64_t opset) {
-  static const struct { int64_t opset, ir_version; } steps[] = {{25, 13}, {24, 12}, {23, 11}, {21, 10}, {19, 9}};
-  for (size_t i = 0; i < GS_COUNT(steps); i++)
-    if (opset >= steps[i].opset)
-      return steps[i].ir_version;
-  return 8;
-}
-
 gs_model *gs_realise_case(gs_arena *arena, const gs_space *space, const gs_exec *exec, const gs_call *call,
                           const int64_t *witness) {
   gs_model *model = GS_NEW(arena, gs_model);
-  realiser r = {arena, exec->path, witness, &model->graph, gs_starts_with(call->op, "relax.")};
+  realiser r = {arena, exec->path, witness, &model->graph};
   const char *dot = strrchr(call->op, '.');
   gs_node node = {.domain = gs_op_domain(arena, call->op), .op = dot ? dot + 1 : call->op};
+  if (gs_find_rule(exec->rules, GS_RULE_SHAPES, gs_format(arena, "%s.tuple", node.domain), call->version))
+    r.tuple_domain = node.domain;
   for (size_t i = 0; i < call->inputs.count; i++) {
     const gs_fact *fact = call->inputs.items[i];
     GS_PUSH(arena, &node.inputs, fact ? input_name(arena, space, i) : "");
@@ -145,7 +139,7 @@ gs_model *gs_realise_case(gs_arena *arena, const gs_space *space, const gs_exec 
   GS_PUSH(arena, &model->graph.nodes, node);
   GS_EACH (opset, exec->opsets)
     gs_set_opset(arena, &model->opsets, gs_strdup(arena, opset->domain), opset->version);
-  model->ir_version = ir_version_for(gs_opset_version(&model->opsets, ""));
+  model->ir_version = gs_ir_version_for(model, GS_IR_WITH_FUNCTIONS);
   model->graph.name = "example";
   return r.failed ? NULL : model;
 }

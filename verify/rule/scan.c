@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { OLDEST_OPSET = 7, MAX_CALL_DEPTH = 6, MAX_VERSIONS = 256 };
+enum { MAX_CALL_DEPTH = 6, MAX_VERSIONS = 256 };
 
 typedef struct scanner {
   gs_arena *arena;
@@ -263,7 +263,7 @@ static int64_t newest_version(gs_arena *arena, const gs_rulebook *book, const ch
 void gs_list_subjects(gs_arena *arena, const gs_rulebook *book, const gs_rulebook *other, const char *op,
                       gs_subjects *subjects) {
   gs_arena *scratch = gs_arena_new(arena);
-  int64_t oldest = strchr(op, '.') ? 1 : OLDEST_OPSET, newest = newest_version(scratch, book, op);
+  int64_t oldest = strchr(op, '.') ? 1 : GS_OLDEST_OPSET, newest = newest_version(scratch, book, op);
   for (int64_t version = oldest; version <= newest; version++) {
     const gs_rule *rule = gs_find_rule(book, GS_RULE_SHAPES, op, version);
     if (!rule)
