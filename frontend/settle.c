@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "frontend/calls.h"
+#include "frontend/computed.h"
 #include "frontend/frontend.h"
 #include "frontend/limits.h"
 
@@ -221,8 +222,12 @@ bool gs_settle_model(gs_arena *arena, gs_model *model, gs_diags *diags) {
 bool gs_settle_pattern(gs_arena *arena, gs_pattern *pattern, gs_diags *diags) {
   checker state = {gs_arena_new(arena), diags, .allows_references = true};
   settle_graph(&state, &pattern->body, NULL);
+  state.errors += pattern->becomes && !gs_lower_computed_constants(arena, pattern, diags);
   if (pattern->becomes && state.errors == 0) {
     gs_graph rewritten = pattern->body;
+    GS_UNSHARE(state.arena, &rewritten.inputs);
+    GS_EACH (constant, pattern->becomes->inputs)
+      GS_PUSH(state.arena, &rewritten.inputs, *constant);
     rewritten.name = "becomes";
     rewritten.nodes = pattern->becomes->nodes;
     settle_graph(&state, &rewritten, NULL);

@@ -30,13 +30,14 @@ typedef struct gs_pattern {
   const char *name;
   gs_attrs variables;  // <int axis = 1>
   gs_graph body;       // with the pattern's inputs and outputs
-  gs_graph *becomes;   // only its nodes are set; NULL if there is none
+  gs_graph *becomes;   // NULL if there is none. Its inputs are the constants that it adds; it has no outputs.
   gs_clauses clauses;  // require, when and let, in source order
   gs_strings triggers; // "onnxruntime.FuseReluClip"
   gs_settings config;
   gs_opsets imports;      // import "ai.onnx.ml" = 4
   gs_functions functions; // the local functions that follow it
   gs_span span;           // of its name
+  bool approximates;      // becomes approximately { ... }
 } gs_pattern;
 
 // The declarations that say something of an operator share one form, and differ in their first word.

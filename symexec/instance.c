@@ -159,10 +159,19 @@ static void run_rewrite(gs_eval *eval, gs_instance *instance) {
   GS_UNSHARE(path->arena, &exec.opsets);
   import_domains(path->arena, pattern->becomes, &exec.opsets);
   gs_scope *scope = gs_scope_new(path, instance->scope);
+  struct gs_instance_state *state = instance->state;
+  state->new_constants = GS_ARRAY(path->arena, gs_input_state, pattern->becomes->inputs.count);
+  state->rewritten = scope;
   bool valid = true;
   begin(eval, GS_NEED_RULE, pattern->span, GS_RECORD);
+  GS_EACH (constant, pattern->becomes->inputs)
+    valid = valid && gs_make_new_constant(eval, (size_t)(constant - pattern->becomes->inputs.items), scope);
   GS_EACH (node, pattern->becomes->nodes)
     valid = valid && gs_exec_node(&exec, scope, node);
+  GS_EACH (declared, pattern->becomes->value_infos) {
+    eval->span = declared->span;
+    valid = valid && gs_match_type(eval, &declared->type, gs_lookup(scope, declared->name), declared->name);
+  }
   end(eval, GS_RECORD);
   instance->rewrite_holds = gs_const(valid);
   for (size_t i = instance->rewrite_from; i < path->constraints.count; i++)

@@ -229,6 +229,18 @@ bool gs_need_input(gs_eval *eval, size_t position) {
   return !eval->stopped;
 }
 
+bool gs_make_new_constant(gs_eval *eval, size_t position, gs_scope *scope) {
+  struct gs_instance_state *state = eval->owner;
+  const gs_value *constant = &state->pattern->becomes->inputs.items[position];
+  eval->span = constant->span;
+  gs_fact *fact = gs_build_fact(eval, &constant->type);
+  fact->constant = true;
+  if (!eval->stopped)
+    give_contents(eval, constant, fact, &state->new_constants[position]);
+  gs_define(scope, constant->name, fact);
+  return !eval->stopped;
+}
+
 static bool resolve_definition(gs_eval *eval, const char *name) {
   const gs_pattern *pattern = ((struct gs_instance_state *)eval->owner)->pattern;
   const gs_attr *variable = gs_find_attr(&pattern->variables, name);

@@ -15,6 +15,8 @@ struct gs_instance_state {
   gs_pattern_setup setup;
   gs_input_state *inputs;
   gs_scope *scope;
+  gs_input_state *new_constants; // of `becomes`, once it has run
+  gs_scope *rewritten;           // too
   const gs_pattern *pattern;
   bool assuming;  // the path's setting when the pattern started
   unsigned depth; // of names that wait for other names
@@ -26,3 +28,5 @@ bool gs_resolve_pattern_name(gs_eval *eval, const char *name, gs_val *value);
 bool gs_pattern_defines(const gs_eval *eval, const char *name);
 // Makes the input's fact, unless it exists. False when evaluation has stopped.
 bool gs_need_input(gs_eval *eval, size_t position);
+// Defines one of the constants of `becomes` in its scope. False when evaluation has stopped.
+bool gs_make_new_constant(gs_eval *eval, size_t position, gs_scope *scope);

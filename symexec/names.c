@@ -175,7 +175,10 @@ bool gs_check_pattern_names(gs_arena *arena, const gs_rulebook *book, const gs_p
   check_types(&check, &body->inputs);
   check_types(&check, &body->outputs);
   check_attributes(&check, body);
-  if (pattern->becomes)
+  if (pattern->becomes) {
+    check_types(&check, &pattern->becomes->inputs);
+    check_types(&check, &pattern->becomes->value_infos);
     check_attributes(&check, pattern->becomes);
+  }
   return !check.failed;
 }

@@ -170,6 +170,25 @@ static gs_values pattern_values(gs_parser *parser, gs_parameters parameters, boo
   return values;
 }
 
+bool gs_is_approximately(gs_parser *parser, const char *word, gs_span span) {
+  if (word && !gs_same(word, "approximately"))
+    gs_parse_error(parser, span, "expected 'approximately', '(' or '{' after 'becomes', not '%s'", word);
+  return word;
+}
+
+gs_values gs_build_new_constants(gs_parser *parser, gs_parameters parameters) {
+  gs_values values = {0};
+  GS_EACH (parameter, parameters) {
+    gs_value *value = &parameter->value;
+    if (parameter->data)
+      value->fill = build_fill(parser, &value->type, parameter->data);
+    if (!value->is_const || (!value->fill && !parameter->data))
+      gs_parse_error(parser, value->span, "a constant of `becomes` is written `const %s = ...`", value->name);
+    GS_PUSH(parser->arena, &values, *value);
+  }
+  return values;
+}
+
 void gs_add_pattern(gs_parser *parser, gs_pattern *pattern, gs_parameters inputs, gs_parameters outputs) {
   pattern->body.name = pattern->name;
   pattern->body.span = pattern->span;

@@ -72,7 +72,7 @@ static void yyerror(const gs_span *span, gs_parser *parser, const char *message)
 %type <gs_expr *> expr optional_expr element reference dimension bounds
 %type <gs_exprs> elements element_list
 %type <gs_parameter *> parameter declared named local
-%type <gs_parameters> parameters parameter_list inputs locals local_list
+%type <gs_parameters> parameters parameter_list new_constants inputs locals local_list
 %type <gs_item *> item
 %type <gs_items> attribute_value items
 %type <gs_attr *> attribute variable function_attribute
@@ -80,9 +80,9 @@ static void yyerror(const gs_span *span, gs_parser *parser, const char *message)
 %type <gs_attrs> attributes attribute_list variables variable_list function_attributes function_attribute_list
 %type <gs_node *> node call operator
 %type <gs_nodes> nodes block
-%type <gs_graph *> graph becomes
+%type <gs_graph *> graph
 %type <gs_header *> header entries
-%type <gs_pattern *> pattern_clauses
+%type <gs_pattern *> pattern_clauses becomes
 %type <gs_clause *> clause
 %type <gs_clauses> clauses
 %type <gs_clause_kind> condition binding
@@ -116,7 +116,8 @@ declaration:
     { $graph->name = $callee; $graph->span = @callee; gs_add_graph(parser, $header, $function_attributes, $graph); }
 | PATTERN symbolic name variables parameters[in] ARROW parameters[out] pattern_clauses[pattern] block becomes
     { $pattern->name = $name; $pattern->span = @name; $pattern->variables = $variables;
-      $pattern->body.nodes = $block; $pattern->becomes = $becomes; gs_add_pattern(parser, $pattern, $in, $out); }
+      $pattern->body.nodes = $block; $pattern->becomes = $becomes->becomes; $pattern->approximates = $becomes->approximates;
+      gs_add_pattern(parser, $pattern, $in, $out); }
 | rule_kind symbolic paths since until variables parameters[in] ARROW parameters[out] clauses
     { gs_add_rule(parser, NEW(arena, gs_rule, .kind = $rule_kind, .ops = $paths, .since = $since, .until = $until,
                               .attrs = $variables, .clauses = $clauses, .span = @paths), $in, $out); }
@@ -382,9 +383,14 @@ pattern_clauses:
 ;
 
 becomes:
-  %empty                         { $$ = NULL; }
-| BECOMES block                  { $$ = NEW(arena, gs_graph, .name = "becomes", .nodes = $2, .span = @1); }
+  %empty                         { $$ = NEW(scratch, gs_pattern, .becomes = NULL); }
+| BECOMES optional_name new_constants block
+    { $$ = NEW(scratch, gs_pattern, .approximates = gs_is_approximately(parser, $2, @2),
+               .becomes = NEW(arena, gs_graph, .name = "becomes", .inputs = gs_build_new_constants(parser, $3),
+                              .nodes = $4, .span = @1)); }
 ;
+
+new_constants: %empty { CLEAR($$); } | parameters;
 
 rule_kind:
   RULE                           { $$ = GS_RULE_SHAPES; }

@@ -87,7 +87,11 @@ void gs_print_pattern(gs_text *out, const gs_pattern *pattern) {
   gs_nodes nodes = body_nodes(out->arena, &pattern->body);
   gs_print_block(out, &nodes, 0);
   if (pattern->becomes) {
-    gs_put(out, " becomes ");
+    gs_put(out, pattern->approximates ? " becomes approximately " : " becomes ");
+    if (pattern->becomes->inputs.count) {
+      gs_print_values(out, &pattern->becomes->inputs, 0);
+      gs_put(out, " ");
+    }
     gs_print_block(out, &pattern->becomes->nodes, 0);
   }
   gs_put(out, "\n");

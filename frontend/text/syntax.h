@@ -146,6 +146,9 @@ void gs_set_header(gs_parser *parser, gs_header *header, const char *key, const 
                    gs_span span);
 gs_settings gs_build_settings(gs_parser *parser, const gs_literals *pairs);
 void gs_add_graph(gs_parser *parser, const gs_header *header, gs_attrs attrs, const gs_graph *graph);
+// For the word after `becomes`, which may be NULL, and for the constants after that.
+bool gs_is_approximately(gs_parser *parser, const char *word, gs_span span);
+gs_values gs_build_new_constants(gs_parser *parser, gs_parameters parameters);
 void gs_add_pattern(gs_parser *parser, gs_pattern *pattern, gs_parameters inputs, gs_parameters outputs);
 void gs_add_rule(gs_parser *parser, gs_rule *rule, gs_parameters inputs, gs_parameters outputs);
 void gs_add_def(gs_parser *parser, const gs_def *def);

@@ -94,7 +94,7 @@ static bool is_followed_by(const char *next, sequel follower) {
   case BEFORE_DIGIT:
     return is_digit(*next);
   case BEFORE_BLOCK:
-    return *next == '{';
+    return *next == '{' || size > 0 || (*next == '(' && gs_starts_with(skip_space(next + 1), "const"));
   }
   return false;
 }
