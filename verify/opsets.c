@@ -10,6 +10,7 @@ typedef struct survey {
   gs_map defs;       // that have been read
   gs_ints landmarks; // the opsets at which a comparison of `opset` may change
   bool reads_opset;  // in any other way
+  bool new_rules;    // at the latest opset, something changed that is no signature
 } survey;
 
 static bool is_opset(const gs_expr *expr) { return expr->kind == GS_EXPR_NAME && gs_same(expr->name, "opset"); }
@@ -88,6 +89,7 @@ static bool changes_at(survey *s, const char *op, int64_t opset, bool first) {
     if (!first && rule == gs_find_rule(s->verifier->rules, kinds[i], op, opset - 1))
       continue;
     changed = true;
+    s->new_rules |= kinds[i] == GS_RULE_SHAPES;
     if (rule) {
       read_values(s, &rule->inputs);
       read_values(s, &rule->outputs);
@@ -98,13 +100,14 @@ static bool changes_at(survey *s, const char *op, int64_t opset, bool first) {
 }
 
 static bool starts_class(survey *s, int64_t opset, bool first) {
-  bool starts = first;
+  bool starts = s->new_rules = first;
   GS_EACH (op, s->ops.entries)
     starts |= changes_at(s, op->key, opset, first);
   GS_EACH (landmark, s->landmarks)
-    starts |= *landmark == opset;
+    s->new_rules |= *landmark == opset;
+  s->new_rules |= s->reads_opset;
   // A target's kernels and corners have versions of their own.
-  return starts || s->reads_opset || s->verifier->support;
+  return starts || s->new_rules || s->verifier->support;
 }
 
 static bool lacks_operator(const survey *s, int64_t opset, int64_t newest) {
@@ -138,7 +141,7 @@ gs_opset_classes gs_classify_opsets(gs_arena *arena, const gs_verifier *verifier
   for (int64_t step = 0; step <= last - first; step++) {
     int64_t opset = first + step;
     if (starts_class(&s, opset, !step) || !classes.count)
-      GS_PUSH(arena, &classes, (gs_opset_class){opset, opset, lacks_operator(&s, opset, newest)});
+      GS_PUSH(arena, &classes, (gs_opset_class){opset, opset, lacks_operator(&s, opset, newest), !s.new_rules});
     classes.items[classes.count - 1].last = opset;
   }
   return classes;

@@ -7,6 +7,7 @@
 typedef struct gs_opset_class {
   int64_t first, last;
   bool lacks_operator; // an operator of the body has a rule only in other opsets
+  bool same_rules;     // it differs from the class before only in signatures, so a graph computes the same in both
 } gs_opset_class;
 
 typedef GS_VEC(gs_opset_class) gs_opset_classes;
