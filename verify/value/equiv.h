@@ -25,34 +25,34 @@ typedef struct gs_equiv_options {
   bool special_values;        // after a proof, look for an input on which a NaN or an infinity changes
 } gs_equiv_options;
 
-typedef enum gs_difference_kind {
+typedef enum gs_parting_kind {
   GS_SAME,              // none was found
   GS_DIFFERENT_INPUTS,  // the second model needs an input that the first lacks, or takes it with another type
   GS_DIFFERENT_OUTPUTS, // their number
   GS_DIFFERENT_TYPE,    // an output's dtype or shape
   GS_DIFFERENT_VALUE,   // an element of an output
   GS_SECOND_FAILS,      // the second model is invalid or undefined where the first is not
-} gs_difference_kind;
+} gs_parting_kind;
 
 // Both models have been evaluated on `inputs`.
-typedef struct gs_difference {
-  gs_difference_kind kind;
+typedef struct gs_parting {
+  gs_parting_kind kind;
   gs_tensors inputs;          // each with its name; empty where no input is needed to see the difference
   gs_sizes sizes;             // of the symbolic dimensions in `inputs`
   size_t output;              // its position
   gs_ints index;              // of the element that differs
   const char *before, *after; // the two values, or the two types, as text
   const char *text;           // all of it in words: "y[0, 1] is 2 before and -1 after"
-} gs_difference;
+} gs_parting;
 
 typedef struct gs_equivalence {
   gs_verdict verdict;
-  const char *reason;       // never NULL: what was proved, the difference, or why it is undecided
-  gs_strings bounds;        // of a proof, in words: "floats are real numbers", "1 <= seq <= 512"
-  bool over_reals;          // the proof treats floats as real numbers
-  double rounding;          // if not 0, constants that differ by this relative amount were taken as equal
-  gs_difference difference; // when refuted
-  gs_difference special;    // with `special_values`: of kind GS_DIFFERENT_VALUE if a NaN or an infinity changes
+  const char *reason;    // never NULL: what was proved, the difference, or why it is undecided
+  gs_strings bounds;     // of a proof, in words: "floats are real numbers", "1 <= seq <= 512"
+  bool over_reals;       // the proof treats floats as real numbers
+  bool rounding;         // constants that differ by the rounding of a fold were taken as equal
+  gs_parting difference; // when refuted
+  gs_parting special;    // with `special_values`: of kind GS_DIFFERENT_VALUE if a NaN or an infinity changes
 } gs_equivalence;
 
 // The result lives in `arena`, and depends on the arguments alone. Threads need an arena and a solver each.
