@@ -19,7 +19,10 @@ SANITIZERS := $(if $(SANITIZE),-O1 -fsanitize=address -fsanitize=undefined -fno-
 PREPROCESS := -std=c11 -D_GNU_SOURCE -I. -isystem $(GENERATED) -isystem $(VENV)/z3/include
 WARNINGS := -Wall -Wextra -Wshadow=local -Wstrict-prototypes -Wformat=2 -Wno-missing-field-initializers $(if $(CI),-Werror)
 COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) -pthread -ffp-contract=off -MD -MP
-LIBRARIES := -L$(VENV)/z3/lib -lz3 -lprotobuf-c -ljansson -lsqlite3 -lxgboost -ldl -lm
+# Graphviz keeps its layouts in a folder that the loader does not search.
+GRAPHVIZ_PLUGINS = $(shell pkg-config --variable=libdir libgvc)/graphviz
+GRAPHVIZ = -L$(GRAPHVIZ_PLUGINS) -Wl,-rpath,$(GRAPHVIZ_PLUGINS) -lgvplugin_dot_layout -lgvc -lcgraph
+LIBRARIES = -L$(VENV)/z3/lib -lz3 -lprotobuf-c -ljansson -lsqlite3 -lxgboost $(GRAPHVIZ) -ldl -lm
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,-rpath,'$$ORIGIN/../lib/graftsmith:$(abspath $(VENV))/z3/lib'
 
 below = $(sort $(shell find $(1) -type f \( $(2) \) 2>/dev/null))

@@ -1,5 +1,6 @@
 # make install PREFIX=DIR    the program, the library and a Python environment for the default target
 # make uninstall PREFIX=DIR
+# make wheel                 a Python wheel that holds the program and its libraries, in build/dist
 # make dist                  a source tarball of the latest commit
 
 PREFIX ?= /usr/local
@@ -8,7 +9,7 @@ VERSION := $(shell sed -n 's/^.define GS_VERSION "\(.*\)"/\1/p' base/version.h)
 INSTALLED_AT = $(shell realpath -ms -- "$(subst ~/,$(HOME)/,$(PREFIX))")
 DESTINATION = $(DESTDIR)$(INSTALLED_AT)
 
-.PHONY: install install-program install-library install-python uninstall dist
+.PHONY: install install-program install-library install-python uninstall wheel dist
 
 install: install-program install-library install-python
 
@@ -40,7 +41,7 @@ install-library: $(BUILD)/libgraftsmith.a
 	  install -D -m 644 $$header "$(DESTINATION)/include/graftsmith/$$header" || exit; \
 	done
 	@mkdir -p "$(DESTINATION)/lib/pkgconfig"
-	@{ echo "prefix=$(INSTALLED_AT)" | sed 's/ /\\ /g'; sed 's/@VERSION@/$(VERSION)/' tools/graftsmith.pc.in; } \
+	@{ echo "prefix=$(INSTALLED_AT)" | sed 's/ /\\ /g'; sed 's/@VERSION@/$(VERSION)/; s|@GRAPHVIZ@|$(GRAPHVIZ)|' tools/graftsmith.pc.in; } \
 	  >"$(DESTINATION)/lib/pkgconfig/graftsmith.pc"
 
 install-python: | $(READY)
@@ -52,6 +53,9 @@ install-python: | $(READY)
 uninstall:
 	cd "$(DESTINATION)" && rm -rf bin/graftsmith lib/graftsmith lib/libgraftsmith.a lib/pkgconfig/graftsmith.pc \
 	  include/graftsmith share/doc/graftsmith share/man/man1/graftsmith.1 share/bash-completion/completions/graftsmith
+
+wheel: | $(READY)
+	$(PYTHON) -m pip wheel --no-deps --config-settings build-dir=$(BUILD)/wheel --wheel-dir $(BUILD)/dist .
 
 dist:
 	@mkdir -p $(BUILD)

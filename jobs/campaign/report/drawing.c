@@ -1,48 +1,39 @@
-// Draws a small graph in layers. An edge that spans several layers gets an invisible box in each, so that it runs
-// between the real ones; boxes are then ordered and placed by the mean position of their neighbours.
+// Draws a small graph as SVG: a box for each node, input and output, at the places that drawing_layout.h gives.
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/map.h"
+#include "jobs/campaign/report/drawing_layout.h"
 #include "jobs/campaign/report/markup.h"
 
-enum { MOST_NODES = 60, MOST_LINES = 9, LONGEST_LINE = 48, MOST_VALUES = 4, SWEEPS = 5 };
+enum { MOST_NODES = 60, MOST_PORTS = 60, MOST_ARROWS = 300, MOST_LINES = 9, LONGEST_LINE = 48, MOST_VALUES = 4 };
 // In pixels, for a monospace font of 12.
-static const double LETTER = 7.25, LINE = 15, PADDING = 6, GAP = 16, LAYER_GAP = 30, MARGIN = 4;
+static const double LETTER = 7.25, LINE = 15, PADDING = 6, MARGIN = 4, HEAD_WIDTH = 0.5;
 
-typedef struct box box;
-typedef GS_VEC(box *) boxes;
-
-struct box {
-  const char *style; // NULL for a point that an edge passes through
+typedef struct box {
+  const char *style;
   gs_strings lines;
-  boxes above, below;
-  size_t layer, number;
-  double x, y, width, height; // x is the middle, y the top
-};
+  gs_box *place;
+} box;
 
-typedef struct layout {
+typedef struct drawing {
   gs_arena *arena;
-  boxes all;
-  boxes *layers;
-  size_t layer_count;
-  double width, height;
-} layout;
+  GS_VEC(box) boxes;
+  gs_diagram diagram;
+} drawing;
 
 // Labels
 
-static void add_line(layout *drawing, box *item, const char *text) {
+static void add_line(gs_arena *arena, box *item, const char *text) {
   size_t size = 0, letters = 0;
   for (; text[size] && (letters < LONGEST_LINE || (text[size] & 0xC0) == 0x80); size++)
     letters += (text[size] & 0xC0) != 0x80;
   if (item->lines.count > MOST_LINES)
     return;
-  const char *line = gs_format(drawing->arena, "%.*s%s", (int)size, text, text[size] ? "…" : "");
-  GS_PUSH(drawing->arena, &item->lines, item->lines.count == MOST_LINES ? "…" : line);
-  item->width = fmax(item->width, (double)(letters + 3) * LETTER);
-  item->height = (double)item->lines.count * LINE + 2 * PADDING;
+  const char *line = gs_format(arena, "%.*s%s", (int)size, text, text[size] ? "…" : "");
+  GS_PUSH(arena, &item->lines, item->lines.count == MOST_LINES ? "…" : line);
+  item->place->width = fmax(item->place->width, (double)(letters + 3) * LETTER);
+  item->place->height = (double)item->lines.count * LINE + 2 * PADDING;
 }
 
 static void print_constant(gs_text *out, const gs_tensor *tensor) {
@@ -80,33 +71,31 @@ static bool is_marked(const gs_node *node, const gs_strings *marked) {
   return node->name && *node->name && gs_contains(marked, node->name);
 }
 
-static box *new_box(layout *drawing, const char *style, size_t layer) {
-  box *made = GS_NEW(drawing->arena, box);
-  *made = (box){.style = style, .layer = layer, .number = drawing->all.count};
-  GS_PUSH(drawing->arena, &drawing->all, made);
-  return made;
+static box *new_box(drawing *picture, const char *style) {
+  GS_PUSH(picture->arena, &picture->boxes, (box){.style = style, .place = gs_add_box(&picture->diagram)});
+  return &picture->boxes.items[picture->boxes.count - 1];
 }
 
-static box *port_box(layout *drawing, const gs_value *value) {
-  box *port = new_box(drawing, "port", 0);
-  gs_text text = {.arena = drawing->arena};
+static gs_box *port_box(drawing *picture, const gs_value *value) {
+  box *port = new_box(picture, "port");
+  gs_text text = {.arena = picture->arena};
   gs_putf(&text, "%s: ", value->name);
   gs_print_type(&text, &value->type);
-  add_line(drawing, port, text.data);
-  return port;
+  add_line(picture->arena, port, text.data);
+  return port->place;
 }
 
 // Constants are listed inside the box that reads them, which keeps the picture narrow.
-static box *node_box(layout *drawing, const gs_graph *graph, const gs_node *node, const gs_strings *marked) {
-  gs_arena *arena = drawing->arena;
-  box *made = new_box(drawing, is_marked(node, marked) ? "graft" : "op", 1);
-  add_line(drawing, made, gs_qualified_op(arena, node));
-  add_line(drawing, made,
+static gs_box *node_box(drawing *picture, const gs_graph *graph, const gs_node *node, const gs_strings *marked) {
+  gs_arena *arena = picture->arena;
+  box *made = new_box(picture, is_marked(node, marked) ? "graft" : "op");
+  add_line(arena, made, gs_qualified_op(arena, node));
+  add_line(arena, made,
            gs_format(arena, "(%s) → %s", gs_join(arena, &node->inputs, ", "), gs_join(arena, &node->outputs, ", ")));
   GS_EACH (attr, node->attrs) {
     gs_text text = {.arena = arena};
     print_attribute(&text, attr);
-    add_line(drawing, made, text.data);
+    add_line(arena, made, text.data);
   }
   GS_EACH (input, node->inputs) {
     const gs_tensor *constant = gs_find_tensor(&graph->initializers, *input);
@@ -115,188 +104,74 @@ static box *node_box(layout *drawing, const gs_graph *graph, const gs_node *node
     gs_text text = {.arena = arena};
     gs_putf(&text, "%s: ", *input);
     print_constant(&text, constant);
-    add_line(drawing, made, text.data);
+    add_line(arena, made, text.data);
   }
-  return made;
+  return made->place;
 }
 
-// Layout
-
-static void link_boxes(layout *drawing, box *from, box *to) {
-  if (!from)
-    return;
-  GS_PUSH(drawing->arena, &from->below, to);
-  GS_PUSH(drawing->arena, &to->above, from);
-  if (to->layer <= from->layer)
-    to->layer = from->layer + 1;
+static void link_boxes(drawing *picture, gs_box *from, gs_box *to) {
+  if (from)
+    GS_PUSH(picture->arena, &picture->diagram.arrows, (gs_arrow){.from = from, .to = to});
 }
 
-static void add_boxes(layout *drawing, const gs_graph *graph, const gs_strings *marked) {
-  gs_map makers = {.arena = drawing->arena};
+static void add_boxes(drawing *picture, const gs_graph *graph, const gs_strings *marked) {
+  gs_map makers = {.arena = picture->arena};
   GS_EACH (input, graph->inputs)
-    gs_map_set(&makers, input->name, port_box(drawing, input));
+    gs_map_set(&makers, input->name, port_box(picture, input));
   GS_EACH (node, graph->nodes) {
-    box *made = node_box(drawing, graph, node, marked);
+    gs_box *made = node_box(picture, graph, node, marked);
     gs_strings reads = {0};
-    gs_node_reads(drawing->arena, node, &reads);
+    gs_node_reads(picture->arena, node, &reads);
     GS_EACH (name, reads)
-      link_boxes(drawing, gs_map_get(&makers, *name), made);
+      link_boxes(picture, gs_map_get(&makers, *name), made);
     GS_EACH (output, node->outputs)
       gs_map_set(&makers, *output, made);
   }
   GS_EACH (output, graph->outputs)
-    link_boxes(drawing, gs_map_get(&makers, output->name), port_box(drawing, output));
-}
-
-// A box that reads nothing goes just above its first reader.
-static void lower_sources(layout *drawing) {
-  GS_EACH (source, drawing->all) {
-    size_t first_reader = SIZE_MAX;
-    GS_EACH (reader, (*source)->below)
-      first_reader = (*reader)->layer < first_reader ? (*reader)->layer : first_reader;
-    if (!(*source)->above.count && first_reader != SIZE_MAX)
-      (*source)->layer = first_reader - 1;
-  }
-}
-
-static void replace_first(boxes *list, const box *old, box *new) {
-  GS_EACH (item, *list)
-    if (*item == old) {
-      *item = new;
-      return;
-    }
-}
-
-static void split_long_edges(layout *drawing) {
-  for (size_t i = 0; i < drawing->all.count; i++) {
-    box *from = drawing->all.items[i];
-    GS_EACH (to, from->below) {
-      if ((*to)->layer == from->layer + 1)
-        continue;
-      box *point = new_box(drawing, NULL, from->layer + 1);
-      GS_PUSH(drawing->arena, &point->above, from);
-      GS_PUSH(drawing->arena, &point->below, *to);
-      replace_first(&(*to)->above, from, point);
-      *to = point;
-    }
-  }
-}
-
-static int left_to_right(const void *left, const void *right) {
-  const box *a = *(box *const *)left, *b = *(box *const *)right;
-  return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->number > b->number) - (a->number < b->number);
-}
-
-static void sort_boxes(boxes *list) {
-  if (list->count)
-    qsort(list->items, list->count, sizeof *list->items, left_to_right);
-}
-
-// Moves each box towards its neighbours, then pushes the boxes apart without moving the layer as a whole.
-static void place_layer(boxes *layer, bool downwards) {
-  GS_EACH (item, *layer) {
-    const boxes *neighbours = downwards ? &(*item)->above : &(*item)->below;
-    double sum = 0;
-    GS_EACH (neighbour, *neighbours)
-      sum += (*neighbour)->x;
-    if (neighbours->count)
-      (*item)->x = sum / (double)neighbours->count;
-  }
-  sort_boxes(layer);
-  double edge = -INFINITY, pushed = 0;
-  GS_EACH (item, *layer) {
-    double x = fmax((*item)->x, edge + GAP + (*item)->width / 2);
-    pushed += x - (*item)->x;
-    (*item)->x = x;
-    edge = x + (*item)->width / 2;
-  }
-  GS_EACH (item, *layer)
-    (*item)->x -= pushed / (double)layer->count;
-}
-
-static void fill_layers(layout *drawing) {
-  GS_EACH (item, drawing->all)
-    if ((*item)->layer >= drawing->layer_count)
-      drawing->layer_count = (*item)->layer + 1;
-  drawing->layers = GS_ARRAY(drawing->arena, boxes, drawing->layer_count);
-  GS_EACH (item, drawing->all)
-    GS_PUSH(drawing->arena, &drawing->layers[(*item)->layer], *item);
-}
-
-// Points take the height of their layer, so that an edge passes its boxes in a straight line.
-static void stack_layers(layout *drawing) {
-  double y = MARGIN;
-  for (size_t i = 0; i < drawing->layer_count; i++) {
-    double height = 0;
-    GS_EACH (item, drawing->layers[i])
-      height = fmax(height, (*item)->height);
-    GS_EACH (item, drawing->layers[i]) {
-      if (!(*item)->style)
-        (*item)->height = height;
-      (*item)->y = y + (height - (*item)->height) / 2;
-    }
-    y += height > 0 ? height + LAYER_GAP : 0;
-  }
-  drawing->height = fmax(y - LAYER_GAP, 0) + MARGIN;
-}
-
-static void lay_out(layout *drawing) {
-  lower_sources(drawing);
-  split_long_edges(drawing);
-  fill_layers(drawing);
-  for (int sweep = 0; sweep < SWEEPS; sweep++)
-    for (size_t i = 0; i < drawing->layer_count; i++)
-      place_layer(&drawing->layers[sweep % 2 ? drawing->layer_count - 1 - i : i], sweep % 2 == 0);
-  stack_layers(drawing);
-  double left = INFINITY;
-  GS_EACH (item, drawing->all)
-    left = fmin(left, (*item)->x - (*item)->width / 2);
-  GS_EACH (item, drawing->all) {
-    (*item)->x += MARGIN - left;
-    drawing->width = fmax(drawing->width, (*item)->x + (*item)->width / 2 + MARGIN);
-  }
+    link_boxes(picture, gs_map_get(&makers, output->name), port_box(picture, output));
 }
 
 // SVG
 
-static void draw_edges_into(gs_text *out, box *to) {
-  sort_boxes(&to->above);
-  for (size_t i = 0; i < to->above.count; i++) {
-    const box *from = to->above.items[i];
-    double x = to->x + to->width * ((double)(i + 1) / (double)(to->above.count + 1) - 0.5);
-    double top = from->y + from->height, bottom = to->y - (to->style ? 6 : 0), middle = (top + bottom) / 2;
-    gs_putf(out, "<path class=\"edge\" d=\"M%.0f %.0fC%.0f %.0f %.0f %.0f %.0f %.0fv%.0f\"/>", from->x, top, from->x,
-            middle, x, middle, x, bottom, to->style ? 0 : to->height);
-    if (to->style)
-      gs_putf(out, "<path class=\"head\" d=\"M%.0f %.0fl-4 -7h8z\"/>", x, to->y);
-  }
+static void draw_arrow(gs_text *out, const gs_arrow *arrow) {
+  if (!arrow->curve.count)
+    return;
+  gs_put(out, "<path class=\"edge\" d=\"");
+  for (size_t i = 0; i < arrow->curve.count; i++)
+    gs_putf(out, "%c%.0f %.0f", i == 0 ? 'M' : i == 1 ? 'C' : ' ', arrow->curve.items[i].x, arrow->curve.items[i].y);
+  gs_point end = arrow->curve.items[arrow->curve.count - 1], tip = arrow->tip;
+  gs_point across = {(tip.y - end.y) * HEAD_WIDTH, (end.x - tip.x) * HEAD_WIDTH};
+  gs_putf(out, "\"/><path class=\"head\" d=\"M%.1f %.1fL%.1f %.1f %.1f %.1fz\"/>", tip.x, tip.y, end.x + across.x,
+          end.y + across.y, end.x - across.x, end.y - across.y);
 }
 
 static void draw_box(gs_text *out, const box *item) {
+  const gs_box *place = item->place;
   bool port = gs_same(item->style, "port");
+  double top = place->middle.y - place->height / 2;
   gs_putf(out, "<g class=\"%s\"><rect x=\"%.0f\" y=\"%.0f\" width=\"%.0f\" height=\"%.0f\" rx=\"%d\"/>", item->style,
-          item->x - item->width / 2, item->y, item->width, item->height, port ? 13 : 5);
+          place->middle.x - place->width / 2, top, place->width, place->height, port ? 13 : 5);
   for (size_t i = 0; i < item->lines.count; i++)
-    gs_putf(out, "<text x=\"%.0f\" y=\"%.0f\"%s>%s</text>", item->x, item->y + PADDING + (double)(i + 1) * LINE - 4,
+    gs_putf(out, "<text x=\"%.0f\" y=\"%.0f\"%s>%s</text>", place->middle.x, top + PADDING + (double)(i + 1) * LINE - 4,
             i || port ? "" : " class=\"title\"", gs_escaped(out->arena, item->lines.items[i]));
   gs_put(out, "</g>\n");
 }
 
 bool gs_draw_graph(gs_text *out, const gs_graph *graph, const gs_strings *marked) {
-  if (graph->nodes.count > MOST_NODES)
+  if (graph->nodes.count > MOST_NODES || graph->inputs.count + graph->outputs.count > MOST_PORTS)
     return false;
-  layout drawing = {.arena = out->arena};
-  add_boxes(&drawing, graph, marked);
-  lay_out(&drawing);
-  gs_putf(
-      out,
-      "<svg class=\"graph\" role=\"img\" aria-label=\"The reduced graph\" width=\"%.0f\" viewBox=\"0 0 %.0f %.0f\">\n",
-      drawing.width, drawing.width, drawing.height);
-  GS_EACH (item, drawing.all)
-    draw_edges_into(out, *item);
-  GS_EACH (item, drawing.all)
-    if ((*item)->style)
-      draw_box(out, *item);
+  drawing picture = {.arena = out->arena, .diagram = {.arena = out->arena}};
+  add_boxes(&picture, graph, marked);
+  if (picture.diagram.arrows.count > MOST_ARROWS || !gs_lay_out(&picture.diagram))
+    return false;
+  double width = picture.diagram.width + 2 * MARGIN, height = picture.diagram.height + 2 * MARGIN;
+  gs_putf(out,
+          "<svg class=\"graph\" role=\"img\" aria-label=\"A graph\" width=\"%.0f\" viewBox=\"%.0f %.0f %.0f %.0f\">\n",
+          width, -MARGIN, -MARGIN, width, height);
+  GS_EACH (arrow, picture.diagram.arrows)
+    draw_arrow(out, arrow);
+  GS_EACH (item, picture.boxes)
+    draw_box(out, item);
   gs_put(out, "</svg>\n");
   return true;
 }

@@ -3,14 +3,13 @@
 
 #include <string.h>
 
-#include "base/json.h"
+#include "base/utf8.h"
 
 static const char REPLACEMENT[] = "\xEF\xBF\xBD";
 
 const char *gs_escaped(gs_arena *arena, const char *text) {
-  json_t *valid = gs_json_string(text ? text : ""); // repairs the UTF-8
   gs_text out = {.arena = arena};
-  for (const char *at = json_string_value(valid); *at; at++) {
+  for (const char *at = gs_valid_utf8(arena, text ? text : ""); *at; at++) {
     if (strchr("<>&\"'", *at)) {
       gs_putf(&out, "&#%d;", *at);
     } else if (gs_starts_with(at, "\xEF\xBF\xBE") || gs_starts_with(at, "\xEF\xBF\xBF")) {
@@ -22,6 +21,5 @@ const char *gs_escaped(gs_arena *arena, const char *text) {
       gs_put_bytes(&out, at, 1);
     }
   }
-  json_decref(valid);
   return gs_text_string(&out);
 }

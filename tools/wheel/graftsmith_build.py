@@ -1,0 +1,98 @@
+"""The build backend: make builds the program, Hatchling packs it, and auditwheel adds the libraries that it links.
+
+Objects go to a temporary folder, or to the one that the setting `build-dir` names: `pip wheel -C build-dir=DIR .`.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from hatchling import build as hatchling
+from hatchling.build import (
+    build_editable,
+    build_sdist,
+    get_requires_for_build_editable,
+    get_requires_for_build_sdist,
+)
+
+__all__ = [
+    "build_editable",
+    "build_sdist",
+    "build_wheel",
+    "get_requires_for_build_editable",
+    "get_requires_for_build_sdist",
+    "get_requires_for_build_wheel",
+]
+
+Settings = dict[str, Any] | None
+# The packages that hold Z3's header and library, and ONNX's .proto file, with the folder of each.
+SOURCES = {"z3-solver": "z3", "onnx": "onnx"}
+
+
+def run(*command: str | Path, **options: Any) -> None:
+    if subprocess.run(command, check=False, **options).returncode:
+        sys.exit(f"the build stopped at: {' '.join(map(str, command))}")
+
+
+def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
+    pins = Path("requirements.txt").read_text().split()
+    return ["auditwheel>=6.5", "patchelf", "wheel", *(pin for pin in pins if pin.partition("==")[0] in SOURCES)]
+
+
+def build_program(folder: Path) -> Path:
+    """`sources` stands in for a checkout's virtual environment, which is neither made nor read."""
+    sources = folder / "sources"
+    sources.mkdir(parents=True, exist_ok=True)
+    for package, name in SOURCES.items():
+        (sources / name).unlink(missing_ok=True)
+        (sources / name).symlink_to(str(distribution(package).locate_file(name)))
+    environment = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "SANITIZE", "CI")}
+    environment.setdefault("CFLAGS", "-O2")
+    program = folder / "graftsmith"
+    run("sh", "tools/setup.sh", "system")
+    run("make", program, f"BUILD={folder}", f"VENV={sources}", f"PYTHON={sys.executable}", "READY=", env=environment)
+    return program
+
+
+def licences(program: Path) -> dict[str, Path]:
+    """Of the libraries that the program links, by package. Debian's packages say which file is whose."""
+    found = {"z3": Path("tools/wheel/z3-licence.txt")}  # Its own wheel has none.
+    libraries = re.findall(r"^\s*(\S+) => /", subprocess.check_output(["ldd", program], text=True), re.MULTILINE)
+    if shutil.which("dpkg"):
+        search = ["dpkg", "--search", *(f"*/{library}" for library in libraries)]
+        owners = subprocess.run(search, capture_output=True, text=True, check=False).stdout
+        found |= {name: Path("/usr/share/doc", name, "copyright") for name in re.findall(r"^[^:\s]+", owners, re.M)}
+    return {name: path for name, path in found.items() if path.exists()}
+
+
+def add_program(plain_wheel: Path, program: Path, scratch: Path) -> Path:
+    run(sys.executable, "-m", "wheel", "unpack", plain_wheel, "--dest", scratch / "unpacked")
+    [tree] = (scratch / "unpacked").iterdir()
+    (tree / "graftsmith/bin").mkdir()
+    shutil.copy(program, tree / "graftsmith/bin")
+    [metadata] = tree.glob("*.dist-info")
+    notices = metadata / "licenses/libraries"
+    notices.mkdir(parents=True)
+    for name, path in licences(program).items():
+        shutil.copyfile(path, notices / name)
+    tags = (metadata / "WHEEL").read_text().replace("Root-Is-Purelib: true", "Root-Is-Purelib: false")
+    (metadata / "WHEEL").write_text(tags.replace("-none-any", f"-none-linux_{os.uname().machine}"))
+    run(sys.executable, "-m", "wheel", "pack", tree, "--dest-dir", scratch / "unpacked")
+    return next((scratch / "unpacked").glob("*.whl"))
+
+
+def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None) -> str:
+    with tempfile.TemporaryDirectory(prefix="graftsmith-") as temporary:
+        scratch = Path(temporary)
+        program = build_program(Path((config_settings or {}).get("build-dir", scratch / "build")))
+        linked = add_program(scratch / hatchling.build_wheel(temporary), program, scratch)
+        run(sys.executable, "-m", "auditwheel", "repair", "--strip", "--wheel-dir", scratch / "repaired", linked)
+        [wheel] = (scratch / "repaired").iterdir()
+        shutil.copyfile(wheel, Path(wheel_directory, wheel.name))
+        return wheel.name
