@@ -50,7 +50,7 @@ def _options(test: pytest.Item) -> dict[str, Any]:
     for marker in reversed(list(test.iter_markers("graftsmith"))):
         if len(marker.args) > 1:
             pytest.fail("the graftsmith marker takes the number of models, and then keywords", pytrace=False)
-        options |= dict(zip(["n"], marker.args, strict=False)) | marker.kwargs
+        options.update(zip(["n"], marker.args, strict=False), **marker.kwargs)
     for name in ("n", "seed"):
         if (value := test.config.getoption(f"graftsmith_{name}")) is not None:
             options[name] = value
@@ -146,7 +146,8 @@ def _settle_new(item: pytest.Function, index: int, error: BaseException) -> Base
 @pytest.hookimpl(wrapper=True, trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     __tracebackhide__ = True
-    case, error = _case(item), None
+    case = _case(item)
+    error: BaseException | None = None
     if case is None or not isinstance(item, pytest.Function):
         return (yield)
     try:
