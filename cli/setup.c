@@ -5,6 +5,7 @@
 
 #include "frontend/frontend.h"
 #include "jobs/library/library.h"
+#include "worker/target/patterns.h"
 
 enum { MAX_THREADS = 1024, MAX_PATTERN_RANK = 16 };
 
@@ -73,8 +74,8 @@ void cli_worker_options(cli *cli, cli_options *options, const char *target, gs_w
   CLI_OPTIONS(
       cli, options,
       {"--target", CLI_TEXT, &flags->target, "T",
-       gs_format(cli->arena, "a compiler's name, or a worker script%s%s%s", target ? " (default " : "",
-                 target ? target : "", target ? ")" : "")},
+       gs_format(cli->arena, "a compiler's name, a worker script, module:function or 'cmd:tool {in} {out}'%s%s%s",
+                 target ? " (default " : "", target ? target : "", target ? ")" : "")},
       {"--python", CLI_TEXT, &flags->python, "PATH", "the interpreter that has the compiler"},
       {"--custom-ops", CLI_TEXTS, &flags->custom_ops, "LIB", "a library of your own operators; may be repeated"},
       {"--memory", CLI_SIZE, &flags->memory, "SIZE", "the most memory that the compiler may take, such as 8G"},
@@ -99,15 +100,10 @@ void cli_generator_options(cli *cli, cli_options *options, double near_misses, c
   cli_worker_options(cli, options, "onnxruntime", &flags->worker);
 }
 
-// A target's own patterns if it has any, else those for ONNX Runtime.
 static bool load_patterns(cli *cli, const cli_generator_flags *flags, gs_unit *unit) {
-  if (!load_paths(cli, &flags->patterns, gs_format(cli->arena, "patterns/%s/", flags->worker.target), unit))
-    return false;
-  if (!flags->patterns.count && !unit->patterns.count &&
-      !gs_load_builtin(cli->arena, "patterns/onnxruntime/", unit, &cli->diags))
-    return false;
-  if (!flags->patterns.count && flags->worker.gpus &&
-      !gs_load_builtin(cli->arena, gs_format(cli->arena, "patterns/%s-cuda/", flags->worker.target), unit, &cli->diags))
+  if (!flags->patterns.count)
+    return gs_load_target_patterns(cli->arena, &flags->worker, unit, &cli->diags);
+  if (!load_paths(cli, &flags->patterns, NULL, unit))
     return false;
   return unit->patterns.count || gs_error(&cli->diags, GS_NOWHERE, "--patterns: there is no pattern in %s",
                                           gs_join(cli->arena, &flags->patterns, ", "));

@@ -1,4 +1,4 @@
-# make target-NAME                       installs a compiler (tvm, inductor, iree) or dask into .venv-NAME
+# make target-NAME                       installs tools/requirements/NAME.txt, a compiler or dask, into .venv-NAME
 # make install-target-NAME PREFIX=DIR    the same for an installed program
 
 ON_DEMAND := $(basename $(notdir $(wildcard tools/requirements/*.txt)))

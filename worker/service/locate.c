@@ -13,6 +13,7 @@
 #include "frontend/builtin.h"
 #include "worker/service/gpu.h"
 
+#define DEFAULT_TARGET "onnxruntime"
 #define WORKER_FILE "/worker.py"
 #define PROTOCOL_MODULE GS_PYTHON_FILES "graftsmith_worker.py"
 
@@ -130,6 +131,11 @@ static const char *unpack_in_temporary_folder(gs_arena *arena, gs_diags *diags) 
   return NULL;
 }
 
+bool gs_is_rewriter(const char *target) {
+  const char *colon = strrchr(target, ':');
+  return gs_starts_with(target, "cmd:") || (colon && !strchr(colon, '/') && !gs_has_extension(colon, ".py"));
+}
+
 static bool locate_script(gs_arena *arena, const char *target, gs_location *location, gs_diags *diags) {
   gs_strings names = gs_builtin_targets(arena);
   if (gs_contains(&names, target)) {
@@ -137,9 +143,16 @@ static bool locate_script(gs_arena *arena, const char *target, gs_location *loca
     location->script = gs_format(arena, "%s/graftsmith/targets/%s" WORKER_FILE, location->modules, target);
     return true;
   }
+  if (gs_is_rewriter(target)) {
+    location->rewriter = gs_strdup(arena, target);
+    location->script = gs_format(arena, "%s/graftsmith/services/rewriter.py", location->modules);
+    return true;
+  }
   if (!strchr(target, '/') && !gs_has_extension(target, ".py"))
-    return gs_error(diags, GS_NOWHERE, "unknown target '%s': give one of %s, or the path of a worker script", target,
-                    gs_join(arena, &names, ", "));
+    return gs_error(
+        diags, GS_NOWHERE,
+        "unknown target '%s': give one of %s, the path of a worker script, module:function or 'cmd:tool {in} {out}'",
+        target, gs_join(arena, &names, ", "));
   char path[PATH_MAX];
   if (!realpath(target, path))
     return gs_error(diags, gs_file_span(diags ? diags->arena : arena, target), "cannot read the worker script: %s",
@@ -157,10 +170,11 @@ bool gs_locate_target(gs_arena *arena, const gs_worker_options *options, gs_loca
   if (options->service) {
     location->name = options->service;
     location->script = gs_format(arena, "%s/graftsmith/services/%s_cluster.py", location->modules, options->service);
-  } else if (!locate_script(arena, options->target ? options->target : "onnxruntime", location, diags)) {
+  } else if (!locate_script(arena, options->target ? options->target : DEFAULT_TARGET, location, diags)) {
     return false;
   }
-  location->python = options->python ? gs_strdup(arena, options->python) : gs_default_python(arena, location->name);
+  const char *environment = location->rewriter ? DEFAULT_TARGET : location->name;
+  location->python = options->python ? gs_strdup(arena, options->python) : gs_default_python(arena, environment);
   if (location->name && !options->python)
     location->install = install_command(arena, location->name);
   return !options->gpus || (location->gpu = gs_pick_gpu(arena, options->gpus, options->lane, diags));

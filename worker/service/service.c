@@ -33,6 +33,8 @@ gs_service gs_service_new(gs_arena *arena, const gs_location *location, const gs
   GS_PUSH(arena, &made.environment, options->gpus ? "GRAFTSMITH_DEVICE=cuda" : "GRAFTSMITH_DEVICE=cpu");
   if (options->gpus)
     GS_PUSH(arena, &made.environment, gs_format(arena, "CUDA_VISIBLE_DEVICES=%s", location->gpu));
+  if (location->rewriter)
+    GS_PUSH(arena, &made.environment, gs_format(arena, "GRAFTSMITH_REWRITER=%s", location->rewriter));
   GS_EACH (setting, options->environment)
     GS_PUSH(arena, &made.environment, gs_strdup(arena, *setting));
   return made;

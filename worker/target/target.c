@@ -54,7 +54,7 @@ static const json_t *description_of(gs_arena *scratch, const gs_worker_options *
   gs_message request = gs_request_new(scratch, "describe"), reply;
   if (!worker || !gs_worker_ask(scratch, worker, &request, &reply, diags))
     return NULL;
-  if (json_object_get(reply.header, "files")) {
+  if (json_object_get(reply.header, "files") && !location->rewriter) { // A user's rewriter changes from run to run.
     json_object_set_new(reply.header, "stamp", json_string(stamp(scratch, location, reply.header)));
     const char *text = gs_json_text(scratch, reply.header);
     gs_replace_file(scratch, path, text, strlen(text), NULL); // Without the cache it is only slower.
@@ -80,30 +80,45 @@ static void read_excuses(gs_arena *arena, const json_t *list, gs_target *target)
   }
 }
 
-// A target that declares no kernel supports every operator that has a rule, except Relax's, which only TVM knows.
+static bool is_private(const gs_unit *unit, const char *op) {
+  GS_EACH (def, unit->defs)
+    for (size_t i = 0; gs_same((*def)->name, "private_domains") && i < (*def)->result->operands.count; i++) {
+      const char *domain = (*def)->result->operands.items[i]->name;
+      if (domain && gs_starts_with(op, domain) && op[strlen(domain)] == '.')
+        return true;
+    }
+  return false;
+}
+
+// A target that declares no kernel supports every operator that has a rule, except those of private domains.
 static void assume_every_kernel(gs_arena *arena, const gs_rulebook *rules, gs_unit *unit) {
   GS_EACH (rule, unit->rules)
     if ((*rule)->kind == GS_RULE_KERNEL)
       return;
   gs_rule *kernel = GS_NEW(arena, gs_rule);
   *kernel = (gs_rule){.kind = GS_RULE_KERNEL, .ops = gs_rulebook_ops(arena, rules, GS_RULE_SHAPES)};
-  GS_KEEP(op, kernel->ops, !gs_starts_with(*op, "relax."));
+  GS_KEEP(op, kernel->ops, !is_private(unit, *op));
   GS_PUSH(arena, &unit->rules, kernel);
 }
 
-static bool load_declarations(gs_arena *arena, const gs_location *location, const char *text, const gs_rulebook *rules,
-                              gs_target *target, gs_diags *diags) {
+static bool load_declarations(gs_arena *arena, const gs_location *location, const json_t *description,
+                              const gs_rulebook *rules, gs_target *target, gs_diags *diags) {
+  const char *given = gs_member_string(arena, description, "declarations"), *text = given ? given : "";
   gs_unit unit = {0};
   gs_source *source = GS_NEW(arena, gs_source);
   *source = (gs_source){gs_format(arena, "<declarations of %s>", target->name), text, strlen(text)};
   // Every target's tests must also pass ONNX's checker, so its corners hold for all.
   if (!gs_load_source(arena, source, &unit, diags) ||
       !gs_load_builtin(arena, GS_TARGET_FILES "triage.gs", &unit, diags) ||
+      !gs_load_builtin(arena, GS_TARGET_FILES "domains.gs", &unit, diags) ||
       !gs_load_builtin(arena, GS_TARGET_FILES "onnx/declarations/", &unit, diags))
     return false;
-  if (location->name && !gs_same(location->name, "onnx") &&
-      !gs_load_builtin(arena, gs_format(arena, GS_TARGET_FILES "%s/declarations/", location->name), &unit, diags))
-    return false;
+  // A rewriter's models run on another target, and inherit its corners.
+  const char *names[] = {gs_member_string(arena, description, "runtime"), location->name};
+  for (size_t i = 0; i < GS_COUNT(names); i++)
+    if (names[i] && !gs_same(names[i], "onnx") &&
+        !gs_load_builtin(arena, gs_format(arena, GS_TARGET_FILES "%s/declarations/", names[i]), &unit, diags))
+      return false;
   assume_every_kernel(arena, rules, &unit);
   gs_rulebook *book = gs_rulebook_new(arena, rules);
   target->support.declarations = book;
@@ -129,8 +144,7 @@ static gs_target *read_target(gs_arena *arena, const gs_location *location, cons
                                  .oldest_opset = member_integer(description, "oldest_opset", 7),
                                  .newest_opset = member_integer(description, "newest_opset", 21),
                                  .newest_ir_version = member_integer(description, "newest_ir_version", 10)};
-  const char *text = gs_member_string(arena, description, "declarations");
-  return load_declarations(arena, location, text ? text : "", rules, target, diags) ? target : NULL;
+  return load_declarations(arena, location, description, rules, target, diags) ? target : NULL;
 }
 
 const gs_target *gs_describe_target(gs_arena *arena, const gs_worker_options *options, const gs_rulebook *rules,

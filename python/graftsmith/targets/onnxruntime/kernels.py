@@ -183,16 +183,16 @@ def _declarations(schemas: list[Any], table: dict[str, list[Any]], newest: int) 
         yield f"kernel {op} since {start} until {until} {text}\n"
 
 
-def declarations(newest_opset: int) -> str:
+def declarations(newest_opset: int, domains: tuple[str, ...] = DOMAINS) -> str:
     table, versions = defaultdict(list), defaultdict(list)
     for record in get_all_opkernel_def():
         if record.provider == "CPUExecutionProvider":
             table[_qualified(record.domain, record.op_name)].append(record)
     for schema in sorted(get_all_operator_schema(), key=lambda schema: schema.since_version):
-        if schema.domain in DOMAINS:
+        if schema.domain in domains:
             versions[schema.domain, schema.name].append(schema)
     newest = {"": newest_opset}
-    for domain in DOMAINS[1:]:
+    for domain in domains[1:]:
         defined = max((schemas[-1].since_version for key, schemas in versions.items() if key[0] == domain), default=0)
         newest[domain] = _newest_version_of(domain, defined)
     return "".join(line for key in sorted(versions) for line in _declarations(versions[key], table, newest[key[0]]))

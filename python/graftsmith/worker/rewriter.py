@@ -1,0 +1,199 @@
+"""A target that is one function, model in and model out. Both models run on ONNX Runtime with optimisation off."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from graftsmith_worker import (
+    ChangedInterface,
+    Description,
+    Excuse,
+    InvalidResult,
+    Job,
+    Program,
+    Tensor,
+    Unsupported,
+    Worker,
+    needs,
+)
+
+with needs("onnx onnxruntime"):
+    import numpy as np
+    import onnx
+    import onnxruntime as ort
+    from onnx.reference import ReferenceEvaluator
+
+    from graftsmith.targets.onnxruntime import kernels
+    from graftsmith.targets.onnxruntime.session import open_session
+    from graftsmith.targets.onnxruntime.worker import OnnxRuntime, run
+    from graftsmith.worker import rewriter_checks as checks
+    from graftsmith.worker.repro import array_literal
+
+STANDARD_DOMAINS = ("", "ai.onnx.ml")
+
+SCRIPT = '''"""Rewrites model.onnx, and runs both models unoptimised. Exits with 0 only if they agree."""
+
+{checks}
+
+{rewrite}
+
+TOLERANCES = {tolerances!r}
+INPUTS = {{
+{inputs}}}
+
+
+def run(model):
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    feeds = {{value.name: INPUTS[value.name] for value in model.graph.input if value.name in INPUTS}}
+    return dict(zip((output.name for output in session.get_outputs()), session.run(None, feeds)))
+
+
+def agree(expected, actual, tolerance):
+    if isinstance(expected, list):
+        return len(expected) == len(actual) and all(agree(e, a, tolerance) for e, a in zip(expected, actual))
+    if not isinstance(expected, np.ndarray):
+        return expected == actual
+    if expected.dtype != actual.dtype or expected.shape != actual.shape:
+        return False
+    if expected.dtype.kind not in "fiu" or not np.any(tolerance):
+        return np.array_equal(expected, actual, equal_nan=expected.dtype.kind == "f")
+    return np.allclose(expected.astype(float), actual.astype(float), rtol=0, atol=tolerance, equal_nan=True)
+
+
+path = Path(__file__).with_name("model.onnx")
+before, after = onnx.load(path), rewrite(onnx.load(path))
+print(onnx.printer.to_text(after), flush=True)
+if problem := invalidity(before, after) or interface_change(before, after, INPUTS, {drops_unused_inputs}):
+    sys.exit(problem)
+expected, actual = run(before), run(after)
+wrong = [name for name in expected if not agree(expected[name], actual[name], TOLERANCES.get(name, 0))]
+for name in wrong:
+    print(f"output {{name!r}} differs\\nbefore: {{expected[name]!r}}\\nafter:  {{actual[name]!r}}")
+shapes = {{name: value.shape for name, value in actual.items() if isinstance(value, np.ndarray)}}
+if problem := misdeclaration(before, after, shapes):
+    sys.exit(problem)
+print("the rewritten model", "differs" if wrong else "agrees")
+sys.exit(1 if wrong else 0)
+'''
+SCRIPT_IMPORTS = "import sys\nfrom pathlib import Path\n\nimport numpy as np\nimport onnxruntime as ort\n"
+
+
+@dataclass
+class RewriterDescription(Description):
+    runtime: str = "onnxruntime"  # the built-in target whose corners hold for this one
+
+
+def first_cause(error: BaseException) -> str:
+    """Pass managers wrap an exception in others that only say where they were."""
+    while error.__cause__:
+        error = error.__cause__
+    return f"{type(error).__name__}: {error}"
+
+
+def same_by_the_reference(before: onnx.ModelProto, after: onnx.ModelProto, job: Job) -> bool:
+    def outputs(model: onnx.ModelProto) -> Any:
+        return ReferenceEvaluator(model).run(None, job.feeds())
+
+    try:
+        pairs = zip(outputs(before), outputs(after), strict=True)
+        return all(a.shape == b.shape and np.allclose(a, b, rtol=1e-2, atol=1e-3, equal_nan=True) for a, b in pairs)
+    except Exception:
+        return False
+
+
+class Result:
+    """A rewritten model that is valid."""
+
+    def __init__(self, job: Job, after: onnx.ModelProto, drops_unused_inputs: bool) -> None:
+        self.job, self.drops_unused_inputs = job, drops_unused_inputs
+        self.before, self.after, self.data = onnx.load_from_string(job.model), after, after.SerializeToString()
+        if problem := checks.invalidity(self.before, after):
+            raise InvalidResult(problem)
+
+    @cached_property
+    def session(self) -> Any:
+        return open_session(self.data, optimise=False)
+
+    def run(self) -> list[Tensor]:
+        before, after, job = self.before, self.after, self.job
+        fed, kept = {tensor.name for tensor in job.inputs}, {value.name for value in after.graph.input}
+        if self.drops_unused_inputs and not fed.isdisjoint(tensor.name for tensor in before.graph.initializer):
+            raise Unsupported("this rewriter takes an input that has a default for a constant")
+        if problem := checks.interface_change(before, after, fed, self.drops_unused_inputs):
+            raise ChangedInterface(problem)
+        try:
+            outputs = run(self.session, replace(job, inputs=[tensor for tensor in job.inputs if tensor.name in kept]))
+        except Exception as error:
+            if "NOT_IMPLEMENTED" in str(error) or same_by_the_reference(before, after, job):
+                raise Unsupported(f"the result is valid, but the runtime does not take it: {error}") from None
+            raise
+        if problem := checks.misdeclaration(before, after, {tensor.name: tensor.shape for tensor in outputs}):
+            raise InvalidResult(problem)
+        return outputs
+
+
+class Rewriter(Worker):
+    """Set `name`, `version` and `passes`, and write `rewrite`."""
+
+    name: str
+    version: str
+    passes: Sequence[str] = ()
+    pass_groups: Sequence[str] = ()
+    absent_passes: Sequence[str] = ()
+    excuses: Sequence[Excuse] = ()
+    drops_unused_inputs = False  # True if it is meant to, and so also treats inputs that have a default as constants
+
+    def __init__(self) -> None:
+        ort.disable_telemetry_events()
+
+    def rewrite(self, model: onnx.ModelProto, job: Job) -> onnx.ModelProto:
+        """It may change `model`. It honours `job.disabled`, and appends the passes that acted to `job.fired`."""
+        raise NotImplementedError
+
+    def rewrite_source(self, job: Job) -> str | None:
+        """For a finding's script: source that defines `rewrite(model)` with the tool alone."""
+        return None
+
+    def describe(self) -> Description:
+        opset, ir_version = kernels.newest_versions()
+        opset = min(opset, onnx.defs.onnx_opset_version())
+        return RewriterDescription(
+            name=self.name,
+            version=self.version,
+            passes=list(self.passes),
+            pass_groups=list(self.pass_groups),
+            absent_passes=list(self.absent_passes),
+            newest_opset=opset,
+            newest_ir_version=min(ir_version, onnx.IR_VERSION),
+            declarations=kernels.declarations(opset, STANDARD_DOMAINS),
+            excuses=list(self.excuses),
+        )
+
+    def compile(self, job: Job) -> Program:
+        if not job.optimise:
+            return OnnxRuntime().compile(job)
+        try:
+            after = self.rewrite(onnx.load_from_string(job.model), job)
+        except Unsupported:
+            raise
+        except Exception as error:
+            raise RuntimeError(first_cause(error)) from None
+        result = Result(job, after, self.drops_unused_inputs)
+        job.optimised_model = result.data
+        return result.run
+
+    def reproducer(self, job: Job, tolerances: dict[str, float]) -> str | None:
+        source = self.rewrite_source(job)
+        if source is None:
+            return None
+        return SCRIPT.format(
+            checks=SCRIPT_IMPORTS + inspect.getsource(checks).split("\n\n", 1)[1],
+            rewrite=source,
+            tolerances=tolerances,
+            inputs="".join(f"    {name!r}: {array_literal(array)},\n" for name, array in job.feeds().items()),
+            drops_unused_inputs=self.drops_unused_inputs,
+        )
