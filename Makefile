@@ -22,7 +22,7 @@ COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) -pthread -ffp-
 # Graphviz keeps its layouts in a folder that the loader does not search.
 GRAPHVIZ_PLUGINS = $(shell pkg-config --variable=libdir libgvc)/graphviz
 GRAPHVIZ = -L$(GRAPHVIZ_PLUGINS) -Wl,-rpath,$(GRAPHVIZ_PLUGINS) -lgvplugin_dot_layout -lgvc -lcgraph
-LIBRARIES = -L$(VENV)/z3/lib -lz3 -lprotobuf-c -ljansson -lsqlite3 -lxgboost $(GRAPHVIZ) -ldl -lm
+LIBRARIES = -L$(VENV)/z3/lib -lz3 -lprotobuf-c -ljansson -lsqlite3 -lxgboost -lgmp $(GRAPHVIZ) -ldl -lm
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,-rpath,'$$ORIGIN/../lib/graftsmith:$(abspath $(VENV))/z3/lib'
 
 below = $(sort $(shell find $(1) -type f \( $(2) \) 2>/dev/null))
@@ -92,7 +92,7 @@ $(GENERATED)/commands.h: FORCE
 $(GENERATED)/builtin.c: tools/embed.py $(BUILTIN_FILES) $(GENERATED)/file-list | $(READY)
 	@$(PYTHON) tools/embed.py $(BUILTIN_FILES) >$@
 
-run: $(BUILD)/graftsmith
+run: $(BUILD)/graftsmith target-onnxruntime
 	@rm -rf $(BUILD)/first-campaign
 	@# Exit status 1 only says that the campaign found something.
 	$(BUILD)/graftsmith run --target onnxruntime -n 400 -o $(BUILD)/first-campaign || test $$? = 1

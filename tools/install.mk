@@ -45,10 +45,7 @@ install-library: $(BUILD)/libgraftsmith.a
 	  >"$(DESTINATION)/lib/pkgconfig/graftsmith.pc"
 
 install-python: | $(READY)
-	@echo "install: onnx, onnxruntime and numpy into $(DESTINATION)/lib/graftsmith/venv"
-	@python3 -m venv "$(DESTINATION)/lib/graftsmith/venv"
-	@"$(DESTINATION)/lib/graftsmith/venv/bin/python" -m pip install --quiet --disable-pip-version-check \
-	  --constraint requirements.txt onnx onnxruntime numpy
+	@tools/setup.sh onnxruntime "$(DESTINATION)/lib/graftsmith/venv"
 
 uninstall:
 	cd "$(DESTINATION)" && rm -rf bin/graftsmith lib/graftsmith lib/libgraftsmith.a lib/pkgconfig/graftsmith.pc \

@@ -33,6 +33,7 @@ __all__ = [
 Settings = dict[str, Any] | None
 # The packages that hold Z3's header and library, and ONNX's .proto file, with the folder of each.
 SOURCES = {"z3-solver": "z3", "onnx": "onnx"}
+PLATFORM = {"libc", "libm", "libgcc_s", "libstdc++", "libz", "libexpat"}  # Every manylinux system has them.
 
 
 def run(*command: str | Path, **options: Any) -> None:
@@ -61,14 +62,18 @@ def build_program(folder: Path) -> Path:
 
 
 def licences(program: Path) -> dict[str, Path]:
-    """Of the libraries that the program links, by package. Debian's packages say which file is whose."""
+    """Of the libraries that travel with the program, by package. Debian's packages say which file is whose."""
+    linked = re.findall(r"^\s*(\S+) => /", subprocess.check_output(["ldd", program], text=True), re.MULTILINE)
     found = {"z3": Path("tools/wheel/z3-licence.txt")}  # Its own wheel has none.
-    libraries = re.findall(r"^\s*(\S+) => /", subprocess.check_output(["ldd", program], text=True), re.MULTILINE)
-    if shutil.which("dpkg"):
-        search = ["dpkg", "--search", *(f"*/{library}" for library in libraries)]
-        owners = subprocess.run(search, capture_output=True, text=True, check=False).stdout
-        found |= {name: Path("/usr/share/doc", name, "copyright") for name in re.findall(r"^[^:\s]+", owners, re.M)}
-    return {name: path for name, path in found.items() if path.exists()}
+    if not shutil.which("dpkg"):
+        return found
+    search = ["dpkg", "--search", *(f"*/{name}" for name in linked if name.partition(".")[0] not in PLATFORM)]
+    owners = subprocess.run(search, capture_output=True, text=True, check=False).stdout
+    for package in re.findall(r"^[^:\s]+", owners, re.MULTILINE):
+        if (notice := Path("/usr/share/doc", package, "copyright")).exists():
+            cited = map(Path, re.findall(r"/usr/share/common-licenses/[\w.-]*\w", notice.read_text()))
+            found |= {package: notice} | {path.name: path for path in cited if path.exists()}
+    return found
 
 
 def add_program(plain_wheel: Path, program: Path, scratch: Path) -> Path:
