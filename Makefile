@@ -26,7 +26,7 @@ LIBRARIES = -L$(VENV)/z3/lib -lz3 -lprotobuf-c -ljansson -lsqlite3 -lxgboost -lg
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,-rpath,'$$ORIGIN/../lib/graftsmith:$(abspath $(VENV))/z3/lib'
 
 below = $(sort $(shell find $(1) -type f \( $(2) \) 2>/dev/null))
-LIBRARY_FOLDERS := base ir frontend smt symexec verify synth worker triage search jobs
+LIBRARY_FOLDERS := base ir frontend smt symexec verify synth worker triage search jobs api
 LIBRARY_SOURCES := $(call below,$(LIBRARY_FOLDERS),-name '*.c')
 CLI_SOURCES := $(call below,cli,-name '*.c')
 BUILTIN_FILES := $(call below,symexec/rules patterns corpus python,-name '*.gs' -o -name '*.py' -o -name '*.tsv')

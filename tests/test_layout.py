@@ -5,7 +5,21 @@ from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-ORDER = ["base", "ir", "frontend", "smt", "symexec", "verify", "synth", "worker", "triage", "search", "jobs", "cli"]
+ORDER = [
+    "base",
+    "ir",
+    "frontend",
+    "smt",
+    "symexec",
+    "verify",
+    "synth",
+    "worker",
+    "triage",
+    "search",
+    "jobs",
+    "api",
+    "cli",
+]
 
 
 def sources(root, folders):

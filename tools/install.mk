@@ -1,6 +1,5 @@
 # make install PREFIX=DIR    the program, the library and a Python environment for the default target
 # make uninstall PREFIX=DIR
-# make wheel                 a Python wheel that holds the program and its libraries, in build/dist
 # make dist                  a source tarball of the latest commit
 
 PREFIX ?= /usr/local
@@ -9,7 +8,7 @@ VERSION := $(shell sed -n 's/^.define GS_VERSION "\(.*\)"/\1/p' base/version.h)
 INSTALLED_AT = $(shell realpath -ms -- "$(subst ~/,$(HOME)/,$(PREFIX))")
 DESTINATION = $(DESTDIR)$(INSTALLED_AT)
 
-.PHONY: install install-program install-library install-python uninstall wheel dist
+.PHONY: install install-program install-library install-python uninstall dist
 
 install: install-program install-library install-python
 
@@ -30,16 +29,13 @@ install-program: $(BUILD)/installed/graftsmith $(BUILD)/installed/manual.man $(B
 	  install -D -m 644 -t "$(DESTINATION)/lib/graftsmith" $$z3 && \
 	  ln -sf $${z3##*/} "$(DESTINATION)/lib/graftsmith/libz3.so" || exit; \
 	done
-	@install -D -m 644 -t "$(DESTINATION)/share/doc/graftsmith" $(wildcard README.md docs/*.md docs/*/*.md)
-	@install -D -m 644 -t "$(DESTINATION)/share/doc/graftsmith/examples" $(wildcard examples/*.*)
+	@for page in $(wildcard README.md CHANGELOG.md LICENSE docs/*.* docs/*/*.* examples/*.*); do \
+	  install -D -m 644 $$page "$(DESTINATION)/share/doc/graftsmith/$$page" || exit; \
+	done
 
-# The public headers are those that graftsmith.h reaches.
 install-library: $(BUILD)/libgraftsmith.a
 	install -D -m 644 -t "$(DESTINATION)/lib" $<
 	@install -D -m 644 -t "$(DESTINATION)/include/graftsmith" include/graftsmith.h
-	@for header in $$($(CC) $(PREPROCESS) -MM include/graftsmith.h | grep -o '[a-z_/]*\.h' | grep -v '^include/'); do \
-	  install -D -m 644 $$header "$(DESTINATION)/include/graftsmith/$$header" || exit; \
-	done
 	@mkdir -p "$(DESTINATION)/lib/pkgconfig"
 	@{ echo "prefix=$(INSTALLED_AT)" | sed 's/ /\\ /g'; sed 's/@VERSION@/$(VERSION)/; s|@GRAPHVIZ@|$(GRAPHVIZ)|' tools/graftsmith.pc.in; } \
 	  >"$(DESTINATION)/lib/pkgconfig/graftsmith.pc"
@@ -50,9 +46,6 @@ install-python: | $(READY)
 uninstall:
 	cd "$(DESTINATION)" && rm -rf bin/graftsmith lib/graftsmith lib/libgraftsmith.a lib/pkgconfig/graftsmith.pc \
 	  include/graftsmith share/doc/graftsmith share/man/man1/graftsmith.1 share/bash-completion/completions/graftsmith
-
-wheel: | $(READY)
-	$(PYTHON) -m pip wheel --no-deps --config-settings build-dir=$(BUILD)/wheel --wheel-dir $(BUILD)/dist .
 
 dist:
 	@mkdir -p $(BUILD)

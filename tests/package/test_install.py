@@ -40,11 +40,26 @@ def test_the_program_needs_nothing_of_the_checkout(prefix, root, tmp_path):
     assert (tmp_path / "campaign/report.html").exists()
 
 
-def test_the_example_builds_with_pkg_config(prefix, write, tmp_path):
-    environment = os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
-    flags = sh("pkg-config --cflags --libs graftsmith", env=environment)
-    sh(f"cc -o '{tmp_path}/print_types' print_types.c {flags}", cwd=prefix / "share/doc/graftsmith/examples")
-    assert sh([tmp_path / "print_types", write("m.gs", MODEL)]) == "y: float[N, 6]\nproved\n"
+@pytest.fixture(scope="module")
+def example(prefix, tmp_path_factory):
+    """Builds an installed example as its head comment says."""
+    flags = sh("pkg-config --cflags --libs graftsmith", env=os.environ | {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"})
+
+    def build(name):
+        program = tmp_path_factory.mktemp(name) / name
+        sh(f"cc -Wall -Wextra -Werror -o '{program}' {name}.c {flags}", cwd=prefix / "share/doc/graftsmith/examples")
+        return program
+
+    return build
+
+
+def test_the_interface_is_one_header_that_cplusplus_reads_too(prefix):
+    [header] = [path for path in (prefix / "include").rglob("*") if path.is_file()]
+    assert sh(["cc", "-x", "c++", "-fsyntax-only", header]) == ""
+
+
+def test_the_example_of_types(example, write):
+    assert sh([example("print_types"), write("m.gs", MODEL)]) == "y: float[N, 6]\nproved\n"
 
 
 def test_uninstall_leaves_no_file(make, tmp_path):

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     import numpy as np
     import onnx
 
-DEFAULTS = {"n": 100, "near_misses": 0.7, "known": "graftsmith-known"}
+# The target is a rewriter that does nothing: its models have only ONNX's own operators, and run on ONNX Runtime.
+DEFAULTS = {"n": 100, "near_misses": 0.7, "target": "copy:copy", "known": "graftsmith-known"}
 PATH_OPTIONS = ("patterns", "corpus", "rules", "custom_ops", "known")
 CASE = "_graftsmith_case"  # the parametrised fixture: the index of a generated model, or a known finding
 BATCHES = pytest.StashKey[dict[str, dict[int, Stored]]]()
