@@ -5,21 +5,8 @@ from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-ORDER = [
-    "base",
-    "ir",
-    "frontend",
-    "smt",
-    "symexec",
-    "verify",
-    "synth",
-    "worker",
-    "triage",
-    "search",
-    "jobs",
-    "api",
-    "cli",
-]
+ORDER = ["base", "ir", "frontend", "smt", "symexec", "verify", "synth", "worker", "triage", "search", "jobs"]
+ORDER += ["include", "api", "cli"]
 
 
 def sources(root, folders):
