@@ -48,6 +48,12 @@ static bool climbs(const char *path) {
   return depth < 0;
 }
 
+// A download cache, such as Hugging Face's, keeps a model and its data in one folder, and links to them from another.
+static bool is_beside_model(gs_arena *arena, const char *model_path, const char *resolved) {
+  const char *model = gs_real_path(arena, model_path);
+  return model && gs_same(gs_parent_folder(arena, model), gs_parent_folder(arena, resolved));
+}
+
 // The functions below return what is wrong with the file, or NULL.
 static const char *resolve(gs_arena *arena, const char *model_path, const char *location, char resolved[PATH_MAX]) {
   static const char outside[] = "is outside the model's folder";
@@ -58,7 +64,8 @@ static const char *resolve(gs_arena *arena, const char *model_path, const char *
       !realpath(gs_format(arena, "%s/%s", folder, location), resolved))
     return errno == ENOENT ? "is missing" : gs_format(arena, "cannot be read: %s", strerror(errno));
   size_t size = gs_same(folder, "/") ? 0 : strlen(folder);
-  return strncmp(resolved, folder, size) == 0 && (resolved[size] == '/' || !resolved[size]) ? NULL : outside;
+  bool inside = strncmp(resolved, folder, size) == 0 && (resolved[size] == '/' || !resolved[size]);
+  return inside || is_beside_model(arena, model_path, resolved) ? NULL : outside;
 }
 
 static const char *read_range(gs_arena *arena, int file, uint64_t offset, gs_tensor *tensor) {

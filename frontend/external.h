@@ -8,8 +8,8 @@ typedef struct gs_external_data {
   size_t total; // bytes read so far
 } gs_external_data;
 
-// Fills a measured tensor from the file that `settings` names, which must lie in or below the model's folder once
-// links are followed. Returns a problem, as in layout.h.
+// Fills a measured tensor from the file that `settings` names. Once links are followed, that must lie in or below the
+// model's folder, or beside the model's own file. Returns a problem, as in layout.h.
 const char *gs_read_external(gs_arena *arena, gs_external_data *external, const gs_settings *settings,
                              gs_tensor *tensor);
 // Whether this is the text that Git LFS leaves in place of a file that it has not fetched.

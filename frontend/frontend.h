@@ -33,6 +33,9 @@ bool gs_check_data(const gs_model *model, gs_diags *diags);
 bool gs_load_source(gs_arena *arena, const gs_source *source, gs_unit *unit, gs_diags *diags); // text in memory
 bool gs_load_path(gs_arena *arena, const char *path, gs_unit *unit, gs_diags *diags);          // a file or a folder
 gs_model *gs_load_model(gs_arena *arena, const char *path, gs_diags *diags); // a file with exactly one model
+// A model that is too large for the format gets a second file beside it, STEM.HASH.data, which replaces none.
 bool gs_save_model(gs_arena *arena, const gs_model *model, const char *path, gs_diags *diags);
+// Whether the model is too large for gs_encode_model, so that it can only be passed on as files.
+bool gs_needs_external_data(gs_arena *arena, const gs_model *model);
 // Loads the built-in `.gs` files whose path starts with `prefix`, such as "corpus/".
 bool gs_load_builtin(gs_arena *arena, const char *prefix, gs_unit *unit, gs_diags *diags);

@@ -1,22 +1,15 @@
-// Loads and saves files, in the format that their extension names.
+// Loads files, in the format that their extension names.
 #include <string.h>
 
 #include "base/file.h"
 #include "frontend/builtin.h"
 #include "frontend/external.h"
+#include "frontend/format.h"
 #include "frontend/frontend.h"
 #include "frontend/layout.h"
 #include "frontend/limits.h"
 
 static const char *const extensions[] = {".onnx", ".gs", ".onnxtxt", NULL};
-
-static bool is_binary(const char *path) { return gs_has_extension(path, ".onnx"); }
-static bool is_text(const char *path) { return gs_has_extension(path, ".gs") || gs_has_extension(path, ".onnxtxt"); }
-
-static bool refuse_extension(gs_arena *arena, const char *path, gs_diags *diags) {
-  return gs_error(diags, gs_file_span(arena, path),
-                  "cannot tell the format: the name must end in .onnx, .gs or .onnxtxt");
-}
 
 // What a file is, if it is plainly not our text.
 static const char *foreign_format(const gs_source *source) {
@@ -57,10 +50,10 @@ static bool load_binary(gs_arena *arena, const char *path, gs_unit *unit, gs_dia
 }
 
 static bool load_file(gs_arena *arena, const char *path, gs_unit *unit, gs_diags *diags) {
-  if (is_binary(path))
+  if (gs_is_binary_path(path))
     return load_binary(arena, path, unit, diags);
-  if (!is_text(path) && gs_file_exists(path))
-    return refuse_extension(arena, path, diags);
+  if (!gs_is_text_path(path) && gs_file_exists(path))
+    return gs_refuse_extension(arena, path, diags);
   const gs_source *source = gs_read_file(arena, path, GS_MAX_TEXT_SIZE, diags);
   return source && gs_load_source(arena, source, unit, diags);
 }
@@ -95,24 +88,10 @@ gs_model *gs_load_model(gs_arena *arena, const char *path, gs_diags *diags) {
   return NULL;
 }
 
-bool gs_save_model(gs_arena *arena, const gs_model *model, const char *path, gs_diags *diags) {
-  gs_bytes bytes = {0};
-  if (is_text(path)) {
-    gs_text text = {.arena = arena};
-    gs_print_model(&text, model);
-    bytes = (gs_bytes){text.data, text.size};
-  } else if (!is_binary(path)) {
-    return refuse_extension(arena, path, diags);
-  } else if (!gs_encode_model(arena, model, &bytes, diags)) {
-    return false;
-  }
-  return gs_replace_file(arena, path, bytes.data, bytes.size, diags);
-}
-
 bool gs_load_builtin(gs_arena *arena, const char *prefix, gs_unit *unit, gs_diags *diags) {
   bool loaded = true;
   for (const gs_source *file = gs_builtin_files; file < gs_builtin_files + gs_builtin_file_count; file++)
-    if (gs_starts_with(file->path, prefix) && is_text(file->path))
+    if (gs_starts_with(file->path, prefix) && gs_is_text_path(file->path))
       loaded &= gs_load_source(arena, file, unit, diags);
   return loaded;
 }

@@ -1,4 +1,5 @@
 // Checks that a graph is well formed, and puts its nodes in order. Takes time in proportion to its size.
+#include <ctype.h>
 #include <string.h>
 
 #include "base/map.h"
@@ -170,7 +171,28 @@ static void sort_nodes(checker *state, const scope *inner, dependencies *needs) 
   memcpy(nodes->items, sorted, nodes->count * sizeof *sorted);
 }
 
+// What exporters write for a size that they do not know: "?", "*", "-1" and Python's "None".
+static bool is_placeholder(const char *name) {
+  for (const char *at = name; *at; at++)
+    if (isalpha((unsigned char)*at) || *at == '_' || (unsigned char)*at > '~')
+      return gs_same(name, "None");
+  return true;
+}
+
+static void drop_placeholders(const gs_values *values) {
+  GS_EACH (value, *values)
+    for (const gs_type *type = &value->type; type; type = type->element)
+      GS_EACH (dim, type->dims)
+        if (dim->kind == GS_DIM_NAMED && is_placeholder(dim->name))
+          *dim = (gs_dim){GS_DIM_UNKNOWN};
+}
+
 static void settle_graph(checker *state, gs_graph *graph, scope *outer) {
+  if (state->imported) { // else it is a pattern's
+    drop_placeholders(&graph->inputs);
+    drop_placeholders(&graph->outputs);
+    drop_placeholders(&graph->value_infos);
+  }
   scope inner = {outer, graph, {.arena = state->arena}};
   dependencies *needs = GS_ARRAY(state->arena, dependencies, graph->nodes.count);
   define_all(state, &inner);
@@ -187,19 +209,28 @@ static void settle_graph(checker *state, gs_graph *graph, scope *outer) {
     sort_nodes(state, &inner, needs);
 }
 
-static gs_map *imported_domains(checker *state, const gs_opsets *opsets, gs_span span) {
+// A domain that is imported more than once keeps its highest version, as ONNX specifies.
+static gs_map *imported_domains(checker *state, gs_opsets *opsets, gs_span span) {
   gs_map *domains = GS_NEW(state->arena, gs_map);
   domains->arena = state->arena;
+  size_t kept = 0;
   GS_EACH (opset, *opsets) {
     if (opset->version < 1 && may_report(state))
       gs_error(state->diags, span, "the opset of domain \"%s\" is %lld, but opsets start at 1", opset->domain,
                (long long)opset->version);
-    gs_map_set(domains, opset->domain, opset);
+    gs_opset *first = gs_map_get(domains, opset->domain);
+    if (!first) {
+      opsets->items[kept] = *opset;
+      gs_map_set(domains, opset->domain, &opsets->items[kept++]);
+    } else if (opset->version > first->version) {
+      first->version = opset->version;
+    }
   }
+  opsets->count = kept;
   return domains;
 }
 
-// Checks the functions, and releases the checker. A function without opsets of its own has those of its model.
+// Checks the functions, and releases the checker. That a model's function lacks opsets is left to its proof.
 static bool finish(checker *state, gs_functions *functions, const gs_graph *graph, const gs_graph *becomes) {
   gs_map *outer = state->imported;
   state->allows_references = true;

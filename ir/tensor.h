@@ -18,6 +18,9 @@ typedef struct gs_tensor {
   size_t size;  // of `data`, in bytes
   bool missing; // the type is known but the data is not: `...` in text
   gs_span span;
+  // Only while a model is being saved: the file beside it that has the data, or NULL, and where in that file.
+  const char *location;
+  size_t offset;
 } gs_tensor;
 
 typedef GS_VEC(gs_tensor) gs_tensors;

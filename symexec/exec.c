@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ir/versions.h"
-#include "symexec/eval.h"
+#include "symexec/loops.h"
 
 // Loops and calls multiply the work of a small file.
 enum { MAX_DEPTH = 64, MAX_NESTED_NODES = 1000000 };
@@ -154,6 +154,8 @@ gs_val gs_run_subgraph(gs_eval *eval, const gs_graph *graph, gs_val inputs) {
     if (eval->exec->support && !check_declared(eval->exec, input, gs_lookup(scope, input->name)))
       eval->stopped = true;
   }
+  if (eval->exec->loops && graph->inputs.count)
+    eval->exec->loops->runs++;
   if (eval->stopped || !exec_nested(eval->exec, scope, graph)) {
     eval->stopped = true;
     return GS_UNKNOWN;
@@ -174,8 +176,12 @@ static bool no_such_attribute(gs_eval *eval, const char *name, gs_val *value) {
 static bool call_function(gs_exec *exec, const gs_function *function, gs_call *call) {
   gs_path *path = exec->path;
   const gs_graph *body = &function->body;
-  if (call->inputs.count > body->inputs.count || call->output_count > body->outputs.count)
-    return refuse(exec, call->node, "it has more inputs or outputs than the function");
+  if (call->inputs.count > body->inputs.count)
+    return refuse(exec, call->node, "it has more inputs than the function");
+  if (call->output_count != body->outputs.count)
+    return refuse(exec, call->node,
+                  gs_format(path->arena, "it has %zu output%s, but the function declares %zu", call->output_count,
+                            call->output_count == 1 ? "" : "s", body->outputs.count));
   if (too_nested(exec))
     return leave_unknown(exec, call, "its functions nest too deeply, or take too many steps");
   gs_eval attributes = gs_eval_for(exec, NULL);
@@ -285,15 +291,15 @@ static bool call_operator(gs_exec *exec, gs_call *call) {
 
 // Everything that outlasts a node and can point into the path's arena, apart from the node's outputs.
 typedef struct holdings {
-  size_t terms, strings, doubts, constraints, symbols;
+  size_t terms, strings, doubts, constraints, symbols, loop_notes;
   const void *term_table, *constraint_list, *risk_list;
 } holdings;
 
 static holdings holdings_of(const gs_exec *exec) {
   const gs_path *path = exec->path;
-  return (holdings){
-      path->terms.node_count,      path->terms.strings.count, path->doubts.count,      path->constraints.count,
-      exec->symbols.entries.count, path->terms.table,         path->constraints.items, exec->risks.items};
+  return (holdings){path->terms.node_count,  path->terms.strings.count,   path->doubts.count,
+                    path->constraints.count, exec->symbols.entries.count, exec->loops ? exec->loops->notes : 0,
+                    path->terms.table,       path->constraints.items,     exec->risks.items};
 }
 
 // Most nodes make one plain tensor and add nothing to the path. What their rules allocated, ten times as much, can go.
@@ -315,12 +321,30 @@ static void keep_only_output(gs_exec *exec, gs_call *call, const gs_arena_mark *
   call->outputs[0] = gs_duplicate(path->arena, &fact, 1, sizeof fact);
 }
 
+static bool has_body(const gs_node *node) {
+  GS_EACH (attr, node->attrs)
+    GS_EACH (subgraph, attr->graphs)
+      if ((*subgraph)->inputs.count)
+        return true;
+  return false;
+}
+
+static bool call_in_nest(gs_exec *exec, gs_call *call) {
+  if (exec->loops || !has_body(call->node))
+    return call_operator(exec, call);
+  exec->loops = GS_NEW(exec->path->arena, gs_loops);
+  exec->loops->settled.arena = exec->path->arena;
+  bool valid = call_operator(exec, call);
+  exec->loops = NULL;
+  return valid;
+}
+
 bool gs_exec_node(gs_exec *exec, gs_scope *scope, const gs_node *node) {
   gs_arena_mark mark = gs_arena_now(exec->path->arena);
   holdings before = holdings_of(exec);
   gs_call call = {node, scope, gs_qualified_op(exec->path->arena, node), gs_opset_version(&exec->opsets, node->domain),
                   .output_count = node->outputs.count};
-  if (exec->path->dead || !gather_arguments(exec, &call) || !call_operator(exec, &call))
+  if (exec->path->dead || !gather_arguments(exec, &call) || !call_in_nest(exec, &call))
     return false;
   keep_only_output(exec, &call, &mark, &before);
   for (size_t i = 0; i < node->outputs.count; i++)

@@ -115,16 +115,40 @@ static gs_type decode_type_attr(gs_decoder *decoder, const Onnx__TypeProto *prot
   return type;
 }
 
-// The first versions of ONNX did not store the kind.
-static gs_attr_kind attr_kind(const Onnx__AttributeProto *proto) {
-  const bool present[] = {false,    proto->has_f,    proto->has_i,  proto->has_s,     proto->t,
-                          proto->g, proto->n_floats, proto->n_ints, proto->n_strings, proto->n_tensors};
-  if (proto->type != 0)
-    return (unsigned)proto->type <= GS_ATTR_TYPES ? (gs_attr_kind)proto->type : GS_ATTR_NONE;
-  for (size_t kind = 0; kind < GS_COUNT(present); kind++)
+// The first kind, from `kind` on, whose field is in use; or GS_ATTR_NONE.
+static gs_attr_kind held_kind(const Onnx__AttributeProto *proto, size_t kind) {
+  const bool present[] = {false,
+                          proto->has_f,
+                          proto->has_i,
+                          proto->has_s,
+                          proto->t,
+                          proto->g,
+                          proto->n_floats,
+                          proto->n_ints,
+                          proto->n_strings,
+                          proto->n_tensors,
+                          proto->n_graphs,
+                          proto->sparse_tensor,
+                          proto->n_sparse_tensors,
+                          proto->tp,
+                          proto->n_type_protos};
+  for (; kind < GS_COUNT(present); kind++)
     if (present[kind])
       return (gs_attr_kind)kind;
   return GS_ATTR_NONE;
+}
+
+// The first versions of ONNX did not store the kind.
+static gs_attr_kind attr_kind(gs_decoder *decoder, const Onnx__AttributeProto *proto) {
+  gs_attr_kind held = held_kind(proto, 0);
+  gs_attr_kind kind = !proto->type                             ? held
+                      : (unsigned)proto->type <= GS_ATTR_TYPES ? (gs_attr_kind)proto->type
+                                                               : GS_ATTR_NONE;
+  gs_attr_kind other = held == kind ? held_kind(proto, held + 1) : held;
+  if (kind && other)
+    gs_decode_error(decoder, "attribute '%s' is of kind %s, but holds a value of kind %s", or_empty(proto->name),
+                    gs_attr_kind_name(kind), gs_attr_kind_name(other));
+  return kind;
 }
 
 // A single value is decoded as a list of one.
@@ -170,7 +194,7 @@ static void decode_attr_values(gs_decoder *decoder, Onnx__AttributeProto *proto,
 }
 
 static gs_attr decode_attr(gs_decoder *decoder, Onnx__AttributeProto *proto) {
-  gs_attr attr = {.name = or_empty(proto->name), .kind = attr_kind(proto), .span = decoder->span};
+  gs_attr attr = {.name = or_empty(proto->name), .kind = attr_kind(decoder, proto), .span = decoder->span};
   if (or_null(proto->ref_attr_name))
     attr.expr = gs_expr_named(decoder->arena, GS_EXPR_NAME, proto->ref_attr_name);
   else

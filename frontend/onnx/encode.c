@@ -40,6 +40,13 @@ static ProtobufCBinaryData encode_bytes(encoder *state, const gs_bytes *bytes) {
   return (ProtobufCBinaryData){bytes->size, (uint8_t *)text(bytes->data)};
 }
 
+static Onnx__StringStringEntryProto *encode_setting(encoder *state, const gs_setting *setting) {
+  Onnx__StringStringEntryProto *proto = MESSAGE(state, string_string_entry_proto);
+  proto->key = text(setting->key);
+  proto->value = text(setting->value);
+  return proto;
+}
+
 static Onnx__TensorProto *encode_tensor(encoder *state, const gs_tensor *tensor) {
   Onnx__TensorProto *proto = MESSAGE(state, tensor_proto);
   proto->name = optional_text(tensor->name);
@@ -49,6 +56,14 @@ static Onnx__TensorProto *encode_tensor(encoder *state, const gs_tensor *tensor)
   proto->dims = tensor->dims.items;
   if (tensor->missing) {
     refuse(state, tensor->span, gs_describe_tensor(state->arena, tensor), "its data is missing");
+  } else if (tensor->location) {
+    gs_setting place[] = {{"location", tensor->location},
+                          {"offset", gs_format(state->arena, "%zu", tensor->offset)},
+                          {"length", gs_format(state->arena, "%zu", tensor->size)}};
+    gs_settings settings = {place, GS_COUNT(place)};
+    proto->has_data_location = true;
+    proto->data_location = ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL;
+    ENCODE_EACH(state, proto, external_data, settings, encode_setting);
   } else if (tensor->dtype == GS_STRING) {
     GS_VEC(gs_bytes) strings = {tensor->data, gs_tensor_count(tensor)};
     ENCODE_EACH(state, proto, string_data, strings, encode_bytes);
@@ -214,13 +229,6 @@ static Onnx__OperatorSetIdProto *encode_opset(encoder *state, const gs_opset *op
   proto->domain = text(opset->domain);
   proto->has_version = true;
   proto->version = opset->version;
-  return proto;
-}
-
-static Onnx__StringStringEntryProto *encode_setting(encoder *state, const gs_setting *setting) {
-  Onnx__StringStringEntryProto *proto = MESSAGE(state, string_string_entry_proto);
-  proto->key = text(setting->key);
-  proto->value = text(setting->value);
   return proto;
 }
 

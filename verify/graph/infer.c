@@ -3,6 +3,8 @@
 // The graph is executed without narrowing, so that its constraints say in full what each node needs. What they imply of
 // each symbolic dimension is then fed to another execution, in which `min(seq, 512)` folds to `seq`, until nothing new
 // turns up.
+#include "ir/versions.h"
+#include "symexec/functions.h"
 #include "verify/explain.h"
 #include "verify/graph/symbols.h"
 
@@ -59,7 +61,8 @@ static execution execute(inferrer *in, bool ignore_declared) {
   run.exec.zero_dims = in->verifier->zero_dims;
   run.exec.ignore_declared = ignore_declared;
   bind_symbols(in, &run.exec);
-  gs_exec_graph(&run.exec, run.scope, &in->model->graph);
+  if (ignore_declared || gs_check_functions(&run.exec))
+    gs_exec_graph(&run.exec, run.scope, &in->model->graph);
   in->analysis.path = path;
   collect_conditions(&in->analysis);
   return run;
@@ -104,6 +107,15 @@ static bool depends_on_data(const gs_fact *fact) {
          (fact->kind == GS_TYPE_TENSOR && (!fact->ranked || gs_is(fact->dtype, GS_UNDEFINED)));
 }
 
+static void note_default(inferrer *in, const gs_node *node) {
+  for (size_t i = node->inputs.count; i-- > 0;)
+    if (gs_is_default(in->model, node->inputs.items[i])) {
+      gs_note(in->diags, gs_find_value(&in->model->graph.inputs, node->inputs.items[i])->span,
+              "initializer '%s' is also an input, so its value is only a default", node->inputs.items[i]);
+      return;
+    }
+}
+
 // Reports the first tensor whose type is open. The later ones mostly follow from it.
 static bool report_open_type(inferrer *in, const gs_scope *scope) {
   GS_EACH (node, in->model->graph.nodes)
@@ -113,6 +125,7 @@ static bool report_open_type(inferrer *in, const gs_scope *scope) {
         gs_warning(in->diags, gs_span_or(node->span, in->model->graph.span),
                    "undecided at %s: the shape of '%s' depends on data that only a run has",
                    gs_describe_node(in->scratch, node), *name);
+        note_default(in, node);
         return true;
       }
     }

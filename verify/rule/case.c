@@ -14,7 +14,8 @@ typedef struct realiser {
   const gs_path *path;
   const int64_t *witness;
   gs_graph *graph;
-  const char *tuple_domain; // the operator's, if that has an operator `tuple`, which then makes its sequences
+  const char *
+      tuple_domain; // the first word of the operator's, if that has an operator `tuple`, which then makes its sequences
   bool failed;
 } realiser;
 
@@ -122,8 +123,9 @@ gs_model *gs_realise_case(gs_arena *arena, const gs_space *space, const gs_exec 
   realiser r = {arena, exec->path, witness, &model->graph};
   const char *dot = strrchr(call->op, '.');
   gs_node node = {.domain = gs_op_domain(arena, call->op), .op = dot ? dot + 1 : call->op};
-  if (gs_find_rule(exec->rules, GS_RULE_SHAPES, gs_format(arena, "%s.tuple", node.domain), call->version))
-    r.tuple_domain = node.domain;
+  const char *family = gs_strndup(arena, node.domain, strcspn(node.domain, "."));
+  if (gs_find_rule(exec->rules, GS_RULE_SHAPES, gs_format(arena, "%s.tuple", family), call->version))
+    r.tuple_domain = family;
   for (size_t i = 0; i < call->inputs.count; i++) {
     const gs_fact *fact = call->inputs.items[i];
     GS_PUSH(arena, &node.inputs, fact ? input_name(arena, space, i) : "");
