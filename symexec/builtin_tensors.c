@@ -1,9 +1,7 @@
 // The language's functions on tensors, containers and subgraphs.
 #include <math.h>
 
-#include "symexec/eval.h"
-
-enum { MAX_ROUNDS = 16 };
+#include "symexec/loops.h"
 
 static gs_val truth(bool value) { return gs_bool_val(gs_const(value)); }
 
@@ -162,73 +160,6 @@ static gs_val declared_input(GS_BUILTIN_PARAMETERS) {
   return gs_fact_val(gs_type_fact(eval->path, &inputs->items[position].type));
 }
 
-// Whether `wide` already allows whatever `next` can be. A data variable is one fixed size, except that
-// those that widening made stand for any.
-static bool covers(const gs_fact *wide, const gs_fact *next, const bool *free_dims) {
-  if (wide->kind == GS_TYPE_NONE || wide == next)
-    return true;
-  if (wide->kind != next->kind || (wide->values.kind == GS_VAL_LIST && !gs_same_val(wide->values, next->values)) ||
-      (!gs_is(wide->dtype, GS_UNDEFINED) && !wide->dtype.node && !gs_same_term(wide->dtype, next->dtype)))
-    return false;
-  if (wide->element)
-    return covers(wide->element, next->element, free_dims);
-  bool same = !wide->ranked || (next->ranked && wide->rank == next->rank);
-  for (size_t i = 0; same && i < wide->rank; i++) {
-    const gs_var *var = wide->dims[i].node ? wide->dims[i].node->var : NULL;
-    same = gs_same_term(wide->dims[i], next->dims[i]) || (var && free_dims[var->index]);
-  }
-  return same && wide->low <= next->low && next->high <= wide->high;
-}
-
-// Merges, and opens a range that is still growing, so that a few rounds reach the fixed point.
-static const gs_fact *widen(gs_eval *eval, const gs_fact *wide, const gs_fact *next) {
-  gs_fact *merged = (gs_fact *)gs_merge_facts(eval->path, wide, next);
-  const gs_dtype_info *info = gs_dtype_about(merged->dtype.node ? GS_UNDEFINED : merged->dtype.value);
-  if (merged->low < wide->low)
-    merged->low = fmin(merged->low, info->lowest);
-  if (merged->high > wide->high)
-    merged->high = fmax(merged->high, info->highest);
-  if (merged->element) {
-    merged->values = GS_UNKNOWN;
-    merged->element = wide->element == next->element ? wide->element : widen(eval, wide->element, next->element);
-  }
-  return merged;
-}
-
-static gs_val iterate(GS_BUILTIN_PARAMETERS) {
-  gs_arena *arena = eval->path->arena;
-  size_t before = args[1].list.count, carried = args[2].list.count;
-  gs_val inputs = gs_arithmetic(eval, GS_EXPR_ADD, gs_arithmetic(eval, GS_EXPR_ADD, args[1], args[2]), args[3]);
-  int64_t at;
-  if (inputs.kind != GS_VAL_LIST || !gs_pin_val(eval, args[4], &at))
-    return GS_UNKNOWN;
-  if (at < 0 || (size_t)at + carried > args[0].graph->outputs.count)
-    return gs_fault(eval, "iterate needs an output for each carried value");
-  gs_val *state = gs_duplicate(arena, inputs.list.items, inputs.list.count, sizeof *state);
-  GS_VEC(size_t) made = {0}; // the variables that widening has made
-  for (int round = 0; round < MAX_ROUNDS; round++) {
-    gs_val results = gs_run_subgraph(eval, args[0].graph, gs_list_val(state, inputs.list.count));
-    if (results.kind != GS_VAL_LIST)
-      return GS_UNKNOWN;
-    size_t var_count = eval->path->terms.vars.count;
-    bool stable = true, *free_dims = GS_ARRAY(arena, bool, var_count);
-    GS_EACH (index, made)
-      free_dims[*index] = true;
-    for (size_t i = 0; i < carried; i++) {
-      const gs_fact *wide = fact_of(eval, state[before + i]), *next = results.list.items[(size_t)at + i].fact;
-      if (!covers(wide, next, free_dims)) {
-        state[before + i] = gs_fact_val(widen(eval, wide, next));
-        stable = false;
-      }
-    }
-    if (stable)
-      return results;
-    for (size_t index = var_count; index < eval->path->terms.vars.count; index++)
-      GS_PUSH(arena, &made, index);
-  }
-  return gs_give_up(eval, "the types that its body carries do not settle");
-}
-
 const gs_builtin gs_tensor_builtins[] = {
     {"rank", "t", 1, 1, rank},
     {"shape", "t", 1, 1, shape},
@@ -258,6 +189,7 @@ const gs_builtin gs_tensor_builtins[] = {
     {"inputs_of", "g", 1, 1, inputs_of},
     {"outputs_of", "g", 1, 1, outputs_of},
     {"declared_input", "gi", 2, 2, declared_input},
-    {"iterate", "gllli", 5, 5, iterate},
+    {"iterate", "gllli", 5, 5, gs_iterate},
+    {"may_unroll", "a", 0, 0, gs_may_unroll},
     {0},
 };

@@ -3,6 +3,7 @@
 
 #include "frontend/layout.h"
 #include "frontend/text/syntax.h"
+#include "ir/versions.h"
 
 void gs_check_version(gs_parser *parser, int64_t version, gs_span span) {
   if (version > GS_LANGUAGE_VERSION) {
@@ -110,11 +111,6 @@ static void add_function(gs_parser *parser, const gs_header *header, gs_attrs at
   GS_PUSH(parser->arena, parser->functions, function);
 }
 
-// The oldest version of ONNX's format, from 8 on, that can hold the opset.
-static int64_t ir_version_for(int64_t opset) {
-  return opset <= 18 ? 8 : opset <= 20 ? 9 : opset <= 22 ? 10 : opset == 23 ? 11 : opset == 24 ? 12 : 13;
-}
-
 void gs_add_graph(gs_parser *parser, const gs_header *header, gs_attrs attrs, const gs_graph *graph) {
   parser->nodes = 0;
   if (is_function(parser, header, &attrs, graph)) {
@@ -124,7 +120,7 @@ void gs_add_graph(gs_parser *parser, const gs_header *header, gs_attrs attrs, co
   gs_model *model = gs_duplicate(parser->arena, &header->model, 1, sizeof *model);
   model->graph = *graph;
   if (model->ir_version == 0)
-    model->ir_version = ir_version_for(gs_opset_version(&model->opsets, ""));
+    model->ir_version = gs_ir_version_for(model, GS_IR_WITH_FUNCTIONS);
   GS_PUSH(parser->arena, &parser->unit->models, model);
   parser->functions = &model->functions;
 }

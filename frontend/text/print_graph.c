@@ -134,6 +134,12 @@ static void print_tensor(gs_text *out, const gs_tensor *tensor, unsigned indent)
     gs_print_name(out, tensor->name);
     gs_put(out, " = ");
   }
+  if (tensor->location) {
+    gs_put(out, gs_same(tensor->name, "") ? "= [\"location\": " : "[\"location\": ");
+    gs_print_string(out, tensor->location);
+    gs_putf(out, ", \"offset\": \"%zu\", \"length\": \"%zu\"]", tensor->offset, tensor->size);
+    return;
+  }
   gs_put(out, tensor->missing ? "..." : "{");
   for (size_t i = 0; !tensor->missing && i < gs_word_count(tensor); i++) {
     if (i > 0)

@@ -28,10 +28,10 @@ def body_scalar(body, position, T, V) = tensor(T, known(r) && r == 1 ? [1] : [],
   let r = rank(declared_input(body, position))
 def truth_of(condition) = known(condition) ? values(condition) : unknown
 
-# The body's outputs in each round, or unknown if the data decides how many there are.
+# The body's outputs in each round, or unknown if the data decides how many there are or the nest is too costly.
 def unrolled(body, round, trips, state) =
     round == trips ? []
-    : !has_values(state[0]) ? unknown
+    : !has_values(state[0]) || !may_unroll() ? unknown
     : values(state[0]) == [0] ? []
     : unrolled_after(body, round, trips, state, run(body, [body_scalar(body, 0, int64, [round])] + state))
 def unrolled_after(body, round, trips, state, results) = [results] + unrolled(body, round + 1, trips, next)
