@@ -33,7 +33,7 @@ static int replay_model(cli *cli, const cli_bench_flags *flags, const gs_bench *
   gs_strings fired = passes_that_fire(cli, bench, &finding);
   finding.trial.optimised.passes = fired;
   if (cli->json) {
-    cli_print_json(gs_finding_json(bench->target, &finding));
+    cli_print_json(gs_finding_json(cli->arena, bench->target, &finding));
   } else {
     cli_print_finding(cli, bench->target, &finding);
     if (fired.count)

@@ -1,4 +1,5 @@
 // A finding's folder: the model, its inputs and config, a reproducer, and a report that is ready to file.
+#include <math.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -7,6 +8,7 @@
 #include "ir/json.h"
 #include "triage/cause.h"
 #include "triage/compare.h"
+#include "triage/title.h"
 #include "worker/service/protocol.h"
 
 enum { SHOWN_ELEMENTS = 16, SHOWN_MODEL_BYTES = 8000 };
@@ -33,33 +35,11 @@ static void put_tensors(gs_text *out, const gs_tensors *tensors, const gs_differ
   put_fenced(out, gs_text_string(&text));
 }
 
-static const char *headline(const gs_trial *trial) {
-  static const char *const differences[] = {[GS_VALUES_DIFFER] = "changes the values of an output",
-                                            [GS_SHAPES_DIFFER] = "changes the shape of an output",
-                                            [GS_DTYPES_DIFFER] = "changes the dtype of an output"};
-  if (trial->result == GS_MISMATCH)
-    return differences[trial->difference.kind];
-  if (trial->result == GS_OPTIMISER_ERROR)
-    return trial->optimised.status == GS_REJECTED ? "makes a model fail to load" : "makes a model fail to run";
-  return trial->result == GS_CRASH ? "makes a model crash" : "makes a model hang";
-}
-
-static void put_title(gs_text *out, const gs_finding *finding) {
-  const gs_trial *trial = &finding->trial;
-  const char *blamed = finding->passes.count ? gs_join(out->arena, &finding->passes, " + ") : "Optimisation";
-  if (!trial->defect)
-    gs_putf(out, "# %s %s\n\n", blamed, headline(trial));
-  else if (trial->plain.inspection.defect)
-    gs_putf(out, "# %s reports: %s\n\n", trial->plain.inspection.tool, trial->defect->what);
-  else
-    gs_putf(out, "# %s makes %s report: %s\n\n", blamed, trial->optimised.inspection.tool, trial->defect->what);
-}
-
 static void put_facts(gs_text *out, const gs_target *target, const gs_finding *finding) {
   gs_arena *arena = out->arena;
   const char *passes = gs_join(arena, &finding->passes, " and ");
   bool when_plain = finding->trial.plain.inspection.defect;
-  put_title(out, finding);
+  gs_putf(out, "# %s\n\n", gs_title(arena, finding));
   gs_putf(out, "- Compiler: %s %s\n", target->name, target->version);
   if (!when_plain)
     gs_putf(out, *passes ? "- Cured by switching off %s\n" : "- No pass that can be switched off cures it%s\n", passes);
@@ -73,21 +53,46 @@ static void put_facts(gs_text *out, const gs_target *target, const gs_finding *f
     gs_putf(&notes, "config: %s = %s\n", setting->key, setting->value);
   if (finding->disabled.count)
     gs_putf(&notes, "always off: %s\n", gs_join(arena, &finding->disabled, ", "));
-  GS_EACH (condition, finding->conditions)
-    gs_putf(&notes, "the pass is right without: %s\n", *condition);
+  if (finding->guard)
+    gs_putf(&notes, "the rewrite is proved with this guard: when %s\n", finding->guard);
   if (notes.size)
     put_fenced(out, gs_text_string(&notes));
 }
 
-static const char *report(gs_arena *arena, const gs_target *target, const gs_finding *finding, const gs_text *model) {
+static const char *model_text(gs_arena *arena, const gs_model *model) {
+  gs_text text = {.arena = arena};
+  gs_print_model(&text, model);
+  return gs_text_string(&text);
+}
+
+static void put_model(gs_text *out, const gs_model *model, const char *file) {
+  const char *text = model_text(out->arena, model);
+  if (strlen(text) <= SHOWN_MODEL_BYTES)
+    put_fenced(out, text);
+  else
+    gs_putf(out, "See `%s`.\n\n", file);
+}
+
+static void put_relatives(gs_text *out, const gs_finding *finding) {
+  if (finding->optimised) {
+    gs_put(out, "## What the optimiser made of it\n\n");
+    put_model(out, finding->optimised, "optimised.onnx");
+  }
+  if (!finding->passing)
+    return;
+  gs_putf(out, "## The nearest model that passes\n\n%s\n\n",
+          finding->conditions.count ? "The pass fires here too, and is right. This is no longer so:"
+                                    : "The pass does not fire here. This is no longer so:");
+  put_fenced(out, finding->passing_lacks);
+  put_model(out, finding->passing->model, "passing.onnxtxt");
+}
+
+static const char *report(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
   const gs_trial *trial = &finding->trial;
   gs_text out = {.arena = arena};
   put_facts(&out, target, finding);
   gs_put(&out, "## Model\n\n");
-  if (model->size <= SHOWN_MODEL_BYTES)
-    put_fenced(&out, gs_text_string(model));
-  else
-    gs_put(&out, "See `model.onnxtxt`.\n\n");
+  put_model(&out, finding->test.model, "model.onnxtxt");
   if (finding->test.inputs.count) {
     gs_put(&out, "## Inputs\n\n");
     put_tensors(&out, &finding->test.inputs, &(gs_difference){0});
@@ -108,6 +113,7 @@ static const char *report(gs_arena *arena, const gs_target *target, const gs_fin
   if (trial->result == GS_MISMATCH)
     put_tensors(&out, &trial->optimised.outputs, &trial->difference);
   put_fenced(&out, trial->result == GS_MISMATCH ? trial->detail : trial->optimised.message);
+  put_relatives(&out, finding);
   gs_put(&out, "## To reproduce\n\n");
   if (finding->reproducer)
     gs_put(&out,
@@ -120,17 +126,70 @@ static bool write_text(gs_arena *arena, const char *folder, const char *name, co
   return gs_write_file(gs_format(arena, "%s/%s", folder, name), text, strlen(text), diags);
 }
 
+static bool write_json(gs_arena *arena, const char *folder, const char *name, json_t *json, gs_diags *diags) {
+  return write_text(arena, folder, name, gs_format(arena, "%s\n", gs_json_text(arena, gs_json_keep(arena, json))),
+                    diags);
+}
+
+static bool write_relatives(gs_arena *arena, const gs_finding *finding, const char *folder, gs_diags *diags) {
+  const gs_model *passing = finding->passing ? finding->passing->model : NULL;
+  const struct {
+    const gs_model *model;
+    const char *name;
+  } files[] = {{finding->optimised, "optimised.onnx"}, {passing, "passing.onnx"}, {passing, "passing.onnxtxt"}};
+  for (size_t i = 0; i < GS_COUNT(files); i++)
+    if (files[i].model &&
+        !gs_save_model(arena, files[i].model, gs_format(arena, "%s/%s", folder, files[i].name), diags))
+      return false;
+  return true;
+}
+
 bool gs_write_finding(gs_arena *arena, const gs_target *target, const gs_finding *finding, const char *folder,
                       gs_diags *diags) {
-  gs_text model = {.arena = arena};
-  gs_print_model(&model, finding->test.model);
-  const json_t *config = gs_json_keep(
-      arena, json_pack("{si so}", "version", GS_CONFIG_VERSION, "config", gs_json_settings(&finding->test.config)));
   return gs_make_folder(arena, folder, diags) && gs_write_test(arena, &finding->test, folder, diags) &&
-         write_text(arena, folder, "model.onnxtxt", gs_text_string(&model), diags) &&
-         write_text(arena, folder, "config.json", gs_format(arena, "%s\n", gs_json_text(arena, config)), diags) &&
-         write_text(arena, folder, "report.md", report(arena, target, finding, &model), diags) &&
+         write_text(arena, folder, "model.onnxtxt", model_text(arena, finding->test.model), diags) &&
+         write_json(
+             arena, folder, "config.json",
+             json_pack("{si so}", "version", GS_CONFIG_VERSION, "config", gs_json_settings(&finding->test.config)),
+             diags) &&
+         write_json(arena, folder, "finding.json", gs_finding_json(arena, target, finding), diags) &&
+         write_relatives(arena, finding, folder, diags) &&
+         write_text(arena, folder, "report.md", report(arena, target, finding), diags) &&
          (!finding->reproducer || write_text(arena, folder, "repro.py", finding->reproducer, diags));
+}
+
+static json_t *element_json(gs_arena *arena, const gs_tensor *tensor, size_t index) {
+  if (tensor->dtype == GS_STRING)
+    return json_null();
+  double value = gs_tensor_real(tensor, index);
+  if (!gs_dtype_is_float(tensor->dtype) && tensor->dtype != GS_UINT64)
+    return json_integer(gs_tensor_int(tensor, index));
+  return isfinite(value) ? json_real(value) : json_string(isnan(value) ? "nan" : gs_format(arena, "%f", value));
+}
+
+// Null unless values differ.
+static json_t *difference_json(gs_arena *arena, const gs_trial *trial) {
+  const gs_difference *difference = &trial->difference;
+  if (trial->result != GS_MISMATCH || difference->kind != GS_VALUES_DIFFER)
+    return json_null();
+  const gs_tensor *expected = gs_find_tensor(&trial->plain.outputs, difference->output);
+  const gs_tensor *actual = gs_find_tensor(&trial->optimised.outputs, difference->output);
+  if (!expected || !actual || difference->element >= gs_tensor_count(expected) ||
+      difference->element >= gs_tensor_count(actual))
+    return json_null();
+  json_t *index = json_array();
+  for (size_t axis = expected->dims.count, rest = difference->element; axis-- > 0;
+       rest /= (size_t)expected->dims.items[axis])
+    json_array_insert_new(index, 0, json_integer((json_int_t)(rest % (size_t)expected->dims.items[axis])));
+  return json_pack("{so so so so}", "output", gs_json_string(difference->output), "index", index, "expected",
+                   element_json(arena, expected, difference->element), "actual",
+                   element_json(arena, actual, difference->element));
+}
+
+static json_t *account_json(gs_arena *arena, const gs_finding *finding) {
+  return json_pack("{so so so so so}", "title", gs_json_string(gs_title(arena, finding)), "condition",
+                   gs_json_string(finding->circumstance), "guard", gs_json_string(finding->guard), "passing_lacks",
+                   gs_json_string(finding->passing_lacks), "difference", difference_json(arena, &finding->trial));
 }
 
 static json_t *inspection_json(const gs_trial *trial) {
@@ -142,13 +201,15 @@ static json_t *inspection_json(const gs_trial *trial) {
                    gs_json_strings(&inspection->ignored));
 }
 
-json_t *gs_finding_json(const gs_target *target, const gs_finding *finding) {
+json_t *gs_finding_json(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
   const gs_trial *trial = &finding->trial;
   json_t *result =
       json_pack("{ss so so so so s{so so}}", "verdict", gs_verdict_name_of(trial), "passes",
                 gs_json_strings(&finding->passes), "detail", gs_json_string(trial->detail), "fired",
                 gs_json_strings(&trial->optimised.passes), "wrong_side", gs_json_string(finding->wrong_side), "target",
                 "name", gs_json_string(target->name), "version", gs_json_string(target->version));
+  if (trial->result != GS_OK && trial->result != GS_INVALID)
+    json_object_update_new(result, account_json(arena, finding));
   if (trial->optimised.inspection.tool || trial->unchecked)
     json_object_set_new(result, "sanitizer", inspection_json(trial));
   return result;

@@ -1,6 +1,7 @@
 // The reducer's loop, and its judgement of one step. The steps are in reduce_*.c.
 #include <math.h>
 
+#include "frontend/frontend.h"
 #include "triage/cause.h"
 #include "triage/reducer.h"
 #include "worker/service/protocol.h"
@@ -21,31 +22,40 @@ const gs_recording *gs_current_values(gs_reducer *reducer) {
 
 gs_test *gs_begin_step(gs_reducer *reducer) {
   gs_arena_reset(reducer->scratch);
-  reducer->taken = NULL;
+  reducer->taken = (gs_condition){0};
   reducer->candidate = gs_copy_test(reducer->scratch, &reducer->finding->test);
   return reducer->candidate;
 }
 
-void gs_step_takes(gs_reducer *reducer, gs_condition_kind kind, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  reducer->taken = gs_vformat(reducer->scratch, format, arguments);
+void gs_step_takes(gs_reducer *reducer, gs_condition_kind kind, const char *key, const char *words) {
+  reducer->taken = (gs_condition){key, words, reducer->candidate};
   reducer->taken_kind = kind;
-  va_end(arguments);
+}
+
+gs_namer gs_step_namer(const gs_reducer *reducer) {
+  return (gs_namer){reducer->scratch, reducer->bench->target, gs_current_graph(reducer)};
 }
 
 static void note_if_cured(gs_reducer *reducer, gs_oracle *oracle) {
-  gs_strings *conditions = &reducer->conditions[reducer->taken_kind], blamed = {reducer->finding->passes.items, 1};
+  gs_conditions *conditions = &reducer->conditions[reducer->taken_kind];
+  GS_EACH (condition, *conditions)
+    if (gs_same(condition->key, reducer->taken.key))
+      return;
+  gs_strings blamed = {reducer->finding->passes.items, 1};
   gs_trial trial = gs_judge(oracle, (gs_strings){0}, &blamed);
-  if (trial.result == GS_OK && gs_contains(&trial.optimised.passes, blamed.items[0]) &&
-      !gs_contains(conditions, reducer->taken))
-    GS_PUSH(reducer->arena, conditions, gs_strdup(reducer->arena, reducer->taken));
+  if (trial.result != GS_OK)
+    return;
+  if (gs_contains(&trial.optimised.passes, blamed.items[0]))
+    GS_PUSH(reducer->arena, conditions, reducer->taken);
+  else
+    reducer->evasion = reducer->taken;
+  reducer->scratch = gs_arena_child(reducer->arena); // The condition lives in the last one.
 }
 
 // The trial's result is GS_INVALID when the candidate cannot be kept.
 static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
   gs_test *test = reducer->candidate;
-  if (reducer->probing && !reducer->taken)
+  if (reducer->probing && !reducer->taken.key)
     return (gs_trial){.result = GS_INVALID};
   gs_prune_test(reducer->scratch, test);
   if (!reducer->budget || gs_worker_fault(reducer->bench->worker) || !test->model->graph.nodes.count ||
@@ -142,6 +152,7 @@ static bool blame_again(gs_reducer *reducer) {
 }
 
 static void shrink(gs_reducer *reducer) {
+  gs_tame_inputs(reducer);
   gs_simplify_setting(reducer);
   do
     gs_reduce_nodes(reducer);
@@ -149,6 +160,7 @@ static void shrink(gs_reducer *reducer) {
   gs_simplify_setting(reducer);
   if (gs_reduce_dimensions(reducer))
     gs_reduce_nodes(reducer);
+  gs_tame_inputs(reducer);
   for (bool again = true; again && gs_normalise(reducer);) {
     again = gs_reduce_nodes(reducer);
     again |= gs_reduce_dimensions(reducer);
@@ -156,26 +168,58 @@ static void shrink(gs_reducer *reducer) {
   blame_again(reducer);
 }
 
-static gs_strings find_conditions(gs_reducer *reducer) {
-  if (!reducer->finding->passes.count || reducer->finding->trial.result == GS_HANG || reducer->finding->trial.defect)
-    return (gs_strings){0};
+static bool can_probe(const gs_reducer *reducer) {
+  const gs_finding *finding = reducer->finding;
   GS_EACH (node, gs_current_graph(reducer)->nodes) // The steps do not reach what matters inside these.
-    if (gs_wraps_nodes(reducer->finding->test.model, node))
-      return (gs_strings){0};
+    if (gs_wraps_nodes(finding->test.model, node))
+      return false;
+  return finding->passes.count && finding->trial.result != GS_HANG && !finding->trial.defect;
+}
+
+static bool has_conditions(const gs_reducer *reducer) {
+  for (size_t kind = 0; kind < GS_CONDITION_KINDS; kind++)
+    if (reducer->conditions[kind].count)
+      return true;
+  return false;
+}
+
+// The kinds are tried from the most telling to the least, until one has a condition.
+static void probe(gs_reducer *reducer) {
   reducer->probing = true;
-  gs_reduce_nodes(reducer);
-  gs_normalise(reducer);
-  // Any wrong value vanishes in a tensor that is small enough, so there shapes tell nothing.
-  if (reducer->finding->trial.difference.kind != GS_VALUES_DIFFER)
-    gs_reduce_dimensions(reducer);
-  reducer->probing = false;
+  gs_tame_inputs(reducer);
+  if (!has_conditions(reducer))
+    gs_reduce_nodes(reducer);
   if (reducer->conditions[GS_GIVEN_NODE].count > MOST_NODE_CONDITIONS)
     reducer->conditions[GS_GIVEN_NODE].count = 0;
-  gs_strings *telling = reducer->conditions;
+  if (!has_conditions(reducer))
+    gs_normalise(reducer);
+  // Any wrong value vanishes in a tensor that is small enough, so there shapes tell nothing.
+  if (!has_conditions(reducer) && reducer->finding->trial.difference.kind != GS_VALUES_DIFFER)
+    gs_reduce_dimensions(reducer);
+  if (!has_conditions(reducer))
+    gs_tame_constants(reducer);
+  reducer->probing = false;
+}
+
+static void find_conditions(gs_reducer *reducer) {
+  gs_finding *finding = reducer->finding;
+  if (can_probe(reducer))
+    probe(reducer);
+  const gs_conditions *telling = reducer->conditions;
   while (!telling->count && telling < reducer->conditions + GS_CONDITION_KINDS - 1)
     telling++;
-  gs_sort_strings(telling);
-  return *telling;
+  gs_strings words = {0};
+  finding->conditions = (gs_strings){0};
+  GS_EACH (condition, *telling) {
+    GS_PUSH(reducer->arena, &finding->conditions, condition->key);
+    GS_PUSH(reducer->arena, &words, condition->words);
+  }
+  gs_sort_strings(&finding->conditions);
+  gs_namer namer = {reducer->arena, reducer->bench->target, gs_current_graph(reducer)};
+  finding->circumstance = words.count ? gs_join(reducer->arena, &words, " and ") : gs_say_wiring(&namer);
+  const gs_condition *nearest = telling->count ? telling->items : &reducer->evasion;
+  finding->passing = nearest->without;
+  finding->passing_lacks = nearest->words;
 }
 
 static const char *reproducer(const gs_oracle *oracle) {
@@ -192,6 +236,17 @@ static const char *reproducer(const gs_oracle *oracle) {
   return gs_worker_reproducer(oracle->arena, oracle->bench->worker, &job, tolerances);
 }
 
+static const gs_model *optimised_model(const gs_oracle *oracle) {
+  gs_job job = {.test = oracle->test,
+                .mode = GS_OPTIMISED,
+                .disabled = oracle->bench->disabled,
+                .compile_only = true,
+                .skip_passes = true,
+                .wants_model = true};
+  gs_outcome outcome = gs_worker_run(oracle->arena, oracle->bench->worker, &job);
+  return outcome.model.size ? gs_decode_model(oracle->arena, outcome.model, "optimised.onnx", NULL) : NULL;
+}
+
 // The last trial is made with the full time limit. If it does not fail, the failure comes and goes: the finding then
 // keeps the test that was confirmed.
 static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding, const gs_finding *confirmed) {
@@ -206,6 +261,8 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
   finding->bucket = gs_bucket(arena, bench->target, finding);
   finding->wrong_side = gs_wrong_side(&oracle, &finding->trial);
   finding->reproducer = reproducer(&oracle);
+  if (finding->trial.result == GS_MISMATCH || finding->trial.result == GS_OPTIMISER_ERROR)
+    finding->optimised = optimised_model(&oracle);
 }
 
 // A slow compiler declares fewer steps. They are counted, not timed, so that a finding does not depend on the machine.
@@ -226,11 +283,11 @@ void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   if (reducer.validity == GS_NOT_VALID)
     reducer.validity = GS_MAYBE_VALID;
   shrink(&reducer);
-  size_t left = reducer.budget;
-  reducer.budget = steps / 2;
-  finding->conditions = find_conditions(&reducer);
-  reducer.budget = left + steps / 10;
+  reducer.budget += steps / 10;
+  gs_tame_constants(&reducer);
   gs_simplify_values(&reducer);
+  reducer.budget = steps / 2;
+  find_conditions(&reducer);
   finding->proved = reducer.validity >= GS_VALID;
   gs_arena_reset(reducer.scratch);
   conclude(arena, bench, finding, &confirmed);

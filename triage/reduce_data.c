@@ -1,17 +1,14 @@
-// The steps that shrink tensors: smaller dimensions, lower ranks, and values that are easy to read.
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
+// The steps that shrink tensors: smaller dimensions and lower ranks.
 #include <string.h>
 
+#include "triage/compare.h"
 #include "triage/reducer.h"
 
 enum { EVERY = -1, LONGEST_SHAPE = 8 };
 
-// The test's inputs and the initializers, by one index.
-static size_t source_count(const gs_test *test) { return test->inputs.count + test->model->graph.initializers.count; }
+size_t gs_source_count(const gs_test *test) { return test->inputs.count + test->model->graph.initializers.count; }
 
-static gs_tensor *source(const gs_test *test, size_t index) {
+gs_tensor *gs_source_at(const gs_test *test, size_t index) {
   return index < test->inputs.count ? &test->inputs.items[index]
                                     : &test->model->graph.initializers.items[index - test->inputs.count];
 }
@@ -47,8 +44,8 @@ static void drop_axis(gs_arena *arena, gs_tensor *tensor, size_t axis) {
 // A symbolic dimension stays so while its tensor keeps its rank.
 static bool try_new_shapes(gs_reducer *reducer) {
   const gs_test *test = reducer->candidate;
-  for (size_t i = 0; i < source_count(test); i++) {
-    const gs_tensor *tensor = source(test, i);
+  for (size_t i = 0; i < gs_source_count(test); i++) {
+    const gs_tensor *tensor = gs_source_at(test, i);
     gs_value *input = gs_find_value(&test->model->graph.inputs, tensor->name);
     if (!input)
       continue;
@@ -62,9 +59,16 @@ static bool try_new_shapes(gs_reducer *reducer) {
 }
 
 static void takes_shape(gs_reducer *reducer, ptrdiff_t only) {
+  if (only == EVERY)
+    return;
+  gs_arena *arena = reducer->scratch;
+  const gs_tensor *tensor = gs_source_at(&reducer->finding->test, (size_t)only);
+  gs_namer namer = gs_step_namer(reducer);
+  const char *shape = strchr(gs_tensor_type_text(arena, tensor), '[');
+  const char *words = gs_format(arena, "%s has shape %s", gs_name_use(&namer, tensor->name), shape ? shape : "[]");
   GS_EACH (node, gs_current_graph(reducer)->nodes)
-    if (only != EVERY && gs_contains(&node->inputs, source(reducer->candidate, (size_t)only)->name))
-      gs_step_takes(reducer, GS_GIVEN_SHAPE, "the shape of %s's operand", node->op);
+    if (gs_contains(&node->inputs, tensor->name))
+      gs_step_takes(reducer, GS_GIVEN_SHAPE, gs_format(arena, "the shape of %s's operand", node->op), words);
 }
 
 static bool looks_like_shape(const gs_tensor *tensor) {
@@ -76,8 +80,8 @@ static bool looks_like_shape(const gs_tensor *tensor) {
 static bool resize_all(gs_reducer *reducer, int64_t from, int64_t to, bool in_shapes) {
   gs_test *test = gs_begin_step(reducer);
   bool cropped = false, rewritten = false;
-  for (size_t i = 0; i < source_count(test); i++) {
-    gs_tensor *tensor = source(test, i);
+  for (size_t i = 0; i < gs_source_count(test); i++) {
+    gs_tensor *tensor = gs_source_at(test, i);
     if (i >= test->inputs.count && looks_like_shape(tensor)) {
       *tensor = gs_tensor_of_ints(reducer->scratch, tensor->name, tensor->data, gs_tensor_count(tensor));
       for (size_t k = 0; in_shapes && k < gs_tensor_count(tensor); k++)
@@ -98,8 +102,8 @@ static bool resize_all(gs_reducer *reducer, int64_t from, int64_t to, bool in_sh
 
 static int64_t largest_dim_below(const gs_test *test, int64_t limit) {
   int64_t largest = 0;
-  for (size_t i = 0; i < source_count(test); i++)
-    GS_EACH (dim, source(test, i)->dims)
+  for (size_t i = 0; i < gs_source_count(test); i++)
+    GS_EACH (dim, gs_source_at(test, i)->dims)
       if (*dim<limit && * dim> largest)
         largest = *dim;
   return largest;
@@ -127,8 +131,8 @@ static bool shrink_equal_dims(gs_reducer *reducer) {
 static bool flatten_axis(gs_reducer *reducer, ptrdiff_t only, size_t back) {
   gs_test *test = gs_begin_step(reducer);
   size_t changed = 0;
-  for (size_t i = 0; i < source_count(test); i++) {
-    gs_tensor *tensor = source(test, i);
+  for (size_t i = 0; i < gs_source_count(test); i++) {
+    gs_tensor *tensor = gs_source_at(test, i);
     if ((only == EVERY ? !looks_like_shape(tensor) : (size_t)only == i) && back < tensor->dims.count &&
         tensor->dims.items[tensor->dims.count - 1 - back] > 1) {
       crop(reducer->scratch, tensor, tensor->dims.count - 1 - back, 1);
@@ -141,8 +145,8 @@ static bool flatten_axis(gs_reducer *reducer, ptrdiff_t only, size_t back) {
 
 static size_t highest_rank(const gs_test *test) {
   size_t highest = 0;
-  for (size_t i = 0; i < source_count(test); i++)
-    highest = source(test, i)->dims.count > highest ? source(test, i)->dims.count : highest;
+  for (size_t i = 0; i < gs_source_count(test); i++)
+    highest = gs_source_at(test, i)->dims.count > highest ? gs_source_at(test, i)->dims.count : highest;
   return highest;
 }
 
@@ -150,8 +154,8 @@ static size_t highest_rank(const gs_test *test) {
 static bool lower_rank(gs_reducer *reducer, ptrdiff_t only) {
   gs_test *test = gs_begin_step(reducer);
   size_t changed = 0, highest = highest_rank(test);
-  for (size_t i = 0; i < source_count(test); i++) {
-    gs_tensor *tensor = source(test, i);
+  for (size_t i = 0; i < gs_source_count(test); i++) {
+    gs_tensor *tensor = gs_source_at(test, i);
     if ((only == EVERY ? tensor->dims.count == highest : (size_t)only == i) && tensor->dims.count &&
         tensor->dims.items[0] == 1 && !looks_like_shape(tensor)) {
       drop_axis(reducer->scratch, tensor, 0);
@@ -165,52 +169,11 @@ static bool lower_rank(gs_reducer *reducer, ptrdiff_t only) {
 bool gs_reduce_dimensions(gs_reducer *reducer) {
   const gs_test *test = &reducer->finding->test;
   bool any = shrink_equal_dims(reducer);
-  for (ptrdiff_t only = EVERY; only < (ptrdiff_t)source_count(test); only++) {
+  for (ptrdiff_t only = EVERY; only < (ptrdiff_t)gs_source_count(test); only++) {
     for (size_t back = highest_rank(test); back-- > 0;)
       any |= flatten_axis(reducer, only, back);
     while (lower_rank(reducer, only))
       any = true;
   }
   return any;
-}
-
-typedef double simplification(double value, size_t index);
-
-static double counting(double value, size_t index) { return copysign((double)(index % 9 + 1), value); }
-
-static double whole(double value, size_t index) {
-  (void)index;
-  return round(value);
-}
-
-static double two_digits(double value, size_t index) {
-  (void)index;
-  char text[32];
-  snprintf(text, sizeof text, "%.2g", value);
-  return strtod(text, NULL);
-}
-
-// Returns true too when the values are as simple already.
-static bool simplify_source(gs_reducer *reducer, size_t index, simplification *simplify) {
-  gs_tensor *tensor = source(gs_begin_step(reducer), index);
-  gs_tensor simple =
-      gs_tensor_new(reducer->scratch, tensor->name, tensor->dtype, tensor->dims.items, tensor->dims.count);
-  for (size_t i = 0, count = gs_tensor_count(tensor); i < count; i++)
-    gs_tensor_set_real(&simple, i, simplify(gs_tensor_real(tensor, i), i));
-  if (gs_tensor_equal(tensor, &simple))
-    return true;
-  *tensor = simple;
-  return gs_try_change(reducer);
-}
-
-// A constant of one element is a parameter, such as an exponent or a scale, so it is only rounded.
-void gs_simplify_values(gs_reducer *reducer) {
-  const gs_test *test = &reducer->finding->test;
-  for (size_t i = 0; i < source_count(test); i++) {
-    if (!gs_dtype_is_float(source(test, i)->dtype))
-      continue;
-    bool is_parameter = i >= test->inputs.count && gs_tensor_count(source(test, i)) == 1;
-    if (is_parameter || !(simplify_source(reducer, i, counting) || simplify_source(reducer, i, whole)))
-      simplify_source(reducer, i, two_digits);
-  }
 }

@@ -2,6 +2,7 @@
 //
 // They make two models that meet one bug alike. And a step that cures the failure while the blamed pass still fires has
 // found what that pass overlooks, which tells two of its bugs apart.
+#include "frontend/text/print.h"
 #include "triage/reducer.h"
 
 static bool pin_dimensions(gs_reducer *reducer) {
@@ -56,8 +57,18 @@ static bool use_floats(gs_reducer *reducer, gs_dtype from, bool spare_lists) {
   GS_EACH (input, graph->inputs)
     if (input->type.dtype == from)
       input->type.dtype = GS_FLOAT;
-  gs_step_takes(reducer, GS_GIVEN_DTYPE, "a dtype other than float");
+  gs_step_takes(reducer, GS_GIVEN_DTYPE, "a dtype other than float",
+                gs_format(reducer->scratch, "the dtype is %s", gs_dtype_name(from)));
   return any && gs_try_change(reducer);
+}
+
+static void takes_attribute(gs_reducer *reducer, const gs_node *node, const gs_attr *attr) {
+  enum { LONGEST_VALUE = 32 };
+  gs_text value = {.arena = reducer->scratch};
+  gs_print_attr_value(&value, attr, 0);
+  const char *key = gs_format(reducer->scratch, "%s's %s", node->op, attr->name);
+  const char *shown = value.size <= LONGEST_VALUE && !attr->graphs.count ? gs_text_string(&value) : "given";
+  gs_step_takes(reducer, GS_GIVEN_ATTRIBUTE, key, gs_format(reducer->scratch, "%s is %s", key, shown));
 }
 
 static bool drop_attributes(gs_reducer *reducer, size_t index) {
@@ -65,7 +76,7 @@ static bool drop_attributes(gs_reducer *reducer, size_t index) {
   for (size_t i = gs_current_graph(reducer)->nodes.items[index].attrs.count; i-- > 0;) {
     gs_node *node = &gs_begin_step(reducer)->model->graph.nodes.items[index];
     const gs_attr *dropped = &node->attrs.items[i];
-    gs_step_takes(reducer, GS_GIVEN_ATTRIBUTE, "%s's %s", node->op, dropped->name);
+    takes_attribute(reducer, node, dropped);
     GS_KEEP(attr, node->attrs, attr != dropped);
     any |= gs_try_change(reducer);
   }
@@ -90,6 +101,12 @@ static int operand_order(const gs_graph *graph, const char *name) {
   return gs_find_tensor(&graph->initializers, name) ? 2 : gs_find_value(&graph->inputs, name) != NULL;
 }
 
+static void takes_order(gs_reducer *reducer, size_t index, size_t position) {
+  gs_namer namer = gs_step_namer(reducer);
+  gs_step_takes(reducer, GS_GIVEN_ORDER, "the order of operands",
+                gs_say_feeds(&namer, &namer.graph->nodes.items[index], position));
+}
+
 // Any swap may show that the pass overlooks the order; only one that keeps the meaning is worth keeping.
 static bool order_operands(gs_reducer *reducer, size_t index, const gs_strings *commutative) {
   gs_graph *graph = &gs_begin_step(reducer)->model->graph;
@@ -104,8 +121,22 @@ static bool order_operands(gs_reducer *reducer, size_t index, const gs_strings *
   const char *first = inputs[0];
   inputs[0] = inputs[1];
   inputs[1] = first;
-  gs_step_takes(reducer, GS_GIVEN_ORDER, "the order of operands");
+  takes_order(reducer, index, operand_order(graph, inputs[0]) <= operand_order(graph, inputs[1]));
   return gs_try_change(reducer);
+}
+
+// A pass may take it for granted that what it matched enters the next node by the first input.
+static void probe_late_inputs(gs_reducer *reducer, size_t index) {
+  const gs_graph *current = gs_current_graph(reducer);
+  const gs_strings *inputs = &current->nodes.items[index].inputs;
+  for (size_t i = 1; inputs->count > 2 && i < inputs->count; i++)
+    if (gs_maker_of(current, inputs->items[i]) && !gs_maker_of(current, inputs->items[0])) {
+      const char **swapped = gs_begin_step(reducer)->model->graph.nodes.items[index].inputs.items;
+      swapped[0] = inputs->items[i];
+      swapped[i] = inputs->items[0];
+      takes_order(reducer, index, i);
+      gs_try_change(reducer);
+    }
 }
 
 // Passes expect their parameters to be constants. One input stays, or the whole model would be folded.
@@ -118,7 +149,9 @@ static bool make_constant(gs_reducer *reducer, size_t index) {
     return false;
   GS_KEEP(input, graph->inputs, !gs_same(input->name, value.name));
   gs_add_source(reducer->scratch, test, value, true);
-  gs_step_takes(reducer, GS_GIVEN_INPUT, "an operand that is not constant");
+  gs_namer namer = gs_step_namer(reducer);
+  gs_step_takes(reducer, GS_GIVEN_INPUT, "an operand that is not constant",
+                gs_format(reducer->scratch, "%s is not a constant", gs_name_use(&namer, value.name)));
   return gs_try_change(reducer);
 }
 
@@ -130,6 +163,8 @@ bool gs_normalise(gs_reducer *reducer) {
       any |= use_floats(reducer, dtype, false) || (dtype == GS_INT64 && use_floats(reducer, dtype, true));
   for (size_t i = 0; i < gs_current_graph(reducer)->nodes.count; i++) {
     any |= order_operands(reducer, i, &commutative);
+    if (reducer->probing)
+      probe_late_inputs(reducer, i);
     any |= drop_attributes(reducer, i);
     while (drop_last_input(reducer, i))
       any = true;

@@ -25,7 +25,9 @@ static gs_map reads_of(gs_arena *arena, const gs_nodes *nodes) {
 
 static void takes_node(gs_reducer *reducer, const gs_node *node) {
   gs_strings neutral = gs_operator_list(reducer->scratch, reducer->bench->target, "neutral_operators");
-  gs_step_takes(reducer, GS_GIVEN_NODE, "%s", gs_contains(&neutral, node->op) ? "a neighbour" : node->op);
+  gs_namer namer = gs_step_namer(reducer);
+  gs_step_takes(reducer, GS_GIVEN_NODE, gs_contains(&neutral, node->op) ? "a neighbour" : node->op,
+                gs_say_place(&namer, node));
 }
 
 // Keeps the marked nodes. What they read from the others becomes an input, or a constant, with the value that it had;
@@ -57,8 +59,9 @@ static bool keep_only(gs_reducer *reducer, const bool *marked) {
       if (gs_map_get(&lost, *name) && !gs_map_get(&needed, *name))
         gs_add_output(arena, graph, *name);
   graph->nodes = kept;
-  if (removed.count == 1 && reducer->probing)
-    takes_node(reducer, removed.items);
+  for (size_t i = 0; reducer->probing && removed.count == 1 && i <= kept.count; i++)
+    if (!marked[i])
+      takes_node(reducer, &gs_current_graph(reducer)->nodes.items[i]);
   return gs_try_removal(reducer);
 }
 
@@ -105,8 +108,11 @@ static bool drop_outputs(gs_reducer *reducer) {
   for (size_t i = gs_current_graph(reducer)->outputs.count; i-- > 0 && gs_current_graph(reducer)->outputs.count > 1;) {
     gs_graph *graph = &gs_begin_step(reducer)->model->graph;
     const gs_value *dropped = &graph->outputs.items[i];
+    const gs_node *maker = gs_maker_of(graph, dropped->name);
     if (is_read(reducer->scratch, &graph->nodes, dropped->name))
-      gs_step_takes(reducer, GS_GIVEN_NODE, "an inner value that is an output");
+      gs_step_takes(reducer, GS_GIVEN_NODE, "an inner value that is an output",
+                    maker ? gs_format(reducer->scratch, "%s's output is also a graph output", maker->op)
+                          : "an input or a constant is also a graph output");
     GS_KEEP(output, graph->outputs, output != dropped);
     any |= gs_try_removal(reducer);
   }
@@ -121,21 +127,16 @@ static bool unwrap(gs_reducer *reducer, size_t index) {
   return gs_unwrap_node(reducer->scratch, test, index, recording) && gs_try_removal(reducer);
 }
 
-static const gs_node *maker_of(const gs_graph *graph, const char *name) {
-  GS_EACH (node, graph->nodes)
-    if (*name && gs_contains(&node->outputs, name))
-      return node;
-  return NULL;
-}
-
 // The node's inputs, and the item that it picks from a tuple: a tuple cannot be cut off, since no input can hold it.
-static gs_strings stand_ins_for(gs_arena *arena, const gs_graph *graph, const gs_node *node) {
+static gs_strings stand_ins_for(const gs_reducer *reducer, const gs_node *node) {
+  gs_arena *arena = reducer->arena;
+  const gs_graph *graph = gs_current_graph(reducer);
   gs_strings names = node->inputs;
   GS_UNSHARE(arena, &names);
   GS_KEEP(name, names, **name && !gs_find_tensor(&graph->initializers, *name));
-  const gs_node *maker = node->inputs.count ? maker_of(graph, node->inputs.items[0]) : NULL;
+  const gs_node *maker = node->inputs.count ? gs_maker_of(graph, node->inputs.items[0]) : NULL;
   const gs_attr *index = gs_find_attr(&node->attrs, "index");
-  if (maker && index && index->ints.count && gs_same(gs_qualified_op(arena, maker), "relax.tuple") &&
+  if (maker && index && index->ints.count && gs_is_listed(arena, reducer->bench->target, "tuple_operators", maker) &&
       (size_t)index->ints.items[0] < maker->inputs.count)
     GS_PUSH(arena, &names, maker->inputs.items[index->ints.items[0]]);
   return names;
@@ -145,10 +146,10 @@ static gs_strings stand_ins_for(gs_arena *arena, const gs_graph *graph, const gs
 static bool bypass(gs_reducer *reducer, size_t index) {
   const gs_graph *current = gs_current_graph(reducer);
   const gs_node *node = &current->nodes.items[index];
-  bool picks = gs_same(gs_qualified_op(reducer->arena, node), "relax.tuple_item");
+  bool picks = gs_is_listed(reducer->arena, reducer->bench->target, "tuple_item_operators", node);
   if (node->outputs.count != 1 || !(picks || is_read(reducer->scratch, &current->nodes, node->outputs.items[0])))
     return false;
-  gs_strings inputs = stand_ins_for(reducer->arena, current, node);
+  gs_strings inputs = stand_ins_for(reducer, node);
   GS_EACH (input, inputs) {
     gs_graph *graph = &gs_begin_step(reducer)->model->graph;
     GS_EACH (reader, graph->nodes)
@@ -235,7 +236,7 @@ static bool neutralise(gs_reducer *reducer, size_t index) {
   if (gs_contains(&neutral, node->op) || !node->outputs.count || graph->nodes.count == 1)
     return false;
   gs_node_reads(reducer->arena, node, &reads);
-  GS_KEEP(name, reads, maker_of(graph, *name));
+  GS_KEEP(name, reads, gs_maker_of(graph, *name));
   if (!reads.count)
     GS_PUSH(reducer->arena, &reads, NULL);
   GS_EACH (op, neutral)

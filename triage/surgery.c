@@ -12,6 +12,18 @@ gs_strings gs_operator_list(gs_arena *arena, const gs_target *target, const char
   return operators;
 }
 
+bool gs_is_listed(gs_arena *arena, const gs_target *target, const char *list, const gs_node *node) {
+  gs_strings operators = gs_operator_list(arena, target, list);
+  return gs_contains(&operators, gs_qualified_op(arena, node));
+}
+
+const gs_node *gs_maker_of(const gs_graph *graph, const char *name) {
+  GS_EACH (node, graph->nodes)
+    if (*name && gs_contains(&node->outputs, name))
+      return node;
+  return NULL;
+}
+
 typedef GS_VEC(const gs_graph *) graph_list;
 
 static void collect_graphs(gs_arena *arena, const gs_graph *graph, graph_list *graphs) {

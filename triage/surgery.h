@@ -5,6 +5,9 @@
 
 // One of the lists of python/graftsmith/targets/triage.gs, such as "exact_operators".
 gs_strings gs_operator_list(gs_arena *arena, const gs_target *target, const char *name);
+bool gs_is_listed(gs_arena *arena, const gs_target *target, const char *list, const gs_node *node);
+// The node that makes the tensor, or NULL.
+const gs_node *gs_maker_of(const gs_graph *graph, const char *name);
 // The qualified operators of the model, in its subgraphs and functions too, sorted.
 gs_strings gs_model_operators(gs_arena *arena, const gs_model *model);
 

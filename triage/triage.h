@@ -67,11 +67,16 @@ typedef struct gs_finding {
   // Equal for failures that are very likely one bug, and known before reduction: a cheap way to skip repeats.
   const char *symptom;
   // After gs_reduce.
-  const char *bucket;     // equal for one bug, different for two; readable, and stable across runs
-  const char *wrong_side; // by a third opinion: "optimised", "unoptimised", or NULL when there is none
-  gs_strings conditions;  // what the blamed passes overlook: without any one, they still fire, and are right
-  bool proved;            // the test's model is proved valid
-  const char *reproducer; // the text of repro.py; NULL if the worker writes none
+  const char *bucket;        // equal for one bug, different for two; readable, and stable across runs
+  const char *wrong_side;    // by a third opinion: "optimised", "unoptimised", or NULL when there is none
+  gs_strings conditions;     // what the blamed passes overlook: without any one, they still fire, and are right
+  const char *circumstance;  // the condition in words: "Relu feeds Clip's max"; NULL if the reducer found none
+  const gs_test *passing;    // the nearest test that does not fail, or NULL
+  const char *passing_lacks; // what that test is without, in the words of `circumstance`; may be NULL
+  const gs_model *optimised; // what the compiler made of the model, if it hands that back
+  const char *guard;         // a condition under which the rewrite is proved, as the text of a `when`; or NULL
+  bool proved;               // the test's model is proved valid
+  const char *reproducer;    // the text of repro.py; NULL if the worker writes none
 } gs_finding;
 
 // Runs a failed test again and blames passes. False when it does not fail again, or is only rounding.
@@ -83,7 +88,7 @@ void gs_ask_third_opinion(gs_arena *arena, const gs_bench *bench, gs_finding *fi
 // The blame is then made again, so `passes` may change.
 void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding);
 // The result of `replay`. The caller owns the reference.
-json_t *gs_finding_json(const gs_target *target, const gs_finding *finding);
+json_t *gs_finding_json(gs_arena *arena, const gs_target *target, const gs_finding *finding);
 
 #define GS_CONFIG_VERSION 1
 

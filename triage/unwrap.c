@@ -105,6 +105,7 @@ static gs_strings splice_branch(splice *into, const gs_node *node, const gs_reco
   return splice_graph(into, gs_copy_graph(into->arena, branch), &(gs_strings){0});
 }
 
+// An operator of another domain is taken to run its `body` once, on its inputs: the caller checks the result.
 static gs_strings splice_closure(splice *into, const gs_node *node) {
   const gs_graph *body = subgraph(node, "body");
   return body ? splice_graph(into, gs_copy_graph(into->arena, body), &node->inputs) : (gs_strings){0};
@@ -180,7 +181,7 @@ bool gs_unwrap_node(gs_arena *arena, gs_test *test, size_t index, const gs_recor
   gs_strings results = {0};
   if (function)
     results = splice_call(&into, node, function);
-  else if (gs_same(gs_qualified_op(arena, node), "relax.closure"))
+  else if (*node->domain)
     results = splice_closure(&into, node);
   else if (gs_same(gs_qualified_op(arena, node), "If"))
     results = splice_branch(&into, node, recording);

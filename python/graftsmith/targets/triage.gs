@@ -32,3 +32,7 @@ def commutative_operators = [
 
 # Stand-ins for a node that a failure needs only as a neighbour. They take one input and keep its type.
 def neutral_operators = ["Identity", "Neg", "Abs", "Not"]
+
+# These pack their inputs into a tuple, and pick the item at their attribute `index`.
+def tuple_operators = ["relax.tuple"]
+def tuple_item_operators = ["relax.tuple_item"]
