@@ -47,7 +47,7 @@ static void note_if_cured(gs_reducer *reducer, gs_oracle *oracle) {
     return;
   if (gs_contains(&trial.optimised.passes, blamed.items[0]))
     GS_PUSH(reducer->arena, conditions, reducer->taken);
-  else
+  else if (!reducer->evasion.unusual)
     reducer->evasion = reducer->taken;
   reducer->scratch = gs_arena_child(reducer->arena); // The condition lives in the last one.
 }
@@ -188,6 +188,8 @@ static void probe(gs_reducer *reducer) {
   reducer->probing = true;
   gs_tame_inputs(reducer);
   if (!has_conditions(reducer))
+    gs_simplify_setting(reducer);
+  if (!has_conditions(reducer))
     gs_reduce_nodes(reducer);
   if (reducer->conditions[GS_GIVEN_NODE].count > MOST_NODE_CONDITIONS)
     reducer->conditions[GS_GIVEN_NODE].count = 0;
@@ -215,6 +217,8 @@ static void find_conditions(gs_reducer *reducer) {
     GS_PUSH(reducer->arena, &words, condition->words);
   }
   gs_sort_strings(&finding->conditions);
+  if (!words.count && reducer->evasion.unusual)
+    GS_PUSH(reducer->arena, &words, reducer->evasion.words);
   gs_namer namer = {reducer->arena, reducer->bench->target, gs_current_graph(reducer)};
   finding->circumstance = words.count ? gs_join(reducer->arena, &words, " and ") : gs_say_wiring(&namer);
   const gs_condition *nearest = telling->count ? telling->items : &reducer->evasion;

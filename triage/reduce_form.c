@@ -3,6 +3,7 @@
 // They make two models that meet one bug alike. And a step that cures the failure while the blamed pass still fires has
 // found what that pass overlooks, which tells two of its bugs apart.
 #include "frontend/text/print.h"
+#include "ir/versions.h"
 #include "triage/reducer.h"
 
 static bool pin_dimensions(gs_reducer *reducer) {
@@ -17,11 +18,35 @@ static bool pin_dimensions(gs_reducer *reducer) {
       symbolic = symbolic || dim->kind != GS_DIM_FIXED;
     input->type = gs_tensor_type(reducer->scratch, tensor->dtype, tensor->dims.items, tensor->dims.count);
   }
+  gs_step_takes(reducer, GS_GIVEN_DECLARATION, "a symbolic dimension", "a dimension is symbolic");
   return symbolic && gs_try_removal(reducer);
+}
+
+// An initializer that is also an input becomes a constant, or else an input, with the value that the test gives it.
+static bool settle_default(gs_reducer *reducer, const char *name, bool constant) {
+  gs_test *test = gs_begin_step(reducer);
+  gs_graph *graph = &test->model->graph;
+  const gs_tensor *given = gs_find_tensor(&test->inputs, name);
+  gs_tensor value = given ? *given : *gs_find_tensor(&graph->initializers, name);
+  GS_KEEP(initializer, graph->initializers, !gs_same(initializer->name, name));
+  GS_KEEP(input, graph->inputs, !gs_same(input->name, name));
+  GS_KEEP(input, test->inputs, !gs_same(input->name, name));
+  gs_add_source(reducer->scratch, test, value, constant);
+  gs_step_takes(reducer, GS_GIVEN_DECLARATION, "an initializer that is also an input",
+                "an initializer is also an input");
+  return gs_try_removal(reducer);
+}
+
+static void settle_defaults(gs_reducer *reducer) {
+  gs_values inputs = gs_current_graph(reducer)->inputs;
+  GS_EACH (input, inputs)
+    if (gs_is_default(reducer->finding->test.model, input->name) && !settle_default(reducer, input->name, true))
+      settle_default(reducer, input->name, false);
 }
 
 void gs_simplify_setting(gs_reducer *reducer) {
   pin_dimensions(reducer);
+  settle_defaults(reducer);
   if (gs_current_graph(reducer)->value_infos.count) {
     gs_begin_step(reducer)->model->graph.value_infos.count = 0;
     gs_try_removal(reducer);

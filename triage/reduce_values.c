@@ -140,6 +140,8 @@ static bool tame_constant(gs_reducer *reducer, size_t index, const oddity *odd) 
   gs_namer namer = gs_step_namer(reducer);
   gs_step_takes(reducer, GS_GIVEN_VALUE, odd->key,
                 gs_format(reducer->scratch, "%s %s", gs_name_use(&namer, constant->name), odd->words));
+  reducer->taken.unusual =
+      gs_dtype_is_float(constant->dtype) && (odd->remedy == finite_value || odd->remedy == positive);
   return gs_try_change(reducer);
 }
 

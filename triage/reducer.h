@@ -9,6 +9,7 @@
 // What a blamed pass may overlook, from the most telling to the least.
 typedef enum gs_condition_kind {
   GS_GIVEN_EXTREME,
+  GS_GIVEN_DECLARATION,
   GS_GIVEN_NODE,
   GS_GIVEN_DTYPE,
   GS_GIVEN_ORDER,
@@ -24,6 +25,7 @@ typedef struct gs_condition {
   const char *key;   // for the bucket: without the details that vary between the models of one bug
   const char *words; // for the title
   const gs_test *without;
+  bool unusual; // so much so that it is worth a title even if the pass does not fire without it
 } gs_condition;
 
 typedef GS_VEC(gs_condition) gs_conditions;

@@ -61,6 +61,8 @@ gs_test *gs_copy_test(gs_arena *arena, const gs_test *test) {
   GS_UNSHARE(arena, &copy->inputs);
   GS_UNSHARE(arena, &copy->outputs);
   GS_UNSHARE(arena, &copy->config);
+  copy->expected = (gs_tensors){0};
+  copy->more = (gs_data_sets){0};
   return copy;
 }
 

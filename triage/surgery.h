@@ -11,7 +11,7 @@ const gs_node *gs_maker_of(const gs_graph *graph, const char *name);
 // The qualified operators of the model, in its subgraphs and functions too, sorted.
 gs_strings gs_model_operators(gs_arena *arena, const gs_model *model);
 
-// A copy that can be changed freely, on the terms of gs_copy_graph.
+// A copy that can be changed freely, on the terms of gs_copy_graph. It has no stored outputs or further inputs.
 gs_test *gs_copy_test(gs_arena *arena, const gs_test *test);
 // The names of the model's tensors, at every depth.
 gs_map gs_tensor_names(gs_arena *arena, const gs_model *model);

@@ -1,6 +1,7 @@
 #include "triage/title.h"
 
 #include "triage/surgery.h"
+#include "worker/wording.h"
 
 enum { MOST_WIRED_NODES = 3, MOST_LISTED_OPERATORS = 6 };
 
@@ -63,9 +64,12 @@ const char *gs_say_place(const gs_namer *namer, const gs_node *node) {
 const char *gs_say_wiring(const gs_namer *namer) {
   gs_strings edges = {0};
   GS_EACH (node, namer->graph->nodes)
-    for (size_t i = 0; i < node->inputs.count; i++)
-      if (gs_maker_of(namer->graph, node->inputs.items[i]))
+    for (size_t i = 0; i < node->inputs.count; i++) {
+      const gs_node *maker = gs_maker_of(namer->graph, node->inputs.items[i]);
+      if (maker && !gs_is_listed(namer->arena, namer->target, "neutral_operators", maker) &&
+          !gs_is_listed(namer->arena, namer->target, "neutral_operators", node))
         GS_PUSH(namer->arena, &edges, gs_say_feeds(namer, node, i));
+    }
   return edges.count && edges.count < MOST_WIRED_NODES ? gs_join(namer->arena, &edges, " and ") : NULL;
 }
 
@@ -86,6 +90,8 @@ static const char *effect(const gs_trial *trial) {
 static const char *where(gs_arena *arena, const gs_finding *finding) {
   if (finding->circumstance)
     return gs_format(arena, " when %s", finding->circumstance);
+  if (finding->trial.result == GS_OPTIMISER_ERROR)
+    return gs_format(arena, ": %s", gs_normalise_message(arena, finding->trial.detail));
   gs_strings operators = gs_model_operators(arena, finding->test.model);
   if (!finding->bucket || !operators.count || operators.count > MOST_LISTED_OPERATORS)
     return "";

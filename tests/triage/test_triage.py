@@ -133,7 +133,7 @@ def test_a_buried_bug_becomes_a_small_finding(graftsmith, write, tmp_path):
     onnx.checker.check_model(model, full_check=True)
     assert [node.op_type for node in model.graph.node] == ["Div", "Mul"]
     onnx.parser.parse_model((folder / "model.onnxtxt").read_text())
-    assert "# DivMulFusion changes the values of an output" in (folder / "report.md").read_text()
+    assert "# DivMulFusion gives wrong values when the dtype is int32" in (folder / "report.md").read_text()
 
     failed = run_script(folder / "repro.py")
     assert (failed.returncode, failed.stdout.splitlines()[-1]) == (1, "optimised: differs")
