@@ -52,6 +52,7 @@ find_build_packages() {
   header sqlite3.h libsqlite3-dev
   header xgboost/c_api.h libxgboost-dev
   header graphviz/gvc.h libgraphviz-dev
+  header gmp.h libgmp-dev
   header unicode/utf8.h libicu-dev
 }
 

@@ -9,7 +9,6 @@ from typing import Any
 from graftsmith_worker import (
     ChangedInterface,
     Description,
-    Excuse,
     InvalidResult,
     Job,
     Program,
@@ -142,9 +141,7 @@ class Rewriter(Worker):
     name: str
     version: str
     passes: Sequence[str] = ()
-    pass_groups: Sequence[str] = ()
-    absent_passes: Sequence[str] = ()
-    excuses: Sequence[Excuse] = ()
+    opt_ins: Sequence[str] = ()  # the config keys that switch on further passes when they are "1"
     drops_unused_inputs = False  # True if it is meant to, and so also treats inputs that have a default as constants
 
     def __init__(self) -> None:
@@ -165,12 +162,10 @@ class Rewriter(Worker):
             name=self.name,
             version=self.version,
             passes=list(self.passes),
-            pass_groups=list(self.pass_groups),
-            absent_passes=list(self.absent_passes),
             newest_opset=opset,
             newest_ir_version=min(ir_version, onnx.IR_VERSION),
-            declarations=kernels.declarations(opset, STANDARD_DOMAINS),
-            excuses=list(self.excuses),
+            declarations=kernels.declarations(opset, STANDARD_DOMAINS) + "def own_kernels = 0\n",
+            opt_ins=dict.fromkeys(self.opt_ins, "1"),
         )
 
     def compile(self, job: Job) -> Program:

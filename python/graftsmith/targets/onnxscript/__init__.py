@@ -1,0 +1,1 @@
+"""The optimiser of onnxscript, which torch.onnx.export runs."""
