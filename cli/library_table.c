@@ -80,15 +80,15 @@ static void print_rows(gs_arena *arena, const gs_library_report *report, const g
     name_width = widen(name_width, entry->pattern->name);
     pass_width = widen(pass_width, entry->pass);
   }
-  printf("%-*s  %-9s  %-*s  %12s\n", name_width, "pattern", "proof", pass_width, "pass", "fired");
+  printf("%-*s  %-11s  %-*s  %12s\n", name_width, "pattern", "proof", pass_width, "pass", "fired");
   GS_EACH (entry, report->entries) {
     const char *share = entry->instances ? gs_format(arena, "%zu/%zu %3zu%%", entry->fired, entry->instances,
                                                      100 * entry->fired / entry->instances)
                                          : "-";
     const char *remark = remarks(arena, entry);
-    printf("%-*s  %-9s  %-*s  %12s%s%s\n", name_width, entry->pattern->name,
-           gs_verdict_name(proofs[entry - report->entries.items].verdict), pass_width, entry->pass ? entry->pass : "-",
-           share, *remark ? "  " : "", remark);
+    printf("%-*s  %-11s  %-*s  %12s%s%s\n", name_width, entry->pattern->name,
+           gs_proof_name(&proofs[entry - report->entries.items]), pass_width, entry->pass ? entry->pass : "-", share,
+           *remark ? "  " : "", remark);
   }
 }
 
@@ -132,7 +132,7 @@ static json_t *entry_json(const gs_library_entry *entry, const gs_pattern_proof 
   const char *cover = entry->covered_by ? entry->covered_by->name : NULL;
   json_t *object = json_object();
   json_object_set_new(object, "name", gs_json_string(entry->pattern->name));
-  json_object_set_new(object, "proof", gs_json_string(gs_verdict_name(proof->verdict)));
+  json_object_set_new(object, "proof", gs_json_string(gs_proof_name(proof)));
   json_object_set_new(object, "pass", gs_json_string(entry->pass));
   json_object_set_new(object, "status", gs_json_string(gs_firing_name(entry->firing)));
   json_object_set_new(object, "instances", json_integer((json_int_t)entry->instances));

@@ -23,6 +23,12 @@ gs_opsets gs_pattern_opsets(gs_arena *arena, const gs_pattern *pattern, int64_t 
   return opsets;
 }
 
+gs_opsets gs_rewrite_opsets(gs_arena *arena, const gs_pattern *pattern, int64_t opset) {
+  gs_opsets opsets = gs_pattern_opsets(arena, pattern, opset);
+  import_domains(arena, pattern->becomes, &opsets);
+  return opsets;
+}
+
 // `names` has, for each name that is not there from the start, the stage after which it is: node i is stage i + 1,
 // and the declared outputs come after the last node.
 static size_t stage_of(const gs_map *names, const gs_expr *expr) {
@@ -94,6 +100,14 @@ static bool run_clauses(gs_eval *eval, const size_t *plan, size_t stage) {
     gs_treatment treatment = clause->kind == GS_CLAUSE_WHEN ? state->setup.whens : GS_ASSUME;
     if (plan[i] != stage || clause->kind == GS_CLAUSE_LET || treatment == GS_IGNORE)
       continue;
+    // The inputs' ranges see to the bounds that are assumed.
+    const gs_expr *rest =
+        treatment == GS_ASSUME ? gs_without_bounds(eval->path->arena, state->pattern, clause->expr) : clause->expr;
+    if (!rest)
+      continue;
+    if (rest != clause->expr)
+      clause = gs_duplicate(eval->path->arena, &(gs_clause){clause->kind, NULL, rest, clause->message, clause->span}, 1,
+                            sizeof *clause);
     begin(eval, clause->kind == GS_CLAUSE_WHEN ? GS_NEED_WHEN : GS_NEED_REQUIRE, clause->span, treatment);
     gs_eval_clause(eval, clause);
     if (!end(eval, treatment))
@@ -156,8 +170,7 @@ static void run_rewrite(gs_eval *eval, gs_instance *instance) {
   gs_exec exec = *eval->exec; // the compiler makes these nodes itself, so the target's limits do not apply
   exec.support = NULL;
   exec.ranges = false;
-  GS_UNSHARE(path->arena, &exec.opsets);
-  import_domains(path->arena, pattern->becomes, &exec.opsets);
+  exec.opsets = gs_rewrite_opsets(path->arena, pattern, instance->state->setup.opset);
   gs_scope *scope = gs_scope_new(path, instance->scope);
   struct gs_instance_state *state = instance->state;
   state->new_constants = GS_ARRAY(path->arena, gs_input_state, pattern->becomes->inputs.count);

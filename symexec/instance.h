@@ -35,6 +35,7 @@ typedef struct gs_instance {
 
 // The opsets that a model needs for the pattern's nodes: `opset` for ai.onnx, the imports, and 1 for other domains.
 gs_opsets gs_pattern_opsets(gs_arena *arena, const gs_pattern *pattern, int64_t opset);
+gs_opsets gs_rewrite_opsets(gs_arena *arena, const gs_pattern *pattern, int64_t opset); // with those of `becomes`
 // The path needs a trail. Sets the opsets and functions of `exec`. False when the path died.
 bool gs_exec_pattern(gs_exec *exec, const gs_pattern *pattern, const gs_pattern_setup *setup, gs_instance *instance);
 // The value of an expression that uses the instance's names.
@@ -44,3 +45,12 @@ gs_val gs_instance_evaluate(gs_instance *instance, const gs_expr *expr);
 // draw. It shares only the pattern's strings, and outlives the path. False if a fill does not suit its tensor.
 // A filled input that is not `const` stays an input, and an initializer of its name holds the values to store for it.
 bool gs_realise(gs_arena *arena, const gs_instance *instance, const int64_t *witness, gs_graph *graph);
+// The same instance with the nodes and constants of `becomes`, which must have run to its end, in place of the body.
+bool gs_realise_rewrite(gs_arena *arena, const gs_instance *instance, const int64_t *witness, gs_graph *graph);
+// The bounds on an input's elements; infinite where there is none. False if they are not numbers.
+bool gs_input_bounds(const gs_instance *instance, size_t position, const int64_t *witness, double *low, double *high);
+// Makes drawn constants of those int64 ones that were solved for, but on which no condition and no size depends.
+void gs_free_idle_constants(gs_instance *instance);
+// Whether an expression needs the input's elements as numbers. A constant then takes its value from a fixed set.
+bool gs_values_are_read(gs_arena *arena, const gs_pattern *pattern, const gs_value *input, bool by_rewrite_too);
+bool gs_is_literal_number(const gs_expr *expr, double *number); // `2`, `-0.5`

@@ -1,5 +1,7 @@
 // A pattern's variables and inputs. Each is made when first used, so that a choice which a clause or a rule rejects is
 // among the latest ones, and the trail soon tries another.
+#include <math.h>
+
 #include "symexec/instance_state.h"
 
 enum { MAX_STRINGS = 4095, MAX_WAITING = 100 };
@@ -31,10 +33,8 @@ static gs_val attribute_variable(gs_eval *eval, const gs_attr *attr) {
   gs_val usual = attr->no_default ? GS_ABSENT : gs_attr_val(eval->path, attr);
   if (attr->kind == GS_ATTR_INT || attr->kind == GS_ATTR_STRING)
     return with_usual(new_var(eval, attr->kind == GS_ATTR_INT ? GS_VAR_INT : GS_VAR_STRING, attr->name), usual);
-  if (attr->kind == GS_ATTR_FLOAT) {
-    const double options[] = {usual.kind == GS_VAL_REAL ? usual.real : 1, 0.5, 2, -1.5};
-    return gs_real_val(options[gs_choose(eval->path, GS_COUNT(options))]);
-  }
+  if (attr->kind == GS_ATTR_FLOAT)
+    return gs_choose_float(eval, attr->name, usual.kind == GS_VAL_REAL ? usual.real : 1);
   if (attr->kind != GS_ATTR_INTS)
     return attr->no_default
                ? gs_fault(eval, "'%s' needs a value: only int, ints, float and string variables vary", attr->name)
@@ -127,24 +127,31 @@ static void solve_for_values(gs_eval *eval, const gs_value *input, gs_fact *fact
     return;
   made->fill = new_vars(eval, GS_VAR_INT, input->name, count);
   for (size_t i = 0; made->range.kind == GS_VAL_LIST && i < 2 * count; i++) {
-    gs_val inside = gs_compare_vals(eval, i % 2 ? GS_EXPR_LE : GS_EXPR_GE, made->fill.list.items[i / 2],
-                                    made->range.list.items[i % 2]);
+    gs_val end = made->range.list.items[i % 2];
+    if (end.kind == GS_VAL_REAL)
+      end = gs_int_val(gs_const((int64_t)fmax(fmin(i % 2 ? floor(end.real) : ceil(end.real), 0x1p62), -0x1p62)));
+    gs_val inside = gs_compare_vals(eval, i % 2 ? GS_EXPR_LE : GS_EXPR_GE, made->fill.list.items[i / 2], end);
     if (inside.kind == GS_VAL_BOOL)
       gs_demand(eval, eval->kind, inside.term, "its range is empty");
   }
 }
 
 static void give_contents(gs_eval *eval, const gs_value *input, gs_fact *fact, gs_input_state *made) {
+  const struct gs_instance_state *state = eval->owner;
   bool integer_vector = input->type.dtype == GS_INT64 && fact->ranked && fact->rank <= 1;
   size_t count = 0;
   if (input->fill)
     made->fill = gs_eval_expr(eval, input->fill);
   else if (input->is_const && integer_vector)
     solve_for_values(eval, input, fact, made);
+  else if (input->is_const && fact->low == fact->high)
+    made->fill = gs_real_val(fact->low);
+  else if (input->is_const && gs_values_are_read(eval->path->arena, state->pattern, input, state->setup.rewrite))
+    made->fill = gs_choose_fill(eval, input->name, fact);
   if (made->fill.kind == GS_VAL_LIST && fact->ranked) {
     fix_length(eval, fact, made->fill.list.count);
     gs_give_values(eval->path, fact, made->fill);
-  } else if (input->fill && fact->ranked) {
+  } else if (made->fill.kind != GS_VAL_ABSENT && fact->ranked) {
     gs_term size = gs_product(&eval->path->terms, fact->dims, fact->rank);
     count = size.node || size.value < 0 ? SIZE_MAX : (size_t)size.value;
     if (count > GS_MAX_VALUES && !(integer_vector && choose_length(eval, fact, &count)))
@@ -175,6 +182,8 @@ static const gs_fact *make_input(gs_eval *eval, size_t position) {
   made->range = input->range ? gs_eval_expr(eval, input->range) : GS_ABSENT;
   if (made->range.kind > GS_VAL_ABSENT && (made->range.kind != GS_VAL_LIST || made->range.list.count != 2))
     made->range = gs_fault(eval, "the range of '%s' must be [low, high]", input->name);
+  if (!eval->stopped)
+    made->range = gs_narrow_range(eval, input, made->range);
   if (host || eval->stopped)
     return host ? host : fact;
   if (made->range.kind == GS_VAL_LIST) {

@@ -30,3 +30,13 @@ bool gs_pattern_defines(const gs_eval *eval, const char *name);
 bool gs_need_input(gs_eval *eval, size_t position);
 // Defines one of the constants of `becomes` in its scope. False when evaluation has stopped.
 bool gs_make_new_constant(gs_eval *eval, size_t position, gs_scope *scope);
+
+// The elements of inputs (instance_values.c).
+bool gs_is_solved_for(const gs_value *input); // by its declaration
+// The condition without the conjuncts that bound an input's elements, such as `low(x) >= 0`. NULL if nothing is left.
+const gs_expr *gs_without_bounds(gs_arena *arena, const gs_pattern *pattern, const gs_expr *expr);
+// The input's range, which may be absent, within the bounds that assumed clauses set.
+gs_val gs_narrow_range(gs_eval *eval, const gs_value *input, gs_val declared);
+// One of a few numbers: for a float variable, and for every element of a constant. The second pins the dtype.
+gs_val gs_choose_float(gs_eval *eval, const char *name, double usual);
+gs_val gs_choose_fill(gs_eval *eval, const char *name, gs_fact *fact);

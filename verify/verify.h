@@ -17,7 +17,8 @@ typedef struct gs_verifier {
   gs_solver *solver;
   size_t max_rank;
   bool zero_dims;
-  int64_t opset; // of patterns; 0 for every opset
+  int64_t opset;   // of patterns; 0 for every opset
+  bool types_only; // of a pattern's rewrite: leave its values out
 } gs_verifier;
 
 typedef struct gs_size {
@@ -49,13 +50,26 @@ gs_strings gs_input_symbols(gs_arena *arena, const gs_model *model);
 gs_inference gs_infer(gs_arena *arena, const gs_verifier *verifier, const gs_model *model, const gs_sizes *pinned,
                       gs_diags *diags);
 
+typedef enum gs_values_verdict {
+  GS_VALUES_NOT_ASKED, // there is no `becomes`, only types were asked for, or those are not proved
+  GS_VALUES_PROVED,
+  GS_VALUES_REFUTED,
+  GS_VALUES_UNDECIDED,
+  GS_VALUES_APPROXIMATE, // the pattern says so. Its verdict is that of its types, and is never shown as "proved".
+} gs_values_verdict;
+
 typedef struct gs_pattern_proof {
   gs_verdict verdict;
   gs_ints opsets;     // at which it has a valid instance
   const char *bounds; // within which the verdict holds, in words
+  gs_verdict types;   // the verdict, leaving values out
+  gs_values_verdict values;
+  const struct gs_rewrite_proof *rewrite; // see verify/pattern/rewrite.h; NULL unless values were looked at
+  gs_strings guards; // of a refuted rewrite: conditions, under each of which it is proved; the weakest is first
 } gs_pattern_proof;
 
-// Some instance is valid, the declared outputs follow for every instance, and `becomes` keeps the types.
+const char *gs_proof_name(const gs_pattern_proof *proof); // that of its verdict, or "approximate"
+// Some instance is valid, the declared outputs follow for every instance, and `becomes` keeps the types and the values.
 gs_pattern_proof gs_check_pattern(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
                                   gs_diags *diags);
 

@@ -75,7 +75,7 @@ static gs_library_entry classify(gs_arena *arena, const gs_target *target, const
   entry.pass = passes.items[0];
   if (!gs_contains(&target->passes, entry.pass))
     entry.firing = GS_ABSENT_PASS;
-  else if (proof->verdict != GS_PROVED)
+  else if (proof->types != GS_PROVED)
     entry.firing = GS_UNPROVED;
   else
     entry.firing = proof->opsets.items[0] > target->support.newest_opset ? GS_TOO_NEW : GS_NO_INSTANCE;
@@ -103,7 +103,8 @@ static const gs_generator *make_generator(gs_arena *arena, const gs_library_opti
                                  .corpus = options->corpus,
                                  .opset = options->verifier->opset,
                                  .max_rank = options->verifier->max_rank,
-                                 .zero_dims = options->verifier->zero_dims};
+                                 .zero_dims = options->verifier->zero_dims,
+                                 .z3_only = gs_solver_uses_z3(options->verifier->solver)};
   for (size_t i = 0; i < options->patterns.count; i++)
     if (report->entries.items[i].firing == GS_NO_INSTANCE)
       GS_PUSH(arena, &wanted.patterns, options->patterns.items[i]);
@@ -125,7 +126,7 @@ static bool measure(gs_arena *arena, gs_arena *temporary, const gs_library_optio
                             gs_worker_start(tools[i], options->worker, diags)};
     if (!benches[i].worker)
       return false;
-    benches[i].verifier.solver = gs_solver_new(tools[i]);
+    benches[i].verifier.solver = gs_solver_like(tools[i], options->verifier->solver);
     benches[i].verifier.support = &report->target->support;
   }
   gs_parallel_for(temporary, report->entries.count, count, measure_entry,
@@ -138,7 +139,7 @@ static bool measure(gs_arena *arena, gs_arena *temporary, const gs_library_optio
 
 static bool covers(gs_arena *scratch, const gs_library_options *options, size_t general, size_t special) {
   const gs_pattern_proof *wide = &options->proofs[general], *narrow = &options->proofs[special];
-  if (wide->verdict != GS_PROVED || narrow->verdict != GS_PROVED)
+  if (wide->types != GS_PROVED || narrow->types != GS_PROVED)
     return false;
   gs_arena_reset(scratch);
   return gs_pattern_covers(scratch, options->verifier, options->patterns.items[general],

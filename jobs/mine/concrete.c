@@ -1,69 +1,24 @@
 // From the model of a cut to a pattern that a person can read: short names, and constants as `const` inputs.
 #include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "jobs/mine/sketch.h"
 #include "triage/surgery.h"
+#include "verify/pattern/literal.h"
 
 enum { LONGEST_LIST = 8, LONGEST_INTEGER_LIST = 16, LONGEST_STEM = 9 };
-
-// The shortest decimal that gives the same element.
-static double shortest(gs_arena *arena, gs_dtype dtype, double value) {
-  gs_text text = {.arena = arena};
-  gs_print_real(&text, value, dtype != GS_DOUBLE);
-  return strtod(gs_text_string(&text), NULL);
-}
-
-static const gs_expr *element(gs_arena *arena, const gs_tensor *tensor, size_t index) {
-  if (!gs_dtype_is_float(tensor->dtype))
-    return gs_expr_int(arena, gs_tensor_int(tensor, index));
-  double value = gs_tensor_real(tensor, index);
-  if (!isinf(value))
-    return gs_expr_real(arena, shortest(arena, tensor->dtype, value));
-  const gs_expr *infinity = gs_expr_named(arena, GS_EXPR_NAME, "inf");
-  return value > 0 ? infinity : gs_expr_unary(arena, GS_EXPR_NEG, infinity);
-}
 
 // One value, or a short list. NULL when the values are to be drawn.
 static const gs_expr *fill_of(gs_arena *arena, const gs_tensor *tensor, bool literal) {
   size_t count = gs_tensor_count(tensor);
-  bool uniform = count > 0;
-  for (size_t i = 0; i < count; i++) {
-    if (isnan(gs_tensor_real(tensor, i)))
-      return NULL;
-    uniform &= gs_tensor_real(tensor, i) == gs_tensor_real(tensor, 0);
-  }
   bool parameter = tensor->dtype == GS_INT64 && tensor->dims.count == 1 && count <= LONGEST_INTEGER_LIST;
-  if (uniform && !parameter && (count == 1 || literal))
-    return element(arena, tensor, 0);
-  if (!parameter && !(literal && count <= LONGEST_LIST))
-    return NULL;
-  gs_expr *list = GS_NEW(arena, gs_expr);
-  list->kind = GS_EXPR_LIST;
-  for (size_t i = 0; i < count; i++)
-    GS_PUSH(arena, &list->operands, element(arena, tensor, i));
-  return list;
+  const gs_expr *fill = parameter || literal || count == 1 ? gs_literal_fill(arena, tensor, !parameter) : NULL;
+  return fill && (fill->kind != GS_EXPR_LIST || parameter || count <= LONGEST_LIST) ? fill : NULL;
 }
 
 static gs_value constant_input(gs_arena *arena, const gs_tensor *tensor, bool literal) {
-  gs_value input = {tensor->name, gs_tensor_type(arena, tensor->dtype, tensor->dims.items, tensor->dims.count), true};
-  if (gs_dtype_about(tensor->dtype)->kind != GS_CLASS_OTHER)
-    input.fill = fill_of(arena, tensor, literal);
-  return input;
-}
-
-static void rename_tensor(gs_graph *graph, const char *from, const char *to) {
-  GS_EACH (node, graph->nodes) {
-    gs_redirect_reads(node, from, to);
-    GS_EACH (output, node->outputs)
-      *output = gs_same(*output, from) ? to : *output;
-  }
-  gs_values *lists[] = {&graph->inputs, &graph->outputs};
-  for (size_t i = 0; i < GS_COUNT(lists); i++)
-    GS_EACH (value, *lists[i])
-      value->name = gs_same(value->name, from) ? to : value->name;
+  return (gs_value){tensor->name, gs_tensor_type(arena, tensor->dtype, tensor->dims.items, tensor->dims.count), true,
+                    fill_of(arena, tensor, literal)};
 }
 
 typedef struct naming {
@@ -101,7 +56,7 @@ static void shorten_names(gs_arena *arena, gs_graph *graph) {
   gs_map taken = gs_tensor_names(arena, &(gs_model){.graph = *graph});
   GS_EACH (entry, names) {
     const char *temporary = gs_fresh_name(&taken, "?");
-    rename_tensor(graph, entry->name, temporary);
+    gs_rename_tensor(graph, entry->name, temporary);
     entry->name = temporary;
   }
   taken = gs_tensor_names(arena, &(gs_model){.graph = *graph});
@@ -110,7 +65,7 @@ static void shorten_names(gs_arena *arena, gs_graph *graph) {
     for (unsigned number = 2; gs_map_get(&taken, name); number++)
       name = gs_format(arena, "%s%u", entry->stem, number);
     gs_map_set(&taken, name, name);
-    rename_tensor(graph, entry->name, name);
+    gs_rename_tensor(graph, entry->name, name);
   }
 }
 

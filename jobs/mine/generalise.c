@@ -31,9 +31,9 @@ static gs_pattern *with_hidden_sizes(gs_arena *arena, const gs_pattern *pattern)
       continue;
     const char *hidden = gs_format(arena, "%s_dynamic", input->name);
     gs_value sizes = {gs_format(arena, "%s_sizes", input->name), gs_tensor_type(arena, GS_INT64, NULL, 0),
-                      .fill = gs_mined_expr(arena, gs_format(arena, "shape(%s)", input->name))};
+                      .fill = gs_written_expr(arena, gs_format(arena, "shape(%s)", input->name))};
     GS_PUSH(arena, &sizes.type.dims,
-            (gs_dim){GS_DIM_EXPR, .expr = gs_mined_expr(arena, gs_format(arena, "rank(%s)", input->name))});
+            (gs_dim){GS_DIM_EXPR, .expr = gs_written_expr(arena, gs_format(arena, "rank(%s)", input->name))});
     GS_PUSH(arena, &copy->body.inputs, sizes);
     GS_PUSH(arena, &nodes, gs_node_new(arena, "Reshape", (const char *[]){input->name, sizes.name}, 2, hidden));
     GS_EACH (node, copy->body.nodes)
@@ -134,11 +134,11 @@ static gs_sampling sample_surroundings(gs_sketch *sketch, gs_experiment experime
                                                                                                    : sampling;
 }
 
-// Whether the body is all in Relax's operators, to which the opset of ai.onnx means nothing.
+// The opset of ai.onnx means nothing to a body without an operator of that domain.
 static bool ignores_opset(gs_arena *arena, const gs_pattern *pattern) {
   gs_strings operators =
       gs_model_operators(arena, &(gs_model){.graph = pattern->body, .functions = pattern->functions});
-  GS_KEEP(op, operators, !gs_starts_with(*op, "relax."));
+  GS_KEEP(op, operators, !strchr(*op, '.'));
   return !operators.count;
 }
 
@@ -205,6 +205,7 @@ static gs_ints proved_opsets(const gs_sketch *sketch) {
   gs_arena_reset(scratch);
   gs_verifier verifier = sketch->probe->verifier;
   verifier.support = NULL;
+  verifier.types_only = true;
   gs_pattern_proof proof = gs_check_pattern(scratch, &verifier, sketch->pattern, &(gs_diags){.arena = scratch});
   GS_UNSHARE(sketch->arena, &proof.opsets);
   return proof.verdict == GS_PROVED ? proof.opsets : (gs_ints){0};

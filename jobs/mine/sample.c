@@ -1,7 +1,4 @@
 // Draws instances of a sketch and compiles them, each as a model of its own.
-#include <string.h>
-
-#include "frontend/frontend.h"
 #include "jobs/mine/sketch.h"
 #include "synth/fit.h"
 #include "triage/surgery.h"
@@ -12,22 +9,6 @@ enum {
   LARGEST_INPUT = 1 << 22, // elements
 };
 static const double CHANCE_OF_EXTREMES = 0.75;
-
-const gs_expr *gs_mined_expr(gs_arena *arena, const char *text) {
-  gs_source *source = GS_NEW(arena, gs_source);
-  source->path = "<mined>";
-  source->text = gs_format(arena, "def mined = %s", text);
-  source->size = strlen(source->text);
-  gs_unit unit = {0};
-  bool parsed = gs_parse(arena, source, &unit, &(gs_diags){.arena = arena});
-  return parsed ? unit.defs.items[0]->result : gs_expr_named(arena, GS_EXPR_NAME, "false");
-}
-
-gs_pattern *gs_with_when(gs_arena *arena, const gs_pattern *pattern, const char *condition) {
-  gs_pattern *copy = gs_copy_pattern(arena, pattern);
-  GS_PUSH(arena, &copy->clauses, (gs_clause){GS_CLAUSE_WHEN, .expr = gs_mined_expr(arena, condition)});
-  return copy;
-}
 
 static int64_t draw_opset(gs_sketch *sketch) {
   gs_opset_set opsets = sketch->opsets;

@@ -4,6 +4,7 @@
 
 #include "jobs/mine/probe.h"
 #include "synth/seed.h"
+#include "verify/pattern/condition.h"
 
 typedef struct gs_sketch {
   gs_arena *arena;
@@ -35,10 +36,6 @@ bool gs_draw_instance(gs_sketch *sketch, gs_arena *arena, const gs_pattern *patt
 gs_sampling gs_sample(gs_sketch *sketch, const gs_pattern *pattern, gs_experiment experiment);
 // Adopts the pattern if its instances that meet the condition (may be NULL) fire.
 gs_sampling gs_try_step(gs_sketch *sketch, gs_pattern *pattern, const char *condition);
-// The text is the miner's own, never a user's.
-const gs_expr *gs_mined_expr(gs_arena *arena, const char *text);
-// A copy with one more `when`.
-gs_pattern *gs_with_when(gs_arena *arena, const gs_pattern *pattern, const char *condition);
 
 // The steps, in the order in which they are taken.
 

@@ -3,24 +3,9 @@
 
 #include "synth/seed.h"
 #include "triage/surgery.h"
+#include "verify/pattern/literal.h"
 
 enum { SIZE_FOR_UNKNOWN = 2, MOST_UNWRAPPED = 2000 };
-
-static bool is_plain_constant(const gs_node *node) {
-  return !*node->domain && gs_same(node->op, "Constant") && node->outputs.count == 1 && node->attrs.count == 1 &&
-         node->attrs.items[0].kind == GS_ATTR_TENSOR && node->attrs.items[0].tensors.count == 1;
-}
-
-static void hoist_constants(gs_arena *arena, gs_graph *graph) {
-  GS_EACH (node, graph->nodes) {
-    if (!is_plain_constant(node))
-      continue;
-    gs_tensor tensor = node->attrs.items[0].tensors.items[0];
-    tensor.name = node->outputs.items[0];
-    GS_PUSH(arena, &graph->initializers, tensor);
-  }
-  GS_KEEP(node, graph->nodes, !is_plain_constant(node));
-}
 
 typedef struct typing {
   gs_path *path;
@@ -144,7 +129,7 @@ static const char *fault_of(gs_arena *arena, const gs_path *path) {
 
 gs_specimen *gs_specimen_new(gs_arena *arena, const gs_probe *probe, const gs_model *model, const char **why) {
   gs_model *plain = gs_without_overrides(arena, model);
-  hoist_constants(arena, &plain->graph);
+  gs_hoist_constants(arena, &plain->graph);
   typing open = type_model(arena, probe, plain, &(gs_sizes){0});
   typing sized = type_at_small_sizes(arena, probe, plain);
   if (!sized.valid) {

@@ -1,5 +1,7 @@
 // The verdict on a pattern. For each class of opsets, one walk over its paths finds a valid instance and proves the
-// declared outputs, and another proves the rewrite under the `when`s.
+// declared outputs, and another proves the rewrite under the `when`s. Its values come last.
+#include "verify/pattern/check.h"
+
 #include "verify/explain.h"
 #include "verify/pattern/any_rank.h"
 #include "verify/pattern/counterexample.h"
@@ -16,7 +18,7 @@ typedef struct checker {
   size_t budget;         // of paths
   size_t spent_budgets;  // of the solver: each takes seconds, and the next path is likely as hard
   uint64_t earlier_work; // the solver's `hard_work` before this pattern
-  bool clipped;
+  bool clipped, rewrite_is_wrong;
 } checker;
 
 // Only the first reason is reported: the others are mostly the same one at other ranks.
@@ -118,6 +120,7 @@ static void prove(checker *check, gs_explorer *explorer, claim wanted) {
   if (answer == GS_SAT) {
     wanted.report(explorer, witness, check->diags);
     check->verdict = GS_REFUTED;
+    check->rewrite_is_wrong = wanted.term == rewrite_holds;
   } else if (answer == GS_UNKNOWN_ANSWER) {
     solver_gave_up(check);
   }
@@ -204,7 +207,8 @@ static bool has_float_variable(const gs_pattern *pattern) {
   return false;
 }
 
-static const char *describe_bounds(gs_arena *arena, const checker *check, const gs_ints *opsets) {
+static const char *describe_bounds(gs_arena *arena, const checker *check, const gs_pattern_proof *proof) {
+  const gs_ints *opsets = &proof->opsets;
   gs_text text = {.arena = arena};
   if (opsets->count)
     gs_putf(&text, "opset%s %s, ", opsets->count > 1 ? "s" : "", gs_opsets_text(arena, opsets));
@@ -214,6 +218,10 @@ static const char *describe_bounds(gs_arena *arena, const checker *check, const 
     gs_putf(&text, ", integers that decide a length up to %d (%d for a solved constant)", GS_MAX_CHOICE, GS_MAX_SOLVED);
   if (has_float_variable(check->pattern))
     gs_put(&text, ", float attributes from a fixed set");
+  if (proof->values == GS_VALUES_PROVED)
+    gs_putf(&text, "; values %s", proof->rewrite->bounds);
+  else if (check->pattern->becomes)
+    gs_put(&text, "; types only");
   return gs_text_string(&text);
 }
 
@@ -227,12 +235,29 @@ static void check_claims(checker *check, const gs_opset_classes *classes, const 
   if (!met && check->verdict == GS_PROVED)
     report_no_instance(check, valid, GS_ASSUME,
                        gs_format(check->arena, "no valid instance of pattern '%s' meets every `when`", name));
-  if (check->verdict == GS_PROVED)
-    gs_lint_pattern(check->arena, check->verifier, check->pattern, valid, check->diags);
 }
 
-gs_pattern_proof gs_check_pattern(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
-                                  gs_diags *diags) {
+static void check_values(gs_arena *arena, checker *check, const gs_opset_classes *valid, gs_pattern_proof *proof) {
+  const gs_pattern *pattern = check->pattern;
+  if (!pattern->becomes || check->verdict != GS_PROVED || check->verifier->types_only)
+    return;
+  if (pattern->approximates) {
+    proof->values = GS_VALUES_APPROXIMATE;
+    return;
+  }
+  gs_rewrite_proof *rewrite = GS_NEW(arena, gs_rewrite_proof);
+  *rewrite = gs_prove_rewrite(arena, check->verifier, pattern, valid);
+  gs_report_values(check->arena, pattern, rewrite, check->diags);
+  check->verdict = rewrite->verdict;
+  check->rewrite_is_wrong = rewrite->verdict == GS_REFUTED;
+  proof->rewrite = rewrite;
+  proof->values = rewrite->verdict == GS_PROVED    ? GS_VALUES_PROVED
+                  : rewrite->verdict == GS_REFUTED ? GS_VALUES_REFUTED
+                                                   : GS_VALUES_UNDECIDED;
+}
+
+gs_pattern_trial gs_try_pattern(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
+                                gs_diags *diags) {
   checker check = {gs_arena_new(arena),
                    verifier,
                    pattern,
@@ -240,17 +265,38 @@ gs_pattern_proof gs_check_pattern(gs_arena *arena, const gs_verifier *verifier, 
                    GS_PROVED,
                    MOST_PATHS,
                    .earlier_work = gs_solver_counted(verifier->solver).hard_work};
-  gs_pattern_proof proof = {GS_REFUTED};
+  gs_pattern_trial trial = {{GS_REFUTED, .types = GS_REFUTED}};
+  gs_pattern_proof *proof = &trial.proof;
   if (gs_check_pattern_names(check.arena, verifier->rules, pattern, diags)) {
     gs_opset_classes classes = gs_classify_opsets(check.arena, verifier, pattern);
-    gs_opset_classes valid = find_valid_classes(&check, &classes);
-    check_claims(&check, &classes, &valid);
-    GS_EACH (class, valid)
+    trial.valid = find_valid_classes(&check, &classes);
+    GS_UNSHARE(arena, &trial.valid);
+    check_claims(&check, &classes, &trial.valid);
+    GS_EACH (class, trial.valid)
       for (int64_t step = 0; step <= class->last - class->first; step++)
-        GS_PUSH(arena, &proof.opsets, class->first + step);
-    proof.verdict = check.verdict;
+        GS_PUSH(arena, &proof->opsets, class->first + step);
+    proof->types = check.verdict;
+    check_values(arena, &check, &trial.valid, proof);
+    proof->verdict = check.verdict;
+    trial.rewrite_is_wrong = check.rewrite_is_wrong;
   }
-  proof.bounds = describe_bounds(arena, &check, &proof.opsets);
+  proof->bounds = describe_bounds(arena, &check, proof);
   gs_arena_free(check.arena);
-  return proof;
+  return trial;
+}
+
+gs_pattern_proof gs_check_pattern(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
+                                  gs_diags *diags) {
+  gs_pattern_trial trial = gs_try_pattern(arena, verifier, pattern, diags);
+  gs_arena *scratch = gs_arena_new(arena);
+  if (trial.rewrite_is_wrong && !verifier->types_only) {
+    gs_guards guards = gs_search_guards(scratch, verifier, pattern, &trial.valid);
+    GS_EACH (guard, guards)
+      GS_PUSH(arena, &trial.proof.guards, gs_strdup(arena, guard->condition));
+    gs_report_guards(pattern, &trial.proof.guards, diags);
+  } else if (trial.proof.types == GS_PROVED) {
+    gs_lint_pattern(scratch, verifier, pattern, &trial.valid, diags);
+  }
+  gs_arena_free(scratch);
+  return trial.proof;
 }

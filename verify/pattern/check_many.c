@@ -26,7 +26,7 @@ gs_pattern_report *gs_check_patterns(gs_arena *arena, const gs_verifier *verifie
                  GS_ARRAY(arena, gs_verifier, count)};
   for (size_t i = 0; i < count; i++) {
     job.verifiers[i] = *verifier;
-    job.verifiers[i].solver = gs_solver_new(job.arenas[i]);
+    job.verifiers[i].solver = gs_solver_like(job.arenas[i], verifier->solver);
   }
   gs_parallel_for(arena, patterns->count, count, check_one, &job);
   return job.reports;

@@ -32,8 +32,7 @@ static void put_variable(gs_text *out, const gs_explorer *explorer, const char *
     put_value(out, explorer->path, *value, witness);
 }
 
-// The variables that the inputs and attributes bind, as `T = float, M = 1, S = [2, 1]`.
-static const char *variables_text(const gs_explorer *explorer, const int64_t *witness) {
+const char *gs_variables_text(const gs_explorer *explorer, const int64_t *witness) {
   gs_arena *arena = explorer->path->arena;
   gs_text text = {.arena = arena};
   gs_strings dtypes = {0}, names = {0};
@@ -69,7 +68,7 @@ static const char *inputs_text(const gs_explorer *explorer, const int64_t *witne
 }
 
 static void note_instance(const gs_explorer *explorer, const int64_t *witness, gs_diags *diags) {
-  const char *variables = variables_text(explorer, witness);
+  const char *variables = gs_variables_text(explorer, witness);
   gs_note(diags, explorer->pattern->span, "counterexample in opset %lld%s%s", (long long)explorer->setup.opset,
           *variables ? ": " : "", variables);
   gs_label(diags, "with %s", inputs_text(explorer, witness));
@@ -146,4 +145,45 @@ void gs_report_wrong_rewrite(const gs_explorer *explorer, const int64_t *witness
     gs_error(diags, explorer->pattern->span, "the rewrite of pattern '%s' does not keep its types",
              explorer->pattern->name);
   note_instance(explorer, witness, diags);
+}
+
+// The constants are those of the first model that the pattern does not spell out.
+static void note_inputs(gs_arena *arena, const gs_pattern *pattern, const gs_counterexample *example, gs_diags *diags) {
+  const gs_model *before = &example->pair.before;
+  gs_strings inputs = {0};
+  GS_EACH (tensor, example->difference.inputs)
+    GS_PUSH(arena, &inputs, gs_input_text(arena, tensor));
+  GS_EACH (tensor, before->graph.initializers) {
+    const gs_value *declared = gs_find_value(&pattern->body.inputs, tensor->name);
+    if (declared && !declared->fill)
+      GS_PUSH(arena, &inputs, gs_input_text(arena, tensor));
+  }
+  const char *variables = example->pair.variables;
+  gs_note(diags, pattern->span, "counterexample in opset %lld%s%s", (long long)gs_opset_version(&before->opsets, ""),
+          *variables ? ": " : "", variables);
+  if (inputs.count)
+    gs_label(diags, "with %s", gs_join(arena, &inputs, ", "));
+}
+
+void gs_report_values(gs_arena *arena, const gs_pattern *pattern, const gs_rewrite_proof *proof, gs_diags *diags) {
+  if (proof->verdict == GS_UNDECIDED)
+    gs_warning(diags, pattern->span, "the values of pattern '%s' are undecided: %s", pattern->name, proof->reason);
+  const gs_counterexample *example = proof->counterexample ? proof->counterexample : proof->special;
+  if (!example)
+    return;
+  const char *output = pattern->body.outputs.items[example->difference.output].name;
+  if (proof->counterexample)
+    gs_error(diags, maker_of(pattern, output),
+             "the rewrite of pattern '%s' changes the value of '%s', with every `when` true", pattern->name, output);
+  else
+    gs_warning(diags, maker_of(pattern, output),
+               "the rewrite of pattern '%s' holds for real numbers, but changes a NaN or an infinity", pattern->name);
+  gs_label(diags, "%s", example->difference.text);
+  note_inputs(arena, pattern, example, diags);
+}
+
+void gs_report_guards(const gs_pattern *pattern, const gs_strings *guards, gs_diags *diags) {
+  GS_EACH (guard, *guards)
+    gs_note(diags, pattern->becomes->span, "%s: when %s",
+            guard == guards->items ? "it is proved with one more line" : "or else with", *guard);
 }
