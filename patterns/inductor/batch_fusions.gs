@@ -9,6 +9,14 @@ pattern batch_tanh (T[S...] a, T[S...] b) => (T[S...] y)
   p = Tanh(a)
   q = Tanh(b)
   y = Sub(p, q)
+} becomes (const int64[len(S) + 1] raised = [1, S...], const int64 first = 0, const int64 second = 1) {
+  a_1 = Reshape(a, raised)
+  b_1 = Reshape(b, raised)
+  stacked = Concat <axis = 0> (a_1, b_1)
+  both = Tanh(stacked)
+  p = Gather(both, first)
+  q = Gather(both, second)
+  y = Sub(p, q)
 }
 
 pattern batch_aten_tanh (T[S...] a, T[S...] b) => (T[S...] y)
@@ -18,6 +26,14 @@ pattern batch_aten_tanh (T[S...] a, T[S...] b) => (T[S...] y)
 {
   p = Tanh(a)
   q = Tanh(b)
+  y = Sub(p, q)
+} becomes (const int64[len(S) + 1] raised = [1, S...], const int64 first = 0, const int64 second = 1) {
+  a_1 = Reshape(a, raised)
+  b_1 = Reshape(b, raised)
+  stacked = Concat <axis = 0> (a_1, b_1)
+  both = Tanh(stacked)
+  p = Gather(both, first)
+  q = Gather(both, second)
   y = Sub(p, q)
 }
 
@@ -29,6 +45,14 @@ pattern batch_sigmoid (T[S...] a, T[S...] b) => (T[S...] y)
   p = Sigmoid(a)
   q = Sigmoid(b)
   y = Sub(p, q)
+} becomes (const int64[len(S) + 1] raised = [1, S...], const int64 first = 0, const int64 second = 1) {
+  a_1 = Reshape(a, raised)
+  b_1 = Reshape(b, raised)
+  stacked = Concat <axis = 0> (a_1, b_1)
+  both = Sigmoid(stacked)
+  p = Gather(both, first)
+  q = Gather(both, second)
+  y = Sub(p, q)
 }
 
 pattern batch_aten_sigmoid (T[S...] a, T[S...] b) => (T[S...] y)
@@ -38,6 +62,14 @@ pattern batch_aten_sigmoid (T[S...] a, T[S...] b) => (T[S...] y)
 {
   p = Sigmoid(a)
   q = Sigmoid(b)
+  y = Sub(p, q)
+} becomes (const int64[len(S) + 1] raised = [1, S...], const int64 first = 0, const int64 second = 1) {
+  a_1 = Reshape(a, raised)
+  b_1 = Reshape(b, raised)
+  stacked = Concat <axis = 0> (a_1, b_1)
+  both = Sigmoid(stacked)
+  p = Gather(both, first)
+  q = Gather(both, second)
   y = Sub(p, q)
 }
 
@@ -49,6 +81,14 @@ pattern batch_aten_relu (T[S...] a, T[S...] b) => (T[S...] y)
   p = Relu(a)
   q = Relu(b)
   y = Sub(p, q)
+} becomes (const int64[len(S) + 1] raised = [1, S...], const int64 first = 0, const int64 second = 1) {
+  a_1 = Reshape(a, raised)
+  b_1 = Reshape(b, raised)
+  stacked = Concat <axis = 0> (a_1, b_1)
+  both = Relu(stacked)
+  p = Gather(both, first)
+  q = Gather(both, second)
+  y = Sub(p, q)
 }
 
 pattern batch_aten_add (T[S...] a, T[S...] b, T[S...] c, T[S...] d) => (T[S...] y)
@@ -58,6 +98,17 @@ pattern batch_aten_add (T[S...] a, T[S...] b, T[S...] c, T[S...] d) => (T[S...] 
 {
   p = Add(a, b)
   q = Add(c, d)
+  y = Max(p, q)
+} becomes (const int64[len(S) + 1] raised = [1, S...], const int64 first = 0, const int64 second = 1) {
+  a_1 = Reshape(a, raised)
+  c_1 = Reshape(c, raised)
+  left = Concat <axis = 0> (a_1, c_1)
+  b_1 = Reshape(b, raised)
+  d_1 = Reshape(d, raised)
+  right = Concat <axis = 0> (b_1, d_1)
+  both = Add(left, right)
+  p = Gather(both, first)
+  q = Gather(both, second)
   y = Max(p, q)
 }
 
@@ -69,6 +120,17 @@ pattern batch_aten_sub (T[S...] a, T[S...] b, T[S...] c, T[S...] d) => (T[S...] 
   p = Sub(a, b)
   q = Sub(c, d)
   y = Max(p, q)
+} becomes (const int64[len(S) + 1] raised = [1, S...], const int64 first = 0, const int64 second = 1) {
+  a_1 = Reshape(a, raised)
+  c_1 = Reshape(c, raised)
+  left = Concat <axis = 0> (a_1, c_1)
+  b_1 = Reshape(b, raised)
+  d_1 = Reshape(d, raised)
+  right = Concat <axis = 0> (b_1, d_1)
+  both = Sub(left, right)
+  p = Gather(both, first)
+  q = Gather(both, second)
+  y = Max(p, q)
 }
 
 pattern batch_aten_mul (T[S...] a, T[S...] b, T[S...] c, T[S...] d) => (T[S...] y)
@@ -78,6 +140,17 @@ pattern batch_aten_mul (T[S...] a, T[S...] b, T[S...] c, T[S...] d) => (T[S...] 
 {
   p = Mul(a, b)
   q = Mul(c, d)
+  y = Max(p, q)
+} becomes (const int64[len(S) + 1] raised = [1, S...], const int64 first = 0, const int64 second = 1) {
+  a_1 = Reshape(a, raised)
+  c_1 = Reshape(c, raised)
+  left = Concat <axis = 0> (a_1, c_1)
+  b_1 = Reshape(b, raised)
+  d_1 = Reshape(d, raised)
+  right = Concat <axis = 0> (b_1, d_1)
+  both = Mul(left, right)
+  p = Gather(both, first)
+  q = Gather(both, second)
   y = Max(p, q)
 }
 
@@ -89,6 +162,17 @@ pattern batch_aten_div (T[S...] a, T[S...] b in [1, 4], T[S...] c, T[S...] d in 
   p = Div(a, b)
   q = Div(c, d)
   y = Max(p, q)
+} becomes (const int64[len(S) + 1] raised = [1, S...], const int64 first = 0, const int64 second = 1) {
+  a_1 = Reshape(a, raised)
+  c_1 = Reshape(c, raised)
+  left = Concat <axis = 0> (a_1, c_1)
+  b_1 = Reshape(b, raised)
+  d_1 = Reshape(d, raised)
+  right = Concat <axis = 0> (b_1, d_1)
+  both = Div(left, right)
+  p = Gather(both, first)
+  q = Gather(both, second)
+  y = Max(p, q)
 }
 
 pattern batch_clamp (T[S...] a, T[S...] b, const T lo in [-1, 0], const T hi in [0.5, 2]) => (T[S...] y)
@@ -98,6 +182,14 @@ pattern batch_clamp (T[S...] a, T[S...] b, const T lo in [-1, 0], const T hi in 
 {
   p = Clip(a, lo, hi)
   q = Clip(b, lo, hi)
+  y = Sub(p, q)
+} becomes (const int64[len(S) + 1] raised = [1, S...], const int64 first = 0, const int64 second = 1) {
+  a_1 = Reshape(a, raised)
+  b_1 = Reshape(b, raised)
+  stacked = Concat <axis = 0> (a_1, b_1)
+  both = Clip(stacked, lo, hi)
+  p = Gather(both, first)
+  q = Gather(both, second)
   y = Sub(p, q)
 }
 
@@ -140,5 +232,13 @@ pattern batch_linear_lhs (T[M, K] x, const T[K, N] v, const T[K, N] w, const T[N
 {
   p = Gemm(x, v, s)
   q = Gemm(x, w, t)
+  y = Sub(p, q)
+} becomes (const int64[3] sizes = [M, 2, N], const int64 first = 0, const int64 second = 1) {
+  weights = Concat <axis = 1> (v, w)
+  biases = Concat <axis = 0> (s, t)
+  both = Gemm(x, weights, biases)
+  parted = Reshape(both, sizes)
+  p = Gather <axis = 1> (parted, first)
+  q = Gather <axis = 1> (parted, second)
   y = Sub(p, q)
 }

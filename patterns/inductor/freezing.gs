@@ -7,6 +7,8 @@ pattern conv_shift <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const 
 {
   c = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
   y = Sub(c, shift)
+} becomes (const offset = -reshape(shift, [F])) {
+  y = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w, offset)
 }
 
 pattern conv_gain <int group = 1, int stride = 1, int pad = 0>
@@ -17,6 +19,8 @@ pattern conv_gain <int group = 1, int stride = 1, int pad = 0>
 {
   c = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
   y = Div(c, gain)
+} becomes (const weights = w / reshape(gain, [F, 1, 1, 1]), const offset = bias / reshape(gain, [F])) {
+  y = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, weights, offset)
 }
 
 pattern conv_batchnorm (T[N, C, H, W] x, const T[F, C, 1, 1] w, const T[F] bias, const T[F] gain, const T[F] shift,
@@ -27,6 +31,9 @@ pattern conv_batchnorm (T[N, C, H, W] x, const T[F, C, 1, 1] w, const T[F] bias,
 {
   c = Conv(x, w, bias)
   y = BatchNormalization(c, gain, shift, mean, variance)
+} becomes (const factor = gain / sqrt(variance + float32(0.00001)), const weights = w * reshape(factor, [F, 1, 1, 1]),
+           const offset = (bias - mean) * factor + shift) {
+  y = Conv(x, weights, offset)
 }
 
 pattern linear_gain (T[M, K] x, const T[K, N] w, const T[N] bias, const T[N] gain) => (T[M, N] y)
@@ -37,6 +44,8 @@ pattern linear_gain (T[M, K] x, const T[K, N] w, const T[N] bias, const T[N] gai
 {
   p = Gemm(x, w, bias)
   y = Mul(p, gain)
+} becomes (const weights = w * gain, const offset = bias * gain) {
+  y = Gemm(x, weights, offset)
 }
 
 pattern batched_linear_shift (T[B, M, K] x, const T[K, N] w, const T[N] shift) => (T[B, M, N] y)
@@ -47,6 +56,9 @@ pattern batched_linear_shift (T[B, M, K] x, const T[K, N] w, const T[N] shift) =
 {
   p = MatMul(x, w)
   y = Sub(p, shift)
+} becomes (const offset = 0 - shift) {
+  p = MatMul(x, w)
+  y = Add(p, offset)
 }
 
 pattern two_projections (T[M, K] x, const T[K, N] v, const T[K, N] w) => (T[M, N] y)
@@ -57,6 +69,13 @@ pattern two_projections (T[M, K] x, const T[K, N] v, const T[K, N] w) => (T[M, N
 {
   p = MatMul(x, v)
   q = MatMul(x, w)
+  y = Mul(p, q)
+} becomes (const int64[3] sizes = [M, 2, N], const int64 first = 0, const int64 second = 1) {
+  weights = Concat <axis = 1> (v, w)
+  both = MatMul(x, weights)
+  parted = Reshape(both, sizes)
+  p = Gather <axis = 1> (parted, first)
+  q = Gather <axis = 1> (parted, second)
   y = Mul(p, q)
 }
 
@@ -70,6 +89,15 @@ pattern three_biased_projections (T[M, K] x, const T[K, N] u, const T[K, N] v, c
   a = Gemm(x, u, r)
   b = Gemm(x, v, s)
   c = Gemm(x, w, t)
+  y = Max(a, b, c)
+} becomes (const int64[3] sizes = [M, 3, N], const int64 first = 0, const int64 second = 1, const int64 third = 2) {
+  weights = Concat <axis = 1> (u, v, w)
+  biases = Concat <axis = 0> (r, s, t)
+  joined = Gemm(x, weights, biases)
+  parted = Reshape(joined, sizes)
+  a = Gather <axis = 1> (parted, first)
+  b = Gather <axis = 1> (parted, second)
+  c = Gather <axis = 1> (parted, third)
   y = Max(a, b, c)
 }
 

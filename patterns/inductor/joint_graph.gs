@@ -8,6 +8,9 @@ pattern whole_slice <int axis = 0> (T[S...] x, const int64[1] start = 0, const i
   n = Neg(x)
   same = Slice(n, start, end, axes)
   y = Add(same, x)
+} becomes {
+  n = Neg(x)
+  y = Add(n, x)
 }
 
 pattern single_tile_and_empty_pad (T[M, N] x, const int64[2] repeats = 1, const int64[4] pads = 0) => (T[M, N] y)
@@ -16,6 +19,8 @@ pattern single_tile_and_empty_pad (T[M, N] x, const int64[2] repeats = 1, const 
   t = Tile(x, repeats)
   p = Pad(t, pads)
   y = Neg(p)
+} becomes {
+  y = Neg(x)
 }
 
 pattern plus_zeros (float[M, N] x, const int64[2] extent = [M, N]) => (float[M, N] y)
@@ -24,6 +29,8 @@ pattern plus_zeros (float[M, N] x, const int64[2] extent = [M, N]) => (float[M, 
   zeros = ConstantOfShape <value = float[1] {0}> (extent)
   s = Add(x, zeros)
   y = Neg(s)
+} becomes {
+  y = Neg(x)
 }
 
 pattern times_one (T[S...] x, const T one = 1) => (T[S...] y)
@@ -31,6 +38,8 @@ pattern times_one (T[S...] x, const T one = 1) => (T[S...] y)
 {
   p = Mul(x, one)
   y = Neg(p)
+} becomes {
+  y = Neg(x)
 }
 
 pattern uniform_arithmetic (T[S...] x, const T c in [1, 3]) => (T[S...] y)
@@ -41,6 +50,8 @@ pattern uniform_arithmetic (T[S...] x, const T c in [1, 3]) => (T[S...] y)
   twos = ConstantOfShape <value = int32[1] {2}> (extent)
   same = Cast <to = @T> (twos)
   q = Div(same, c)
+  y = Mul(x, q)
+} becomes (const q = 2 / c) {
   y = Mul(x, q)
 }
 
@@ -53,6 +64,9 @@ pattern reshape_and_back (T[M, N, S...] x, const int64[1] flat = -1) => (T[M, N,
   v = Reshape(n, flat)
   w = Reshape(v, extent)
   y = Abs(w)
+} becomes {
+  n = Neg(x)
+  y = Abs(n)
 }
 
 pattern transpose_and_back (T[A, B, C] x) => (T[A, B, C] y)
@@ -62,6 +76,8 @@ pattern transpose_and_back (T[A, B, C] x) => (T[A, B, C] y)
   t = Transpose <perm = [1, 2, 0]> (x)
   u = Transpose <perm = [2, 0, 1]> (t)
   y = Neg(u)
+} becomes {
+  y = Neg(x)
 }
 
 pattern widen_then_narrow (T[S...] x) => (T[S...] y)
@@ -72,6 +88,8 @@ pattern widen_then_narrow (T[S...] x) => (T[S...] y)
   wide = Cast <to = 11> (x)
   narrow = Cast <to = @T> (wide)
   y = Neg(narrow)
+} becomes {
+  y = Neg(x)
 }
 
 pattern one_hot_by_scatter (float[M, N] x, int64[M, 1] labels in [0, N - 1], const int64[2] extent = [M, N],
@@ -106,6 +124,10 @@ pattern shifted_by_maximum (T[S..., N] x, const T scale in [2, 3]) => (T[S..., N
   s = Mul(x, scale)
   top = ReduceMax <axes = [-1]> (s)
   y = Sub(s, top)
+} becomes {
+  top = ReduceMax <axes = [-1]> (x)
+  shifted = Sub(x, top)
+  y = Mul(shifted, scale)
 }
 
 pattern attention_divided (T[B, H, L, D] q, T[B, H, M, D] k, T[B, H, M, D] v, const T root in [1.5, 4])

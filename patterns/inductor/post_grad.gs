@@ -8,6 +8,8 @@ pattern matmul_add (T[M, K] a, T[K, N] b, T[B...] bias) => (T[Y...] y)
 {
   p = MatMul(a, b)
   y = Add(p, bias)
+} becomes {
+  y = Gemm(a, b, bias)
 }
 
 pattern reciprocal_sqrt (T[S...] x) => (T[S...] y)
@@ -26,6 +28,8 @@ pattern add_matmul (T[M, K] a, T[K, N] b, T[M, N] c) => (T[M, N] y)
 {
   p = MatMul(a, b)
   y = Add(c, p)
+} becomes {
+  y = Gemm(a, b, c)
 }
 
 pattern cumsum_of_constant (float[M, N] x, const int64[2] extent = [M, N], const int64 axis in [-2, 1])

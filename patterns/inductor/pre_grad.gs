@@ -8,6 +8,9 @@ pattern conv_then_batchnorm <int group = 1> (T[N, C, H, W] x, const T[F, G, P, Q
 {
   c = Conv <group = @group> (x, w, bias)
   y = BatchNormalization(c, gain, shift, mean, variance)
+} becomes (const factor = gain / sqrt(variance + float32(0.00001)), const weights = w * reshape(factor, [F, 1, 1, 1]),
+           const offset = (bias - mean) * factor + shift) {
+  y = Conv <group = @group> (x, weights, offset)
 }
 
 pattern conv_transpose_then_batchnorm <int group = 1>
@@ -29,6 +32,9 @@ pattern linear_then_batchnorm (T[M, K] x, const T[N, K] w, const T[N] bias, cons
 {
   p = Gemm <transB = 1> (x, w, bias)
   y = BatchNormalization(p, gain, shift, mean, variance)
+} becomes (const factor = gain / sqrt(variance + float32(0.00001)), const weights = w * reshape(factor, [N, 1]),
+           const offset = (bias - mean) * factor + shift) {
+  y = Gemm <transB = 1> (x, weights, offset)
 }
 
 pattern einsum_per_feature (T[B, F, I] x, T[B, F, I, O] w, const T[O] bias) => (T[B, F, O] y)

@@ -7,6 +7,10 @@ pattern cat_relu <int axis = 0> (T[S...] a, T[S...] b) => (y)
 {
   c = Concat <axis = @axis> (a, b)
   y = Relu(c)
+} becomes {
+  p = Relu(a)
+  q = Relu(b)
+  y = Concat <axis = @axis> (p, q)
 }
 
 pattern cat_tanh (T[S..., M] a, T[S..., N] b) => (y)
@@ -15,6 +19,10 @@ pattern cat_tanh (T[S..., M] a, T[S..., N] b) => (y)
 {
   c = Concat <axis = -1> (a, b, a)
   y = Tanh(c)
+} becomes {
+  p = Tanh(a)
+  q = Tanh(b)
+  y = Concat <axis = -1> (p, q, p)
 }
 
 pattern normalised_clip_and_cat <int axis = -1> (T[S...] x, const T lo in [-1, 0], const T hi in [0.5, 2]) => (y)
@@ -31,6 +39,8 @@ pattern split_in_one (T[S..., N] x, const int64[1] sizes = [N]) => (T[S..., N] y
 {
   whole = Split <axis = -1> (x, sizes)
   y = Neg(whole)
+} becomes {
+  y = Neg(x)
 }
 
 pattern split_twice (T[S..., A + B + C] x, const int64[2] outer = [A + B, C], const int64[2] inner = [A, B])
@@ -42,6 +52,9 @@ pattern split_twice (T[S..., A + B + C] x, const int64[2] outer = [A + B, C], co
 {
   front, c = Split <axis = -1> (x, outer)
   a, b = Split <axis = -1> (front, inner)
+  y = Concat <axis = -1> (c, b, a)
+} becomes (const int64[3] sizes = [A, B, C]) {
+  a, b, c = Split <axis = -1> (x, sizes)
   y = Concat <axis = -1> (c, b, a)
 }
 
@@ -55,6 +68,10 @@ pattern cat_of_neighbours (T[S..., A + B + C] x, const int64[3] sizes = [A, B, C
   front = Concat <axis = -1> (a, b)
   back = Neg(c)
   y = Concat <axis = -1> (back, front)
+} becomes (const int64[2] merged = [A + B, C]) {
+  front, c = Split <axis = -1> (x, merged)
+  back = Neg(c)
+  y = Concat <axis = -1> (back, front)
 }
 
 pattern cat_becomes_slice (T[S..., A + B + C] x, const int64[3] sizes = [A, B, C]) => (T[S..., A + B + C] y)
@@ -64,6 +81,11 @@ pattern cat_becomes_slice (T[S..., A + B + C] x, const int64[3] sizes = [A, B, C
 {
   a, b, c = Split <axis = -1> (x, sizes)
   back = Concat <axis = -1> (b, c)
+  front = Neg(a)
+  y = Concat <axis = -1> (back, front)
+} becomes (const int64[1] start = [A], const int64[1] end = [A + B + C], const int64[1] axes = -1) {
+  a, b, c = Split <axis = -1> (x, sizes)
+  back = Slice(x, start, end, axes)
   front = Neg(a)
   y = Concat <axis = -1> (back, front)
 }
@@ -78,6 +100,10 @@ pattern split_squeeze (T[2, S...] x, const int64[2] sizes = [1, 1], const int64[
   first = Squeeze(a, axes)
   second = Squeeze(b, axes)
   y = Sub(first, second)
+} becomes (const int64 first = 0, const int64 second = 1) {
+  a = Gather(x, first)
+  b = Gather(x, second)
+  y = Sub(a, b)
 }
 
 pattern split_cat_with_other (T[S..., A + B + C] x, const int64[3] sizes = [A, B, C]) => (T[S..., A + B + C] y)
@@ -88,6 +114,10 @@ pattern split_cat_with_other (T[S..., A + B + C] x, const int64[3] sizes = [A, B
   a, b, c = Split <axis = -1> (x, sizes)
   other = Neg(a)
   y = Concat <axis = -1> (b, c, other)
+} becomes (const int64[2] merged = [A, B + C]) {
+  a, rest = Split <axis = -1> (x, merged)
+  other = Neg(a)
+  y = Concat <axis = -1> (rest, other)
 }
 
 pattern split_cat_across (T[M, 2 * N] x, const int64[2] sizes = [N, N]) => (T[2 * M, N] y)
@@ -97,6 +127,10 @@ pattern split_cat_across (T[M, 2 * N] x, const int64[2] sizes = [N, N]) => (T[2 
 {
   a, b = Split <axis = 1> (x, sizes)
   y = Concat <axis = 0> (a, b)
+} becomes (const int64[3] halves = [M, 2, N], const int64[2] rows = [2 * M, N]) {
+  parted = Reshape(x, halves)
+  turned = Transpose <perm = [1, 0, 2]> (parted)
+  y = Reshape(turned, rows)
 }
 
 pattern split_cat_slices (T[S..., A + B + C] x, const int64[3] sizes = [A, B, C]) => (T[S..., A + B + C] y)
@@ -107,6 +141,11 @@ pattern split_cat_slices (T[S..., A + B + C] x, const int64[3] sizes = [A, B, C]
   a, b, c = Split <axis = -1> (x, sizes)
   other = Neg(c)
   y = Concat <axis = -1> (other, a, b)
+} becomes (const int64[1] start = 0, const int64[1] end = [A + B], const int64[1] axes = -1) {
+  a, b, c = Split <axis = -1> (x, sizes)
+  front = Slice(x, start, end, axes)
+  other = Neg(c)
+  y = Concat <axis = -1> (other, front)
 }
 
 pattern split_then_cat <int axis = 0, int cut = 1> (T[S...] x, const int64[2] sizes = [cut, S[axis] - cut])
@@ -119,6 +158,8 @@ pattern split_then_cat <int axis = 0, int cut = 1> (T[S...] x, const int64[2] si
   a, b = Split <axis = @axis> (x, sizes)
   whole = Concat <axis = @axis> (a, b)
   y = Neg(whole)
+} becomes {
+  y = Neg(x)
 }
 
 pattern cat_then_split <int axis = 0> (T[S...] x, T[S...] other, const int64[2] sizes = [S[axis], S[axis]])
@@ -130,6 +171,8 @@ pattern cat_then_split <int axis = 0> (T[S...] x, T[S...] other, const int64[2] 
   both = Concat <axis = @axis> (x, other)
   a, b = Split <axis = @axis> (both, sizes)
   y = Sub(a, b)
+} becomes {
+  y = Sub(x, other)
 }
 
 pattern cat_slice_cat (T[N, A, S...] x, T[N, B, S...] other, const int64[1] start = 0, const int64[1] end = [E],
@@ -140,6 +183,9 @@ pattern cat_slice_cat (T[N, A, S...] x, T[N, B, S...] other, const int64[1] star
   both = Concat <axis = 1> (x, other)
   front = Slice(both, start, end, axes)
   y = Concat <axis = 1> (both, front)
+} becomes {
+  front = Slice(x, start, end, axes)
+  y = Concat <axis = 1> (x, other, front)
 }
 
 pattern split_cat_aten (T[M, A + B + C] x, const int64[3] sizes = [A, B, C]) => (T[M, A + B + C] y)
@@ -150,6 +196,11 @@ pattern split_cat_aten (T[M, A + B + C] x, const int64[3] sizes = [A, B, C]) => 
   a, b, c = Split <axis = 1> (x, sizes)
   other = Neg(c)
   y = Concat <axis = 1> (other, a, b)
+} becomes (const int64[1] start = 0, const int64[1] end = [A + B], const int64[1] axes = 1) {
+  a, b, c = Split <axis = 1> (x, sizes)
+  front = Slice(x, start, end, axes)
+  other = Neg(c)
+  y = Concat <axis = 1> (other, front)
 }
 
 pattern select_cat_aten (T[M, 2, N] x, const int64 first = 0, const int64 second = 1) => (T[M, 2 * N] y)
@@ -160,6 +211,8 @@ pattern select_cat_aten (T[M, 2, N] x, const int64 first = 0, const int64 second
   a = Gather <axis = 1> (x, first)
   b = Gather <axis = 1> (x, second)
   y = Concat <axis = 1> (a, b)
+} becomes (const int64[2] rows = [M, 2 * N]) {
+  y = Reshape(x, rows)
 }
 
 pattern split_view_cat (T[2, M, N] x, const int64[2] sizes = [1, 1], const int64[2] matrix = [M, N]) => (T[M, 2 * N] y)
@@ -171,4 +224,7 @@ pattern split_view_cat (T[2, M, N] x, const int64[2] sizes = [1, 1], const int64
   first = Reshape(a, matrix)
   second = Reshape(b, matrix)
   y = Concat <axis = 1> (first, second)
+} becomes (const int64[2] rows = [M, 2 * N]) {
+  turned = Transpose <perm = [1, 0, 2]> (x)
+  y = Reshape(turned, rows)
 }

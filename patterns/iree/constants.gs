@@ -6,6 +6,8 @@ pattern scaled_weights (T[M, K] x, const T[K, N] w, const T[N] gain) => (T[M, N]
 {
   scaled = Mul(w, gain)
   y = MatMul(x, scaled)
+} becomes (const scaled = w * gain) {
+  y = MatMul(x, scaled)
 }
 
 pattern masked_weights (T[M, K] x, const U[K, N] a, const U[N] b, const T[K, N] w, const T zero = 0) => (T[M, N] y)

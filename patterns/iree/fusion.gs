@@ -70,6 +70,10 @@ pattern reshaped_reduction (T[2 * M, K] x, const int64[1] axes = [1], const int6
   total = ReduceSum <keepdims = 0> (x, axes)
   split = Reshape(total, target)
   y = Add(split, other)
+} becomes (const int64[3] sizes = [2, M, K], const int64[1] last = 2) {
+  parted = Reshape(x, sizes)
+  total = ReduceSum <keepdims = 0> (parted, last)
+  y = Add(total, other)
 }
 
 pattern long_sum (T[M, K] x, const int64[2] repeats = [1, 32], const int64[1] axes = [-1]) => (y)

@@ -34,6 +34,11 @@ pattern transposed_slice <ints perm, int axis> (T[A, B, C] x, const int64 index 
   turned = Transpose <perm = @perm> (x)
   picked = Gather <axis = @axis> (turned, index)
   y = Abs(picked)
+} becomes {
+  picked = Gather <axis = @(perm[axis])> (x, index)
+  turned = Transpose <perm = @(perm[(axis + 3) % 3 == 0 ? 1 : 0] < perm[(axis + 3) % 3 == 2 ? 1 : 2] ? [0, 1] : [1, 0])>
+      (picked)
+  y = Abs(turned)
 }
 
 pattern transposed_reshape (T[A, B, 2 * C] x, const int64[4] target = [2, C, A, B]) => (y)
@@ -43,6 +48,10 @@ pattern transposed_reshape (T[A, B, 2 * C] x, const int64[4] target = [2, C, A, 
   turned = Transpose <perm = [2, 0, 1]> (x)
   split = Reshape(turned, target)
   y = Abs(split)
+} becomes (const int64[4] sizes = [A, B, 2, C]) {
+  split = Reshape(x, sizes)
+  positive = Abs(split)
+  y = Transpose <perm = [2, 3, 0, 1]> (positive)
 }
 
 pattern transposed_pad (T[A, B, C] x, const int64[6] pads = [0, 1, 2, 1, 0, 1], const T fill) => (y)
@@ -53,6 +62,10 @@ pattern transposed_pad (T[A, B, C] x, const int64[6] pads = [0, 1, 2, 1, 0, 1], 
   turned = Transpose <perm = [2, 0, 1]> (x)
   padded = Pad(turned, pads, fill)
   y = Abs(padded)
+} becomes (const int64[6] moved = [1, 2, 0, 0, 1, 1]) {
+  padded = Pad(x, moved, fill)
+  positive = Abs(padded)
+  y = Transpose <perm = [2, 0, 1]> (positive)
 }
 
 pattern channels_last_conv (T[N, H, W, C] x, const T[F, C, 2, 2] w) => (y)

@@ -134,6 +134,9 @@ pattern grouped_conv_relu <int group = 1, int stride = 1, int dilation = 1>
 {
   c = Conv <group = @group, strides = [@stride, @stride], dilations = [@dilation, 1]> (x, w, bias)
   y = Relu(c)
+} becomes {
+  y = com.microsoft.FusedConv <group = @group, strides = [@stride, @stride], dilations = [@dilation, 1],
+                               activation = "Relu"> (x, w, bias)
 }
 
 pattern conv_sigmoid (T[N, C, H, W] x, const T[F, C, P, Q] w, const T[F] bias) => (T[N, F, H, W] y)
@@ -194,8 +197,8 @@ pattern conv_clip
   c = Conv <auto_pad = "SAME_UPPER"> (x, w, bias)
   y = Clip(c, lo, hi)
 } becomes {
-  y = com.microsoft.FusedConv <auto_pad = "SAME_UPPER", activation = "Clip", activation_params = [0.0, 6.0]>
-      (x, w, bias)
+  y = com.microsoft.FusedConv <auto_pad = "SAME_UPPER", activation = "Clip",
+                               activation_params = @(values(lo) + values(hi))> (x, w, bias)
 }
 
 pattern conv_clip_by_attributes (T[N, C, H, W] x, const T[F, C, P, Q] w, const T[F] bias) => (T[N, F, H, W] y)
@@ -263,6 +266,6 @@ pattern conv_residual_clip
   total = Add(c, skip)
   y = Clip(total, lo, hi)
 } becomes {
-  y = com.microsoft.FusedConv <auto_pad = "SAME_UPPER", activation = "Clip", activation_params = [0.0, 6.0]>
-      (x, w, bias, skip)
+  y = com.microsoft.FusedConv <auto_pad = "SAME_UPPER", activation = "Clip",
+                               activation_params = @(values(lo) + values(hi))> (x, w, bias, skip)
 }

@@ -10,6 +10,7 @@ pattern cast_to_own_type (T[S...] x) => (T[S...] y)
   y = Neg(x)
 }
 
+# The pass is opt-in because it drops the rounding to float16.
 pattern cast_chain (T[S...] x) => (T[S...] y)
   triggers onnxruntime.CastChainElimination
   config "optimization.enable_cast_chain_elimination" = "1"
@@ -19,7 +20,7 @@ pattern cast_chain (T[S...] x) => (T[S...] y)
   half = Cast <to = @(float16)> (x)
   widened = Cast <to = @T> (half)
   y = Neg(widened)
-} becomes {
+} becomes approximately {
   y = Neg(x)
 }
 

@@ -6,6 +6,8 @@ pattern fold_unary (T[S..., N] x, const T[N] c) => (T[S..., N] y)
 {
   negated = Neg(c)
   y = Add(x, negated)
+} becomes (const negated = -c) {
+  y = Add(x, negated)
 }
 
 pattern fold_binary (T[S..., N] x, const T[N] a, const T b in [2, 4]) => (T[S..., N] y)
@@ -14,12 +16,16 @@ pattern fold_binary (T[S..., N] x, const T[N] a, const T b in [2, 4]) => (T[S...
 {
   quotient = Div(a, b)
   y = Sub(x, quotient)
+} becomes (const quotient = a / b) {
+  y = Sub(x, quotient)
 }
 
 pattern fold_transpose (T[B..., K] x, const T[N, K] w) => (T[B..., N] y)
   triggers onnxruntime.ConstantFolding
 {
   turned = Transpose(w)
+  y = MatMul(x, turned)
+} becomes (const turned = transpose(w, [1, 0])) {
   y = MatMul(x, turned)
 }
 
@@ -29,6 +35,9 @@ pattern fold_shape (T[S...] x) => (T[S...] y)
   when rank(x) >= 1
 {
   sizes = Shape(x)
+  flat = Flatten <axis = 0> (x)
+  y = Reshape(flat, sizes)
+} becomes (const int64[len(S)] sizes = S) {
   flat = Flatten <axis = 0> (x)
   y = Reshape(flat, sizes)
 }

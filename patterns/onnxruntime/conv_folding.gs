@@ -1,5 +1,4 @@
-# Rules that fold a constant, per-channel neighbour into a Conv's weights and bias. A `becomes` here gives the new
-# node's form; the rule also changes the values of its constants.
+# Rules that fold a constant, per-channel neighbour into a Conv's weights and bias.
 
 pattern conv_add <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[F, repeat(1, len(D))...] shift) => (y)
   triggers onnxruntime.ConvAddFusion
@@ -7,8 +6,8 @@ pattern conv_add <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[
 {
   c = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
   y = Add(c, shift)
-} becomes {
-  y = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
+} becomes (const offset = reshape(shift, [F])) {
+  y = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w, offset)
 }
 
 pattern biased_conv_add <int group = 1, int stride = 1, int pad = 0>
@@ -18,8 +17,8 @@ pattern biased_conv_add <int group = 1, int stride = 1, int pad = 0>
 {
   c = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
   y = Add(c, shift)
-} becomes {
-  y = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
+} becomes (const offset = bias + reshape(shift, [F])) {
+  y = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, offset)
 }
 
 pattern conv_mul <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[F, repeat(1, len(D))...] gain) => (y)
@@ -28,8 +27,8 @@ pattern conv_mul <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[
 {
   c = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
   y = Mul(c, gain)
-} becomes {
-  y = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
+} becomes (const weights = w * reshape(gain, [F, 1] + repeat(1, len(K)))) {
+  y = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, weights)
 }
 
 pattern biased_conv_mul <int group = 1, int stride = 1, int pad = 0>
@@ -39,8 +38,8 @@ pattern biased_conv_mul <int group = 1, int stride = 1, int pad = 0>
 {
   c = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
   y = Mul(c, gain)
-} becomes {
-  y = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
+} becomes (const weights = w * reshape(gain, [F, 1, 1, 1]), const offset = bias * reshape(gain, [F])) {
+  y = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, weights, offset)
 }
 
 pattern conv_mul_scalar (T[N, C, H, W] x, const T[F, C, P, Q] w, const T[F] bias, const T gain in [1.5, 3])
@@ -50,8 +49,8 @@ pattern conv_mul_scalar (T[N, C, H, W] x, const T[F, C, P, Q] w, const T[F] bias
 {
   c = Conv <auto_pad = "SAME_UPPER"> (x, w, bias)
   y = Mul(c, gain)
-} becomes {
-  y = Conv <auto_pad = "SAME_UPPER"> (x, w, bias)
+} becomes (const weights = w * gain, const offset = bias * gain) {
+  y = Conv <auto_pad = "SAME_UPPER"> (x, weights, offset)
 }
 
 pattern conv_batchnorm <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[F] gain, const T[F] shift,
@@ -61,8 +60,9 @@ pattern conv_batchnorm <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, co
 {
   c = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
   y = BatchNormalization(c, gain, shift, mean, variance)
-} becomes {
-  y = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w, shift)
+} becomes (const factor = gain / sqrt(variance + float32(0.00001)),
+           const weights = w * reshape(factor, [F, 1] + repeat(1, len(K))), const offset = shift - mean * factor) {
+  y = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, weights, offset)
 }
 
 pattern biased_conv_batchnorm <int group = 1, int stride = 1, int pad = 0>
@@ -73,6 +73,7 @@ pattern biased_conv_batchnorm <int group = 1, int stride = 1, int pad = 0>
 {
   c = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
   y = BatchNormalization <epsilon = 0.01> (c, gain, shift, mean, variance)
-} becomes {
-  y = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
+} becomes (const factor = gain / sqrt(variance + float32(0.01)), const weights = w * reshape(factor, [F, 1, 1, 1]),
+           const offset = (bias - mean) * factor + shift) {
+  y = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, weights, offset)
 }

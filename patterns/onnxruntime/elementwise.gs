@@ -28,8 +28,7 @@ pattern relu_clip (T[S...] x, const T lo in [-1, 0.25], const T hi in [1, 6]) =>
 {
   r = Relu(x)
   y = Clip(r, lo, hi)
-} becomes {
-  raised = Relu(lo)
+} becomes (const raised = max(lo, 0)) {
   y = Clip(x, raised, hi)
 }
 
@@ -39,6 +38,8 @@ pattern relu_clip_above (T[S...] x, const T hi in [1, 6]) => (T[S...] y)
 {
   r = Relu(x)
   y = Clip(r, "", hi)
+} becomes (const T zero = 0) {
+  y = Clip(x, zero, hi)
 }
 
 pattern relu_clip_by_attributes (T[S...] x) => (T[S...] y)

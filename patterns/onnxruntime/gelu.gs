@@ -122,7 +122,7 @@ pattern quick_gelu (T[S...] x, const T alpha in [1.25, 2]) => (T[S...] y)
   gate = Sigmoid(scaled)
   y = Mul(x, gate)
 } becomes {
-  y = com.microsoft.QuickGelu(x)
+  y = com.microsoft.QuickGelu <alpha = @(values(alpha)[0])> (x)
 }
 
 pattern silu (T[S...] x) => (T[S...] y)
@@ -164,17 +164,30 @@ pattern bias_fast_gelu (T[S..., N] input, T[N] bias) => (T[S..., N] y)
   y = com.microsoft.FastGelu(x, bias)
 }
 
-pattern bias_standard_gelu <string approximate = "none"> (T[S..., N] input, const T[N] bias) => (T[S..., N] y)
+pattern bias_standard_gelu (T[S..., N] input, const T[N] bias) => (T[S..., N] y)
   triggers onnxruntime.BiasGeluFusion
   when T == float
   when single_use(shifted)
 {
   x = Neg(input)
   shifted = Add(x, bias)
-  y = Gelu <approximate = @approximate> (shifted)
+  y = Gelu <approximate = "none"> (shifted)
 } becomes {
   x = Neg(input)
   y = com.microsoft.BiasGelu(x, bias)
+}
+
+pattern bias_standard_tanh_gelu (T[S..., N] input, const T[N] bias) => (T[S..., N] y)
+  triggers onnxruntime.BiasGeluFusion
+  when T == float
+  when single_use(shifted)
+{
+  x = Neg(input)
+  shifted = Add(x, bias)
+  y = Gelu <approximate = "tanh"> (shifted)
+} becomes {
+  x = Neg(input)
+  y = com.microsoft.FastGelu(x, bias)
 }
 
 pattern approximate_gelu (T[S...] x) => (T[S...] y)
@@ -184,7 +197,7 @@ pattern approximate_gelu (T[S...] x) => (T[S...] y)
   when rank(x) >= 1
 {
   y = com.microsoft.Gelu(x)
-} becomes {
+} becomes approximately {
   y = com.microsoft.FastGelu(x)
 }
 
@@ -194,6 +207,6 @@ pattern approximate_bias_gelu (T[S..., N] x, const T[N] bias) => (T[S..., N] y)
   when T == float
 {
   y = com.microsoft.BiasGelu(x, bias)
-} becomes {
+} becomes approximately {
   y = com.microsoft.FastGelu(x, bias)
 }

@@ -103,8 +103,9 @@ pattern matmul_batchnorm (T[M, K] a, const T[K, N] w, const T[N] gain, const T[N
 {
   p = MatMul(a, w)
   y = BatchNormalization <epsilon = 0.001> (p, gain, bias, mean, variance)
-} becomes {
-  y = Gemm(a, w, bias)
+} becomes (const factor = gain / sqrt(variance + float32(0.001)), const weights = w * factor,
+           const offset = bias - mean * factor) {
+  y = Gemm(a, weights, offset)
 }
 
 pattern matmul_reshape_batchnorm (T[M, K] a, const T[K, N] w, const int64[3] target = [-1, N, 1], const T[N] gain,
@@ -116,7 +117,8 @@ pattern matmul_reshape_batchnorm (T[M, K] a, const T[K, N] w, const int64[3] tar
   p = MatMul(a, w)
   columns = Reshape(p, target)
   y = BatchNormalization <epsilon = 0.001> (columns, gain, bias, mean, variance)
-} becomes {
-  p = Gemm(a, w, bias)
+} becomes (const factor = gain / sqrt(variance + float32(0.001)), const weights = w * factor,
+           const offset = bias - mean * factor) {
+  p = Gemm(a, weights, offset)
   y = Reshape(p, target)
 }

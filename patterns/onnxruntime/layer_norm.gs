@@ -19,7 +19,7 @@ pattern layer_norm_by_attribute
   scaled = Mul(normal, gain)
   y = Add(scaled, bias)
 } becomes {
-  y = LayerNormalization(x, gain, bias)
+  y = LayerNormalization <epsilon = @(values(epsilon)[0])> (x, gain, bias)
 }
 
 pattern layer_norm
@@ -39,7 +39,7 @@ pattern layer_norm
   scaled = Mul(normal, gain)
   y = Add(scaled, bias)
 } becomes {
-  y = LayerNormalization(x, gain, bias)
+  y = LayerNormalization <epsilon = @(values(epsilon)[0])> (x, gain, bias)
 }
 
 pattern layer_norm_centred_twice
@@ -60,7 +60,7 @@ pattern layer_norm_centred_twice
   scaled = Mul(gain, normal)
   y = Add(bias, scaled)
 } becomes {
-  y = LayerNormalization(x, gain, bias)
+  y = LayerNormalization <epsilon = @(values(epsilon)[0])> (x, gain, bias)
 }
 
 pattern contrib_layer_norm
@@ -174,7 +174,7 @@ pattern biased_skip_layer_norm
   total = Add(shifted, skip)
   y = LayerNormalization(total, gain, bias)
 } becomes {
-  y = com.microsoft.SkipLayerNormalization(x, skip, gain, bias, shift)
+  y = com.microsoft.SkipLayerNormalization <epsilon = 0.00001> (x, skip, gain, bias, shift)
 }
 
 pattern skip_biased_layer_norm (T[B, L, H] x, T[B, L, H] skip, const T[H] shift, const T[H] gain) => (T[B, L, H] y)
@@ -187,7 +187,7 @@ pattern skip_biased_layer_norm (T[B, L, H] x, T[B, L, H] skip, const T[H] shift,
   total = Add(x, shifted)
   y = LayerNormalization(total, gain)
 } becomes {
-  y = com.microsoft.SkipLayerNormalization(skip, x, gain, "", shift)
+  y = com.microsoft.SkipLayerNormalization <epsilon = 0.00001> (skip, x, gain, "", shift)
 }
 
 # MatMulAddFusion takes the MatMul and the Add first if it knows the sizes. A Slice whose end arrives at run time

@@ -9,7 +9,7 @@ pattern matmul_times_scale (T[B..., K] a, const T[K, N] w, const T factor in [1.
   p = MatMul(a, w)
   y = Mul(p, factor)
 } becomes {
-  y = com.microsoft.FusedMatMul(a, w)
+  y = com.microsoft.FusedMatMul <alpha = @(values(factor)[0])> (a, w)
 }
 
 pattern matmul_over_scale (T[B..., M, K] a, T[B..., K, N] b, const T divisor in [1.5, 8]) => (T[B..., M, N] y)
@@ -21,7 +21,7 @@ pattern matmul_over_scale (T[B..., M, K] a, T[B..., K, N] b, const T divisor in 
   p = MatMul(a, b)
   y = Div(p, divisor)
 } becomes {
-  y = com.microsoft.FusedMatMul(a, b)
+  y = com.microsoft.FusedMatMul <alpha = @(1 / values(divisor)[0])> (a, b)
 }
 
 pattern scaled_inputs_matmul (T[B..., K] a, T[K, N] b, const T factor in [1.5, 3], const T divisor in [1.5, 8])
@@ -35,7 +35,7 @@ pattern scaled_inputs_matmul (T[B..., K] a, T[K, N] b, const T factor in [1.5, 3
   right = Div(b, divisor)
   y = MatMul(left, right)
 } becomes {
-  y = com.microsoft.FusedMatMul(a, b)
+  y = com.microsoft.FusedMatMul <alpha = @(values(factor)[0] / values(divisor)[0])> (a, b)
 }
 
 pattern transposed_matmul_a (T[B..., K, M] a, const T[K, N] w) => (T[B..., M, N] y)

@@ -35,12 +35,14 @@ pattern pad_by_attributes_conv <int pad = 1> (T[N, C, H, W] x, const T[F, C, P, 
   y = Conv <pads = [@pad, @pad, @pad, @pad]> (x, w)
 }
 
+# MaxPool ignores its own padding, so the zeros can go only where no element is below them. The pass does not ask.
 pattern pad_max_pool <int pad = 1, int kernel = 3>
     (T[N, C, H, W] x, const int64[8] pads = [0, 0, pad, pad, 0, 0, pad, pad]) => (y)
   triggers onnxruntime.Pad_Fusion
   when pad >= 0
   when pad < kernel
   when single_use(padded)
+  when low(x) >= 0
 {
   padded = Pad(x, pads)
   y = MaxPool <kernel_shape = [@kernel, @kernel]> (padded)

@@ -1,5 +1,6 @@
 # Passes that add, drop or retype QuantizeLinear and DequantizeLinear nodes.
 
+# The pass also works out a new scale and zero point for the pair that stays.
 pattern double_pair (float[S...] x, const float scale_1 in [0.02, 0.03], const Q zero_1 in [48, 64],
                      const float scale_2 in [0.03, 0.05], const Q zero_2 in [48, 64]) => (float[S...] y)
   triggers onnxruntime.DoubleQDQPairsRemover
@@ -10,7 +11,7 @@ pattern double_pair (float[S...] x, const float scale_1 in [0.02, 0.03], const Q
   middle = DequantizeLinear(q_1, scale_1, zero_1)
   q_2 = QuantizeLinear(middle, scale_2, zero_2)
   y = DequantizeLinear(q_2, scale_2, zero_2)
-} becomes {
+} becomes approximately {
   q = QuantizeLinear(x, scale_1, zero_1)
   y = DequantizeLinear(q, scale_1, zero_1)
 }
@@ -51,7 +52,7 @@ pattern leftover_pair (float[S...] x, const float step in [0.02, 0.05], const Q 
   q = QuantizeLinear(negated, step, zero)
   rounded = DequantizeLinear(q, step, zero)
   y = Neg(rounded)
-} becomes {
+} becomes approximately {
   negated = Neg(x)
   y = Neg(negated)
 }

@@ -27,6 +27,10 @@ pattern slices_to_split <int axis = 0, int cut = 1>
   a = Slice(whole, start, middle, axes)
   b = Slice(whole, middle, end, axes)
   y = Concat <axis = @axis> (b, a)
+} becomes (const int64[2] parts = [cut, S[axis] - cut]) {
+  whole = Neg(x)
+  a, b = Split <axis = @axis> (whole, parts)
+  y = Concat <axis = @axis> (b, a)
 }
 
 pattern gather_and_slice_to_split (T[S..., N] x, const int64[1] first = 0, const int64[1] start = 1,
@@ -39,6 +43,10 @@ pattern gather_and_slice_to_split (T[S..., N] x, const int64[1] first = 0, const
   whole = Neg(x)
   a = Gather <axis = -1> (whole, first)
   b = Slice(whole, start, end, axes)
+  y = Concat <axis = -1> (b, a)
+} becomes (const int64[2] parts = [1, N - 1]) {
+  whole = Neg(x)
+  a, b = Split <axis = -1> (whole, parts)
   y = Concat <axis = -1> (b, a)
 }
 

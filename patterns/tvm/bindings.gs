@@ -7,6 +7,9 @@ pattern repeated_call (T[S...] x, const T[S...] c) => (T[S...] y)
   a = Add(x, c)
   b = Add(x, c)
   y = Mul(a, b)
+} becomes {
+  a = Add(x, c)
+  y = Mul(a, a)
 }
 
 pattern repeated_chain <int axis = -1> (T[S...] x) => (T[S...] y, T[S...] z)
@@ -17,6 +20,10 @@ pattern repeated_chain <int axis = -1> (T[S...] x) => (T[S...] y, T[S...] z)
   b = Neg(x)
   y = Softmax <axis = @axis> (a)
   z = Softmax <axis = @axis> (b)
+} becomes {
+  a = Neg(x)
+  y = Softmax <axis = @axis> (a)
+  z = Identity(y)
 }
 
 pattern equal_constants (T[S..., N] x, const T[N] a = 3, const T[N] b = 3) => (T[S..., N] y)
@@ -26,6 +33,9 @@ pattern equal_constants (T[S..., N] x, const T[N] a = 3, const T[N] b = 3) => (T
   p = Mul(x, a)
   q = Mul(x, b)
   y = Add(p, q)
+} becomes {
+  p = Mul(x, a)
+  y = Add(p, p)
 }
 
 pattern repeated_in_branch (T[S...] x, bool flag) => (T[S...] y)
@@ -47,6 +57,8 @@ pattern unused_chain (T[S...] x, const T c) => (T[S...] y)
   y = Abs(x)
   a = Add(y, c)
   unused = Neg(a)
+} becomes {
+  y = Abs(x)
 }
 
 pattern unused_in_branch (T[S...] x, bool flag) => (T[S...] y)
@@ -66,6 +78,8 @@ pattern unused_function (T[S...] x) => (T[S...] y)
 {
   unused = private.twice(x)
   y = Neg(x)
+} becomes {
+  y = Neg(x)
 }
 
 <domain: "private", opset_import: ["" : 18]>
@@ -78,6 +92,8 @@ pattern alias_chain (T[S...] x) => (T[S...] y)
   a = Identity(x)
   b = Identity(a)
   y = Add(a, b)
+} becomes {
+  y = Add(x, x)
 }
 
 pattern alias_of_result (T[S...] x) => (T[S...] y, T[S...] z)
@@ -87,6 +103,9 @@ pattern alias_of_result (T[S...] x) => (T[S...] y, T[S...] z)
   n = Neg(x)
   y = Identity(n)
   z = Identity(n)
+} becomes {
+  y = Neg(x)
+  z = Identity(y)
 }
 
 pattern interleaved_chains (T[S...] x, const T c) => (T[S...] y)
@@ -117,6 +136,8 @@ pattern reshape_twice (T[M, N] x, const int64[1] flat = [M * N], const int64[2] 
 {
   line = Reshape(x, flat)
   y = Reshape(line, turned)
+} becomes {
+  y = Reshape(x, turned)
 }
 
 pattern reshape_to_same (T[S...] x) => (T[S...] y)
@@ -126,6 +147,8 @@ pattern reshape_to_same (T[S...] x) => (T[S...] y)
   sizes = Shape(x)
   same = Reshape(x, sizes)
   y = Neg(same)
+} becomes {
+  y = Neg(x)
 }
 
 pattern tuple_taken_apart (T[S...] x) => (T[S...] y)

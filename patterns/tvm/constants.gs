@@ -5,6 +5,8 @@ pattern fold_unary (T[S..., N] x, const T[N] c) => (T[S..., N] y)
 {
   negated = Neg(c)
   y = Add(x, negated)
+} becomes (const negated = -c) {
+  y = Add(x, negated)
 }
 
 pattern fold_binary (T[S..., N] x, const T[N] a, const T b in [2, 4]) => (T[S..., N] y)
@@ -12,12 +14,16 @@ pattern fold_binary (T[S..., N] x, const T[N] a, const T b in [2, 4]) => (T[S...
 {
   quotient = Div(a, b)
   y = Sub(x, quotient)
+} becomes (const quotient = a / b) {
+  y = Sub(x, quotient)
 }
 
 pattern fold_transpose (T[B..., K] x, const T[N, K] w) => (T[B..., N] y)
   triggers tvm.FoldConstant
 {
   turned = Transpose(w)
+  y = MatMul(x, turned)
+} becomes (const turned = transpose(w, [1, 0])) {
   y = MatMul(x, turned)
 }
 
@@ -45,6 +51,10 @@ pattern fold_batch_norm <int pad = 0> (T[N, C, H, W] x, const T[F, C, P, Q] w, c
 {
   c = Conv <pads = [@pad, @pad, @pad, @pad]> (x, w)
   y = BatchNormalization(c, gain, shift, mean, variance)
+} becomes (const factor = gain / sqrt(variance + float32(0.00001)), const weights = w * reshape(factor, [F, 1, 1, 1]),
+           const offset = reshape(shift - mean * factor, [F, 1, 1])) {
+  c = Conv <pads = [@pad, @pad, @pad, @pad]> (x, weights)
+  y = Add(c, offset)
 }
 
 pattern bind_weights (T[B..., K] x, const T[K, K] w, const T[K] bias) => (T[B..., K] y)
@@ -71,6 +81,8 @@ pattern lift_transpose (T[B..., K] x, const T[K, K] w) => (T[B..., K] y)
   config "LiftTransformParams" = "1"
 {
   turned = Transpose(w)
+  y = MatMul(x, turned)
+} becomes (const turned = transpose(w, [1, 0])) {
   y = MatMul(x, turned)
 }
 

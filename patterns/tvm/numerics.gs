@@ -7,6 +7,12 @@ pattern half_dense (float[B..., K] x, const float[K, K] w, const float[K] bias) 
   p = MatMul(x, w)
   q = Add(p, bias)
   y = Relu(q)
+} becomes approximately (const w_half = cast(w, float16)) {
+  x_half = Cast <to = @(float16)> (x)
+  p_half = MatMul(x_half, w_half)
+  p = Cast <to = @(float)> (p_half)
+  q = Add(p, bias)
+  y = Relu(q)
 }
 
 pattern half_convolution (float[N, C, H, W] x, const float[C, C, 3, 3] w) => (float[N, C, H, W] y)
@@ -59,8 +65,15 @@ pattern decompose_batch_norm <float epsilon = 0.01> (T[N, C, D...] x, const T[C]
                                                      const T[C] mean, const T[C] variance in [0.25, 2]) => (y)
   triggers tvm.DecomposeOpsForInference
   config "DecomposeOpsForInference" = "1"
+  let along = [C] + repeat(1, len(D))
 {
   y = BatchNormalization <epsilon = @epsilon> (x, gain, shift, mean, variance)
+} becomes (const middle = reshape(mean, along), const spread = sqrt(reshape(variance, along) + epsilon),
+           const factor = reshape(gain, along), const offset = reshape(shift, along)) {
+  centred = Sub(x, middle)
+  normal = Div(centred, spread)
+  scaled = Mul(normal, factor)
+  y = Add(scaled, offset)
 }
 
 pattern decompose_layer_norm <int axis = -1> (T[S...] x, const T[G...] gain, const T[G...] shift) => (T[S...] y)
