@@ -91,6 +91,7 @@ static int run(cli *cli) {
     return finding.trial.result == GS_OK && !finding.trial.unchecked ? CLI_OK : CLI_UNDECIDED;
   }
   gs_reduce(cli->arena, &bench, &finding);
+  gs_name_guard(cli->arena, &bench, &finding);
   to.target = bench.target;
   if (!cli_worker_held(cli, &bench) || !save(&to, &cli->diags))
     return CLI_BAD_INPUT;

@@ -53,8 +53,6 @@ static void put_facts(gs_text *out, const gs_target *target, const gs_finding *f
     gs_putf(&notes, "config: %s = %s\n", setting->key, setting->value);
   if (finding->disabled.count)
     gs_putf(&notes, "always off: %s\n", gs_join(arena, &finding->disabled, ", "));
-  if (finding->guard)
-    gs_putf(&notes, "the rewrite is proved with this guard: when %s\n", finding->guard);
   if (notes.size)
     put_fenced(out, gs_text_string(&notes));
 }
@@ -77,6 +75,12 @@ static void put_relatives(gs_text *out, const gs_finding *finding) {
   if (finding->optimised) {
     gs_put(out, "## What the optimiser made of it\n\n");
     put_model(out, finding->optimised, "optimised.onnx");
+  }
+  if (finding->guard) {
+    gs_put(out, "## The missing guard\n\nThe rewrite is proved if it applies only under this condition:\n\n");
+    put_fenced(out, gs_format(out->arena, "when %s", finding->guard));
+    gs_put(out, "This is the whole rewrite, as a pattern for `graftsmith check`:\n\n");
+    put_fenced(out, finding->guarded_rewrite);
   }
   if (!finding->passing)
     return;

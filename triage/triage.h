@@ -67,16 +67,17 @@ typedef struct gs_finding {
   // Equal for failures that are very likely one bug, and known before reduction: a cheap way to skip repeats.
   const char *symptom;
   // After gs_reduce.
-  const char *bucket;        // equal for one bug, different for two; readable, and stable across runs
-  const char *wrong_side;    // by a third opinion: "optimised", "unoptimised", or NULL when there is none
-  gs_strings conditions;     // what the blamed passes overlook: without any one, they still fire, and are right
-  const char *circumstance;  // the condition in words: "Relu feeds Clip's max"; NULL if the reducer found none
-  const gs_test *passing;    // the nearest test that does not fail, or NULL
-  const char *passing_lacks; // what that test is without, in the words of `circumstance`; may be NULL
-  const gs_model *optimised; // what the compiler made of the model, if it hands that back
-  const char *guard;         // a condition under which the rewrite is proved, as the text of a `when`; or NULL
-  bool proved;               // the test's model is proved valid
-  const char *reproducer;    // the text of repro.py; NULL if the worker writes none
+  const char *bucket;          // equal for one bug, different for two; readable, and stable across runs
+  const char *wrong_side;      // by a third opinion: "optimised", "unoptimised", or NULL when there is none
+  gs_strings conditions;       // what the blamed passes overlook: without any one, they still fire, and are right
+  const char *circumstance;    // the condition in words: "Relu feeds Clip's max"; NULL if the reducer found none
+  const gs_test *passing;      // the nearest test that does not fail, or NULL
+  const char *passing_lacks;   // what that test is without, in the words of `circumstance`; may be NULL
+  const gs_model *optimised;   // what the compiler made of the model, if it hands that back
+  const char *guard;           // a condition under which the rewrite is proved, as the text of a `when`; or NULL
+  const char *guarded_rewrite; // the rewrite as a pattern with that `when`, which gives its names their meaning
+  bool proved;                 // the test's model is proved valid
+  const char *reproducer;      // the text of repro.py; NULL if the worker writes none
 } gs_finding;
 
 // Runs a failed test again and blames passes. False when it does not fail again, or is only rounding.
@@ -87,6 +88,8 @@ void gs_ask_third_opinion(gs_arena *arena, const gs_bench *bench, gs_finding *fi
 // Shrinks nodes, dimensions and constants while it fails for the same passes. Every step is proved valid first.
 // The blame is then made again, so `passes` may change.
 void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding);
+// After gs_reduce. Sets `guard`, which may take seconds, so a campaign asks only for a finding that is new.
+void gs_name_guard(gs_arena *arena, const gs_bench *bench, gs_finding *finding);
 // The result of `replay`. The caller owns the reference.
 json_t *gs_finding_json(gs_arena *arena, const gs_target *target, const gs_finding *finding);
 
