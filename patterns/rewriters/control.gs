@@ -21,18 +21,18 @@ pattern branch_passes_on (T[S...] x, bool which) => (T[S...] y)
   y = If <then_branch = same () => (a) { a = Identity(x) }, else_branch = other () => (b) { b = Neg(x) }> (which)
 }
 
-pattern counted_loop (T[S...] x, const int64 rounds = 2, const bool yes = 1, const T c) => (T[S...] y)
+pattern counted_loop (T[S...] x, const int64 rounds = 2, const T c) => (T[S...] y)
   triggers onnxsim.eliminate_loop_with_const_trip_count
 {
   y = Loop <body = round (int64 i, bool go, value) => (bool again, next) { again = Identity(go) next = Add(value, c) }>
-      (rounds, yes, x)
+      (rounds, "", x)
 } becomes {
   once = Add(x, c)
   y = Add(once, c)
 }
 
 pattern call (T[S...] x) => (T[S...] y)
-  triggers onnxscript.InlinePass
+  triggers onnxscript.InlinePass, onnxscript.RemoveUnusedOpsetsPass
   import "local" = 1
 {
   y = local.leaky <slope = 0.25> (x)

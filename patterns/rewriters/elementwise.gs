@@ -104,16 +104,6 @@ pattern constant_first (T[S..., N] x, const T[N] c) => (y)
   y = Add(x, c)
 }
 
-pattern where_of_booleans (T[S...] x, T[S...] a, T[S...] b) => (y)
-  triggers onnxsim.rewrite_bool_where
-{
-  condition = Less(x, a)
-  first = Less(x, b)
-  second = Less(a, b)
-  chosen = Where(condition, first, second)
-  y = Where(chosen, x, a)
-}
-
 pattern log_of_softmax <int axis = -1> (T[S...] x) => (T[S...] y)
   triggers onnxoptimizer.fuse_consecutive_log_softmax, onnxsim.fuse_consecutive_log_softmax
   when single_use(shares)

@@ -88,8 +88,7 @@ pattern transposed_conv_mul (T[N, C, H, W] x, const T[C, F, P, Q] w, const T[F, 
 
 pattern transposed_conv_batchnorm (T[N, C, H, W] x, const T[C, F, P, Q] w, const T[F] gain, const T[F] shift,
                                    const T[F] mean, const T[F] variance in [0.25, 2]) => (y)
-  triggers onnxoptimizer.fuse_bn_into_conv, onnxscript.fuse_batchnorm_into_conv_transpose, onnxsim.fuse_bn_into_conv,
-           onnxslim.FusionConvTransposeBN
+  triggers onnxscript.fuse_batchnorm_into_conv_transpose, onnxsim.fuse_bn_into_conv, onnxslim.FusionConvTransposeBN
   when single_use(c)
 {
   c = ConvTranspose(x, w)
@@ -181,17 +180,19 @@ pattern einsum_product (T[B, H, M, K] x, T[B, H, K, N] w) => (y)
   y = MatMul(x, w)
 }
 
-pattern sliced_rows_matmul (T[B, M, K] x, const int64[1] starts = 1, const int64[1] ends = [M], const int64[1] axes = 1,
-                            const T[K, N] w) => (y)
+pattern sliced_table_matmul (T[M, N] x, const T[M + 1, K] table, int64[1] starts = 1, int64[1] ends = [M + 1],
+                             const int64[1] axes = 0, const T[K, N] w) => (y)
   triggers onnxoptimizer.adjust_slice_and_matmul
   config "adjust_slice_and_matmul" = "1"
   when single_use(rows)
 {
-  rows = Slice(x, starts, ends, axes)
-  y = MatMul(rows, w)
+  rows = Slice(table, starts, ends, axes)
+  p = MatMul(rows, w)
+  y = Add(x, p)
 } becomes {
-  p = MatMul(x, w)
-  y = Slice(p, starts, ends, axes)
+  whole = MatMul(table, w)
+  p = Slice(whole, starts, ends, axes)
+  y = Add(x, p)
 }
 
 pattern three_projections (T[B, L, K] x, const T[K, N] wq, const T[K, N] wk, const T[K, N] wv) => (y)
@@ -236,6 +237,41 @@ pattern eager_attention (float[B, L, 8] x, const float[8, 8] wq in [-0.5, 0.5], 
   scores = MatMul(hq, hk)
   scaled = Div(scores, root)
   shares = Softmax <axis = -1> (scaled)
+  mixed = MatMul(shares, hv)
+  turned = Transpose <perm = [0, 2, 1, 3]> (mixed)
+  context = Reshape(turned, joined)
+  y = MatMul(context, wo)
+}
+
+pattern causal_grouped_attention (float[B, 2, 32] x, const float[32, 32] wq in [-0.3, 0.3], const float[32, 16] wk in [-0.3, 0.3],
+                                  const float[32, 16] wv in [-0.3, 0.3], const int64[4] heads = [B, 2, 4, 8],
+                                  const int64[4] groups = [B, 2, 2, 8], const int64[1] third = 2,
+                                  const int64[5] copies = [B, 2, 2, 2, 8], const int64[4] repeated = [B, 4, 2, 8],
+                                  const float root = sqrt(8.0), const float[1, 1, 2, 2] mask = [0.0, -inf, 0.0, 0.0],
+                                  const int64[3] joined = [B, 2, 32], const float[32, 32] wo in [-0.3, 0.3]) => (y)
+  triggers onnxsim.fuse_gqa
+  when static(x)
+{
+  q = MatMul(x, wq)
+  k = MatMul(x, wk)
+  v = MatMul(x, wv)
+  sq = Reshape(q, heads)
+  sk = Reshape(k, groups)
+  sv = Reshape(v, groups)
+  hq = Transpose <perm = [0, 2, 1, 3]> (sq)
+  gk = Transpose <perm = [0, 2, 1, 3]> (sk)
+  gv = Transpose <perm = [0, 2, 1, 3]> (sv)
+  uk = Unsqueeze(gk, third)
+  uv = Unsqueeze(gv, third)
+  ek = Expand(uk, copies)
+  ev = Expand(uv, copies)
+  hk = Reshape(ek, repeated)
+  hv = Reshape(ev, repeated)
+  tk = Transpose <perm = [0, 1, 3, 2]> (hk)
+  scores = MatMul(hq, tk)
+  scaled = Div(scores, root)
+  masked = Add(scaled, mask)
+  shares = Softmax <axis = -1> (masked)
   mixed = MatMul(shares, hv)
   turned = Transpose <perm = [0, 2, 1, 3]> (mixed)
   context = Reshape(turned, joined)

@@ -132,8 +132,8 @@ pattern halves (T[S..., N] x, const int64[1] origin = 0, const int64[1] middle =
   when opset >= 18
   when static(x)
 {
-  left = Slice(x, origin, middle, last)
   right = Slice(x, middle, end, last)
+  left = Slice(x, origin, middle, last)
   y = Concat <axis = -1> (right, left)
 } becomes {
   left, right = Split <axis = -1, num_outputs = 2> (x)

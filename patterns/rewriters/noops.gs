@@ -147,7 +147,7 @@ pattern dropout_of_nothing (T[S...] x) => (T[S...] y)
 }
 
 pattern dropout_not_training (T[S...] x, const float ratio in [0.1, 0.9], const bool training = 0) => (T[S...] y)
-  triggers onnxscript.fold_Dropout, onnxslim.eliminate_Dropout
+  triggers onnxscript.fold_Dropout
 {
   same, mask = Dropout(x, ratio, training)
   y = Where(mask, same, x)
@@ -212,19 +212,20 @@ pattern scatter_every_row (T[3, S...] x, T[3, S...] updates, const int64[3, 1] r
   y = Sub(updates, x)
 }
 
-pattern scatter_counted_rows (T[N, S...] x, T[N, S...] updates, const int64 axis = 0, const int64 zero = 0,
-                              const int64 one = 1, const int64[1] last = -1, int64[1] count = [N],
-                              const int64[1] origin = 0) => (y)
-  triggers onnxscript.no_op_dynamic_scatter_nd
+# The rule is reached only where the number of rows has a name: a fixed one is folded first.
+pattern scatter_counted_rows (T[N, S...] x, const int64 axis = 0, const int64 zero = 0, const int64 one = 1,
+                              const int64[1] last = -1) => (y)
+  triggers onnxscript.fold_Shape, onnxscript.no_op_dynamic_scatter_nd
 {
-  data = Slice(x, origin, count)
-  sizes = Shape <start = 0> (data)
+  updates = Neg(x)
+  sizes = Shape <start = 0> (x)
   length = Gather <axis = 0> (sizes, axis)
   numbers = Range(zero, length, one)
   rows = Unsqueeze(numbers, last)
-  replaced = ScatterND <reduction = "none"> (data, rows, updates)
+  replaced = ScatterND <reduction = "none"> (x, rows, updates)
   y = Sub(replaced, x)
 } becomes {
+  updates = Neg(x)
   y = Sub(updates, x)
 }
 
@@ -238,7 +239,7 @@ pattern dead_node (T[S...] x) => (T[S...] y)
 }
 
 pattern dead_constant (T[S...] x, const T c) => (T[S...] y)
-  triggers onnxoptimizer.eliminate_unused_initializer, onnxsim.eliminate_unused_initializer
+  triggers onnxoptimizer.eliminate_unused_initializer
 {
   unused = Add(x, c)
   y = Neg(x)

@@ -66,17 +66,15 @@ pattern size (T[S...] x) => (y)
   y = Add(x, shift)
 }
 
-pattern sum_of_sizes (T[N, S...] x, int64[1] count = [N], const int64[1] origin = 0, const int64[1] axes = 0,
-                      const int64[1] more = 2) => (y)
+pattern sum_of_sizes (T[N, S...] x, const int64[1] more = 2) => (y)
   triggers onnxscript.fold_Abs, onnxscript.fold_Add, onnxscript.fold_Squeeze
 {
-  rows = Slice(x, origin, count, axes)
-  length = Shape <start = 0, end = 1> (rows)
+  length = Shape <start = 0, end = 1> (x)
   longer = Add(length, more)
   positive = Abs(longer)
   number = Squeeze(positive)
   shift = Cast <to = @T> (number)
-  y = Add(rows, shift)
+  y = Add(x, shift)
 } becomes (const int64 number = N + 2) {
   shift = Cast <to = @T> (number)
   y = Add(x, shift)
@@ -124,12 +122,13 @@ pattern reshape_to_run_time_size (T[N] x, int64[1] sizes = [N], const T[3, N] w)
 
 pattern cast_of_filled (T[S...] x, int64[len(S)] sizes = [S...]) => (y)
   triggers onnxscript.cast_constant_of_shape
+  when T != double
   when rank(x) >= 1
 {
-  filled = ConstantOfShape <value = float[1] {2.5}> (sizes)
+  filled = ConstantOfShape <value = double[1] {2.5}> (sizes)
   shift = Cast <to = @T> (filled)
   y = Add(x, shift)
-} becomes (const float value = 2.5) {
+} becomes (const double value = 2.5) {
   shift = Cast <to = @T> (value)
   y = Add(x, shift)
 }
@@ -139,7 +138,8 @@ pattern cast_of_zeros (T[S...] x, int64[len(S)] sizes = [S...]) => (y)
   when rank(x) >= 1
 {
   filled = ConstantOfShape(sizes)
-  shift = Cast <to = @T> (filled)
+  whole = Cast <to = @(int32)> (filled)
+  shift = Cast <to = @T> (whole)
   y = Sub(shift, x)
 } becomes (const T zero = 0) {
   y = Sub(zero, x)
