@@ -152,11 +152,8 @@ static void run_threads(struct writer *writer, size_t count) {
     pthread_join(threads[--started], NULL);
 }
 
-bool gs_write_batch(gs_arena *arena, const gs_generator *generator, const gs_batch *batch, gs_batch_summary *summary,
-                    gs_diags *diags) {
-  *summary = (gs_batch_summary){0};
-  if (!gs_clear_batch(arena, batch->folder, diags))
-    return false;
+static bool write_tests(gs_arena *arena, const gs_generator *generator, const gs_batch *batch,
+                        gs_batch_summary *summary, gs_diags *diags) {
   struct writer writer = {generator,
                           batch,
                           gs_format(arena, "%s/manifest.jsonl", batch->folder),
@@ -177,4 +174,14 @@ bool gs_write_batch(gs_arena *arena, const gs_generator *generator, const gs_bat
   for (size_t i = 0; i < RING_SIZE; i++)
     free(writer.lines[i]);
   return !writer.failed;
+}
+
+bool gs_write_batch(gs_arena *arena, const gs_generator *generator, const gs_batch *batch, gs_batch_summary *summary,
+                    gs_diags *diags) {
+  *summary = (gs_batch_summary){0};
+  gs_arena *locked = gs_arena_new(arena);
+  bool written = gs_clear_batch(locked, batch->folder, diags) && write_tests(arena, generator, batch, summary, diags) &&
+                 gs_seal_batch(locked, batch->folder, diags);
+  gs_arena_free(locked);
+  return written;
 }

@@ -19,10 +19,12 @@ typedef struct gs_batch_summary {
   gs_solver_counts questions;
 } gs_batch_summary;
 
-// Whether the folder is missing, empty or holds nothing but a batch, which may be unfinished. It changes nothing.
+// Whether the folder is missing, empty or holds nothing but an unedited batch, finished or not. It changes nothing.
 bool gs_can_write_batch(gs_arena *arena, const char *folder, gs_diags *diags);
-// Makes such a folder, or empties it.
+// Makes such a folder, or empties it, and locks it for as long as the arena lasts.
 bool gs_clear_batch(gs_arena *arena, const char *folder, gs_diags *diags);
+// Notes what a finished batch holds, so that later edits show.
+bool gs_seal_batch(gs_arena *arena, const char *folder, gs_diags *diags);
 // Replaces what the folder holds, on those terms. The bytes do not depend on the number of threads. After a failure
 // the manifest lists only tests that are whole.
 bool gs_write_batch(gs_arena *arena, const gs_generator *generator, const gs_batch *batch, gs_batch_summary *summary,
