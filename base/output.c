@@ -65,7 +65,7 @@ static void unlock(void *descriptor) {
   close(*(int *)descriptor);
 }
 
-bool gs_lock_folder(gs_arena *arena, const char *folder, gs_diags *diags) {
+static bool lock_folder(gs_arena *arena, const char *folder, bool wait, gs_diags *diags) {
   if (!gs_make_folder(arena, folder, diags))
     return false;
   int *descriptor = GS_NEW(arena, int);
@@ -74,10 +74,14 @@ bool gs_lock_folder(gs_arena *arena, const char *folder, gs_diags *diags) {
     return gs_file_error(diags, folder, "lock the folder", errno);
   gs_arena_defer(arena, unlock, descriptor);
   // A file system that has no such locks is still of use.
-  if (flock(*descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+  if (flock(*descriptor, LOCK_EX | (wait ? 0 : LOCK_NB)) == 0 || errno != EWOULDBLOCK)
     return true;
   return diags &&
          gs_error(diags, gs_file_span(diags->arena, folder), "the folder is busy: another command writes to it");
+}
+
+bool gs_lock_folder(gs_arena *arena, const char *folder, gs_diags *diags) {
+  return lock_folder(arena, folder, false, diags);
 }
 
 // Sets of files
@@ -234,7 +238,7 @@ bool gs_write_set(gs_arena *arena, const gs_file_set *set, gs_set_writer *write,
   update update = begin(arena, set, diags);
   char *draft = gs_format(arena, "%s/" GS_PRIVATE_PREFIX "draft", set->folder);
   gs_arena *held = gs_arena_new(arena);
-  bool done = gs_lock_folder(held, set->folder, diags);
+  bool done = lock_folder(held, set->folder, set->write_around, diags);
   if (done) {
     gs_remove_folder(draft);
     gs_arena_defer(held, remove_draft, draft);

@@ -19,7 +19,8 @@ typedef struct gs_file_set {
   const char *kind; // one word, such as "finding"; sets of different kinds are strangers to each other
   const gs_strings *inputs;
   // What to do about someone else's file that is in the way. False: fail, and change nothing. True: leave it, and if
-  // the program has something new to say, warn and write that as NAME.new.EXTENSION.
+  // the program has something new to say, warn and write that as NAME.new.EXTENSION. It then also waits
+  // for another writer.
   bool write_around;
 } gs_file_set;
 

@@ -34,13 +34,18 @@ bool gs_receipt_write(const gs_receipt *receipt, gs_diags *diags) {
   gs_text text = {.arena = receipt->lines.arena};
   GS_EACH (line, receipt->lines.entries)
     gs_putf(&text, "%s\n", line->key);
+  const char *draft = gs_format(text.arena, "%s.part", receipt->path);
   if (text.size)
-    return gs_replace_file(text.arena, receipt->path, text.data, text.size, diags);
+    return gs_write_file(draft, text.data, text.size, diags) && gs_move_file(draft, receipt->path, diags);
   return unlink(receipt->path) == 0 || errno == ENOENT || gs_file_error(diags, receipt->path, "remove the file", errno);
 }
 
+const char *gs_receipt_line(gs_arena *arena, const char *name, uint64_t hash) {
+  return gs_format(arena, LINE_FORMAT, hash, name);
+}
+
 void gs_receipt_add(gs_receipt *receipt, const char *name, uint64_t hash) {
-  const char *line = gs_format(receipt->lines.arena, LINE_FORMAT, hash, name);
+  const char *line = gs_receipt_line(receipt->lines.arena, name, hash);
   gs_map_set(&receipt->lines, line, line + NAME_AT);
 }
 

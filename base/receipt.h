@@ -15,8 +15,10 @@ typedef struct gs_receipt {
 gs_receipt gs_receipt_new(gs_arena *arena, const char *folder, const char *kind);
 // Adds the lines on disk, if there are any.
 bool gs_receipt_read(gs_receipt *receipt, gs_diags *diags);
-// In one step. Without lines, the file is removed.
+// In one step, by the holder of the folder's lock. Without lines, the file is removed.
 bool gs_receipt_write(const gs_receipt *receipt, gs_diags *diags);
+// For a receipt too long to hold: write its lines, each with a line break, to a file, and move that to `path`.
+const char *gs_receipt_line(gs_arena *arena, const char *name, uint64_t hash);
 void gs_receipt_add(gs_receipt *receipt, const char *name, uint64_t hash);
 bool gs_receipt_has(const gs_receipt *receipt, const char *name, uint64_t hash);
 

@@ -49,10 +49,10 @@ def main() -> None:
                 time.sleep(0.1)
             os.kill(doomed, signal.SIGKILL)
             spread, own, courier = finish(campaign)
-            shards = len({entry[0] for entry in cluster.scheduler.transition_log})
-    print(f"cluster: {spread['tests']} tests, {len(spread['findings'])} findings, {shards} shards")
+            parcels = len({entry[0] for entry in cluster.scheduler.transition_log})
+    print(f"cluster: {spread['tests']} tests, {len(spread['findings'])} findings, {parcels} parcels")
     print(f"the same report as one machine: {spread == alone}")
-    print(f"sending and merging a shard: {1000 * (own - start_up) / shards:.1f} CPU-ms")
+    print(f"sending and merging a parcel: {1000 * (own - start_up) / parcels:.1f} CPU-ms")
     print(f"the Dask client, with its start: {courier:.1f} CPU-seconds")
     sys.exit(spread != alone)
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/file.h"
+#include "base/output.h"
 
 void cli_report_options(cli *cli, cli_options *options, cli_report_flags *flags) {
   *flags = (cli_report_flags){0};
@@ -11,7 +11,11 @@ void cli_report_options(cli *cli, cli_options *options, cli_report_flags *flags)
               {"--junit", CLI_TEXT, &flags->junit, "FILE", "write the JUnit XML here (default DIR/junit.xml)"});
 }
 
-bool cli_load_known(cli *cli, cli_report_flags *flags) {
+bool cli_prepare_report(cli *cli, cli_report_flags *flags, gs_strings inputs) {
+  GS_UNSHARE(cli->arena, &inputs);
+  GS_PUSH(cli->arena, &inputs, flags->known);
+  if (flags->junit && !gs_check_output(cli->arena, flags->junit, &inputs, &cli->diags))
+    return false;
   return !flags->known || gs_read_known(cli->arena, flags->known, &flags->known_buckets, &cli->diags);
 }
 
@@ -23,18 +27,8 @@ bool cli_summarise(cli *cli, const char *folder, const cli_report_flags *flags, 
   return true;
 }
 
-static bool write_report(cli *cli, const char *path, void (*print)(gs_text *, const gs_summary *),
-                         const gs_summary *summary) {
-  gs_text text = {.arena = cli->arena};
-  print(&text, summary);
-  return gs_replace_file(cli->arena, path, text.data, text.size, &cli->diags);
-}
-
 bool cli_report(cli *cli, const gs_summary *summary, const cli_report_flags *flags, json_t *extra) {
-  const char *page = gs_format(cli->arena, "%s/report.html", summary->folder);
-  const char *junit = flags->junit ? flags->junit : gs_format(cli->arena, "%s/junit.xml", summary->folder);
-  bool page_written = write_report(cli, page, gs_print_page, summary);
-  bool junit_written = write_report(cli, junit, gs_print_junit, summary);
+  bool written = gs_write_reports(cli->arena, summary, flags->junit, &cli->diags);
   if (cli->json) {
     json_t *result = gs_summary_json(cli->arena, summary);
     json_object_update(result, extra);
@@ -42,10 +36,10 @@ bool cli_report(cli *cli, const gs_summary *summary, const cli_report_flags *fla
   } else {
     gs_text text = {.arena = cli->arena};
     gs_print_summary(&text, summary);
-    if (page_written)
-      gs_putf(&text, "\nReport: %s\n", page);
+    if (written)
+      gs_putf(&text, "\nReport: %s/report.html\n", summary->folder);
     fputs(text.data, stdout);
   }
   json_decref(extra);
-  return page_written && junit_written;
+  return written;
 }

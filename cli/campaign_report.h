@@ -6,12 +6,13 @@
 
 typedef struct cli_report_flags {
   const char *known, *junit;
-  gs_strings known_buckets; // what cli_load_known read
+  gs_strings known_buckets; // what cli_prepare_report read
 } cli_report_flags;
 
 // --known, --junit
 void cli_report_options(cli *cli, cli_options *options, cli_report_flags *flags);
-bool cli_load_known(cli *cli, cli_report_flags *flags);
+// Reads the known findings, and refuses a --junit that would replace them, one of the other `inputs` or a store.
+bool cli_prepare_report(cli *cli, cli_report_flags *flags, gs_strings inputs);
 bool cli_summarise(cli *cli, const char *folder, const cli_report_flags *flags, gs_summary *summary);
 // Prints the summary, with the members of `extra` (may be NULL; released) if as JSON. Writes report.html and the JUnit
 // file; false if it cannot.

@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include "base/json.h"
-#include "cli/setup.h"
+#include "base/output.h"
+#include "cli/inputs.h"
 #include "synth/batch.h"
 
 static void show_progress(void *data, uint64_t written, uint64_t total) {
@@ -36,6 +37,24 @@ static void print_summary(const char *folder, const gs_batch_summary *summary) {
   printf("), %" PRIu64 " near misses, %" PRIu64 " adapters\n", summary->near_misses, summary->adapters);
 }
 
+// The batch is checked again when it is replaced.
+static bool check_folder(cli *command, const char *folder) {
+  gs_arena *locked = gs_arena_new(command->arena);
+  bool usable = (!gs_is_folder(folder) || gs_lock_folder(locked, folder, &command->diags)) &&
+                gs_can_write_batch(command->arena, folder, &command->diags);
+  gs_arena_free(locked);
+  return usable;
+}
+
+static bool check_inputs(cli *command, const cli_generator_flags *flags, const char *folder) {
+  gs_strings inputs = cli_generator_inputs(command, flags);
+  GS_EACH (input, inputs)
+    if (gs_is_within(command->arena, *input, folder))
+      return gs_error(&command->diags, gs_file_span(command->arena, *input),
+                      "this is an input of the command, so its folder is left alone; choose another with -o");
+  return true;
+}
+
 static int run(cli *command) {
   uint64_t shown = 0;
   gs_batch batch = {.count = 100, .progress = isatty(STDERR_FILENO) ? show_progress : NULL, .data = &shown};
@@ -57,7 +76,7 @@ static int run(cli *command) {
 
   const gs_target *target;
   gs_generator_options settings;
-  if (!gs_can_write_batch(command->arena, batch.folder, &command->diags) ||
+  if (!check_inputs(command, &flags, batch.folder) || !check_folder(command, batch.folder) ||
       !cli_load_generator_options(command, &flags, batch.folder, &target, &settings))
     return CLI_BAD_INPUT;
   const gs_generator *generator = gs_generator_new(command->arena, &settings, &command->diags);

@@ -14,8 +14,9 @@ static int run(cli *cli) {
   if (!folder)
     return cli_usage_error(cli, "-o is required");
   gs_summary summary;
-  if (!cli_load_known(cli, &flags) || !gs_merge_campaigns(cli->arena, &sources, folder, &cli->diags) ||
-      !cli_summarise(cli, folder, &flags, &summary) || !cli_report(cli, &summary, &flags, NULL))
+  if (!cli_prepare_report(cli, &flags, (gs_strings){0}) ||
+      !gs_merge_campaigns(cli->arena, &sources, folder, &cli->diags) || !cli_summarise(cli, folder, &flags, &summary) ||
+      !cli_report(cli, &summary, &flags, NULL))
     return CLI_BAD_INPUT;
   return flags.known && gs_new_findings(&summary) ? CLI_FAILED : CLI_OK;
 }

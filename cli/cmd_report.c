@@ -12,7 +12,8 @@ static int run(cli *cli) {
   if (!cli_parse(cli, &options, 1, 1, &words))
     return cli->status;
   gs_summary summary;
-  if (!cli_load_known(cli, &flags) || !cli_summarise(cli, words.items[0], &flags, &summary))
+  if (!cli_prepare_report(cli, &flags, (gs_strings){&write_known, 1}) ||
+      !cli_summarise(cli, words.items[0], &flags, &summary))
     return CLI_BAD_INPUT;
   if (write_known && !gs_write_known(cli->arena, write_known, &summary, &cli->diags))
     return CLI_BAD_INPUT;

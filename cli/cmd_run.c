@@ -5,7 +5,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/output.h"
 #include "cli/campaign_report.h"
+#include "cli/inputs.h"
 #include "cli/search_flags.h"
 #include "cli/setup.h"
 #include "cli/tools.h"
@@ -135,6 +137,19 @@ static bool check_disabled(cli *cli, const gs_target *target, const gs_strings *
   return true;
 }
 
+static bool check_outputs(cli *cli, run_flags *flags) {
+  gs_strings inputs = cli_generator_inputs(cli, &flags->generator);
+  GS_PUSH(cli->arena, &inputs, flags->search.cost_model);
+  const char *debug = gs_format(cli->arena, "%s/debug", flags->folder), *saved = flags->search.save_cost_model;
+  if (flags->generator.debug && gs_file_exists(debug) && !gs_is_campaign(cli->arena, flags->folder))
+    return gs_error(&cli->diags, gs_file_span(cli->arena, debug), "--debug would write here; choose another folder");
+  if (!cli_prepare_report(cli, &flags->report, inputs))
+    return false;
+  inputs.count--; // The cost model has a message of its own.
+  GS_PUSH(cli->arena, &inputs, flags->report.known);
+  return !saved || gs_is_folder(saved) || gs_check_output(cli->arena, saved, &inputs, &cli->diags);
+}
+
 static bool prepare(cli *cli, run_flags *flags, gs_campaign *campaign) {
   gs_generator_options *options = GS_NEW(cli->arena, gs_generator_options);
   *campaign = (gs_campaign){
@@ -164,19 +179,13 @@ static bool prepare(cli *cli, run_flags *flags, gs_campaign *campaign) {
 
 // The run
 
-static bool replay_stored(cli *cli, const run_flags *flags, const gs_campaign *campaign, gs_replays *replays) {
+static bool replay_stored(cli *cli, const run_flags *flags, const gs_campaign *campaign, gs_store *store,
+                          gs_replays *replays) {
   gs_strings folders = flags->replay_first;
-  if (flags->profile && !gs_contains(&folders, flags->folder))
+  if (flags->profile)
     GS_PUSH(cli->arena, &folders, flags->folder);
-  if (!folders.count)
-    return true;
-  gs_arena *arena = gs_arena_new(cli->arena);
-  gs_bench bench = {gs_worker_start(arena, campaign->worker, &cli->diags), campaign->target,
-                    campaign->generator_options->rules, campaign->disabled};
-  bool replayed = bench.worker != NULL;
-  GS_EACH (folder, folders)
-    replayed = replayed && gs_replay_campaign(cli->arena, &bench, *folder, replays, &cli->diags);
-  gs_arena_free(arena);
+  cli_flush(cli);
+  bool replayed = gs_replay_before_run(cli->arena, campaign, store, &folders, replays, &cli->diags);
   if (replayed && replays->count && !cli->json) {
     gs_text text = {.arena = cli->arena};
     gs_print_replays(&text, replays);
@@ -203,19 +212,12 @@ static bool run_campaign(cli *cli, const gs_cluster *cluster, gs_campaign campai
   return sound;
 }
 
-// A stored finding that replayed as fixed, and that no test has met since, is history.
-static bool was_fixed(const gs_example *finding, const gs_replays *replays) {
+// A known finding of another campaign is also known by what this Graftsmith calls it.
+static void add_known_aliases(gs_arena *arena, gs_summary *summary, const gs_replays *replays) {
   GS_EACH (replay, *replays)
-    if (replay->result == GS_OK && gs_same(replay->finding.bucket, finding->bucket) &&
-        replay->finding.test == finding->test && replay->finding.count == finding->count)
-      return true;
-  return false;
-}
-
-static void excuse_fixed(gs_arena *arena, gs_summary *summary, const gs_replays *replays) {
-  GS_EACH (finding, summary->findings)
-    if (was_fixed(finding, replays))
-      GS_PUSH(arena, &summary->known, finding->bucket);
+    if (gs_is_known(summary, &replay->finding))
+      GS_EACH (alias, replay->finding.aliases)
+        GS_PUSH(arena, &summary->known, *alias);
 }
 
 static int exit_status(cli *cli, const run_flags *flags, const gs_summary *summary, const gs_replays *replays) {
@@ -244,19 +246,19 @@ static int run(cli *cli) {
   gs_campaign campaign;
   gs_settings settings = {0};
   if (flags.cluster_task)
-    prctl(PR_SET_PDEATHSIG, SIGKILL); // Dask gives the shard to another worker.
-  if ((!flags.cluster_task && !cli_load_known(cli, &flags.report)) || !prepare(cli, &flags, &campaign) ||
+    prctl(PR_SET_PDEATHSIG, SIGKILL); // Dask gives the parcel to another worker.
+  if ((!flags.cluster_task && !check_outputs(cli, &flags)) || !prepare(cli, &flags, &campaign) ||
       !gs_campaign_settings(cli->arena, &campaign, &settings, &cli->diags))
     return CLI_BAD_INPUT;
   if (flags.cluster_task)
-    return gs_serve_shard(cli->arena, &campaign, &settings, flags.cluster_task, &cli->diags) ? CLI_OK : CLI_BAD_INPUT;
+    return gs_serve_parcel(cli->arena, &campaign, &settings, flags.cluster_task, &cli->diags) ? CLI_OK : CLI_BAD_INPUT;
   gs_store *store = gs_store_write(cli->arena, flags.folder, &settings, &cli->diags);
   gs_replays replays = {0};
   gs_summary summary;
-  if (!store || !replay_stored(cli, &flags, &campaign, &replays) ||
+  if (!store || !replay_stored(cli, &flags, &campaign, store, &replays) ||
       !run_campaign(cli, &flags.cluster, campaign, store) || !cli_summarise(cli, flags.folder, &flags.report, &summary))
     return CLI_BAD_INPUT;
-  excuse_fixed(cli->arena, &summary, &replays);
+  add_known_aliases(cli->arena, &summary, &replays);
   json_t *extra = replays.count ? json_pack("{s:o}", "replayed", gs_replays_json(&replays)) : NULL;
   return cli_report(cli, &summary, &flags.report, extra) ? exit_status(cli, &flags, &summary, &replays) : CLI_BAD_INPUT;
 }

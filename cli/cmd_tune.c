@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/output.h"
 #include "cli/bench.h"
 #include "cli/inference.h"
 #include "cli/sizes.h"
@@ -55,6 +55,8 @@ static bool watch(void *data, const gs_tuning_trials *trials) {
 
 // Results of an earlier search are never overwritten, nor mixed with these.
 static bool check_folder(cli *cli, const char *path) {
+  if (!gs_lock_folder(cli->arena, path, &cli->diags))
+    return false;
   DIR *folder = opendir(path);
   size_t entries = 0;
   while (folder && readdir(folder))
@@ -63,7 +65,7 @@ static bool check_folder(cli *cli, const char *path) {
     closedir(folder);
   if (entries > 2)
     return gs_error(&cli->diags, gs_file_span(cli->arena, path), "this folder is not empty: give a new one with -o");
-  return gs_make_folder(cli->arena, path, &cli->diags);
+  return true;
 }
 
 // A schedule is for fixed sizes.

@@ -1,7 +1,5 @@
 #include "cli/search_flags.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
 #include "jobs/campaign/guide/costs.h"
 
@@ -17,16 +15,10 @@ void cli_search_options(cli *cli, cli_options *options, cli_search_flags *flags)
       {"--save-cost-model", CLI_TEXT, &flags->save_cost_model, "FILE", "train a cost model on this run's times"});
 }
 
-static bool is_same_file(const char *a, const char *b) {
-  struct stat first, second;
-  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
-
 // Now, and not after hours of tests or once the store holds the wrong file's hash.
 static bool check_files(cli *cli, const gs_campaign *campaign) {
   const char *model = campaign->cost_model, *output = campaign->save_cost_model;
-  if (model && output && is_same_file(model, output))
+  if (model && output && gs_is_same_file(model, output))
     return !cli_usage_error(cli, "--save-cost-model needs another file than --cost-model, which a resume reads again");
   if (output && gs_is_folder(output))
     return !cli_usage_error(cli, "--save-cost-model needs a file, and '%s' is a folder", output);

@@ -43,7 +43,7 @@ static bool add_operator(gs_arena *arena, gs_boundaries *boundaries, const char 
     return gs_error(diags, GS_NOWHERE, "there is no rule for operator '%s': give its file with --rules", op);
   gs_widen_subjects(arena, &subjects);
   gs_case_options wanted = {options->support, true, options->max_rank < HIGHEST_RANK ? options->max_rank : HIGHEST_RANK,
-                            ROUNDS};
+                            ROUNDS, .z3_only = options->z3_only};
   size_t before = boundaries->operators.count;
   const char *why = NULL;
   GS_EACH (subject, subjects) {

@@ -17,28 +17,28 @@ gs_ledger gs_ledger_open(gs_arena *arena, const gs_campaign *campaign, gs_store 
   return ledger;
 }
 
-uint64_t *gs_ledger_repeats(gs_ledger *ledger, const char *signature) {
-  uint64_t *count = gs_map_get(&ledger->repeats, signature);
+uint64_t *gs_ledger_repeats(gs_ledger *ledger, const char *symptom) {
+  uint64_t *count = gs_map_get(&ledger->repeats, symptom);
   if (!count) {
     count = GS_NEW(ledger->repeats.arena, uint64_t);
-    gs_map_set(&ledger->repeats, gs_strdup(ledger->repeats.arena, signature), count);
-    ledger->families += gs_starts_with(signature, FAMILY);
+    gs_map_set(&ledger->repeats, gs_strdup(ledger->repeats.arena, symptom), count);
+    ledger->families += gs_starts_with(symptom, FAMILY);
   }
   return count;
 }
 
-// A guided campaign also counts failures by family: their signature without its last part, which is the near miss.
+// A guided campaign also counts failures by family: their symptom without its last part, which is the near miss.
 // NULL in any other campaign.
 static const char *family_of(const gs_ledger *ledger, const gs_test_record *record) {
   if (ledger->campaign->search == GS_SEARCH_RANDOM || !gs_same(record->category, GS_TALLY_FINDING))
     return NULL;
-  const char *end = strrchr(record->signature, ';');
-  size_t size = end ? (size_t)(end - record->signature) : strlen(record->signature);
-  return gs_format(record->arena, "%s%.*s", FAMILY, (int)size, record->signature);
+  const char *end = strrchr(record->symptom, ';');
+  size_t size = end ? (size_t)(end - record->symptom) : strlen(record->symptom);
+  return gs_format(record->arena, "%s%.*s", FAMILY, (int)size, record->symptom);
 }
 
-// The n-th failure with a signature is reduced with a chance of 1/n, so a known bug costs about log n reductions, and a
-// second bug behind the same signature still comes out. The draw depends on the test alone and n is never larger in a
+// The n-th failure with a symptom is reduced with a chance of 1/n, so a known bug costs about log n reductions, and a
+// second bug behind the same symptom still comes out. The draw depends on the test alone and n is never larger in a
 // shard, so shards together reduce every test that the unsharded campaign would.
 //
 // A known family's chance is lower still while new families are plentiful, since the time is better spent on those.
@@ -54,7 +54,7 @@ static bool is_worth_reducing(gs_ledger *ledger, const gs_test_record *record, u
 }
 
 bool gs_ledger_choose(gs_ledger *ledger, gs_test_record *record) {
-  uint64_t count = ++*gs_ledger_repeats(ledger, record->signature);
+  uint64_t count = ++*gs_ledger_repeats(ledger, record->symptom);
   bool chosen = gs_same(record->category, GS_TALLY_INVALID)
                     ? count == 1 && ledger->invalid_examples++ < MOST_INVALID_EXAMPLES
                     : is_worth_reducing(ledger, record, count);
@@ -70,25 +70,27 @@ void gs_ledger_count(const gs_ledger *ledger, const char *kind, const char *name
              "ttiii", kind, name, ledger->campaign->shard, count, first_test);
 }
 
-// Returns the bucket of the latest failure with that signature that was reduced, or "".
-static const char *count_repeat(const gs_ledger *ledger, const gs_test_record *record, const char *signature) {
+// Returns the bucket of the latest failure with that symptom that was reduced, or "".
+static const char *count_repeat(const gs_ledger *ledger, const gs_test_record *record, const char *symptom) {
   gs_database *database = ledger->store->database;
   sqlite3_stmt *row =
       gs_query(database,
                "INSERT INTO repeats VALUES (?1, ?2, 1, ?3) ON CONFLICT DO UPDATE"
                " SET count = count + 1, bucket = coalesce(?3, bucket) RETURNING bucket",
-               "itt", ledger->campaign->shard, signature, record->example ? record->example->bucket : NULL);
+               "itt", ledger->campaign->shard, symptom, record->example ? record->example->bucket : NULL);
   const char *bucket = "";
   while (gs_next_row(database, row))
     bucket = gs_column_text(record->arena, row, 0);
   return bucket;
 }
 
-// A failure that was not reduced counts for the bucket of its signature, or else of its family.
+// A failure that was not reduced counts for the bucket of its symptom, or else of its family.
 static void store_failure(const gs_ledger *ledger, const gs_test_record *record) {
-  if (record->example)
+  if (record->example) {
+    record->example->bucket = gs_store_bucket(record->arena, ledger->store, record->example->bucket);
     gs_store_offer(record->arena, ledger->store, record->example);
-  const char *bucket = count_repeat(ledger, record, record->signature), *family = family_of(ledger, record);
+  }
+  const char *bucket = count_repeat(ledger, record, record->symptom), *family = family_of(ledger, record);
   const char *of_family = family ? count_repeat(ledger, record, family) : "";
   if (*bucket || *of_family)
     gs_ledger_count(ledger, record->category, *bucket ? bucket : of_family, 1, record->index);
@@ -153,9 +155,9 @@ bool gs_ledger_resume(gs_ledger *ledger) {
     ledger->progress.done = ledger->progress.resumed_at = gs_column_number(row, 0);
     ledger->digest = gs_column_number(row, 1);
   }
-  row = gs_query(database, "SELECT signature, count FROM repeats WHERE shard = ?", "i", shard);
+  row = gs_query(database, "SELECT * FROM repeats WHERE shard = ?", "i", shard);
   while (gs_next_row(database, row))
-    *gs_ledger_repeats(ledger, gs_column_text(ledger->arena, row, 0)) = gs_column_number(row, 1);
+    *gs_ledger_repeats(ledger, gs_column_text(ledger->arena, row, 1)) = gs_column_number(row, 2);
   row = gs_query(database, "SELECT count(*) FROM tallies WHERE kind = ? AND shard = ?", "ti", GS_TALLY_INVALID, shard);
   ledger->invalid_examples = gs_only_number(database, row);
   count_discoveries(ledger);

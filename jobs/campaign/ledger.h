@@ -11,7 +11,7 @@ typedef struct gs_ledger {
   gs_progress progress;
   uint64_t digest;
   // Used by gs_ledger_choose alone, which may run ahead of the store and on another thread.
-  gs_map repeats; // signature to uint64_t
+  gs_map repeats; // symptom to uint64_t
   uint64_t invalid_examples, families;
 } gs_ledger;
 
@@ -20,8 +20,8 @@ gs_ledger gs_ledger_open(gs_arena *arena, const gs_campaign *campaign, gs_store 
 // Reads where the shard stopped, in a transaction of its own.
 bool gs_ledger_resume(gs_ledger *ledger);
 
-// How often the signature has been met.
-uint64_t *gs_ledger_repeats(gs_ledger *ledger, const char *signature);
+// How often the symptom has been met.
+uint64_t *gs_ledger_repeats(gs_ledger *ledger, const char *symptom);
 // Whether to examine a record that has a category; if not, its evidence is dropped. Call it in the order of indices.
 bool gs_ledger_choose(gs_ledger *ledger, gs_test_record *record);
 

@@ -3,9 +3,6 @@
 
 #include "jobs/campaign/record.h"
 
-// A GS_TALLY_BRANCH is named "FILE:NAME". A worker reports each branch and file once, so their counts mean nothing.
-#define GS_TALLY_SOURCE "source" // "COUNT FILE": a file, and how many branches it has
-
 #define GS_TALLY_CHECKED "checked"     // tests without a defect, by what the sanitizer checked in them
 #define GS_TALLY_UNCHECKED "unchecked" // tests, by why it did not
 #define GS_TALLY_IGNORED "ignored"     // tests, by the report that was noise

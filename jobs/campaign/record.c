@@ -11,6 +11,7 @@
 #include "frontend/frontend.h"
 #include "jobs/campaign/observe.h"
 #include "triage/cause.h"
+#include "triage/title.h"
 
 static void mark(gs_test_record *record, const char *kind, const char *name) {
   GS_EACH (earlier, record->marks)
@@ -50,7 +51,7 @@ static void mark_passes(gs_test_record *record, const gs_strings *fired) {
     mark(record, GS_TALLY_PATH, gs_format(record->evidence, "%016" PRIx64, path));
 }
 
-// Sets the record's category and signature if there is something to examine. Returns the name of the result.
+// Sets the record's category and symptom if there is something to examine. Returns the name of the result.
 static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_test *test, const gs_trial *trial) {
   if ((trial->plain.status == GS_RAN ? trial->optimised.status : trial->plain.status) == GS_UNSUPPORTED)
     return GS_RESULT_UNSUPPORTED;
@@ -59,13 +60,13 @@ static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_
   if (trial->result == GS_INVALID) {
     record->finding = (gs_finding){.test = *test, .trial = *trial};
     record->category = GS_TALLY_INVALID;
-    record->signature = gs_format(record->arena, "refused: %s", gs_normalise_message(record->evidence, trial->detail));
+    record->symptom = gs_format(record->arena, "refused: %s", gs_normalise_message(record->evidence, trial->detail));
     return gs_result_name(GS_INVALID);
   }
   if (!gs_confirm(record->evidence, &lane->bench, test, trial, &record->finding))
     return GS_RESULT_DISMISSED;
   record->category = GS_TALLY_FINDING;
-  record->signature = gs_strdup(record->arena, record->finding.symptom);
+  record->symptom = gs_strdup(record->arena, record->finding.symptom);
   return gs_result_name(record->finding.trial.result);
 }
 
@@ -146,8 +147,7 @@ static uint64_t count_nodes(const gs_graph *graph) {
   return count;
 }
 
-// Buckets are lines of a known-findings file.
-static const char *on_one_line(gs_arena *arena, const char *text) {
+const char *gs_bucket_line(gs_arena *arena, const char *text) {
   char *line = gs_strdup(arena, text + strspn(text, " \t\r\n#"));
   for (char *at = line; *at; at++)
     if (iscntrl((unsigned char)*at))
@@ -164,7 +164,7 @@ static gs_example *describe_example(const gs_test_record *record, const char *bu
   gs_example *example = GS_NEW(arena, gs_example);
   *example = (gs_example){
       .category = record->category,
-      .bucket = on_one_line(arena, bucket),
+      .bucket = gs_bucket_line(arena, bucket),
       .kind = gs_result_name(finding->trial.result),
       .detail = gs_strdup(arena, finding->trial.detail),
       .wrong_side = gs_strdup(arena, finding->wrong_side),
@@ -173,6 +173,8 @@ static gs_example *describe_example(const gs_test_record *record, const char *bu
       .nodes = count_nodes(&finding->test.model->graph),
   };
   json_decref(manifest);
+  if (gs_same(record->category, GS_TALLY_FINDING))
+    example->title = gs_bucket_line(arena, gs_title(arena, finding));
   GS_EACH (pass, finding->passes)
     GS_PUSH(arena, &example->passes, gs_strdup(arena, *pass));
   return example;
@@ -195,7 +197,7 @@ void gs_record_examine(gs_test_record *record, gs_lane *lane) {
     gs_reduce(record->evidence, &lane->bench, &record->finding);
   if (!check_worker(record, lane))
     return;
-  record->example = describe_example(record, refused ? record->signature : record->finding.bucket);
+  record->example = describe_example(record, refused ? record->symptom : record->finding.bucket);
   const char *folder = gs_format(record->arena, "%s/%" PRIu64, lane->scratch, record->index);
   bool written =
       gs_make_folder(record->arena, folder, &record->diags) &&

@@ -37,9 +37,9 @@ typedef struct gs_test_record {
   GS_VEC(gs_recorded_graft) grafts;
   double seconds; // of CPU, with optimisation off and on; 0 if that says little about the test
   // Of a test that failed or was refused.
-  const char *category;  // GS_TALLY_FINDING or GS_TALLY_INVALID; else NULL
-  const char *signature; // equal for failures that are probably repeats of each other
-  gs_arena *evidence;    // holds `finding`, until it is examined or dropped
+  const char *category; // GS_TALLY_FINDING or GS_TALLY_INVALID; else NULL
+  const char *symptom;  // equal for failures that are probably repeats of each other
+  gs_arena *evidence;   // holds `finding`, until it is examined or dropped
   gs_finding finding;
   gs_example *example; // once examined
 } gs_test_record;
@@ -50,6 +50,8 @@ gs_test_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_
 gs_test_record *gs_record_request(const gs_arena *parent, gs_lane *lane, uint64_t index, const gs_request *request);
 // Reduces a failure, and gives the record an example. Any lane will do.
 void gs_record_examine(gs_test_record *record, gs_lane *lane);
+// A bucket as the store has it, which is a line of a file of known findings.
+const char *gs_bucket_line(gs_arena *arena, const char *text);
 // False if it holds errors, which are copied to `diags`.
 bool gs_record_is_sound(const gs_test_record *record, gs_diags *diags);
 void gs_record_drop_evidence(gs_test_record *record);

@@ -56,7 +56,7 @@ static const char *as_set(gs_arena *arena, gs_strings names) {
   return gs_join(arena, &distinct, "\n");
 }
 
-// An option that is off has the value "", which is also what an older store without that setting gives.
+// An option that is off has the value "", as has a setting that is absent.
 static const char *number_or_off(gs_arena *arena, double number) {
   return number > 0 ? gs_format(arena, "%.15g", number) : "";
 }
@@ -86,6 +86,7 @@ bool gs_campaign_settings(gs_arena *arena, const gs_campaign *campaign, gs_setti
       {"opset", number_or_off(arena, (double)options->opset)},
       {"max_rank", gs_format(arena, "%zu", options->max_rank)},
       {"zero_dims", options->zero_dims ? "on" : ""},
+      {"solver", options->z3_only ? "z3" : ""},
       {"memory", number_or_off(arena, (double)campaign->worker->memory)},
       {"test_timeout", number_or_off(arena, campaign->worker->seconds)},
       {"disabled", as_set(arena, campaign->disabled)},

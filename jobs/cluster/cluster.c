@@ -1,4 +1,4 @@
-// Keeps a cluster supplied with shards, and stores their results in order. The clock decides where shards begin and
+// Keeps a cluster supplied with parcels, and stores their results in order. The clock decides where parcels begin and
 // end, which no result depends on.
 #include "jobs/cluster/cluster.h"
 
@@ -8,12 +8,12 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "jobs/cluster/shard.h"
+#include "jobs/cluster/parcel.h"
 #include "worker/service/locate.h"
 
-enum { FIRST_SHARD_TESTS = 32, MOST_GROWTH = 8, SHARDS_A_THREAD = 3, MOST_SHARDS_OUT = 1 << 16 };
-// A shard should take long beside starting its compiler, and little beside the time limit.
-static const double SHARD_SECONDS = 60, SHARE_OF_LIMIT = 0.05, WAIT_SECONDS = 0.25, CALL_SECONDS = 120;
+enum { FIRST_PARCEL_TESTS = 32, MOST_GROWTH = 8, PARCELS_A_THREAD = 3, MOST_PARCELS_OUT = 1 << 16 };
+// A parcel should take long beside starting its compiler, and little beside the time limit.
+static const double PARCEL_SECONDS = 60, SHARE_OF_LIMIT = 0.05, WAIT_SECONDS = 0.25, CALL_SECONDS = 120;
 static const double CENSUS_SECONDS = 2;
 
 typedef struct dispatch {
@@ -22,9 +22,9 @@ typedef struct dispatch {
   gs_ledger ledger;
   gs_settings settings;
   gs_worker *courier;
-  uint64_t *ends; // of the shards that are out: a ring
+  uint64_t *ends; // of the parcels that are out: a ring
   uint64_t sent, stored;
-  uint64_t next, shard_tests; // the first position that has not been sent, and how many tests to send with it
+  uint64_t next, parcel_tests; // the first position that has not been sent, and how many tests to send with it
 } dispatch;
 
 static bool ask(dispatch *run, const gs_message *request, gs_message *reply) {
@@ -55,47 +55,47 @@ static bool connect_courier(gs_arena *arena, dispatch *run) {
   return ask(run, &request, &reply);
 }
 
-// A cluster without workers gets shards too, since an adaptive one starts workers only for waiting tasks.
-static bool send_shards(dispatch *run) {
+// A cluster without workers gets parcels too, since an adaptive one starts workers only for waiting tasks.
+static bool send_parcels(dispatch *run) {
   const gs_progress *progress = &run->ledger.progress;
-  uint64_t threads = progress->threads ? progress->threads : 1, wanted = threads * SHARDS_A_THREAD;
+  uint64_t threads = progress->threads ? progress->threads : 1, wanted = threads * PARCELS_A_THREAD;
   while (run->next < progress->planned && run->sent - run->stored < wanted &&
-         run->sent - run->stored < MOST_SHARDS_OUT) {
-    // Shards get smaller towards the end, so that all threads finish together.
+         run->sent - run->stored < MOST_PARCELS_OUT) {
+    // Parcels get smaller towards the end, so that all threads finish together.
     uint64_t left = progress->planned - run->next, tests = left / threads;
-    tests = tests < FIRST_SHARD_TESTS ? FIRST_SHARD_TESTS : tests;
-    tests = tests < run->shard_tests ? tests : run->shard_tests;
+    tests = tests < FIRST_PARCEL_TESTS ? FIRST_PARCEL_TESTS : tests;
+    tests = tests < run->parcel_tests ? tests : run->parcel_tests;
     uint64_t end = run->next + (tests < left ? tests : left);
     gs_arena_reset(run->scratch);
     gs_message request = gs_request_new(run->scratch, "submit"), reply;
     json_object_set_new(request.header, "first", json_integer((json_int_t)run->next));
-    attach(run->scratch, &request, gs_shard_order(run->scratch, &run->ledger, &run->settings, run->next, end));
+    attach(run->scratch, &request, gs_parcel_order(run->scratch, &run->ledger, &run->settings, run->next, end));
     if (!ask(run, &request, &reply))
       return false;
-    run->ends[run->sent++ % MOST_SHARDS_OUT] = run->next = end;
+    run->ends[run->sent++ % MOST_PARCELS_OUT] = run->next = end;
   }
   return true;
 }
 
-static void resize_shards(dispatch *run, double tests, double seconds) {
+static void resize_parcels(dispatch *run, double tests, double seconds) {
   double limit = run->ledger.campaign->seconds;
-  double aim = limit > 0 ? fmin(SHARD_SECONDS, limit * SHARE_OF_LIMIT) : SHARD_SECONDS;
-  run->shard_tests = (uint64_t)ceil(tests * fmin(aim / seconds, MOST_GROWTH));
+  double aim = limit > 0 ? fmin(PARCEL_SECONDS, limit * SHARE_OF_LIMIT) : PARCEL_SECONDS;
+  run->parcel_tests = (uint64_t)ceil(tests * fmin(aim / seconds, MOST_GROWTH));
 }
 
-// Waits a moment for the oldest shard, and stores it if it has come.
-static bool collect_shard(dispatch *run) {
+// Waits a moment for the oldest parcel, and stores it if it has come.
+static bool collect_parcel(dispatch *run) {
   gs_message request = gs_request_new(run->scratch, "collect"), reply;
   json_object_set_new(request.header, "seconds", json_real(WAIT_SECONDS));
   if (!ask(run, &request, &reply))
     return false;
-  reply.header = json_object_get(reply.header, "shard");
+  reply.header = json_object_get(reply.header, "parcel");
   if (!reply.header)
     return true;
-  uint64_t end = run->ends[run->stored++ % MOST_SHARDS_OUT];
-  resize_shards(run, (double)(end - run->ledger.progress.done),
-                fmax(json_number_value(json_object_get(reply.header, "seconds")), 1e-3));
-  return gs_store_shard(run->scratch, &run->ledger, &reply, end, run->ledger.diags);
+  uint64_t end = run->ends[run->stored++ % MOST_PARCELS_OUT];
+  resize_parcels(run, (double)(end - run->ledger.progress.done),
+                 fmax(json_number_value(json_object_get(reply.header, "seconds")), 1e-3));
+  return gs_store_parcel(run->scratch, &run->ledger, &reply, end, run->ledger.diags);
 }
 
 static bool count_threads(dispatch *run) {
@@ -108,7 +108,7 @@ static bool supervise(dispatch *run) {
   gs_progress *progress = &run->ledger.progress;
   double began = gs_now(), census = CENSUS_SECONDS;
   while (progress->done < progress->planned && (campaign->seconds <= 0 || progress->seconds < campaign->seconds)) {
-    if (!send_shards(run) || !collect_shard(run))
+    if (!send_parcels(run) || !collect_parcel(run))
       return false;
     progress->seconds = gs_now() - began;
     if (progress->seconds >= census) {
@@ -130,8 +130,8 @@ bool gs_run_on_cluster(gs_arena *arena, const gs_campaign *campaign, const gs_cl
                   .scratch = gs_arena_new(arena),
                   .ledger = gs_ledger_open(own, campaign, store, diags),
                   .settings = gs_store_settings(own, store),
-                  .ends = GS_ARRAY(own, uint64_t, MOST_SHARDS_OUT),
-                  .shard_tests = FIRST_SHARD_TESTS};
+                  .ends = GS_ARRAY(own, uint64_t, MOST_PARCELS_OUT),
+                  .parcel_tests = FIRST_PARCEL_TESTS};
   const gs_progress *progress = &run.ledger.progress;
   bool sound = gs_ledger_resume(&run.ledger);
   run.next = progress->done;

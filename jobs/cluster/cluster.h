@@ -13,7 +13,7 @@ typedef struct gs_cluster {
 // As gs_run_campaign. The cluster runs this program if it has one at the same path, else `graftsmith`.
 bool gs_run_on_cluster(gs_arena *arena, const gs_campaign *campaign, const gs_cluster *cluster, gs_store *store,
                        gs_diags *diags);
-// The cluster's side: runs the shard that `folder`/order names, and writes `folder`/result. It refuses an order from a
+// The cluster's side: runs the parcel that `folder`/order names, and writes `folder`/result. It refuses an order from a
 // campaign whose settings are not `settings`.
-bool gs_serve_shard(gs_arena *arena, const gs_campaign *campaign, const gs_settings *settings, const char *folder,
-                    gs_diags *diags);
+bool gs_serve_parcel(gs_arena *arena, const gs_campaign *campaign, const gs_settings *settings, const char *folder,
+                     gs_diags *diags);

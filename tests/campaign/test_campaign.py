@@ -7,11 +7,10 @@ import re
 import resource
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -89,23 +88,28 @@ def test_one_thread_and_several_runs_give_the_same_store(graftsmith, mock, undis
 def test_twenty_kills_change_nothing(graftsmith, undisturbed, tmp_path):
     slow, out = Mock(tmp_path / "mock", DELAY=0.004), tmp_path / "out"
     chance = random.Random(5)
-    for _ in range(10):
+    notes = {}
+    for kill in range(20):
         before = stored_tests(out)
         with started(graftsmith, slow.run(out, "-n", TESTS)) as campaign:
             wait_until(lambda: campaign.poll() is not None or slow.workers())
-            time.sleep(chance.uniform(0, 0.3))
+            time.sleep(chance.uniform(0, 0.15))
             for pid in slow.workers()[:1]:
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             if chance.random() < 0.5:
                 wait_until(lambda before=before: stored_tests(out) > before or campaign.poll() is not None)
-            time.sleep(chance.uniform(0, 0.2))
+            time.sleep(chance.uniform(0, 0.1))
             assert campaign.poll() in (None, 1)
         wait_until(lambda: not slow.workers())
         assert stored_tests(out) >= before
-        if stored_tests(out):
-            assert_folders_hold_the_store(out)
+        for folder in out.glob("findings/*"):
+            notes[folder / f"note{kill}.txt"] = f"filed {kill}"
+            (folder / f"note{kill}.txt").write_text(f"filed {kill}")
     graftsmith(*slow.run(out, "-n", TESTS), status=1)
+    assert notes and all(path.read_text() == text for path, text in notes.items())
+    for path in notes:
+        path.unlink()
     assert contents(out) == contents(undisturbed)
 
 
@@ -156,26 +160,12 @@ def test_a_full_disk_loses_nothing(graftsmith, mock, undisturbed, tmp_path):
     assert contents(tmp_path) == contents(undisturbed)
 
 
-def test_a_resume_restores_folders_and_keeps_notes(graftsmith, mock, undisturbed, tmp_path):
-    out = shutil.copytree(undisturbed, tmp_path / "out")
-    shutil.copytree(out / "findings/1", out / f"findings/{len(list((out / 'findings').iterdir())) + 1}")
-    shutil.rmtree(out / "invalid")
-    (out / "findings/1/model.onnx").write_bytes(b"torn")
-    (out / "findings/2/notes.txt").write_text("filed")
-    graftsmith(*mock.run(out, "-n", TESTS), status=1)
-    (out / "findings/2/notes.txt").unlink()
-    assert contents(out) == contents(undisturbed)
-
-
-def test_other_settings_are_refused(graftsmith, mock, undisturbed, tmp_path):
+def test_other_options_are_refused(graftsmith, mock, undisturbed):
     for arguments, message in [
         (mock.run(undisturbed, "--seed", 9), r"seed '\d+', but this command has '9'"),
         (mock.run(undisturbed, "--disable", "FoldAbs"), "disabled '', but this command has 'FoldAbs'"),
         (mock.run(undisturbed, "--search", "beam"), "search 'rl', but this command has 'beam'"),
         (mock.run(undisturbed, "--shard", "1/2"), "shards '1', but this command has '2'"),
-        (Mock(tmp_path / "newer", VERSION="2").run(undisturbed), "target_version '1', but this command has '2'"),
-        (Mock(tmp_path / "patterns", patterns=PATTERNS.replace("Floor", "Ceil")).run(undisturbed), "patterns '4 "),
-        (Mock(tmp_path / "seed", seed=SEED.replace("Add", "Mul")).run(undisturbed), "corpus '1 "),
     ]:
         refusal = graftsmith(*arguments, "-n", TESTS + 1, status=2).stderr
         assert re.search(f"{undisturbed}: error: this campaign has {message}", refusal)
@@ -301,19 +291,6 @@ def test_reports_keep_names_as_text(graftsmith, tmp_path):
     assert ("g", {"class": "graft"}) in page.tags
     failures = ElementTree.parse(tmp_path / "out/junit.xml").iter("failure")
     assert any(failure.get("message").startswith(HOSTILE) for failure in failures)
-
-
-def test_a_store_of_version_1_opens(graftsmith, root, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "campaign.sqlite")) as store:
-        store.executescript((root / "tests/data/store-version-1.sql").read_text())
-    report = graftsmith.json("report", tmp_path)
-    assert (report["tests"], report["valid"]) == (12, 10)
-    assert [(finding["kind"], finding["passes"], finding["count"]) for finding in report["findings"]] == [
-        ("error", ["FoldSoftsign"], 5),
-        ("mismatch", ["FoldAbs"], 2),
-    ]
-    assert graftsmith.json("merge", tmp_path, "-o", tmp_path / "merged") == report
-    assert_folders_hold_the_store(tmp_path / "merged")
 
 
 def test_a_campaign_on_onnx_runtime(graftsmith, tmp_path):

@@ -98,7 +98,7 @@ def test_a_campaign_moves_between_a_machine_and_a_cluster(graftsmith, cluster, r
     assert run("moved", 120, *UNGUIDED) == alone
 
 
-def test_stopping_a_campaign_stops_its_shards(graftsmith, cluster, tmp_path):
+def test_stopping_a_campaign_stops_its_parcels(graftsmith, cluster, tmp_path):
     mock = Mock(tmp_path / "mock", DELAY=600)
     command = [graftsmith.path, *map(str, mock.run(tmp_path / "out", "--test-timeout", 600, *cluster.options))]
     with subprocess.Popen(command) as campaign:

@@ -99,8 +99,8 @@ def test_a_cost_model_steers_clear_of_costly_tests(graftsmith, tmp_path):
     for tests in (21, 60):
         graftsmith(*mock.run(tmp_path / "again", "-n", tests, "--cost-model", model, "--save-cost-model", refined))
     assert contents(tmp_path / "again") == contents(tmp_path / "seeing")
-    refusal = graftsmith(*mock.run(tmp_path / "seeing", "--cost-model", refined), status=2).stderr
-    assert "this campaign has cost_model 'hash " in refusal
+    notes = graftsmith(*mock.run(tmp_path / "seeing", "-n", 70, "--cost-model", refined)).stderr
+    assert "the campaign goes on with cost_model" in notes
     refusal = graftsmith(*mock.run(tmp_path / "x", "--cost-model", model, "--save-cost-model", model), status=2).stderr
     assert "--save-cost-model needs another file" in refusal
 

@@ -79,9 +79,12 @@ def stored_tests(folder):
     return 0
 
 
+def files(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def contents(folder):
     """The whole store and every file beside it."""
     with closing(sqlite3.connect(folder / "campaign.sqlite")) as store:
         dump = list(store.iterdump())
-    paths = [path for path in folder.rglob("*") if path.is_file() and path.name != "campaign.sqlite"]
-    return dump, {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+    return dump, {name: data for name, data in files(folder).items() if name != "campaign.sqlite"}

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from helpers.build import under_sanitizer
-from helpers.campaigns import Mock, bare_python, contents  # noqa: F401
+from helpers.campaigns import Mock, bare_python, contents, files  # noqa: F401
 
 POINTS = int(os.environ.get("FAULT_POINTS", 12))
 CAUSES = {
@@ -69,10 +69,6 @@ def with_faults(request, graftsmith, library, tmp_path):
     return runs
 
 
-def files(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 @pytest.mark.parametrize(("source", "result"), [("in.gs", "out.onnx"), ("in.onnx", "out.gs")])
 def test_convert_leaves_the_old_file_or_the_new(graftsmith, with_faults, root, tmp_path, source, result):
     folder = tmp_path / "folder"
@@ -119,12 +115,17 @@ def test_run_resumes_to_the_same_campaign(graftsmith, with_faults, mock, tmp_pat
 def test_report_leaves_each_page_old_or_new(graftsmith, with_faults, mock, tmp_path):
     folder = tmp_path / "campaign"
     graftsmith(*mock.run(folder, "-n", TESTS), status=1)
-    graftsmith("report", folder)
+    known = tmp_path / "known.txt"
+    command = ["report", folder, "--json", "--known", known]
+    graftsmith("report", folder, "--write-known", known)
+    graftsmith(*command)
     after = files(folder)
-    for name in ("report.html", "junit.xml"):
-        (folder / name).write_text("old")
+    graftsmith("report", folder)
     before = files(folder)
-    for failed in with_faults(["report", folder, "--json"], folder):
+    for failed in with_faults(command, folder):
         left = files(folder)
-        assert left.keys() == after.keys()
-        assert all(data == after[name] or (failed and data == before[name]) for name, data in left.items())
+        for name in ("report.html", "junit.xml"):
+            assert before[name] != after[name]
+            assert left[name] == after[name] or (failed and left[name] == before[name])
+        graftsmith(*command)
+        assert files(folder) == after

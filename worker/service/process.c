@@ -202,8 +202,17 @@ static bool has_ended(const gs_process *process) {
   return waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid != 0;
 }
 
-// Time is counted in waits, not read from a clock, so that a suspended campaign does not wake up to hangs.
+// How long the process has been ready to run, with no processor free for it. 0 where the system does not say.
+static double seconds_in_queue(pid_t pid) {
+  char text[96];
+  const char *second = read_about(pid, "schedstat", text, sizeof text) ? strchr(text, ' ') : NULL;
+  return second ? (double)strtoull(second, NULL, 10) * 1e-9 : 0;
+}
+
+// Time is counted in waits, not read from a clock, so that a suspended campaign does not wake up to hangs. The child's
+// time in the queue is left out, so that a busy machine makes none either.
 static gs_transfer wait_until_ready(gs_process *process, short event) {
+  double queued = INFINITY;
   while (!atomic_load(process->cancelled)) {
     int ready = poll(&(struct pollfd){.fd = process->channel, .events = event}, 1, WATCH_MILLISECONDS);
     if (ready > 0)
@@ -215,7 +224,9 @@ static gs_transfer wait_until_ready(gs_process *process, short event) {
       return poll(&(struct pollfd){.fd = process->channel, .events = event}, 1, 0) > 0 ? GS_TRANSFERRED : GS_CLOSED;
     if (uses_too_much_memory(process))
       return GS_OUT_OF_MEMORY;
-    process->seconds_left -= WATCH_MILLISECONDS / 1000.0;
+    double before = queued;
+    queued = seconds_in_queue(process->watched);
+    process->seconds_left += fmax(queued - before, 0) - WATCH_MILLISECONDS / 1000.0;
     if (process->seconds_left <= 0)
       return GS_OUT_OF_TIME;
   }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "jobs/campaign/guide/novelty.h"
+#include "jobs/campaign/store/editions.h"
 
 enum {
   // The plan's lead over the store is this share of the tests so far, within bounds, and it is renewed in steps.
@@ -27,6 +28,7 @@ struct gs_guide {
   gs_database *database;
   gs_novelty *novelty;
   gs_recipe *plan; // a ring of MOST_LEAD
+  uint64_t origin; // the first test of the edition, at which learning began
   // These are saved.
   gs_search *search;
   gs_effort *effort;
@@ -34,12 +36,12 @@ struct gs_guide {
   gs_recent paths, aims;
 };
 
-static uint64_t lead_after(uint64_t tests) {
-  uint64_t lead = tests / TESTS_A_LEAD;
+static uint64_t lead_of(const gs_guide *guide) {
+  uint64_t lead = (guide->learnt - guide->origin) / TESTS_A_LEAD;
   return lead < LEAST_LEAD ? LEAST_LEAD : lead > MOST_LEAD ? MOST_LEAD : lead;
 }
 
-static uint64_t next_step(const gs_guide *guide) { return guide->learnt + lead_after(guide->learnt) / STEPS_A_LEAD; }
+static uint64_t next_step(const gs_guide *guide) { return guide->learnt + lead_of(guide) / STEPS_A_LEAD; }
 static gs_recipe *planned(const gs_guide *guide, uint64_t index) { return &guide->plan[index % MOST_LEAD]; }
 uint64_t gs_guide_horizon(const gs_guide *guide) { return guide->horizon; }
 
@@ -135,8 +137,7 @@ static void learn(gs_guide *guide, uint64_t done) {
 
 static void plan_ahead(gs_guide *guide) {
   gs_share_effort(guide->effort);
-  gs_states states =
-      gs_search_ask(guide->scratch, guide->search, guide->learnt + lead_after(guide->learnt) - guide->horizon);
+  gs_states states = gs_search_ask(guide->scratch, guide->search, guide->learnt + lead_of(guide) - guide->horizon);
   GS_EACH (state, states) {
     gs_recipe *recipe = planned(guide, guide->horizon);
     gs_recipe_from_state(guide->menu, state, recipe);
@@ -193,8 +194,8 @@ static void read_plan(gs_guide *guide, uint64_t done) {
     check_whole(guide, gs_column_number(row, 0) == guide->horizon && !in.damaged &&
                            gs_recipe_from_state(guide->menu, &state, planned(guide, guide->horizon)));
   }
-  check_whole(guide, guide->learnt <= done && done < next_step(guide) &&
-                         guide->horizon == guide->learnt + lead_after(guide->learnt));
+  check_whole(guide,
+              guide->learnt <= done && done < next_step(guide) && guide->horizon == guide->learnt + lead_of(guide));
 }
 
 gs_guide *gs_guide_open(gs_arena *arena, const gs_campaign *campaign, const gs_menu *menu, gs_costs *costs,
@@ -207,12 +208,13 @@ gs_guide *gs_guide_open(gs_arena *arena, const gs_campaign *campaign, const gs_m
                       .plan = GS_ARRAY(arena, gs_recipe, MOST_LEAD),
                       .effort = gs_effort_new(arena, menu, costs)};
   gs_store_begin(store);
+  guide->learnt = guide->horizon = guide->origin = gs_store_edition_start(store);
   gs_search_options options = {campaign->search, campaign->generator_options->seed, HALF_LIFE, rehearsals_for(guide)};
   guide->search = gs_search_new(arena, &(gs_search_space){guide, list_moves, estimate}, &options);
   guide->novelty = gs_novelty_new(arena, store, menu, guide->effort);
   if (read_learnt(guide))
     read_plan(guide, done);
-  else if (check_whole(guide, done == 0))
+  else if (check_whole(guide, done == guide->origin))
     plan_ahead(guide);
   return gs_store_commit(store) ? guide : NULL;
 }

@@ -9,6 +9,7 @@
 #include "jobs/campaign/guide/guide.h"
 #include "jobs/campaign/ledger.h"
 #include "jobs/campaign/loop/pipeline.h"
+#include "jobs/campaign/loop/replay.h"
 
 static const double COMMIT_SECONDS = 0.25;
 // After the time limit, tests in progress get this share of it to finish, within these bounds in seconds.
@@ -155,7 +156,8 @@ static bool open_guidance(run_state *run) {
 bool gs_run_campaign(gs_arena *arena, const gs_campaign *campaign, gs_store *store, gs_diags *diags) {
   run_state run = {.campaign = campaign, .store = store, .arena = gs_arena_new(arena), .diags = diags};
   run.ledger = gs_ledger_open(run.arena, campaign, store, diags);
-  bool sound = gs_ledger_resume(&run.ledger) && open_guidance(&run) && run_tests(&run) &&
+  bool sound = gs_replay_before_run(run.arena, campaign, store, &(gs_strings){0}, &(gs_replays){0}, diags) &&
+               gs_ledger_resume(&run.ledger) && open_guidance(&run) && run_tests(&run) &&
                (!campaign->save_cost_model || gs_save_costs(run.costs, campaign->save_cost_model, diags));
   gs_arena_free(run.arena);
   return sound;

@@ -1,8 +1,10 @@
 // Merges the stores of a campaign's shards. A shard's counts are those of its first tests, so of two copies of a shard
 // the longer holds the shorter: taking it whole loses nothing and doubles nothing, in whatever order and however often.
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "jobs/campaign/campaign.h"
+#include "jobs/campaign/store/editions.h"
 
 // A guided campaign has one shard, and cannot be resumed without its plan.
 static void copy_plan(gs_database *from, gs_database *to) {
@@ -14,6 +16,9 @@ static void copy_plan(gs_database *from, gs_database *to) {
 }
 
 static void copy_shard(gs_database *from, gs_database *to, uint64_t shard) {
+  GS_EXECUTE(to, "DELETE FROM editions WHERE shard = ?", "i", shard);
+  gs_copy_rows(from, gs_query(from, "SELECT * FROM editions WHERE shard = ?", "i", shard), to,
+               "INSERT INTO editions VALUES (?, ?, ?, ?)");
   GS_EXECUTE(to, "DELETE FROM tallies WHERE shard = ?", "i", shard);
   GS_EXECUTE(to, "DELETE FROM repeats WHERE shard = ?", "i", shard);
   gs_copy_rows(from, gs_query(from, "SELECT * FROM shards WHERE shard = ?", "i", shard), to,
@@ -23,6 +28,57 @@ static void copy_shard(gs_database *from, gs_database *to, uint64_t shard) {
   gs_copy_rows(from, gs_query(from, "SELECT * FROM repeats WHERE shard = ?", "i", shard), to,
                "INSERT INTO repeats VALUES (?, ?, ?, ?)");
   copy_plan(from, to);
+}
+
+static uint64_t tests_of_shard(const gs_store *store, uint64_t shard) {
+  return gs_only_number(store->database,
+                        gs_query(store->database, "SELECT done FROM shards WHERE shard = ?", "i", shard));
+}
+
+typedef struct history {
+  gs_settings current;
+  gs_editions editions;
+} history;
+
+static history history_of(gs_arena *arena, gs_store *store) {
+  return (history){gs_store_settings(arena, store), gs_store_editions(arena, store)};
+}
+
+// Two copies of a shard must have made the tests that both have with the same settings. Each round compares those of
+// one test, and moves on to the next at which either changes.
+static bool check_same_history(gs_arena *arena, gs_store *from, gs_store *to, uint64_t shard, uint64_t tests) {
+  const history both[] = {history_of(arena, to), history_of(arena, from)};
+  uint64_t shards = strtoull(gs_setting_value(&both[0].current, "shards"), NULL, 10), end = tests * shards;
+  for (uint64_t start = 0, next = end; start < end; start = next, next = end) {
+    const gs_settings *made[GS_COUNT(both)];
+    for (size_t i = 0; i < GS_COUNT(both); i++) {
+      made[i] = gs_settings_of_test(&both[i].editions, &both[i].current, start + shard - 1);
+      GS_EACH (edition, both[i].editions)
+        next = edition->shard == shard && edition->until > start && edition->until < next ? edition->until : next;
+    }
+    gs_strings keys = gs_differing_settings(arena, made[0], made[1]);
+    gs_diags *diags = to->database->diags;
+    if (keys.count)
+      return !to->database->failed && !from->database->failed &&
+             gs_error(diags, gs_file_span(diags->arena, to->folder),
+                      "shard %" PRIu64 " of this campaign has %s '%s', but in %s it has '%s'", shard, keys.items[0],
+                      gs_setting_value(made[0], keys.items[0]), from->folder, gs_setting_value(made[1], keys.items[0]));
+  }
+  return true;
+}
+
+// The merged campaign takes the settings of a source that brings new tests.
+static void reconcile_settings(gs_arena *arena, gs_store *from, gs_store *to) {
+  bool brings_tests = false;
+  sqlite3_stmt *row = gs_query(from->database, "SELECT shard, done FROM shards", "");
+  while (gs_next_row(from->database, row)) {
+    uint64_t shard = gs_column_number(row, 0), theirs = gs_column_number(row, 1), ours = tests_of_shard(to, shard);
+    brings_tests |= theirs > ours;
+    to->database->failed |= !check_same_history(arena, from, to, shard, theirs < ours ? theirs : ours);
+  }
+  gs_settings settings = gs_store_settings(arena, from);
+  if (brings_tests)
+    gs_store_take_settings(arena, to, &settings);
 }
 
 static void copy_longer_shards(gs_database *from, gs_database *to) {
@@ -42,8 +98,11 @@ static void copy_longer_shards(gs_database *from, gs_database *to) {
 
 static void copy_examples(gs_arena *arena, gs_store *from, gs_store *to, const char *category) {
   gs_examples examples = gs_store_examples(arena, from, category);
+  gs_settings theirs = gs_store_settings(arena, from), ours = gs_store_settings(arena, to);
+  bool outdated = gs_same(category, GS_TALLY_FINDING) && gs_differing_settings(arena, &theirs, &ours).count;
   GS_EACH (example, examples) {
-    gs_store_load_files(arena, from, example, NULL);
+    example->status = outdated ? GS_NOT_REPLAYED : example->status;
+    gs_store_load_files(arena, from, example, true);
     if (!from->database->failed)
       gs_store_offer(arena, to, example);
   }
@@ -53,6 +112,7 @@ static void copy_examples(gs_arena *arena, gs_store *from, gs_store *to, const c
 static bool merge_store(gs_arena *arena, gs_store *from, gs_store *to) {
   gs_store_begin(from);
   gs_store_begin(to);
+  reconcile_settings(arena, from, to);
   gs_copy_rows(from->database, gs_query(from->database, "SELECT * FROM passes", ""), to->database,
                "INSERT OR IGNORE INTO passes VALUES (?, ?)");
   copy_longer_shards(from->database, to->database);
@@ -70,7 +130,7 @@ static bool common_settings(gs_arena *arena, const gs_strings *sources, gs_setti
     gs_store *store = gs_store_read(scratch, sources->items[i], diags);
     if (store && i == 0)
       *settings = gs_store_settings(arena, store);
-    same = store && gs_store_check_settings(scratch, store, settings, sources->items[0]);
+    same = store && gs_store_check_settings(scratch, store, settings, sources->items[0], false);
     gs_arena_free(scratch);
   }
   return same;
@@ -80,7 +140,7 @@ bool gs_merge_campaigns(gs_arena *arena, const gs_strings *sources, const char *
   gs_settings settings = {0};
   if (!common_settings(arena, sources, &settings, diags))
     return false;
-  gs_store *to = gs_store_write(arena, folder, &settings, diags);
+  gs_store *to = gs_store_join(arena, folder, &settings, diags);
   bool merged = to != NULL;
   for (size_t i = 0; merged && i < sources->count; i++) {
     gs_arena *scratch = gs_arena_new(arena);

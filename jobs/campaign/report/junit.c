@@ -1,5 +1,5 @@
-// A campaign as JUnit XML: a case for each finding, which fails unless it is known, and one that passes for each pass
-// that fired and is blamed for nothing. What a sanitizer did not check is a skipped case.
+// A campaign as JUnit XML: a case for each finding, which fails unless it is known or fixed, and one that passes for
+// each pass that fired and is blamed for nothing. What a sanitizer did not check is a skipped case.
 #include <inttypes.h>
 
 #include "jobs/campaign/report/markup.h"
@@ -16,13 +16,17 @@ static void print_finding(gs_text *out, const gs_summary *summary, const char *t
   gs_arena *arena = out->arena;
   gs_putf(out, "    <testcase classname=\"%s.%s\" name=\"%s\">\n", target,
           gs_escaped(arena, gs_blame_text(arena, &finding->passes)), gs_escaped(arena, finding->bucket));
-  if (gs_is_known(summary, finding))
+  if (finding->status == GS_FIXED)
+    gs_put(out, "      <system-out>This finding is fixed.</system-out>\n");
+  else if (gs_is_known(summary, finding))
     gs_put(out, "      <skipped message=\"known finding\"/>\n");
   else
     gs_putf(
-        out, "      <failure type=\"%s\" message=\"%s\">Seen in %s. The smallest example, of %s, is in %s.</failure>\n",
-        gs_escaped(arena, finding->kind), gs_escaped(arena, finding->detail), gs_counted(arena, finding->count, "test"),
-        gs_counted(arena, finding->nodes, "node"), gs_example_folder(arena, finding));
+        out,
+        "      <failure type=\"%s\" message=\"%s\">%s. Seen in %s. The smallest example, of %s, is in %s.</failure>\n",
+        gs_escaped(arena, finding->kind), gs_escaped(arena, finding->detail), gs_escaped(arena, gs_title_text(finding)),
+        gs_counted(arena, finding->count, "test"), gs_counted(arena, finding->nodes, "node"),
+        gs_example_folder(arena, finding));
   gs_put(out, "    </testcase>\n");
 }
 
@@ -50,5 +54,6 @@ void gs_print_junit(gs_text *out, const gs_summary *summary) {
           "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"graftsmith\" %s>\n"
           "  <testsuite name=\"%s %s\" %s skipped=\"%zu\">\n%s  </testsuite>\n</testsuites>\n",
           totals, target, gs_escaped(arena, gs_setting_value(&summary->settings, "target_version")), totals,
-          summary->findings.count - failures + summary->unchecked.count, gs_text_string(&cases));
+          summary->findings.count - failures - gs_fixed_findings(summary) + summary->unchecked.count,
+          gs_text_string(&cases));
 }

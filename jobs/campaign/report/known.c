@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/output.h"
 #include "jobs/campaign/report/summary.h"
 
 enum { KNOWN_VERSION = 1, LARGEST_FILE = 64 << 20 };
@@ -31,8 +31,13 @@ static bool check_version(const char *line, gs_span span, gs_diags *diags) {
 // Sets `*versioned` when the file has its version line; one with nothing but comments need not.
 static bool parse_known(gs_arena *arena, const gs_source *source, gs_strings *buckets, bool *versioned,
                         gs_diags *diags) {
-  for (size_t begin = 0, end; begin < source->size; begin = end + 1) {
-    end = begin + strcspn(source->text + begin, "\n");
+  if (strlen(source->text) < source->size)
+    return gs_error(diags, gs_file_span(arena, source->path),
+                    "this is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+  static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+  for (size_t begin = gs_starts_with(source->text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0, end;
+       begin < source->size; begin = end + 1) {
+    end = begin + strcspn(source->text + begin, "\r\n");
     gs_span span = trimmed_line(source, begin, end);
     const char *line = gs_span_text(arena, span);
     if (!*line || *line == '#')
@@ -55,19 +60,28 @@ bool gs_write_known(gs_arena *arena, const char *path, const gs_summary *summary
   gs_text text = {.arena = arena};
   gs_strings buckets = {0};
   bool versioned = false;
+  if (!gs_check_output(arena, path, NULL, diags))
+    return false;
   if (gs_file_exists(path)) {
     const gs_source *source = gs_read_file(arena, path, LARGEST_FILE, diags);
     if (!source || !parse_known(arena, source, &buckets, &versioned, diags))
       return false;
     gs_put_bytes(&text, source->text, source->size);
   }
+  const char *ending = strstr(gs_text_string(&text), "\r\n") ? "\r\n" : "\n";
   if (text.size && text.data[text.size - 1] != '\n')
-    gs_put(&text, "\n");
+    gs_put(&text, ending);
   if (!versioned)
-    gs_putf(&text, "# Findings that `graftsmith run --known` does not fail on, one a line.\nversion %d\n",
-            KNOWN_VERSION);
-  GS_EACH (finding, summary->findings)
-    if (!gs_contains(&buckets, finding->bucket))
-      gs_putf(&text, "%s\n", finding->bucket);
+    gs_putf(&text, "# Findings that `graftsmith run --known` does not fail on, one a line.%sversion %d%s", ending,
+            KNOWN_VERSION, ending);
+  GS_EACH (finding, summary->findings) {
+    gs_strings keys = {0};
+    GS_PUSH(arena, &keys, finding->bucket);
+    GS_EACH (alias, finding->aliases)
+      GS_PUSH(arena, &keys, *alias);
+    GS_EACH (key, keys)
+      if (finding->status != GS_FIXED && !gs_contains(&buckets, *key))
+        gs_putf(&text, "%s%s", *key, ending);
+  }
   return gs_replace_file(arena, path, text.data, text.size, diags);
 }

@@ -18,13 +18,27 @@ uint64_t gs_tally_count(const gs_tallies *tallies, const char *name) {
 }
 
 bool gs_is_known(const gs_summary *summary, const gs_example *finding) {
+  GS_EACH (alias, finding->aliases)
+    if (gs_contains(&summary->known, *alias))
+      return true;
   return gs_contains(&summary->known, finding->bucket);
+}
+
+size_t gs_fixed_findings(const gs_summary *summary) {
+  size_t count = 0;
+  GS_EACH (finding, summary->findings)
+    count += finding->status == GS_FIXED;
+  return count;
+}
+
+const gs_settings *gs_made_with(const gs_summary *summary, const gs_example *example) {
+  return gs_settings_of_test(&summary->editions, &summary->settings, example->test);
 }
 
 size_t gs_new_findings(const gs_summary *summary) {
   size_t count = 0;
   GS_EACH (finding, summary->findings)
-    count += !gs_is_known(summary, finding);
+    count += finding->status != GS_FIXED && !gs_is_known(summary, finding);
   return count;
 }
 
@@ -32,7 +46,11 @@ const char *gs_blame_text(gs_arena *arena, const gs_strings *passes) {
   return passes->count ? gs_join(arena, passes, " + ") : "no pass";
 }
 
+const char *gs_title_text(const gs_example *finding) { return *finding->title ? finding->title : finding->bucket; }
+
 const char *gs_cause_text(const gs_example *finding) {
+  if (*finding->title)
+    return finding->title;
   const char *colon = strstr(finding->bucket, ": ");
   return colon ? colon + 2 : finding->bucket;
 }
@@ -148,6 +166,7 @@ bool gs_summarise(gs_arena *arena, gs_store *store, gs_summary *summary) {
   *summary = (gs_summary){
       .folder = store->folder,
       .settings = gs_store_settings(arena, store),
+      .editions = gs_store_editions(arena, store),
       .results = tallies_of(arena, database, GS_TALLY_RESULT),
       .passes = tallies_of(arena, database, GS_TALLY_PASS),
       .pairs = tallies_of(arena, database, GS_TALLY_PAIR),
@@ -163,10 +182,8 @@ bool gs_summarise(gs_arena *arena, gs_store *store, gs_summary *summary) {
   };
   read_shards(database, summary);
   read_coverage(arena, database, summary);
-  GS_EACH (finding, summary->findings) {
-    gs_store_load_files(arena, store, finding, "model.onnx");
-    gs_store_load_files(arena, store, finding, "repro.py");
-  }
+  GS_EACH (finding, summary->findings)
+    gs_store_load_files(arena, store, finding, false);
   if (!gs_store_commit(store))
     return false;
   rank(arena, &summary->findings);
@@ -205,8 +222,11 @@ static void print_example(gs_text *out, const gs_summary *summary, const gs_exam
   gs_putf(out, "  %-13s ", gs_example_folder(arena, example));
   if (gs_same(example->category, GS_TALLY_FINDING))
     gs_putf(out, "%s in %s: ", example->kind, gs_blame_text(arena, &example->passes));
-  gs_putf(out, "%s, %s%s\n", gs_counted(arena, example->count, "test"), gs_counted(arena, example->nodes, "node"),
-          gs_is_known(summary, example) ? " (known)" : "");
+  gs_putf(out, "%s, %s%s", gs_counted(arena, example->count, "test"), gs_counted(arena, example->nodes, "node"),
+          example->by_proof ? ", found by proof" : "");
+  if (example->status != GS_FAILING)
+    gs_putf(out, " (%s)", gs_status_name(example->status));
+  gs_put(out, gs_is_known(summary, example) ? " (known)\n" : "\n");
   gs_print_excerpt(out, gs_cause_text(example));
 }
 
@@ -231,6 +251,21 @@ static void print_totals(gs_text *out, const gs_summary *summary) {
   gs_put(out, "\n");
 }
 
+static void print_editions(gs_text *out, const gs_summary *summary) {
+  enum { LISTED_EDITIONS = 3 };
+  const gs_editions *editions = &summary->editions;
+  for (size_t i = editions->count > LISTED_EDITIONS ? editions->count - LISTED_EDITIONS : 0; i < editions->count; i++) {
+    const gs_edition *edition = &editions->items[i];
+    const gs_settings *next = gs_settings_of_test(editions, &summary->settings, edition->until + edition->shard - 1);
+    gs_strings changed = gs_differing_settings(out->arena, &edition->settings, next);
+    gs_putf(out, "  tests before %" PRIu64 " ran on version %s", edition->until,
+            gs_setting_value(&edition->settings, "target_version"));
+    if (summary->shards > 1)
+      gs_putf(out, " in shard %" PRIu64, edition->shard);
+    gs_putf(out, "%s%s\n", changed.count ? "; changed since: " : "", gs_join(out->arena, &changed, ", "));
+  }
+}
+
 static void print_sanitizer(gs_text *out, const gs_summary *summary) {
   gs_arena *arena = out->arena;
   const char *name = gs_setting_value(&summary->settings, "sanitizer");
@@ -248,6 +283,7 @@ static void print_sanitizer(gs_text *out, const gs_summary *summary) {
 void gs_print_summary(gs_text *out, const gs_summary *summary) {
   gs_arena *arena = out->arena;
   print_totals(out, summary);
+  print_editions(out, summary);
   gs_putf(out, "\n%s fired, in %s and %s; %zu not reached\n", gs_counted(arena, summary->passes.count, "pass"),
           gs_counted(arena, summary->pairs.count, "ordered pair"), gs_paths_text(arena, summary),
           summary->unreached.count);
@@ -263,6 +299,8 @@ void gs_print_summary(gs_text *out, const gs_summary *summary) {
   GS_EACH (example, summary->invalid)
     print_example(out, summary, example);
   gs_putf(out, "\n%s", gs_counted(arena, summary->findings.count, "finding"));
+  if (gs_fixed_findings(summary))
+    gs_putf(out, ", %zu fixed", gs_fixed_findings(summary));
   if (summary->known.count)
     gs_putf(out, ", %zu new", gs_new_findings(summary));
   gs_put(out, "\n");
@@ -291,7 +329,25 @@ static json_t *example_json(gs_arena *arena, const gs_summary *summary, const gs
       "first_test", (json_int_t)example->first_test, "test", (json_int_t)example->test, "seed",
       json_object_get(manifest, "seed"), "grafts", json_object_get(manifest, "grafts"));
   json_decref(manifest);
+  gs_settings made_with = *gs_made_with(summary, example);
+  GS_UNSHARE(arena, &made_with);
+  GS_KEEP(setting, made_with, gs_setting_may_change(setting->key) && *setting->value);
+  json_object_set_new(object, "made_with", gs_json_settings(&made_with));
+  if (gs_same(example->category, GS_TALLY_FINDING))
+    json_object_update_new(object, json_pack("{so ss so sb so}", "title", gs_json_string(gs_title_text(example)),
+                                             "status", gs_status_name(example->status), "remark",
+                                             gs_json_string(*example->remark ? example->remark : NULL), "by_proof",
+                                             example->by_proof, "aliases", gs_json_strings(&example->aliases)));
   return object;
+}
+
+static json_t *editions_json(const gs_editions *editions) {
+  json_t *list = json_array();
+  GS_EACH (edition, *editions)
+    json_array_append_new(list,
+                          json_pack("{sI sI so}", "shard", (json_int_t)edition->shard, "until",
+                                    (json_int_t)edition->until, "settings", gs_json_settings(&edition->settings)));
+  return list;
 }
 
 static json_t *examples_json(gs_arena *arena, const gs_summary *summary, const gs_examples *examples) {
@@ -316,10 +372,12 @@ json_t *gs_summary_json(gs_arena *arena, const gs_summary *summary) {
   json_object_set_new(object, "unreached", gs_json_strings(&unreached));
   json_object_set_new(object, "findings", examples_json(arena, summary, &summary->findings));
   json_object_set_new(object, "new_findings", json_integer((json_int_t)gs_new_findings(summary)));
+  json_object_set_new(object, "fixed_findings", json_integer((json_int_t)gs_fixed_findings(summary)));
   json_object_set_new(object, "invalid", examples_json(arena, summary, &summary->invalid));
   json_object_set_new(object, "patterns", tallies_json(&summary->patterns));
   json_object_set_new(object, "near_misses", tallies_json(&summary->near_misses));
   json_object_set_new(object, "settings", gs_json_settings(&summary->settings));
+  json_object_set_new(object, "editions", editions_json(&summary->editions));
   json_object_set_new(object, "shards", json_integer((json_int_t)summary->shards_present));
   json_object_set_new(object, "digest", json_string(gs_format(arena, "%016" PRIx64, summary->digest)));
   if (summary->coverage.files.count)

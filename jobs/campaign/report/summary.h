@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "jobs/campaign/store/coverage.h"
-#include "jobs/campaign/store/store.h"
+#include "jobs/campaign/store/editions.h"
 
 typedef struct gs_tally {
   const char *name;
@@ -16,10 +16,11 @@ typedef GS_VEC(gs_tally) gs_tallies;
 typedef struct gs_summary {
   const char *folder;
   gs_settings settings;
-  uint64_t tests;   // that were made and tried
-  uint64_t valid;   // of those, the ones that the unoptimised compiler ran
-  uint64_t failing; // of those, the ones that count for a finding
-  uint64_t extent;  // every test's index is below this
+  gs_editions editions; // the earlier settings
+  uint64_t tests;       // that were made and tried
+  uint64_t valid;       // of those, the ones that the unoptimised compiler ran
+  uint64_t failing;     // of those, the ones that count for a finding
+  uint64_t extent;      // every test's index is below this
   uint64_t shards_present, shards;
   uint64_t digest;
   uint64_t paths; // distinct sequences of passes; an estimate from GS_KEPT_PATHS on
@@ -29,7 +30,7 @@ typedef struct gs_summary {
   gs_tallies branches;                                      // that were taken; only `first_test` is of any meaning
   gs_coverage coverage;                                     // without files unless it was measured
   // Ranked: those of one pass together, the pass that fails most often first, and then by frequency. Of their files,
-  // only the model and the reproducer are loaded.
+  // all but the inputs are loaded.
   gs_examples findings;
   gs_examples invalid;
   gs_strings known; // buckets that are not news; the caller may add to it
@@ -38,10 +39,15 @@ typedef struct gs_summary {
 bool gs_summarise(gs_arena *arena, gs_store *store, gs_summary *summary);
 uint64_t gs_tally_count(const gs_tallies *tallies, const char *name); // 0 when absent
 bool gs_is_known(const gs_summary *summary, const gs_example *finding);
-size_t gs_new_findings(const gs_summary *summary);
+size_t gs_new_findings(const gs_summary *summary); // neither known nor fixed
+size_t gs_fixed_findings(const gs_summary *summary);
+// The settings under which the example's test was made.
+const gs_settings *gs_made_with(const gs_summary *summary, const gs_example *example);
+// Its title, or else its bucket.
+const char *gs_title_text(const gs_example *finding);
 // "FuseReluClip", "A + B", or "no pass".
 const char *gs_blame_text(gs_arena *arena, const gs_strings *passes);
-// The bucket without the passes that it starts with.
+// Its title, or else its bucket without the passes that it starts with.
 const char *gs_cause_text(const gs_example *finding);
 // The strategy that chose the tests.
 const char *gs_search_text(const gs_summary *summary);
@@ -57,6 +63,8 @@ json_t *gs_summary_json(gs_arena *arena, const gs_summary *summary);
 void gs_print_junit(gs_text *out, const gs_summary *summary);
 // One page that needs no other file, and runs no script.
 void gs_print_page(gs_text *out, const gs_summary *summary);
+// DIR/report.html and, unless `junit` names another file, DIR/junit.xml. One that the user has edited is left alone.
+bool gs_write_reports(gs_arena *arena, const gs_summary *summary, const char *junit, gs_diags *diags);
 
 // A file of known findings is `version 1`, then a bucket a line; a line that starts with # is a comment.
 bool gs_read_known(gs_arena *arena, const char *path, gs_strings *buckets, gs_diags *diags);

@@ -34,7 +34,7 @@ gs_database *gs_database_open(gs_arena *arena, const char *path, bool create, gs
   if (database->failed)
     return NULL;
   sqlite3_busy_timeout(database->connection, BUSY_MILLISECONDS);
-  gs_database_script(database, "PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF");
+  gs_database_script(database, "PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY");
   return database->failed ? NULL : database;
 }
 

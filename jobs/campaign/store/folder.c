@@ -1,12 +1,4 @@
-// Reads, replaces and removes whole folders.
 #include "jobs/campaign/store/folder.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "base/file.h"
 
 enum { LARGEST_FILE = 900 << 20 }; // SQLite refuses a value of a billion bytes
 
@@ -23,30 +15,21 @@ bool gs_read_folder(gs_arena *arena, const char *folder, gs_kept_files *files, g
   return true;
 }
 
-static bool write_below(gs_arena *arena, const char *folder, const gs_kept_file *file, gs_diags *diags) {
-  // The name may come from someone else's store.
-  if (strstr(gs_format(arena, "/%s/", file->path), "/../"))
-    return gs_error(diags, GS_NOWHERE, "the stored file '%s' lies outside its folder", file->path);
-  const char *path = gs_format(arena, "%s/%s", folder, file->path);
-  return gs_make_folder(arena, gs_parent_folder(arena, path), diags) &&
-         gs_replace_file(arena, path, file->bytes.data, file->bytes.size, diags);
-}
-
-static bool move_into_place(const char *staging, const char *folder) {
-  if (renameat2(AT_FDCWD, staging, AT_FDCWD, folder, RENAME_EXCHANGE) == 0)
-    return true;
-  // There is no older folder, or the file system cannot exchange two.
-  gs_remove_folder(folder);
-  return rename(staging, folder) == 0;
-}
-
-bool gs_publish_folder(gs_arena *arena, const gs_kept_files *files, const char *staging, const char *folder,
-                       gs_diags *diags) {
-  bool done = gs_make_folder(arena, staging, diags) && gs_make_folder(arena, gs_parent_folder(arena, folder), diags);
+bool gs_check_kept_files(const gs_kept_files *files, gs_diags *diags) {
   GS_EACH (file, *files)
-    done = done && write_below(arena, staging, file, diags);
-  if (done && !move_into_place(staging, folder))
-    done = gs_error(diags, gs_file_span(diags->arena, folder), "cannot write the folder: %s", strerror(errno));
-  gs_remove_folder(staging);
-  return done;
+    if (!gs_stays_inside(file->path))
+      return gs_error(diags, GS_NOWHERE, "the stored file '%s' lies outside its folder", file->path);
+  return true;
+}
+
+bool gs_write_kept_files(gs_arena *arena, const gs_kept_files *files, const char *folder, gs_diags *diags) {
+  if (!gs_check_kept_files(files, diags))
+    return false;
+  GS_EACH (file, *files) {
+    const char *path = gs_format(arena, "%s/%s", folder, file->path);
+    if (!gs_make_folder(arena, gs_parent_folder(arena, path), diags) ||
+        !gs_write_file(path, file->bytes.data, file->bytes.size, diags))
+      return false;
+  }
+  return true;
 }

@@ -1,4 +1,4 @@
-// Opens and locks a campaign's store, checks its version and settings, and keeps its examples and their folders equal.
+// Opens and locks a campaign's store, and checks its version and settings.
 #include "jobs/campaign/store/store.h"
 
 #include <errno.h>
@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "jobs/campaign/store/editions.h"
 
 enum { APPLICATION_ID = 0x47524654 }; // "GRFT"
 
@@ -29,10 +29,20 @@ static const char SCHEMA[] =
     "CREATE TABLE files (category TEXT, number INTEGER, path TEXT, data BLOB NOT NULL,"
     " PRIMARY KEY (category, number, path)) WITHOUT ROWID;";
 
+// A store may lack these, which means the same as having them empty. A reader then makes them in memory.
+static const char *const OPTIONAL_TABLES[][2] = {
+    {"editions", "(shard INTEGER, until INTEGER, name TEXT, value TEXT NOT NULL, PRIMARY KEY (shard, until, name))"},
+    {"findings", "(number INTEGER PRIMARY KEY, title TEXT, by_proof INTEGER, status INTEGER NOT NULL, remark TEXT)"},
+    {"aliases", "(alias TEXT PRIMARY KEY, bucket TEXT NOT NULL)"},
+};
+
 static const char *const CATEGORIES[] = {GS_TALLY_FINDING, GS_TALLY_INVALID};
 
 void gs_store_begin(gs_store *store) { gs_database_script(store->database, "BEGIN"); }
-bool gs_store_commit(gs_store *store) { return gs_database_commit(store->database); }
+
+bool gs_store_commit(gs_store *store) {
+  return gs_database_commit(store->database) && (!store->scratch || gs_store_write_folders(store));
+}
 
 gs_strings gs_split_lines(gs_arena *arena, const char *text) {
   gs_strings lines = {0};
@@ -75,141 +85,6 @@ const char *gs_setting_value(const gs_settings *settings, const char *key) {
   return "";
 }
 
-bool gs_store_check_settings(gs_arena *arena, gs_store *store, const gs_settings *settings, const char *whose) {
-  gs_diags *diags = store->database->diags;
-  gs_settings stored = gs_store_settings(arena, store);
-  gs_strings keys = {0};
-  GS_EACH (setting, stored)
-    GS_PUSH(arena, &keys, setting->key);
-  GS_EACH (setting, *settings)
-    if (!gs_contains(&keys, setting->key))
-      GS_PUSH(arena, &keys, setting->key);
-  bool same = !store->database->failed;
-  GS_EACH (key, keys) {
-    const char *here = gs_setting_value(&stored, *key), *there = gs_setting_value(settings, *key);
-    if (!gs_same(here, there) && !store->database->failed)
-      same = gs_error(diags, gs_file_span(diags->arena, store->folder), "this campaign has %s '%s', but %s has '%s'",
-                      *key, here, whose, there);
-  }
-  return same;
-}
-
-// Examples
-
-static const char *category_folder(const char *category) {
-  return gs_same(category, GS_TALLY_FINDING) ? "findings" : "invalid";
-}
-
-const char *gs_example_folder(gs_arena *arena, const gs_example *example) {
-  return gs_format(arena, "%s/%" PRIu64, category_folder(example->category), example->number);
-}
-
-static const char *example_path(gs_arena *arena, const gs_store *store, const gs_example *example) {
-  return gs_format(arena, "%s/%s", store->folder, gs_example_folder(arena, example));
-}
-
-gs_bytes gs_example_file(const gs_example *example, const char *path) {
-  GS_EACH (file, example->files)
-    if (gs_same(file->path, path))
-      return file->bytes;
-  return (gs_bytes){"", 0};
-}
-
-gs_examples gs_store_examples(gs_arena *arena, gs_store *store, const char *category) {
-  gs_examples examples = {0};
-  sqlite3_stmt *row =
-      gs_query(store->database,
-               "SELECT number, bucket, examples.kind, passes, detail, wrong_side, manifest, test, nodes, sum(count),"
-               " min(first_test) FROM examples LEFT JOIN tallies ON tallies.kind = category AND name = bucket"
-               " WHERE category = ? GROUP BY number ORDER BY number",
-               "t", category);
-  while (gs_next_row(store->database, row))
-    GS_PUSH(arena, &examples,
-            (gs_example){
-                .category = category,
-                .number = gs_column_number(row, 0),
-                .bucket = gs_column_text(arena, row, 1),
-                .kind = gs_column_text(arena, row, 2),
-                .passes = gs_split_lines(arena, gs_column_text(arena, row, 3)),
-                .detail = gs_column_text(arena, row, 4),
-                .wrong_side = gs_column_text(arena, row, 5),
-                .manifest = gs_column_text(arena, row, 6),
-                .test = gs_column_number(row, 7),
-                .nodes = gs_column_number(row, 8),
-                .count = gs_column_number(row, 9),
-                .first_test = gs_column_number(row, 10),
-            });
-  return examples;
-}
-
-void gs_store_load_files(gs_arena *arena, gs_store *store, gs_example *example, const char *path) {
-  const char *sql = "SELECT path, data FROM files WHERE category = ? AND number = ? AND path = coalesce(?, path)";
-  sqlite3_stmt *row = gs_query(store->database, sql, "tit", example->category, example->number, path);
-  while (gs_next_row(store->database, row))
-    GS_PUSH(arena, &example->files, (gs_kept_file){gs_column_text(arena, row, 0), gs_column_bytes(arena, row, 1)});
-}
-
-static void publish(gs_arena *arena, gs_store *store, const gs_example *example) {
-  gs_database *database = store->database;
-  const char *staging = gs_format(arena, "%s/staging", store->scratch);
-  if (!database->failed)
-    database->failed =
-        !gs_publish_folder(arena, &example->files, staging, example_path(arena, store, example), database->diags);
-}
-
-// The number that the example would be kept under; 0 if the bucket has a better one. Ties go to the earlier test, so
-// that the order of offers does not matter.
-static uint64_t number_for(gs_database *database, const gs_example *example) {
-  sqlite3_stmt *row = gs_query(database,
-                               "SELECT coalesce((SELECT iif((?3, ?4) < (nodes, test), number, 0) FROM examples"
-                               " WHERE category = ?1 AND bucket = ?2), count(*) + 1) FROM examples WHERE category = ?1",
-                               "ttii", example->category, example->bucket, example->nodes, example->test);
-  return gs_only_number(database, row);
-}
-
-void gs_store_offer(gs_arena *arena, gs_store *store, const gs_example *example) {
-  gs_database *database = store->database;
-  gs_example kept = *example;
-  kept.number = number_for(database, example);
-  if (!kept.number)
-    return;
-  publish(arena, store, &kept);
-  GS_EXECUTE(database, "REPLACE INTO examples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "tittttttii", kept.category,
-             kept.number, kept.bucket, kept.kind, gs_join(arena, &kept.passes, "\n"), kept.detail, kept.wrong_side,
-             kept.manifest, kept.test, kept.nodes);
-  GS_EXECUTE(database, "DELETE FROM files WHERE category = ? AND number = ?", "ti", kept.category, kept.number);
-  GS_EACH (file, kept.files)
-    GS_EXECUTE(database, "INSERT INTO files VALUES (?, ?, ?, ?)", "titb", kept.category, kept.number, file->path,
-               file->bytes);
-}
-
-// Only the model is compared, so that a user's notes in a finding's folder survive a resume.
-static bool folder_is_current(gs_arena *arena, const gs_store *store, const gs_example *example) {
-  const char *folder = example_path(arena, store, example);
-  GS_EACH (file, example->files)
-    if (!gs_file_exists(gs_format(arena, "%s/%s", folder, file->path)))
-      return false;
-  gs_bytes stored = gs_example_file(example, "model.onnx");
-  const gs_source *model = gs_read_file(arena, gs_format(arena, "%s/model.onnx", folder), stored.size, NULL);
-  return model && model->size == stored.size && memcmp(model->text, stored.data, stored.size) == 0;
-}
-
-// A writer that died between publishing and committing left folders that are ahead of the store.
-static void restore_folders(gs_arena *arena, gs_store *store, const char *category) {
-  gs_examples examples = gs_store_examples(arena, store, category);
-  gs_arena *scratch = gs_arena_new(arena);
-  GS_EACH (example, examples) {
-    gs_store_load_files(scratch, store, example, NULL);
-    if (!folder_is_current(scratch, store, example))
-      publish(scratch, store, example);
-    gs_arena_reset(scratch);
-  }
-  gs_arena_free(scratch);
-  gs_example stray = {.category = category, .number = examples.count + 1};
-  for (; !store->database->failed && gs_is_folder(example_path(arena, store, &stray)); stray.number++)
-    gs_remove_folder(example_path(arena, store, &stray));
-}
-
 // Opening
 
 static const char *store_path(gs_arena *arena, const char *folder) {
@@ -237,6 +112,17 @@ static bool check_version(gs_database *database) {
   return true;
 }
 
+static bool add_missing_tables(gs_arena *arena, const gs_store *store) {
+  gs_database *database = store->database;
+  for (size_t i = 0; i < GS_COUNT(OPTIONAL_TABLES); i++) {
+    const char *name = OPTIONAL_TABLES[i][0];
+    if (!gs_only_number(database, gs_query(database, "SELECT 1 FROM sqlite_schema WHERE name = ?", "t", name)))
+      gs_database_script(database, gs_format(arena, "CREATE TABLE %s.%s %s WITHOUT ROWID",
+                                             store->scratch ? "main" : "temp", name, OPTIONAL_TABLES[i][1]));
+  }
+  return !database->failed;
+}
+
 gs_store *gs_store_read(gs_arena *arena, const char *folder, gs_diags *diags) {
   gs_store *store = GS_NEW(arena, gs_store);
   store->folder = folder;
@@ -247,7 +133,7 @@ gs_store *gs_store_read(gs_arena *arena, const char *folder, gs_diags *diags) {
     gs_error(diags, gs_file_span(diags->arena, folder), "there is no campaign here; `graftsmith run -o` starts one");
     return NULL;
   }
-  return check_version(store->database) ? store : NULL;
+  return check_version(store->database) && add_missing_tables(arena, store) ? store : NULL;
 }
 
 static void close_descriptor(void *descriptor) { close(*(int *)descriptor); }
@@ -270,27 +156,19 @@ static bool lock_folder(gs_arena *arena, const char *folder, gs_diags *diags) {
   return gs_error(diags, place, "the folder is busy: process %ld is writing to this campaign", (long)lock.l_pid);
 }
 
-// A campaign replaces and removes what is in these subfolders, so it must not adopt someone else's.
+// Findings without a store are someone else's, or what is left of another campaign.
 static bool check_folder_is_free(gs_arena *arena, const char *folder, gs_diags *diags) {
   for (size_t i = 0; i < GS_COUNT(CATEGORIES); i++)
-    if (gs_is_folder(gs_format(arena, "%s/%s", folder, category_folder(CATEGORIES[i]))))
+    if (gs_is_folder(gs_format(arena, "%s/%s", folder, gs_category_folder(CATEGORIES[i]))))
       return gs_error(diags, gs_file_span(diags->arena, folder),
                       "there is a folder '%s' here but no store; choose another folder",
-                      category_folder(CATEGORIES[i]));
+                      gs_category_folder(CATEGORIES[i]));
   return true;
 }
 
-static void write_settings(gs_store *store, const gs_settings *settings) {
-  GS_EACH (setting, *settings)
-    GS_EXECUTE(store->database, "INSERT INTO settings VALUES (?, ?)", "tt", setting->key, setting->value);
-}
-
-static bool create_tables(gs_arena *arena, gs_store *store, const gs_settings *settings) {
-  gs_store_begin(store);
+static void create_tables(gs_arena *arena, gs_store *store) {
   gs_database_script(store->database, gs_format(arena, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
                                                 APPLICATION_ID, GS_STORE_VERSION, SCHEMA));
-  write_settings(store, settings);
-  return gs_store_commit(store);
 }
 
 static bool holds_nothing(gs_database *database) {
@@ -298,48 +176,56 @@ static bool holds_nothing(gs_database *database) {
   return gs_only_number(database, gs_query(database, sql, ""));
 }
 
-// A run that failed before its first test must not stand in the way of the corrected command.
-static bool start_afresh(gs_store *store, const gs_settings *settings) {
+static bool settle(gs_arena *arena, gs_store *store, const gs_settings *settings, gs_diags *diags) {
+  gs_database *database = store->database;
+  bool blank = is_blank(database);
+  if (blank ? !check_folder_is_free(arena, store->folder, diags) : !check_version(database))
+    return false;
+  gs_database_script(database,
+                     "CREATE TEMP TABLE unwritten (category TEXT, number INTEGER, UNIQUE (category, number))");
   gs_store_begin(store);
-  gs_database_script(
-      store->database,
-      "DELETE FROM settings; DELETE FROM passes; DELETE FROM shards; DELETE FROM plan; DELETE FROM guide");
-  write_settings(store, settings);
+  if (blank)
+    create_tables(arena, store);
+  add_missing_tables(arena, store);
+  if (holds_nothing(database)) {
+    // A run that failed before its first test must not stand in the way of the corrected command.
+    gs_database_script(database, "DELETE FROM shards");
+    gs_store_take_settings(arena, store, settings);
+  } else if (!gs_store_check_settings(arena, store, settings, "this command", true) && !database->failed) {
+    gs_note(diags, GS_NOWHERE, "that would be another campaign: restore the options, or use a new folder");
+    database->failed = true;
+  }
+  gs_database_script(database, "INSERT INTO unwritten SELECT category, number FROM examples");
   return gs_store_commit(store);
 }
 
-static bool open_for_writing(gs_arena *arena, gs_store *store, const gs_settings *settings, gs_diags *diags) {
-  if (!gs_make_folder(arena, store->folder, diags) || !lock_folder(arena, store->folder, diags))
-    return false;
-  if (!gs_is_campaign(arena, store->folder) && !check_folder_is_free(arena, store->folder, diags))
-    return false;
-  store->database = gs_database_open(arena, store_path(arena, store->folder), true, diags);
-  if (!store->database)
-    return false;
-  if (is_blank(store->database))
-    return check_folder_is_free(arena, store->folder, diags) && create_tables(arena, store, settings);
-  if (!check_version(store->database))
-    return false;
-  if (holds_nothing(store->database))
-    return start_afresh(store, settings);
-  if (gs_store_check_settings(arena, store, settings, "this command"))
-    return true;
-  if (!store->database->failed)
-    gs_note(diags, GS_NOWHERE,
-            "results of different settings are never mixed: restore the settings, or use a new folder");
-  return false;
-}
-
-gs_store *gs_store_write(gs_arena *arena, const char *folder, const gs_settings *settings, gs_diags *diags) {
+gs_store *gs_store_join(gs_arena *arena, const char *folder, const gs_settings *settings, gs_diags *diags) {
   gs_store *store = GS_NEW(arena, gs_store);
   char *scratch = gs_format(arena, "%s/.graftsmith-scratch", folder);
   *store = (gs_store){.folder = folder, .scratch = scratch};
-  if (!open_for_writing(arena, store, settings, diags))
+  if (!gs_make_folder(arena, folder, diags) || !lock_folder(arena, folder, diags) ||
+      (!gs_is_campaign(arena, folder) && !check_folder_is_free(arena, folder, diags)))
+    return NULL;
+  store->database = gs_database_open(arena, store_path(arena, folder), true, diags);
+  if (!store->database || !settle(arena, store, settings, diags))
     return NULL;
   gs_remove_folder(scratch);
   gs_arena_defer(arena, remove_scratch, scratch);
+  return store;
+}
+
+gs_store *gs_store_write(gs_arena *arena, const char *folder, const gs_settings *settings, gs_diags *diags) {
+  gs_store *store = gs_store_join(arena, folder, settings, diags);
+  if (!store)
+    return NULL;
   gs_store_begin(store);
-  for (size_t i = 0; i < GS_COUNT(CATEGORIES); i++)
-    restore_folders(arena, store, CATEGORIES[i]);
-  return gs_store_commit(store) ? store : NULL;
+  gs_settings stored = gs_store_settings(arena, store);
+  gs_store_take_settings(arena, store, settings);
+  if (!gs_store_commit(store))
+    return NULL;
+  gs_strings changed = gs_differing_settings(arena, &stored, settings);
+  GS_EACH (key, changed)
+    gs_note(diags, GS_NOWHERE, "the campaign goes on with %s '%s' in place of '%s'", *key,
+            gs_setting_value(settings, *key), gs_setting_value(&stored, *key));
+  return store;
 }

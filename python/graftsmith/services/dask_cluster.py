@@ -1,4 +1,4 @@
-"""Carries a campaign's shards to a Dask cluster, and their results back. It decides nothing."""
+"""Carries a campaign's parcels to a Dask cluster, and their results back. It decides nothing."""
 
 import contextlib
 import json
@@ -16,7 +16,7 @@ with needs("distributed"):
     import distributed
 
 CONNECT_SECONDS = 10
-RETRIES = 2  # of a shard that fails; Dask itself repeats one whose worker dies
+RETRIES = 2  # of a parcel that fails; Dask itself repeats one whose worker dies
 POLL_SECONDS = 0.5
 
 
@@ -26,7 +26,7 @@ def is_wanted(key: str) -> bool:
     return task is not None and task.state != "cancelled"
 
 
-def run_shard(program: str, arguments: list[str], folder: str, order: bytes) -> bytes:
+def run_parcel(program: str, arguments: list[str], folder: str, order: bytes) -> bytes:
     """Runs on the cluster, to which it is sent by value: no module of ours is there."""
     found = shutil.which(program) or shutil.which("graftsmith")
     if not found:
@@ -73,13 +73,13 @@ class Courier(Worker):
             raise ConnectionError("the connection to the scheduler is lost")
         elif request["request"] == "submit":
             options = {"pure": False, "retries": RETRIES, "priority": -request["first"]}
-            self.futures.append(self.client.submit(run_shard, *self.command, blobs[0], **options))
+            self.futures.append(self.client.submit(run_parcel, *self.command, blobs[0], **options))
             return {"status": "ran"}, []
         elif request["request"] == "collect":
             with contextlib.suppress(distributed.TimeoutError):
                 header, blobs = read_message(self.futures[0].result(timeout=request["seconds"]))
                 self.futures.pop(0).release()
-                return {"status": "ran", "shard": header}, blobs
+                return {"status": "ran", "parcel": header}, blobs
             return {"status": "ran"}, []
         return {"status": "ran", "threads": sum(self.client.nthreads().values())}, []
 
