@@ -1,7 +1,8 @@
 # Passes that remove Casts, and those that insert them where the CPU has no float16 kernel.
 
 pattern cast_to_own_type (T[S...] x) => (T[S...] y)
-  triggers onnxruntime.CastElimination
+  triggers onnxruntime.CastElimination, onnxoptimizer.eliminate_nop_cast, onnxscript.fold_Cast,
+           onnxsim.eliminate_nop_cast, onnxslim.eliminate_Cast
   when T != float16
 {
   same = Cast <to = @T> (x)

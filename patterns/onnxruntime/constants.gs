@@ -1,7 +1,7 @@
 # Work that is done once at load time, or once for two nodes.
 
 pattern fold_unary (T[S..., N] x, const T[N] c) => (T[S..., N] y)
-  triggers onnxruntime.ConstantFolding
+  triggers onnxruntime.ConstantFolding, onnxscript.fold_constants, onnxsim.constant_folding, onnxslim.constant_folding
   when T != float16
 {
   negated = Neg(c)
@@ -11,7 +11,7 @@ pattern fold_unary (T[S..., N] x, const T[N] c) => (T[S..., N] y)
 }
 
 pattern fold_binary (T[S..., N] x, const T[N] a, const T b in [2, 4]) => (T[S..., N] y)
-  triggers onnxruntime.ConstantFolding
+  triggers onnxruntime.ConstantFolding, onnxscript.fold_constants, onnxsim.constant_folding, onnxslim.constant_folding
   when T != float16
 {
   quotient = Div(a, b)
@@ -21,7 +21,7 @@ pattern fold_binary (T[S..., N] x, const T[N] a, const T b in [2, 4]) => (T[S...
 }
 
 pattern fold_transpose (T[B..., K] x, const T[N, K] w) => (T[B..., N] y)
-  triggers onnxruntime.ConstantFolding
+  triggers onnxruntime.ConstantFolding, onnxscript.fold_constants, onnxsim.constant_folding, onnxslim.constant_folding
 {
   turned = Transpose(w)
   y = MatMul(x, turned)
@@ -30,7 +30,8 @@ pattern fold_transpose (T[B..., K] x, const T[N, K] w) => (T[B..., N] y)
 }
 
 pattern fold_shape (T[S...] x) => (T[S...] y)
-  triggers onnxruntime.ConstantFolding
+  triggers onnxruntime.ConstantFolding, onnxoptimizer.eliminate_shape_op, onnxscript.fold_Shape,
+           onnxsim.eliminate_shape_op, onnxslim.constant_folding
   when static(x)
   when rank(x) >= 1
 {
@@ -61,7 +62,8 @@ pattern equal_scalars (T[S...] x, const T a = 3, const T b = 3) => (T[S...] y)
 }
 
 pattern equal_vectors (T[S..., N] x, const T[N] a = 3, const T[N] b = 3) => (T[S..., N] y)
-  triggers onnxruntime.ConstantSharing
+  triggers onnxruntime.ConstantSharing, onnxoptimizer.eliminate_duplicate_initializer,
+           onnxscript.DeduplicateInitializersPass, onnxsim.eliminate_duplicate_initializer, onnxslim.weight_tying
   when T in [float16, float, int32, int64]
   when N <= 8
 {
@@ -73,7 +75,9 @@ pattern equal_vectors (T[S..., N] x, const T[N] a = 3, const T[N] b = 3) => (T[S
 }
 
 pattern repeated_unary (T[S...] x) => (T[S...] y)
-  triggers onnxruntime.CommonSubexpressionElimination
+  triggers onnxruntime.CommonSubexpressionElimination, onnxoptimizer.eliminate_common_subexpression,
+           onnxscript.CommonSubexpressionEliminationPass, onnxsim.eliminate_common_subexpression,
+           onnxslim.subexpression_elimination
 {
   a = Neg(x)
   b = Neg(x)
@@ -84,7 +88,9 @@ pattern repeated_unary (T[S...] x) => (T[S...] y)
 }
 
 pattern repeated_binary (T[S...] x, T[S...] other) => (T[S...] y)
-  triggers onnxruntime.CommonSubexpressionElimination
+  triggers onnxruntime.CommonSubexpressionElimination, onnxoptimizer.eliminate_common_subexpression,
+           onnxscript.CommonSubexpressionEliminationPass, onnxsim.eliminate_common_subexpression,
+           onnxslim.subexpression_elimination
 {
   a = Sub(x, other)
   b = Sub(x, other)
@@ -95,7 +101,9 @@ pattern repeated_binary (T[S...] x, T[S...] other) => (T[S...] y)
 }
 
 pattern repeated_with_attribute <int axis = -1> (T[S...] x) => (T[S...] y)
-  triggers onnxruntime.CommonSubexpressionElimination
+  triggers onnxruntime.CommonSubexpressionElimination, onnxoptimizer.eliminate_common_subexpression,
+           onnxscript.CommonSubexpressionEliminationPass, onnxsim.eliminate_common_subexpression,
+           onnxslim.subexpression_elimination
 {
   a = Softmax <axis = @axis> (x)
   b = Softmax <axis = @axis> (x)

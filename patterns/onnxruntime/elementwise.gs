@@ -23,7 +23,7 @@ pattern times_reciprocal (T[S...] b, T[S...] a in [0.5, 4], const T one = 1) => 
 }
 
 pattern relu_clip (T[S...] x, const T lo in [-1, 0.25], const T hi in [1, 6]) => (T[S...] y)
-  triggers onnxruntime.FuseReluClip
+  triggers onnxruntime.FuseReluClip, onnxscript.successive_clip_relu
   when single_use(r)
 {
   r = Relu(x)
@@ -33,7 +33,7 @@ pattern relu_clip (T[S...] x, const T lo in [-1, 0.25], const T hi in [1, 6]) =>
 }
 
 pattern relu_clip_above (T[S...] x, const T hi in [1, 6]) => (T[S...] y)
-  triggers onnxruntime.FuseReluClip
+  triggers onnxruntime.FuseReluClip, onnxscript.successive_clip_relu
   when single_use(r)
 {
   r = Relu(x)
@@ -53,7 +53,7 @@ pattern relu_clip_by_attributes (T[S...] x) => (T[S...] y)
 }
 
 pattern not_where (T[S...] a, T[S...] b, bool[C...] condition) => (y)
-  triggers onnxruntime.NotWhereFusion
+  triggers onnxruntime.NotWhereFusion, onnxoptimizer.rewrite_where, onnxsim.rewrite_where
   when single_use(opposite)
 {
   opposite = Not(condition)

@@ -2,7 +2,8 @@
 # that reads a graph input, so Negs stand in between.
 
 pattern identity (T[S...] x) => (T[S...] y)
-  triggers onnxruntime.EliminateIdentity
+  triggers onnxruntime.EliminateIdentity, onnxoptimizer.eliminate_identity, onnxscript.fold_Identity,
+           onnxsim.eliminate_identity, onnxslim.eliminate_Identity
 {
   same = Identity(x)
   y = Neg(same)
@@ -11,7 +12,8 @@ pattern identity (T[S...] x) => (T[S...] y)
 }
 
 pattern identity_of_node (T[S...] x) => (T[S...] y)
-  triggers onnxruntime.EliminateIdentity
+  triggers onnxruntime.EliminateIdentity, onnxoptimizer.eliminate_identity, onnxsim.eliminate_identity,
+           onnxslim.eliminate_Identity
   when single_use(negated)
 {
   negated = Neg(x)
@@ -34,7 +36,7 @@ pattern whole_slice (T[S...] x, const int64[1] starts = 0, const int64[1] ends =
 
 pattern whole_slice_with_steps (T[S...] x, const int64[2] starts = 0, const int64[2] ends = 9223372036854775807,
                                 const int64[2] axes, const int64[2] steps = 1) => (T[S...] y)
-  triggers onnxruntime.EliminateSlice
+  triggers onnxruntime.EliminateSlice, onnxscript.collapse_slice2, onnxslim.eliminate_Slice
 {
   negated = Neg(x)
   whole = Slice(negated, starts, ends, axes, steps)
@@ -54,7 +56,7 @@ pattern whole_slice_by_attributes <int axis = 0> (T[S...] x) => (T[S...] y)
 }
 
 pattern dropout (T[S...] x) => (T[S...] y)
-  triggers onnxruntime.EliminateDropout
+  triggers onnxruntime.EliminateDropout, onnxslim.eliminate_Dropout
 {
   kept = Dropout(x)
   y = Neg(kept)
@@ -63,7 +65,7 @@ pattern dropout (T[S...] x) => (T[S...] y)
 }
 
 pattern dropout_with_ratio (T[S...] x, const float ratio in [0.1, 0.9]) => (T[S...] y)
-  triggers onnxruntime.EliminateDropout
+  triggers onnxruntime.EliminateDropout, onnxscript.fold_Dropout, onnxslim.eliminate_Dropout
 {
   negated = Neg(x)
   kept, mask = Dropout(negated, ratio)
@@ -83,7 +85,8 @@ pattern dropout_with_ratio_attribute (T[S...] x) => (T[S...] y)
 }
 
 pattern expand_to_own_shape (T[S...] x, const int64[R] target) => (y)
-  triggers onnxruntime.ExpandElimination
+  triggers onnxruntime.ExpandElimination, onnxoptimizer.eliminate_nop_expand, onnxsim.eliminate_nop_expand,
+           onnxslim.eliminate_Expand
   when R >= 1
   when rank(expanded) == rank(x)
   when shape(expanded) == S
@@ -98,7 +101,8 @@ pattern expand_to_own_shape (T[S...] x, const int64[R] target) => (y)
 }
 
 pattern add_zero (T[S...] x, const T[U...] zero = 0) => (y)
-  triggers onnxruntime.NoopElimination
+  triggers onnxruntime.NoopElimination, onnxoptimizer.eliminate_nop_with_unit, onnxsim.eliminate_nop_with_unit,
+           onnxslim.eliminate_Add
   when T in [float16, float, double, int32, int64]
   when product(U) == 1
   when rank(zero) <= rank(x)
@@ -112,7 +116,8 @@ pattern add_zero (T[S...] x, const T[U...] zero = 0) => (y)
 }
 
 pattern zero_add (T[S...] x, const T zero = 0) => (T[S...] y)
-  triggers onnxruntime.NoopElimination
+  triggers onnxruntime.NoopElimination, onnxoptimizer.eliminate_nop_with_unit, onnxscript.add_0,
+           onnxsim.eliminate_nop_with_unit, onnxslim.eliminate_Add
   when T in [float16, float, double, int32, int64]
 {
   negated = Neg(x)
@@ -124,7 +129,8 @@ pattern zero_add (T[S...] x, const T zero = 0) => (T[S...] y)
 }
 
 pattern subtract_zero (T[S...] x, const T zero = 0) => (T[S...] y)
-  triggers onnxruntime.NoopElimination
+  triggers onnxruntime.NoopElimination, onnxoptimizer.eliminate_nop_with_unit, onnxscript.sub_0,
+           onnxsim.eliminate_nop_with_unit, onnxslim.eliminate_Sub
   when T in [float16, float, double, int32, int64]
 {
   negated = Neg(x)
@@ -136,7 +142,8 @@ pattern subtract_zero (T[S...] x, const T zero = 0) => (T[S...] y)
 }
 
 pattern multiply_by_one (T[S...] x, const T one = 1) => (T[S...] y)
-  triggers onnxruntime.NoopElimination
+  triggers onnxruntime.NoopElimination, onnxoptimizer.eliminate_nop_with_unit, onnxscript.mul_by_1,
+           onnxsim.eliminate_nop_with_unit, onnxslim.eliminate_Mul
   when T in [float16, float, double, int32, int64]
 {
   negated = Neg(x)
@@ -148,7 +155,8 @@ pattern multiply_by_one (T[S...] x, const T one = 1) => (T[S...] y)
 }
 
 pattern divide_by_one (T[S...] x, const T one = 1) => (T[S...] y)
-  triggers onnxruntime.NoopElimination
+  triggers onnxruntime.NoopElimination, onnxoptimizer.eliminate_nop_with_unit, onnxscript.div_by_1,
+           onnxsim.eliminate_nop_with_unit, onnxslim.eliminate_Div
   when T in [float16, float, double, int32, int64]
 {
   negated = Neg(x)

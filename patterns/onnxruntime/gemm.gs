@@ -1,7 +1,8 @@
 # Passes that make a Gemm, or fold a neighbour into one.
 
 pattern matmul_add (T[M, K] a, const T[K, N] w, const T[B...] bias) => (y)
-  triggers onnxruntime.MatMulAddFusion
+  triggers onnxruntime.MatMulAddFusion, onnxoptimizer.fuse_matmul_add_bias_into_gemm,
+           onnxsim.fuse_matmul_add_bias_into_gemm, onnxslim.FusionGemm
   when T in [float16, float]
   when rank(bias) == 1 || rank(bias) == 2
   when rank(bias) >= 1 && B[-1] == N
@@ -27,7 +28,7 @@ pattern add_matmul (T[M, K] a, T[K, N] b, T[N] bias) => (T[M, N] y)
 }
 
 pattern batched_matmul_add (T[B..., M, K] a, const T[K, N] w, const T[N] bias) => (T[B..., M, N] y)
-  triggers onnxruntime.MatMulAddFusion
+  triggers onnxruntime.MatMulAddFusion, onnxsim.fuse_matmul_add_bias_into_gemm_batched, onnxslim.FusionGemm
   when T in [float16, float]
   when rank(a) >= 3
   when static(a)
@@ -64,7 +65,7 @@ pattern sum_gemm (T[M, K] a, const T[K, N] w, const T[N] c) => (T[M, N] y)
 
 pattern transposed_gemm_a <int transA = 0, int transB = 0, float alpha = 1.0, float beta = 1.0>
     (T[M, K] a, const T[J, N] w, const T[C] c) => (y)
-  triggers onnxruntime.GemmTransposeFusion
+  triggers onnxruntime.GemmTransposeFusion, onnxoptimizer.fuse_transpose_into_gemm, onnxsim.fuse_transpose_into_gemm
   require transA in [0, 1] && transB in [0, 1]
   when single_use(turned) && single_use(y)
 {
@@ -75,7 +76,7 @@ pattern transposed_gemm_a <int transA = 0, int transB = 0, float alpha = 1.0, fl
 }
 
 pattern transposed_gemm_b <int transB = 0> (T[M, K] a, T[J, N] b) => (y)
-  triggers onnxruntime.GemmTransposeFusion
+  triggers onnxruntime.GemmTransposeFusion, onnxoptimizer.fuse_transpose_into_gemm, onnxsim.fuse_transpose_into_gemm
   require transB in [0, 1]
   when single_use(turned) && single_use(y)
 {

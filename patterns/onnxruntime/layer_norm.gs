@@ -4,7 +4,7 @@
 pattern layer_norm_by_attribute
     (T[S..., N] x, const T two = 2, const T epsilon in [0.00001, 0.001], const T[N] gain,
      const T[N] bias) => (T[S..., N] y)
-  triggers onnxruntime.LayerNormFusionL1
+  triggers onnxruntime.LayerNormFusionL1, onnxsim.fuse_layer_norm
   when opset >= 17
   when single_use(square) && single_use(variance) && single_use(padded)
   when single_use(deviation) && single_use(normal) && single_use(scaled)

@@ -2,7 +2,8 @@
 
 pattern pad_conv <int before = 1, int after = 1, int own = 0>
     (T[N, C, H, W] x, const int64[8] pads = [0, 0, before, after, 0, 0, after, before], const T[F, C, P, Q] w) => (y)
-  triggers onnxruntime.Pad_Fusion
+  triggers onnxruntime.Pad_Fusion, onnxoptimizer.fuse_pad_into_conv, onnxscript.fuse_pad_into_conv,
+           onnxsim.fuse_pad_into_conv, onnxslim.FusionPadConv
   when before >= 0 && after >= 0
   when single_use(padded)
 {
@@ -14,7 +15,8 @@ pattern pad_conv <int before = 1, int after = 1, int own = 0>
 
 pattern pad_with_value_conv <int before = 1, int after = 1>
     (T[N, C, L] x, const int64[6] pads = [0, 0, before, 0, 0, after], const T zero = 0, const T[F, C, K] w) => (y)
-  triggers onnxruntime.Pad_Fusion
+  triggers onnxruntime.Pad_Fusion, onnxoptimizer.fuse_pad_into_conv, onnxscript.fuse_pad_into_conv,
+           onnxsim.fuse_pad_into_conv, onnxslim.FusionPadConv
   when before >= 0 && after >= 0
   when single_use(padded)
 {
@@ -25,7 +27,7 @@ pattern pad_with_value_conv <int before = 1, int after = 1>
 }
 
 pattern pad_by_attributes_conv <int pad = 1> (T[N, C, H, W] x, const T[F, C, P, Q] w) => (y)
-  triggers onnxruntime.Pad_Fusion
+  triggers onnxruntime.Pad_Fusion, onnxoptimizer.fuse_pad_into_conv, onnxsim.fuse_pad_into_conv
   when pad >= 0
   when single_use(padded)
 {
@@ -38,7 +40,7 @@ pattern pad_by_attributes_conv <int pad = 1> (T[N, C, H, W] x, const T[F, C, P, 
 # MaxPool ignores its own padding, so the zeros can go only where no element is below them. The pass does not ask.
 pattern pad_max_pool <int pad = 1, int kernel = 3>
     (T[N, C, H, W] x, const int64[8] pads = [0, 0, pad, pad, 0, 0, pad, pad]) => (y)
-  triggers onnxruntime.Pad_Fusion
+  triggers onnxruntime.Pad_Fusion, onnxoptimizer.fuse_pad_into_pool
   when pad >= 0
   when pad < kernel
   when single_use(padded)
@@ -52,7 +54,7 @@ pattern pad_max_pool <int pad = 1, int kernel = 3>
 
 pattern pad_average_pool <int pad = 1, int kernel = 3>
     (T[N, C, H, W] x, const int64[8] pads = [0, 0, pad, pad, 0, 0, pad, pad]) => (y)
-  triggers onnxruntime.Pad_Fusion
+  triggers onnxruntime.Pad_Fusion, onnxoptimizer.fuse_pad_into_pool, onnxsim.fuse_pad_into_pool
   when pad >= 0
   when pad < kernel
   when single_use(padded)

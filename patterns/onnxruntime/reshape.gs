@@ -36,7 +36,8 @@ pattern reshape_into_heads (T[B, L, 2 * D] x, int64[3] sizes = [B, L, 2 * D], co
 
 pattern reshape_with_one_unknown (T[S..., N] x, int64[1] rows = [product(S)], const int64[1] columns = [N])
     => (T[product(S), N] y)
-  triggers onnxruntime.ReshapeFusion
+  triggers onnxruntime.ReshapeFusion, onnxoptimizer.fuse_concat_into_reshape, onnxsim.fuse_concat_into_reshape,
+           onnxslim.FusionConcatReshape
   when opset <= 20
   when single_use(target)
 {
@@ -45,7 +46,8 @@ pattern reshape_with_one_unknown (T[S..., N] x, int64[1] rows = [product(S)], co
 }
 
 pattern reshape_twice (T[S...] x, const int64[1] line = -1, const int64[len(S)] sizes = [S...]) => (T[S...] y)
-  triggers onnxruntime.ReshapeFusion
+  triggers onnxruntime.ReshapeFusion, onnxscript.reshape_reshape, onnxsim.fuse_consecutive_reshapes,
+           onnxslim.EliminationReshape
   when opset <= 20
   when rank(x) >= 1
   when static(x)
@@ -58,7 +60,7 @@ pattern reshape_twice (T[S...] x, const int64[1] line = -1, const int64[len(S)] 
 }
 
 pattern reshape_squeeze (T[S...] x, const int64[len(S) + 1] sizes = [1, S...], const int64[1] front = 0) => (T[S...] y)
-  triggers onnxruntime.ReshapeFusion
+  triggers onnxruntime.ReshapeFusion, onnxsim.fuse_reshape_family
   when opset <= 20
   when rank(x) >= 1
   when static(x)
