@@ -40,6 +40,8 @@ json_t *gs_test_manifest(const gs_test *test) {
   json_object_set_new(line, "id", json_sprintf(ID_FORMAT, test->index));
   json_object_set_new(line, "model", json_sprintf(ID_FORMAT "/model.onnx", test->index));
   json_object_set_new(line, "seed", gs_json_string(test->seed));
+  if (test->habits.count)
+    json_object_set_new(line, "habits", gs_json_strings(&test->habits));
   json_object_set_new(line, "outputs", gs_json_values(&test->outputs));
   json_object_set_new(line, "grafts", grafts);
   if (test->config.count)

@@ -40,6 +40,7 @@ typedef struct gs_test {
   gs_tensors inputs;  // one for each graph input, in order, with its name
   gs_values outputs;  // the types predicted for those inputs
   gs_settings config; // what opt-in passes need
+  gs_strings habits;  // of exporters, that it was given
   GS_VEC(gs_graft) grafts;
   gs_tensors expected; // the right outputs for `inputs`, where they were stored with them
   gs_tensors earlier;  // of a failure that needs it: inputs that the compiled model runs on first
