@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("helpers")
+# Some tests import compilers outside a worker, and these would report their use.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENVINO_TELEMETRY_OPTOUT="1")
 
 ROOT = Path(__file__).resolve().parent.parent
 

@@ -19,8 +19,10 @@ typedef struct failure {
 
 gs_service gs_service_new(gs_arena *arena, const gs_location *location, const gs_worker_options *options,
                           const atomic_bool *cancelled) {
-  static const char *const settings[] = {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1",
-                                         "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1"};
+  // ONNX Runtime and OpenVINO report their use to their makers as soon as they are imported, unless told not to.
+  static const char *const settings[] = {
+      "OMP_NUM_THREADS=1",  "OPENBLAS_NUM_THREADS=1",  "MKL_NUM_THREADS=1",          "PYTHONHASHSEED=0",
+      "PYTHONUNBUFFERED=1", "ORT_DISABLE_TELEMETRY=1", "OPENVINO_TELEMETRY_OPTOUT=1"};
   gs_service made = {
       .install = location->install, .slowdown = 1, .process = {.memory = options->memory, .cancelled = cancelled}};
   GS_PUSH(arena, &made.command, location->python);
