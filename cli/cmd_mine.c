@@ -38,10 +38,11 @@ static json_t *ratio_json(size_t part, size_t whole) {
 }
 
 static json_t *find_json(const gs_mining *mining, const gs_find *find) {
-  return json_pack("{so so ss sI so sI sI}", "name", gs_json_string(find->pattern->name), "pass",
+  return json_pack("{so so ss sI so sI sI sb so}", "name", gs_json_string(find->pattern->name), "pass",
                    gs_json_string(find->pass), "granularity", gs_granularity_name(find->granularity), "nodes",
                    (json_int_t)find->nodes, "model", gs_json_string(mining->models.items[find->source].path),
-                   "instances", (json_int_t)find->instances, "fired", (json_int_t)find->fired);
+                   "instances", (json_int_t)find->instances, "fired", (json_int_t)find->fired, "becomes",
+                   !find->no_rewrite, "no_becomes", gs_json_string(find->no_rewrite));
 }
 
 static json_t *mining_json(gs_arena *arena, const gs_mining *mining, const char *folder) {
@@ -72,8 +73,9 @@ static void print_finds(const gs_mining *mining) {
   GS_EACH (find, mining->finds)
     width = (int)strlen(find->pattern->name) > width ? (int)strlen(find->pattern->name) : width;
   GS_EACH (find, mining->finds)
-    printf("%-*s  %2zu %s  fired %zu/%zu  %s\n", width, find->pattern->name, find->nodes,
-           find->nodes == 1 ? "node " : "nodes", find->fired, find->instances, find->pass);
+    printf("%-*s  %2zu %s  fired %zu/%zu  %s%s%s\n", width, find->pattern->name, find->nodes,
+           find->nodes == 1 ? "node " : "nodes", find->fired, find->instances, find->pass,
+           find->no_rewrite ? "; no `becomes`: " : "", find->no_rewrite ? find->no_rewrite : "");
 }
 
 static void print_mining(gs_arena *arena, const gs_mining *mining, const char *folder) {
@@ -146,10 +148,11 @@ static int run(cli *cli) {
   pytest |= pytest_arguments.count || gs_has_extension(paths.items[0], ".py");
 
   gs_unit corpus = {0};
-  if (!gs_can_write_mining(cli->arena, output, &cli->diags) || !cli_load_verifier(cli, &proof, NULL, &verifier) ||
+  if (!gs_can_write_mining(cli->arena, output, NULL, &cli->diags) || !cli_load_verifier(cli, &proof, NULL, &verifier) ||
       !gs_load_builtin(cli->arena, "corpus/", &corpus, &cli->diags) ||
       !(pytest ? record_models(cli, &worker, pytest_arguments, &paths, output, &settings.files)
                : list_models(cli, &paths, &settings.files)) ||
+      !gs_can_write_mining(cli->arena, output, &settings.files, &cli->diags) ||
       !gs_make_folder(cli->arena, output, &cli->diags))
     return CLI_BAD_INPUT;
   cli_flush(cli);
@@ -158,7 +161,7 @@ static int run(cli *cli) {
   settings.instances = instances;
   gs_mining mining;
   if (!gs_mine(cli->arena, &settings, &mining, &cli->diags) ||
-      !gs_write_mining(cli->arena, &mining, output, &cli->diags))
+      !gs_write_mining(cli->arena, &mining, output, &settings.files, &cli->diags))
     return CLI_BAD_INPUT;
   if (cli->json)
     cli_print_json(mining_json(cli->arena, &mining, output));

@@ -35,6 +35,16 @@ static void diagnose(gs_diags *diags, const gs_target *target, const gs_library_
     gs_warning(diags, span, "cannot tell whether pattern '%s' fires %s", name, entry->pass);
     gs_label(diags, "the seeds fire it too, and the pattern alone does not");
   }
+  const gs_comparison *compared = &entry->comparison;
+  if (compared->difference) {
+    gs_error(diags, entry->pattern->becomes->span, "%s makes other values of pattern '%s' than `becomes` gives",
+             entry->pass, name);
+    gs_label(diags, "%s", compared->difference);
+  } else if (compared->compared && !compared->alike) {
+    gs_warning(diags, entry->pattern->becomes->span, "%s makes other operators of pattern '%s' than `becomes` has",
+               entry->pass, name);
+    gs_label(diags, "%s", compared->other_form);
+  }
   const char *error = first_error(entry);
   if (error)
     gs_warning(diags, span, "%s fails on an instance of '%s': %.*s", target->name, name, (int)strcspn(error, "\n"),
@@ -64,6 +74,9 @@ static const char *remarks(gs_arena *arena, const gs_library_entry *entry) {
     GS_PUSH(arena, &parts, gs_firing_name(entry->firing));
   else if (entry->fired < entry->instances)
     GS_PUSH(arena, &parts, gs_format(arena, "missed at opset %s", missed_opsets(arena, entry)));
+  if (entry->comparison.difference || (entry->comparison.compared && !entry->comparison.alike))
+    GS_PUSH(arena, &parts,
+            entry->comparison.difference ? "other values than `becomes`" : "other operators than `becomes`");
   if (entry->suggestion)
     GS_PUSH(arena, &parts, gs_format(arena, "did you mean %s?", entry->suggestion));
   if (entry->covered_by)
@@ -110,16 +123,21 @@ static void print_passes(const char *title, const gs_strings *passes) {
 
 static void print_table(gs_arena *arena, const gs_library_report *report, const gs_pattern_proof *proofs) {
   const gs_target *target = report->target;
-  size_t firing = 0, fired = 0, instances = 0;
+  size_t firing = 0, fired = 0, instances = 0, compared = 0, alike = 0;
   GS_EACH (entry, report->entries) {
     firing += entry->firing == GS_FIRES;
     fired += entry->fired;
     instances += entry->instances;
+    compared += entry->comparison.compared > 0;
+    alike += entry->comparison.alike && !entry->comparison.difference;
   }
   print_rows(arena, report, proofs);
   printf("\n%s %s: %zu of %zu patterns fire, in %zu of %zu instances, and reach %zu of %zu passes\n", target->name,
          target->version, firing, report->entries.count, fired, instances,
          target->passes.count - report->unreached.count, target->passes.count);
+  if (compared)
+    printf("%zu of %zu rewrites that were compared with its graphs have their operators, and no other values\n", alike,
+           compared);
   print_passes("passes that no pattern reaches", &report->unreached);
   print_passes("passes that cannot fire on this machine or build", &target->absent_passes);
 }
@@ -141,6 +159,11 @@ static json_t *entry_json(const gs_library_entry *entry, const gs_pattern_proof 
   json_object_set_new(object, "suggestion", gs_json_string(entry->suggestion));
   json_object_set_new(object, "duplicate_of", gs_json_string(entry->duplicate ? cover : NULL));
   json_object_set_new(object, "subsumed_by", gs_json_string(entry->duplicate ? NULL : cover));
+  const gs_comparison *compared = &entry->comparison;
+  json_object_set_new(object, "becomes",
+                      json_pack("{s:I, s:I, s:o, s:o}", "compared", (json_int_t)compared->compared, "same_operators",
+                                (json_int_t)compared->alike, "other_operators", gs_json_string(compared->other_form),
+                                "difference", gs_json_string(compared->difference)));
   return object;
 }
 
@@ -167,14 +190,15 @@ int cli_check_on_target(cli *cli, const gs_verifier *verifier, const gs_worker_o
                                 .proofs = proofs,
                                 .corpus = corpus.models,
                                 .instances = instances ? instances : GS_LIBRARY_INSTANCES,
-                                .threads = threads ? threads : (size_t)(cores > 1 ? cores : 1)};
+                                .threads = threads ? threads : (size_t)(cores > 1 ? cores : 1),
+                                .comparing = !verifier->types_only};
   gs_library_report report;
   if (!gs_check_library(cli->arena, &options, &report, &cli->diags))
     return CLI_BAD_INPUT;
   gs_verdict verdict = GS_PROVED;
   GS_EACH (entry, report.entries) {
     diagnose(&cli->diags, report.target, entry);
-    verdict = gs_worse_verdict(verdict, gs_firing_verdict(entry->firing));
+    verdict = gs_worse_verdict(verdict, entry->comparison.difference ? GS_REFUTED : gs_firing_verdict(entry->firing));
   }
   if (cli->json)
     json_object_set_new(result, "target", report_json(&report, proofs));

@@ -17,3 +17,6 @@ typedef struct gs_bench {
 gs_strings gs_pattern_passes(gs_arena *arena, const gs_pattern *pattern, const char *target);
 // Grafts the entry's pattern into seeds until `instances` of them count, and records what the target did.
 void gs_measure_firing(const gs_bench *bench, size_t instances, gs_library_entry *entry);
+// Compiles instances of the entry's pattern alone, at those of the opsets that the target reads, and sets `comparison`.
+void gs_compare_rewrite(const gs_bench *bench, const gs_target *target, const gs_ints *opsets, size_t instances,
+                        gs_library_entry *entry);

@@ -83,16 +83,20 @@ static gs_library_entry classify(gs_arena *arena, const gs_target *target, const
 }
 
 typedef struct measurement {
-  size_t instances;
+  const gs_library_options *options;
   gs_library_report *report;
   const gs_bench *benches; // one for each thread
 } measurement;
 
 static void measure_entry(void *data, size_t thread, size_t index) {
   const measurement *shared = data;
+  const gs_library_options *options = shared->options;
   gs_library_entry *entry = &shared->report->entries.items[index];
   if (entry->firing == GS_NO_INSTANCE && !gs_worker_fault(shared->benches[thread].worker))
-    gs_measure_firing(&shared->benches[thread], shared->instances, entry);
+    gs_measure_firing(&shared->benches[thread], options->instances, entry);
+  if (entry->firing == GS_FIRES && options->comparing && entry->pattern->becomes)
+    gs_compare_rewrite(&shared->benches[thread], shared->report->target, &options->proofs[index].opsets,
+                       (options->instances + 1) / 2, entry);
 }
 
 // NULL when no pattern can be grafted, which leaves each without an instance.
@@ -129,8 +133,7 @@ static bool measure(gs_arena *arena, gs_arena *temporary, const gs_library_optio
     benches[i].verifier.solver = gs_solver_like(tools[i], options->verifier->solver);
     benches[i].verifier.support = &report->target->support;
   }
-  gs_parallel_for(temporary, report->entries.count, count, measure_entry,
-                  &(measurement){options->instances, report, benches});
+  gs_parallel_for(temporary, report->entries.count, count, measure_entry, &(measurement){options, report, benches});
   for (size_t i = 0; i < count; i++)
     if (gs_worker_fault(benches[i].worker))
       return gs_error(diags, GS_NOWHERE, "%s", gs_worker_fault(benches[i].worker));

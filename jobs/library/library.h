@@ -15,6 +15,7 @@ typedef struct gs_library_options {
   const gs_pattern_proof *proofs; // one for each pattern
   gs_models corpus;               // the seeds that instances are grafted into
   size_t instances, threads;      // at least 1
+  bool comparing;                 // also compare each `becomes` with what the target makes
 } gs_library_options;
 
 typedef enum gs_firing {
@@ -36,6 +37,13 @@ typedef struct gs_miss {
   const char *error; // why the target did not compile it, or NULL if it did
 } gs_miss;
 
+// Of a pattern's `becomes` with the graphs that the target made. All zeros where it hands back none.
+typedef struct gs_comparison {
+  size_t compared, alike; // instances; those with the same operators
+  const char *other_form; // NULL, or the operators of one that is not alike
+  const char *difference; // NULL, or where the values of one differ
+} gs_comparison;
+
 typedef struct gs_library_entry {
   const gs_pattern *pattern;
   gs_firing firing;
@@ -47,6 +55,7 @@ typedef struct gs_library_entry {
   // NULL, or a pattern for the same pass that is proved to have every instance of this one.
   const gs_pattern *covered_by;
   bool duplicate; // `covered_by` comes earlier, and has no other instance
+  gs_comparison comparison;
 } gs_library_entry;
 
 typedef struct gs_library_report {

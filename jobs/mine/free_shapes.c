@@ -87,7 +87,7 @@ static void find_ties(gs_sketch *sketch, bool ones, ties *found) {
   instances drawn = {0};
   gs_graph instance;
   for (int i = 0; singles.count > 1 && i < DRAWS_FOR_TIES &&
-                  gs_draw_instance(sketch, arena, loose, &(gs_experiment){0}, &instance, NULL);
+                  gs_draw_instance(sketch, arena, loose, &(gs_experiment){0}, &instance);
        i++)
     GS_PUSH(arena, &drawn, instance);
   GS_EACH (single, singles) {

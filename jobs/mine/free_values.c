@@ -170,8 +170,7 @@ static bool has_other_dtype(gs_sketch *sketch, const gs_pattern *freed, const ch
   gs_experiment other = {gs_format(sketch->arena, "!(%s)", listed)};
   gs_graph instance;
   for (other.opset = GS_LAST_OPSET; other.opset > 0; other.opset--)
-    if (sketch->opsets & GS_OPSET_BIT(other.opset) &&
-        gs_draw_instance(sketch, sketch->arena, freed, &other, &instance, NULL))
+    if (sketch->opsets & GS_OPSET_BIT(other.opset) && gs_draw_instance(sketch, sketch->arena, freed, &other, &instance))
       return true;
   return false;
 }

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "jobs/mine/sketch.h"
+#include "jobs/mine/becomes.h"
 #include "triage/surgery.h"
 
 enum { CLOSING_SAMPLES = 3, STRICTER = 3 }; // both are factors on the samples of a step
@@ -47,7 +47,7 @@ static gs_pattern *with_hidden_sizes(gs_arena *arena, const gs_pattern *pattern)
 
 static bool has_instance(gs_sketch *sketch, const gs_pattern *pattern) {
   gs_graph instance;
-  return gs_draw_instance(sketch, sketch->arena, pattern, &(gs_experiment){0}, &instance, NULL);
+  return gs_draw_instance(sketch, sketch->arena, pattern, &(gs_experiment){0}, &instance);
 }
 
 // Where a size of the model is too large to try, a start is taken on trust: the steps confirm what follows from it.
@@ -253,6 +253,8 @@ gs_generalised gs_generalise(gs_arena *arena, gs_probe *probe, const gs_model *b
   learn_single_use(&sketch);
   learn_static(&sketch);
   gs_ints opsets = proved_opsets(&sketch);
-  return opsets.count ? (gs_generalised){sketch.pattern, opsets}
-                      : (gs_generalised){.problem = "its pattern is not proved"};
+  if (!opsets.count)
+    return (gs_generalised){.problem = "its pattern is not proved"};
+  const char *no_rewrite = gs_learn_becomes(&sketch);
+  return (gs_generalised){sketch.pattern, opsets, .no_rewrite = no_rewrite};
 }

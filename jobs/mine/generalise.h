@@ -4,9 +4,10 @@
 #include "jobs/mine/probe.h"
 
 typedef struct gs_generalised {
-  gs_pattern *pattern; // without a name, triggers or config; NULL if there is none
-  gs_ints opsets;      // at which it is proved
-  const char *problem; // why there is none
+  gs_pattern *pattern;    // without a name, triggers or config; NULL if there is none
+  gs_ints opsets;         // at which it is proved
+  const char *problem;    // why there is none
+  const char *no_rewrite; // why it has no `becomes`
 } gs_generalised;
 
 // `samples` instances confirm each step.

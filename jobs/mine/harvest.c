@@ -52,11 +52,9 @@ static const char *snake_case(gs_arena *arena, const char *pass) {
 }
 
 // By way of its text, which proves that what will be written can be read.
-static const gs_pattern *keep_pattern(gs_arena *arena, const gs_pattern *pattern) {
-  gs_text text = {.arena = arena};
-  gs_print_pattern(&text, pattern);
+static const gs_pattern *keep_pattern(gs_arena *arena, const char *text) {
   gs_source *source = GS_NEW(arena, gs_source);
-  *source = (gs_source){"<mined>", text.data, text.size};
+  *source = (gs_source){"<mined>", text, strlen(text)};
   gs_unit unit = {0};
   return gs_load_source(arena, source, &unit, &(gs_diags){.arena = arena}) ? unit.patterns.items[0] : NULL;
 }
@@ -99,7 +97,11 @@ static const char *make_find(const harvest *job, const gs_cut *cut, const gs_aim
       &harvester->names, gs_format(harvester->arena, "%s%s", stem, granularity == GS_BLOCK ? "" : "_in_context"));
   pattern->config = aim->config;
   GS_PUSH(arena, &pattern->triggers, gs_format(arena, "%s.%s", job->probe->target->name, aim->pass));
-  gs_find find = {keep_pattern(harvester->arena, pattern),
+  gs_text text = {.arena = harvester->arena};
+  gs_print_pattern(&text, pattern);
+  gs_find find = {keep_pattern(harvester->arena, text.data),
+                  text.data,
+                  gs_strdup(harvester->arena, made.no_rewrite),
                   made.opsets,
                   granularity,
                   aim->pass,

@@ -15,7 +15,9 @@ typedef enum gs_granularity {
 
 typedef struct gs_find {
   const gs_pattern *pattern;
-  gs_ints opsets; // at which it is proved
+  const char *text;       // as it is to be written
+  const char *no_rewrite; // NULL, or why it has no `becomes`
+  gs_ints opsets;         // at which its body is proved
   gs_granularity granularity;
   const char *pass;
   size_t source;           // the model in which it was first found
@@ -54,10 +56,11 @@ typedef struct gs_mine_options {
 bool gs_mine(gs_arena *arena, const gs_mine_options *options, gs_mining *mining, gs_diags *diags);
 
 const char *gs_granularity_name(gs_granularity granularity); // "blocks", "subgraphs"
-// Whether gs_write_mining would replace nothing but what it wrote itself.
-bool gs_can_write_mining(gs_arena *arena, const char *folder, gs_diags *diags);
+// Whether gs_write_mining would replace nothing but what it wrote itself, and none of the `inputs`.
+bool gs_can_write_mining(gs_arena *arena, const char *folder, const gs_strings *inputs, gs_diags *diags);
 // Writes `blocks.gs` and `subgraphs.gs`.
-bool gs_write_mining(gs_arena *arena, const gs_mining *mining, const char *folder, gs_diags *diags);
+bool gs_write_mining(gs_arena *arena, const gs_mining *mining, const char *folder, const gs_strings *inputs,
+                     gs_diags *diags);
 
 // Runs pytest with these arguments and the recording plugin, which writes below `folder` each model that the tests give
 // to the target. Pytest's output goes to standard error. Tests may fail; false if none could be run.

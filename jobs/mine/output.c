@@ -1,29 +1,22 @@
 // Writes mined patterns, one file for each granularity.
-#include "base/file.h"
-#include "frontend/frontend.h"
+#include "base/output.h"
 #include "jobs/mine/mine.h"
-
-#define HEADING "# Written by `graftsmith mine`, which replaces this file for as long as it starts with this line.\n"
-
-enum { FILE_LIMIT = 1 << 30 };
 
 const char *gs_granularity_name(gs_granularity granularity) { return granularity == GS_BLOCK ? "blocks" : "subgraphs"; }
 
-static const char *file_path(gs_arena *arena, const char *folder, gs_granularity granularity) {
-  return gs_format(arena, "%s/%s.gs", folder, gs_granularity_name(granularity));
+static const char *file_name(gs_arena *arena, gs_granularity granularity) {
+  return gs_format(arena, "%s.gs", gs_granularity_name(granularity));
 }
 
-bool gs_can_write_mining(gs_arena *arena, const char *folder, gs_diags *diags) {
-  for (gs_granularity granularity = 0; granularity < GS_GRANULARITY_COUNT; granularity++) {
-    const char *path = file_path(arena, folder, granularity);
-    if (!gs_file_exists(path))
-      continue;
-    const gs_source *file = gs_read_file(arena, path, FILE_LIMIT, diags);
-    if (!file)
+static gs_file_set file_set(const char *folder, const gs_strings *inputs) {
+  return (gs_file_set){folder, "patterns", inputs};
+}
+
+bool gs_can_write_mining(gs_arena *arena, const char *folder, const gs_strings *inputs, gs_diags *diags) {
+  gs_file_set set = file_set(folder, inputs);
+  for (gs_granularity granularity = 0; granularity < GS_GRANULARITY_COUNT; granularity++)
+    if (!gs_check_set_file(arena, &set, file_name(arena, granularity), diags))
       return false;
-    if (!gs_starts_with(file->text, HEADING))
-      return gs_error(diags, gs_file_span(arena, path), "this file was not written by `mine`; choose another folder");
-  }
   return true;
 }
 
@@ -42,22 +35,39 @@ static void print_find(gs_text *out, const gs_mining *mining, const gs_find *fin
     gs_put(out, ". The seeds that were tried fire this pass by themselves.\n");
   else
     gs_putf(out, ". Fired in %zu of %zu seeds.\n", find->fired, find->instances);
-  gs_print_pattern(out, find->pattern);
+  if (find->no_rewrite) {
+    gs_put(out, "# No `becomes`: ");
+    put_in_comment(out, find->no_rewrite);
+    gs_put(out, ".\n");
+  }
+  gs_put(out, find->text);
 }
 
-bool gs_write_mining(gs_arena *arena, const gs_mining *mining, const char *folder, gs_diags *diags) {
-  if (!gs_can_write_mining(arena, folder, diags) || !gs_make_folder(arena, folder, diags))
-    return false;
+typedef struct writing {
+  gs_arena *arena;
+  const gs_mining *mining;
+} writing;
+
+static bool write_files(void *data, const char *draft, gs_diags *diags) {
+  const writing *job = data;
+  const gs_mining *mining = job->mining;
   for (gs_granularity granularity = 0; granularity < GS_GRANULARITY_COUNT; granularity++) {
-    gs_text text = {.arena = arena};
-    gs_put(&text, HEADING "# Confirmed on ");
-    put_in_comment(&text, gs_format(arena, "%s %s.", mining->target->name, mining->target->version));
+    gs_text text = {.arena = job->arena};
+    gs_put(&text, "# Written by `graftsmith mine`, and confirmed on ");
+    put_in_comment(&text, gs_format(job->arena, "%s %s.", mining->target->name, mining->target->version));
     gs_putf(&text, "\nversion %d\n", GS_LANGUAGE_VERSION);
     GS_EACH (find, mining->finds)
       if (find->granularity == granularity)
         print_find(&text, mining, find);
-    if (!gs_replace_file(arena, file_path(arena, folder, granularity), text.data, text.size, diags))
+    if (!gs_write_file(gs_format(job->arena, "%s/%s", draft, file_name(job->arena, granularity)), text.data, text.size,
+                       diags))
       return false;
   }
   return true;
+}
+
+bool gs_write_mining(gs_arena *arena, const gs_mining *mining, const char *folder, const gs_strings *inputs,
+                     gs_diags *diags) {
+  gs_file_set set = file_set(folder, inputs);
+  return gs_write_set(arena, &set, write_files, &(writing){arena, mining}, diags);
 }

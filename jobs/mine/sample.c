@@ -1,6 +1,5 @@
 // Draws instances of a sketch and compiles them, each as a model of its own.
 #include "jobs/mine/sketch.h"
-#include "synth/fit.h"
 #include "triage/surgery.h"
 
 enum {
@@ -17,19 +16,22 @@ static int64_t draw_opset(gs_sketch *sketch) {
   return __builtin_ctzll(opsets);
 }
 
-bool gs_draw_instance(gs_sketch *sketch, gs_arena *arena, const gs_pattern *pattern, const gs_experiment *experiment,
-                      gs_graph *instance, int64_t *opset) {
+// The fit lives in `for_fit`, which is reset.
+static bool draw_fit(gs_sketch *sketch, gs_arena *arena, gs_arena *for_fit, const gs_pattern *pattern,
+                     const gs_experiment *experiment, gs_fit *fit, gs_graph *instance) {
   const gs_verifier *verifier = &sketch->probe->verifier;
   gs_workshop shop = {arena, verifier->rules, verifier->support, verifier->solver, &sketch->random, verifier->max_rank};
-  gs_fit fit = {.pattern = experiment->condition ? gs_with_when(arena, pattern, experiment->condition) : pattern,
-                .opset = experiment->opset ? experiment->opset : draw_opset(sketch),
-                .rank = GS_ANY_RANK};
+  *fit = (gs_fit){.pattern = experiment->condition ? gs_with_when(arena, pattern, experiment->condition) : pattern,
+                  .opset = experiment->opset ? experiment->opset : draw_opset(sketch),
+                  .rank = GS_ANY_RANK};
+  return gs_open_fit(&shop, for_fit, fit, PATHS, false) && gs_realise(arena, &fit->instance, fit->witness, instance);
+}
+
+bool gs_draw_instance(gs_sketch *sketch, gs_arena *arena, const gs_pattern *pattern, const gs_experiment *experiment,
+                      gs_graph *instance) {
   gs_arena *for_fit = gs_arena_new(arena);
-  bool drawn =
-      gs_open_fit(&shop, for_fit, &fit, PATHS, false) && gs_realise(arena, &fit.instance, fit.witness, instance);
+  bool drawn = draw_fit(sketch, arena, for_fit, pattern, experiment, &(gs_fit){0}, instance);
   gs_arena_free(for_fit);
-  if (opset)
-    *opset = fit.opset;
   return drawn;
 }
 
@@ -75,18 +77,19 @@ static void take_extremes(gs_arena *arena, gs_random *random, gs_graph *graph) {
   }
 }
 
-static bool draw_test(gs_sketch *sketch, const gs_pattern *pattern, const gs_experiment *experiment, gs_test *test) {
+bool gs_draw_test(gs_sketch *sketch, gs_arena *arena, const gs_pattern *pattern, const gs_experiment *experiment,
+                  gs_fit *fit, gs_test *test) {
   gs_probe *probe = sketch->probe;
-  gs_arena *arena = probe->scratch;
   gs_model model = {.ir_version = probe->verifier.support->newest_ir_version, .functions = pattern->functions};
-  int64_t opset;
-  if (!gs_draw_instance(sketch, arena, pattern, experiment, &model.graph, &opset) || !is_small(&model.graph))
+  if (!draw_fit(sketch, arena, gs_arena_child(arena), pattern, experiment, fit, &model.graph) ||
+      !is_small(&model.graph))
     return false;
+  int64_t opset = fit->opset;
   model.opsets = gs_pattern_opsets(arena, pattern, opset);
   GS_UNSHARE(arena, &model.functions);
   GS_EACH (function, model.functions)
     function->opsets = model.opsets;
-  if (gs_random_chance(&sketch->random, CHANCE_OF_EXTREMES))
+  if (!experiment->varied && gs_random_chance(&sketch->random, CHANCE_OF_EXTREMES))
     take_extremes(arena, &sketch->random, &model.graph);
   add_consumer(arena, probe, &model.graph, opset);
   GS_EACH (name, experiment->exported)
@@ -106,7 +109,7 @@ gs_sampling gs_sample(gs_sketch *sketch, const gs_pattern *pattern, gs_experimen
   for (size_t wasted = 0; fired < wanted && wasted <= SPARE_DRAWS + fired;) {
     gs_arena_reset(sketch->probe->scratch);
     gs_test test;
-    if (!draw_test(sketch, pattern, &experiment, &test))
+    if (!gs_draw_test(sketch, sketch->probe->scratch, pattern, &experiment, &(gs_fit){0}, &test))
       wasted++;
     else if (gs_probe_fires(sketch->probe, &test, &sketch->aim))
       fired++;

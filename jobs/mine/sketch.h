@@ -3,6 +3,7 @@
 #pragma once
 
 #include "jobs/mine/probe.h"
+#include "synth/fit.h"
 #include "synth/seed.h"
 #include "verify/pattern/condition.h"
 
@@ -23,6 +24,7 @@ typedef struct gs_experiment {
   int64_t opset;         // 0: any of the sketch's
   gs_strings exported;   // tensors that also become graph outputs
   bool symbolic;         // the compiler is not told the inputs' sizes
+  bool varied;           // constants are drawn from their whole ranges, and never at the ends alone
 } gs_experiment;
 
 typedef enum gs_sampling { GS_ALL_FIRE, GS_SOME_MISS, GS_NONE_DRAWN } gs_sampling;
@@ -30,9 +32,12 @@ typedef enum gs_sampling { GS_ALL_FIRE, GS_SOME_MISS, GS_NONE_DRAWN } gs_samplin
 // A pattern that stands for the body alone, with short names. With `literal`, small weights keep their values, and
 // the inputs of subgraphs their sizes.
 gs_pattern *gs_concrete_pattern(gs_arena *arena, const gs_model *body, bool literal);
-// Has the solver draw an instance, without compiling it. Sets `*opset`, which may be NULL.
+// Has the solver draw an instance, without compiling it.
 bool gs_draw_instance(gs_sketch *sketch, gs_arena *arena, const gs_pattern *pattern, const gs_experiment *experiment,
-                      gs_graph *instance, int64_t *opset);
+                      gs_graph *instance);
+// An instance as a test, in which a neutral node reads the first output. The fit lives in `arena` too.
+bool gs_draw_test(gs_sketch *sketch, gs_arena *arena, const gs_pattern *pattern, const gs_experiment *experiment,
+                  gs_fit *fit, gs_test *test);
 gs_sampling gs_sample(gs_sketch *sketch, const gs_pattern *pattern, gs_experiment experiment);
 // Adopts the pattern if its instances that meet the condition (may be NULL) fire.
 gs_sampling gs_try_step(gs_sketch *sketch, gs_pattern *pattern, const char *condition);

@@ -43,8 +43,10 @@ gs_pairing gs_pair_instance(gs_arena *arena, const gs_visit *visit, gs_rewrite_p
   if (!gs_realise(arena, instance, visit->witness, &before) ||
       !gs_realise_rewrite(arena, instance, visit->witness, &after))
     return GS_UNREALISED;
+  gs_values drawn = before.inputs;
+  GS_UNSHARE(arena, &drawn);
   *pair = (gs_rewrite_pair){model_of(arena, pattern, gs_pattern_opsets(arena, pattern, opset), before),
-                            model_of(arena, pattern, gs_rewrite_opsets(arena, pattern, opset), after)};
+                            model_of(arena, pattern, gs_rewrite_opsets(arena, pattern, opset), after), .drawn = drawn};
   GS_EACH (input, pair->before.graph.inputs) {
     size_t position = (size_t)(gs_find_value(&pattern->body.inputs, input->name) - pattern->body.inputs.items);
     double low, high;

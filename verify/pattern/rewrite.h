@@ -10,6 +10,7 @@
 typedef struct gs_rewrite_pair {
   gs_model before, after;
   gs_assumptions assumptions; // the ranges of the inputs
+  gs_values drawn;            // the inputs as gs_realise gives them, with `const` and ranges to draw from
   const char *variables;      // "T = float, M = 2"; set only in a counterexample or an example
 } gs_rewrite_pair;
 

@@ -39,8 +39,9 @@ class Recorder:
         folder = self.folder / f"{re.sub(r'[^A-Za-z0-9_]+', '_', test)[:80]}-{digest}"
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / "config.json").write_text(settings + "\n")
-            (folder / "model.onnx").write_bytes(model)
+            for name, content in ("config.json", f"{settings}\n".encode()), ("model.onnx", model):
+                if not (folder / name).exists():  # An earlier run's may have been edited.
+                    (folder / name).write_bytes(content)
         except OSError as error:  # The test itself is not at fault.
             warnings.warn(f"graftsmith could not record a model: {error}", stacklevel=2)
 
