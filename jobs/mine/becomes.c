@@ -3,6 +3,7 @@
 #include "jobs/mine/becomes.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "frontend/frontend.h"
 #include "jobs/library/made.h"
@@ -37,6 +38,10 @@ static void place_after_makers(gs_arena *arena, const gs_graph *graph, const cha
   }
 }
 
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const gs_attr *)a)->name, ((const gs_attr *)b)->name);
+}
+
 // Orders the nodes by the outputs alone, and gives each use of a constant a copy, so that graphs of one form are alike
 // however the target ordered, named and shared things.
 static gs_graph in_normal_form(gs_arena *arena, const gs_graph *body, gs_graph graph) {
@@ -44,6 +49,9 @@ static gs_graph in_normal_form(gs_arena *arena, const gs_graph *body, gs_graph g
   bool *placed = GS_ARRAY(arena, bool, graph.nodes.count);
   GS_EACH (output, graph.outputs)
     place_after_makers(arena, &graph, output->name, placed, &normal.nodes);
+  GS_EACH (node, normal.nodes)
+    if (node->attrs.count)
+      qsort(node->attrs.items, node->attrs.count, sizeof *node->attrs.items, by_name);
   GS_EACH (node, normal.nodes)
     GS_EACH (input, node->inputs) {
       const gs_tensor *constant = gs_find_tensor(&graph.initializers, *input);
@@ -63,7 +71,6 @@ static const char *form_of(gs_arena *arena, const gs_graph *graph) {
     gs_strings attrs = {0};
     GS_EACH (attr, node->attrs)
       GS_PUSH(arena, &attrs, gs_format(arena, "%s:%d", attr->name, attr->kind));
-    gs_sort_strings(&attrs);
     gs_putf(&text, "%s=%s<%s>(%s) ", gs_join(arena, &node->outputs, ","), gs_qualified_op(arena, node),
             gs_join(arena, &attrs, ","), gs_join(arena, &node->inputs, ","));
   }

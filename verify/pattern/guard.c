@@ -25,11 +25,8 @@ typedef struct searcher {
 static bool try_guard(searcher *job, const char *condition, double share) {
   gs_arena_reset(job->scratch);
   const gs_pattern *guarded = gs_with_when(job->scratch, job->pattern, condition);
-  gs_random random = gs_random_start(0, 0);
-  int64_t opset = job->valid->items[job->valid->count - 1].last;
   if (job->failed_proofs >= MOST_FAILED_PROOFS ||
-      (!guarded->approximates &&
-       gs_find_counterexample(job->scratch, job->verifier, guarded, opset, &random, SCREENING_DRAWS)))
+      gs_find_counterexample(job->scratch, job->verifier, guarded, (gs_glance){*job->valid, SCREENING_DRAWS}))
     return false;
   gs_pattern_proof proof = gs_try_pattern(job->scratch, job->verifier, guarded, NULL).proof;
   job->failed_proofs += proof.verdict == GS_UNDECIDED ? MOST_FAILED_PROOFS / 2 : 0;

@@ -83,7 +83,7 @@ static bool is_made(const gs_graph *graph, const char *name) {
   return false;
 }
 
-static const char *unused_name(gs_arena *arena, const gs_graph *body, const gs_graph *rewritten, const char *stem) {
+const char *gs_unused_name(gs_arena *arena, const gs_graph *body, const gs_graph *rewritten, const char *stem) {
   for (unsigned number = 1;; number++) {
     const char *name = gs_format(arena, "%s%u", stem, number);
     if (!gs_find_value(&body->inputs, name) && !is_made(body, name) && !is_made(rewritten, name) &&
@@ -95,12 +95,12 @@ static const char *unused_name(gs_arena *arena, const gs_graph *body, const gs_g
 void gs_align_rewrite(gs_arena *arena, const gs_graph *body, gs_graph *rewritten) {
   rewritten->value_infos.count = 0;
   GS_EACH (tensor, rewritten->initializers)
-    gs_rename_tensor(rewritten, tensor->name, unused_name(arena, body, rewritten, "k"));
+    gs_rename_tensor(rewritten, tensor->name, gs_unused_name(arena, body, rewritten, "k"));
   GS_EACH (node, rewritten->nodes) {
     node->name = NULL;
     GS_EACH (name, node->outputs)
       if (**name)
-        gs_rename_tensor(rewritten, *name, unused_name(arena, body, rewritten, "t"));
+        gs_rename_tensor(rewritten, *name, gs_unused_name(arena, body, rewritten, "t"));
   }
   for (size_t i = 0; i < body->outputs.count; i++) {
     const char *own = rewritten->outputs.items[i].name, *wanted = body->outputs.items[i].name;

@@ -9,6 +9,7 @@ enum {
   SPECIAL_TRIES = 4,  // instances in which a changed NaN or infinity is looked for
   MOST_DOUBTS = 3,    // after which instances are only run
   DOUBTED_RUNS = 400, // and how many of them
+  GLANCED_RANK = 3,
 };
 
 typedef struct prover {
@@ -16,7 +17,7 @@ typedef struct prover {
   const gs_verifier *verifier;
   gs_rewrite_proof proof;
   bool only_running;
-  size_t doubts, runs, special_tries;
+  size_t doubts, runs, special_tries, proofs_left;
   bool rounding;
 } prover;
 
@@ -126,10 +127,28 @@ gs_rewrite_proof gs_prove_rewrite(gs_arena *arena, const gs_verifier *verifier, 
   return job.proof;
 }
 
+static bool prove_typical(void *data, const gs_visit *visit) {
+  prover *job = data;
+  return !visit->typical || (prove_instance(job, visit) && --job->proofs_left);
+}
+
 const gs_counterexample *gs_find_counterexample(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
-                                                int64_t opset, gs_random *random, size_t draws) {
-  prover job = {arena, gs_arena_child(arena), verifier, .only_running = true};
-  gs_opset_classes classes = {&(gs_opset_class){opset, opset}, 1};
-  gs_sweep_at_random(arena, &(gs_sweep){verifier, pattern, &classes, prove_instance, &job}, random, draws);
+                                                gs_glance glance) {
+  if (!pattern->becomes || pattern->approximates)
+    return NULL;
+  prover job = {arena,
+                gs_arena_child(arena),
+                verifier,
+                .only_running = true,
+                .special_tries = SPECIAL_TRIES,
+                .proofs_left = glance.proofs};
+  gs_sweep sweep = {verifier, pattern, &glance.classes, prove_instance, &job};
+  gs_random random = gs_random_start(0, 0);
+  if (gs_sweep_at_random(arena, &sweep, &random, glance.runs) && glance.proofs) {
+    job.only_running = false;
+    sweep.visit = prove_typical;
+    gs_sweep_box(arena, &sweep, (gs_box){GLANCED_RANK, 2});
+  }
+  gs_arena_reset(job.scratch);
   return job.proof.counterexample;
 }

@@ -32,9 +32,17 @@ typedef struct gs_rewrite_proof {
 // The types must be proved in `classes`.
 gs_rewrite_proof gs_prove_rewrite(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
                                   const gs_opset_classes *classes);
-// Only runs both sides, on at most `draws` instances that are drawn at random. NULL if they agree there.
+
+// A quick look for a counterexample.
+typedef struct gs_glance {
+  gs_opset_classes classes;
+  size_t runs;   // instances, drawn at random, on which both sides are run
+  size_t proofs; // the smallest instances, which the solver gets next
+} gs_glance;
+
+// NULL if none turns up, or the rewrite approximates.
 const gs_counterexample *gs_find_counterexample(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
-                                                int64_t opset, gs_random *random, size_t draws);
+                                                gs_glance glance);
 
 typedef GS_VEC(gs_rewrite_pair) gs_rewrite_pairs;
 
