@@ -36,7 +36,7 @@ void gs_expr_free_names(gs_arena *arena, const gs_expr *expr, gs_strings *names)
   if (expr->kind == GS_EXPR_NAME && !gs_contains(names, expr->name))
     GS_PUSH(arena, names, expr->name);
   for (size_t i = 0; i < expr->operands.count; i++) {
-    if (expr->kind != GS_EXPR_FOR || i == 1) {
+    if (!gs_binds_in(expr, i)) {
       gs_expr_free_names(arena, expr->operands.items[i], names);
       continue;
     }
@@ -86,7 +86,7 @@ static const struct {
     [GS_EXPR_DIV] = {"/", PRODUCT},      [GS_EXPR_MOD] = {"%", PRODUCT},     [GS_EXPR_EQ] = {"==", COMPARISON},
     [GS_EXPR_NE] = {"!=", COMPARISON},   [GS_EXPR_LT] = {"<", COMPARISON},   [GS_EXPR_LE] = {"<=", COMPARISON},
     [GS_EXPR_GT] = {">", COMPARISON},    [GS_EXPR_GE] = {">=", COMPARISON},  [GS_EXPR_IN] = {"in", COMPARISON},
-    [GS_EXPR_AND] = {"&&", CONJUNCTION}, [GS_EXPR_OR] = {"||", DISJUNCTION},
+    [GS_EXPR_AND] = {"&&", CONJUNCTION}, [GS_EXPR_OR] = {"||", DISJUNCTION}, [GS_EXPR_REDUCE] = {NULL},
 };
 
 static void print_within(gs_text *out, const gs_expr *expr, int level) {
@@ -116,6 +116,30 @@ static void print_comprehension(gs_text *out, const gs_expr *expr) {
     gs_put(out, " if ");
     gs_print_expr(out, expr->operands.items[2]);
   }
+  gs_put(out, "]");
+}
+
+static void print_reduction(gs_text *out, const gs_expr *expr) {
+  gs_putf(out, "%s(", expr->name);
+  for (size_t i = 0; i < expr->binders.count; i++) {
+    gs_putf(out, "%s%s < ", i ? ", " : "", expr->binders.items[i]);
+    print_within(out, expr->operands.items[2 + i], SUM);
+  }
+  gs_put(out, expr->operands.items[1] ? " if " : "");
+  print_within(out, expr->operands.items[1], DISJUNCTION);
+  gs_put(out, ": ");
+  gs_print_expr(out, expr->operands.items[0]);
+  gs_put(out, ")");
+}
+
+static void print_subscript(gs_text *out, const gs_expr *subscript) {
+  if (subscript->kind == GS_EXPR_LIST &&
+      (subscript->operands.count != 1 || subscript->operands.items[0]->kind == GS_EXPR_SPLICE)) {
+    print_operands(out, subscript, "[", "]");
+    return;
+  }
+  gs_put(out, "[");
+  print_within(out, subscript, DISJUNCTION);
   gs_put(out, "]");
 }
 
@@ -149,15 +173,19 @@ void gs_print_expr(gs_text *out, const gs_expr *expr) {
   case GS_EXPR_FOR:
     print_comprehension(out, expr);
     break;
+  case GS_EXPR_REDUCE:
+    print_reduction(out, expr);
+    break;
   case GS_EXPR_INDEX:
+    print_within(out, operands[0], POSTFIX);
+    print_subscript(out, operands[1]);
+    break;
   case GS_EXPR_SLICE:
     print_within(out, operands[0], POSTFIX);
     gs_put(out, "[");
     print_within(out, operands[1], DISJUNCTION);
-    if (expr->kind == GS_EXPR_SLICE) {
-      gs_put(out, ":");
-      print_within(out, operands[2], DISJUNCTION);
-    }
+    gs_put(out, ":");
+    print_within(out, operands[2], DISJUNCTION);
     gs_put(out, "]");
     break;
   case GS_EXPR_IF:

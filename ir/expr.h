@@ -13,7 +13,7 @@ typedef enum gs_expr_kind {
   GS_EXPR_LIST,   // [operands...]
   GS_EXPR_SPLICE, // operands[0]... inside a list
   GS_EXPR_FOR,    // [operands[0] for binders in operands[1] if operands[2]]; operands[2] may be NULL
-  GS_EXPR_INDEX,  // operands[0][operands[1]]
+  GS_EXPR_INDEX,  // operands[0][operands[1]]; in `x[i, j]`, `x[I...]` and `x[]`, operands[1] is a list
   GS_EXPR_SLICE,  // operands[0][operands[1]:operands[2]]; either bound may be NULL
   GS_EXPR_IF,     // operands[0] ? operands[1] : operands[2]
   GS_EXPR_NEG,
@@ -32,6 +32,7 @@ typedef enum gs_expr_kind {
   GS_EXPR_IN,
   GS_EXPR_AND,
   GS_EXPR_OR,
+  GS_EXPR_REDUCE, // name(binders[i] < operands[2 + i], ... if operands[1]: operands[0]); operands[1] may be NULL
 } gs_expr_kind;
 
 typedef struct gs_expr gs_expr;
@@ -53,6 +54,10 @@ gs_expr *gs_expr_named(gs_arena *arena, gs_expr_kind kind, const char *name);
 gs_expr *gs_expr_unary(gs_arena *arena, gs_expr_kind kind, const gs_expr *operand);
 gs_expr *gs_expr_binary(gs_arena *arena, gs_expr_kind kind, const gs_expr *left, const gs_expr *right);
 
+// Whether the expression's `binders` are in scope in that operand.
+static inline bool gs_binds_in(const gs_expr *expr, size_t operand) {
+  return expr->kind == GS_EXPR_FOR ? operand != 1 : expr->kind == GS_EXPR_REDUCE && operand < 2;
+}
 // Appends the names that the expression reads and does not bind itself, each once. Accepts NULL.
 void gs_expr_free_names(gs_arena *arena, const gs_expr *expr, gs_strings *names);
 // Source text with the fewest parentheses, which parses back to the same expression.

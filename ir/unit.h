@@ -14,6 +14,8 @@ typedef enum gs_clause_kind {
   GS_CLAUSE_LET,     // let name = expr
   GS_CLAUSE_VALUE,   // value name = expr
   GS_CLAUSE_RANGE,   // range name = expr
+  GS_CLAUSE_ELEMENT, // element name[indices] = expr [if guard]
+  GS_CLAUSE_WHERE,   // where name = expr
 } gs_clause_kind;
 
 typedef struct gs_clause {
@@ -22,6 +24,8 @@ typedef struct gs_clause {
   const gs_expr *expr;
   const char *message; // may be NULL
   gs_span span;
+  const gs_expr *indices; // a list of names, of which one may be spliced
+  const gs_expr *guard;   // may be NULL
 } gs_clause;
 
 typedef GS_VEC(gs_clause) gs_clauses;
@@ -57,7 +61,8 @@ typedef struct gs_rule {
   gs_attrs attrs;
   gs_values inputs, outputs;
   gs_clauses clauses;
-  gs_span span; // of its first operator
+  gs_span span;        // of its first operator
+  gs_clauses formulas; // `element` and `where`, which are not among `clauses`
 } gs_rule;
 
 // def name(parameters) = result, then clauses that are evaluated before the result.

@@ -241,6 +241,12 @@ static void mark_constants(const gs_call *call) {
   }
 }
 
+bool gs_enter_rule(gs_eval *eval, const gs_rule *rule, gs_call *call) {
+  const gs_declaration *signature = gs_find_declaration(eval->exec->rules, GS_RULE_SIGNATURE, call->op, call->version),
+                       own = {rule};
+  return gs_check_signature(eval, signature ? signature : &own) && run_rule(eval, rule, call);
+}
+
 static bool apply(gs_eval *eval, const gs_rule *rule, gs_call *call) {
   const gs_exec *exec = eval->exec;
   const gs_declaration *signature = gs_find_declaration(exec->rules, GS_RULE_SIGNATURE, call->op, call->version),

@@ -160,6 +160,11 @@ static gs_val call_def(gs_eval *eval, const gs_def *def, const gs_val *args, siz
 static gs_val call_builtin(gs_eval *eval, const gs_builtin *builtin, const gs_val *args, size_t count) {
   if (count < builtin->least || count > builtin->most)
     return gs_fault(eval, "'%s' does not take %zu arguments", builtin->name, count);
+  gs_val result;
+  if (eval->formula && eval->formula->call(eval, builtin->name, args, count, &result))
+    return result;
+  if (!builtin->call)
+    return gs_fault(eval, "'%s' belongs in an `element` clause", builtin->name);
   const char *letter = builtin->parameters;
   for (size_t i = 0; i < count; i++, letter += letter[1] != '\0') {
     if (*letter == 'a' || (*letter == 'k' && args[i].kind != GS_VAL_UNKNOWN))
@@ -267,9 +272,46 @@ static bool evaluate_where(gs_eval *eval, const gs_binding *locals, gs_term cond
   return possible;
 }
 
+static bool varies_by_element(const gs_eval *eval, gs_val condition) {
+  return eval->formula && (condition.kind == GS_VAL_FACT || (condition.kind == GS_VAL_BOOL && condition.term.node));
+}
+
+// In a formula, such a condition leaves every operand to be evaluated.
+static gs_val evaluate_choice(gs_eval *eval, const gs_binding *locals, const gs_expr *expr, gs_val condition) {
+  gs_val args[3] = {condition, GS_ABSENT, GS_ABSENT}, result = GS_UNKNOWN;
+  for (size_t i = 1; i < expr->operands.count; i++)
+    evaluate_into(eval, locals, expr->operands.items[i], &args[i]);
+  if (eval->stopped || eval->formula->operate(eval, expr->kind, args, &result))
+    return result;
+  return expr->kind == GS_EXPR_IF ? gs_select(eval, condition.term, args[1], args[2])
+                                  : gs_connect(eval, expr->kind, condition, args[1]);
+}
+
+static gs_val evaluate_reduction(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
+  size_t count = expr->binders.count;
+  if (!eval->formula)
+    return gs_fault(eval, "a reduction belongs in an `element` clause");
+  if (count > MAX_ARGUMENTS)
+    return gs_fault(eval, "a reduction may have at most %d indices", MAX_ARGUMENTS);
+  gs_val indices[MAX_ARGUMENTS];
+  gs_binding binders[MAX_ARGUMENTS];
+  for (size_t k = 0; k < count; k++)
+    evaluate_into(eval, locals, expr->operands.items[2 + k], &indices[k]);
+  size_t loop = eval->formula->enter(eval, indices, count);
+  for (size_t k = 0; k < count; k++) {
+    binders[k] = (gs_binding){locals, gs_key_of(expr->binders.items[k]), expr->binders.items[k], indices[k]};
+    locals = &binders[k];
+  }
+  gs_val filter = expr->operands.items[1] ? evaluate(eval, locals, expr->operands.items[1]) : gs_bool_val(GS_TRUE);
+  gs_val body = evaluate(eval, locals, expr->operands.items[0]);
+  return eval->stopped ? GS_UNKNOWN : eval->formula->reduce(eval, expr->name, loop, filter, body);
+}
+
 static gs_val evaluate_conditional(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
   const gs_expr **operands = expr->operands.items;
   gs_val condition = evaluate(eval, locals, operands[0]), then, otherwise;
+  if (varies_by_element(eval, condition))
+    return evaluate_choice(eval, locals, expr, condition);
   if (!gs_expect(eval, condition, GS_VAL_BOOL, "'?'"))
     return GS_UNKNOWN;
   if (!condition.term.node)
@@ -297,6 +339,10 @@ static gs_val evaluate_quietly(gs_eval *eval, const gs_binding *locals, const gs
 static gs_val evaluate_connective(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
   bool is_and = expr->kind == GS_EXPR_AND;
   gs_val left = evaluate(eval, locals, expr->operands.items[0]), right;
+  if (varies_by_element(eval, left))
+    return evaluate_choice(eval, locals, expr, left);
+  if (eval->formula && left.kind == GS_VAL_BOOL)
+    return gs_is(left.term, !is_and) ? left : evaluate_choice(eval, locals, expr, left);
   if (!gs_expect(eval, left, GS_VAL_BOOL, is_and ? "'&&'" : "'||'"))
     right = evaluate_quietly(eval, locals, expr->operands.items[1]);
   else if (gs_is(left.term, !is_and))
@@ -322,6 +368,9 @@ static gs_val evaluate_operator(gs_eval *eval, const gs_binding *locals, const g
       evaluate_into(eval, locals, expr->operands.items[i], &args[i]);
   if (eval->stopped)
     return GS_UNKNOWN;
+  gs_val result;
+  if (eval->formula && eval->formula->operate(eval, expr->kind, args, &result))
+    return result;
   switch (expr->kind) {
   case GS_EXPR_INDEX:
     return evaluate_index(eval, args[0], args[1]);
@@ -354,6 +403,8 @@ __attribute__((noinline)) static gs_val evaluate_form(gs_eval *eval, const gs_bi
     return gs_fault(eval, "'...' belongs in a list");
   case GS_EXPR_FOR:
     return evaluate_comprehension(eval, locals, expr);
+  case GS_EXPR_REDUCE:
+    return evaluate_reduction(eval, locals, expr);
   case GS_EXPR_IF:
     return evaluate_conditional(eval, locals, expr);
   case GS_EXPR_AND:

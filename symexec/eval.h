@@ -1,4 +1,4 @@
-// The evaluator of expressions and clauses, which rules and patterns share. Private to this folder.
+// The evaluator of expressions and clauses, which rules and patterns share. Private to this folder and its own.
 //
 // An expression that meets a false condition, or a mistake, sets `stopped` and gives an unknown value.
 #pragma once
@@ -13,6 +13,17 @@ typedef struct gs_binding {
 } gs_binding;
 
 typedef struct gs_eval gs_eval;
+
+// What expressions mean inside an `element` clause, where values may be elements (elements/formula.c).
+typedef struct gs_formula_hooks {
+  // Each of these two returns false if the expression has its ordinary meaning for these arguments.
+  bool (*operate)(gs_eval *eval, gs_expr_kind kind, const gs_val *args, gs_val *result);
+  bool (*call)(gs_eval *eval, const char *name, const gs_val *args, size_t count, gs_val *result);
+  // Starts a reduction: replaces each limit by an index below it. Returns what `reduce` takes as `loop`.
+  size_t (*enter)(gs_eval *eval, gs_val *limits, size_t count);
+  gs_val (*reduce)(gs_eval *eval, const char *name, size_t loop, gs_val filter, gs_val body);
+} gs_formula_hooks;
+
 struct gs_eval {
   gs_exec *exec;
   gs_path *path;
@@ -34,6 +45,7 @@ struct gs_eval {
   bool stopped;
   unsigned depth;
   uint64_t steps;
+  const gs_formula_hooks *formula; // NULL outside a formula
 };
 
 gs_eval gs_eval_for(gs_exec *exec, const gs_call *call);
@@ -83,6 +95,9 @@ gs_fact *gs_make_tensor(gs_eval *eval, gs_val dtype, gs_val dims);
 // Sets a tensor's elements, if it is small and the list has a known number for each.
 void gs_give_values(gs_path *path, gs_fact *fact, gs_val values);
 
+// Applies the signature and the rule (apply.c), and leaves the rule's names bound, those of its outputs too.
+bool gs_enter_rule(gs_eval *eval, const gs_rule *rule, gs_call *call);
+
 // Subgraphs (exec.c). The list of the graph's outputs.
 gs_val gs_run_subgraph(gs_eval *eval, const gs_graph *graph, gs_val inputs);
 
@@ -97,11 +112,11 @@ typedef struct gs_builtin {
   // known, `a` anything. Except with `a`, an unknown argument makes the result unknown. The last letter repeats.
   const char *parameters;
   size_t least, most;
-  gs_val (*call)(gs_eval *eval, const gs_val *args, size_t count);
+  gs_val (*call)(gs_eval *eval, const gs_val *args, size_t count); // NULL if only a formula may use it
 } gs_builtin;
 
 // Each ends with an entry that has no name.
-extern const gs_builtin gs_list_builtins[], gs_number_builtins[], gs_tensor_builtins[];
+extern const gs_builtin gs_list_builtins[], gs_number_builtins[], gs_tensor_builtins[], gs_formula_builtins[];
 
 // What the rulebook knows (rulebook.c).
 typedef struct gs_meaning {
@@ -122,6 +137,8 @@ typedef struct gs_declaration {
 typedef GS_VEC(gs_declaration) gs_declarations;
 
 const gs_declaration *gs_find_declaration(const gs_rulebook *book, gs_rule_kind kind, const char *op, int64_t version);
+// The book, or the base of it, to which the rule that gs_find_rule gives was added.
+const gs_rulebook *gs_book_of_rule(const gs_rulebook *book, const char *op, int64_t version);
 // Every declaration that covers the version.
 gs_declarations gs_find_declarations(gs_arena *arena, const gs_rulebook *book, gs_rule_kind kind, const char *op,
                                      int64_t version);

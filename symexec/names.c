@@ -8,6 +8,7 @@ typedef struct checker {
   gs_strings names; // in scope
   gs_span span;     // for what has no place of its own
   bool failed;
+  bool formula; // elements may occur
 } checker;
 
 static void declare(checker *check, const char *name) { GS_PUSH(check->arena, &check->names, name); }
@@ -35,6 +36,8 @@ static void check_call(checker *check, const gs_expr *call) {
     report(check, call->span, call->name);
     return;
   }
+  if (meaning->builtin && !meaning->builtin->call && !check->formula)
+    check->failed |= !gs_error(check->diags, call->span, "'%s' belongs in an `element` clause", call->name);
   size_t count = call->operands.count, least = meaning->def ? meaning->def->parameters.count : meaning->builtin->least;
   size_t most = meaning->def ? least : meaning->builtin->most, wanted = count < least ? least : most;
   if (count < least || count > most) {
@@ -47,6 +50,16 @@ static void check_call(checker *check, const gs_expr *call) {
   }
 }
 
+static void check_reduction(checker *check, const gs_expr *expr) {
+  static const char *names[] = {"sum", "product", "min", "max", "all", "any", "argmin", "argmax"};
+  gs_strings known = {names, GS_COUNT(names)};
+  if (!gs_contains(&known, expr->name))
+    check->failed |= !gs_error(check->diags, expr->span, "'%s' is not a reduction; they are %s", expr->name,
+                               gs_join(check->arena, &known, ", "));
+  else if (!check->formula)
+    check->failed |= !gs_error(check->diags, expr->span, "a reduction belongs in an `element` clause");
+}
+
 static void check_expr(checker *check, const gs_expr *expr) {
   if (!expr)
     return;
@@ -54,8 +67,10 @@ static void check_expr(checker *check, const gs_expr *expr) {
     check_name(check, expr->name, expr->span);
   if (expr->kind == GS_EXPR_CALL)
     check_call(check, expr);
+  if (expr->kind == GS_EXPR_REDUCE)
+    check_reduction(check, expr);
   for (size_t i = 0, outer = check->names.count; i < expr->operands.count; i++) {
-    if (expr->kind == GS_EXPR_FOR && i != 1)
+    if (gs_binds_in(expr, i))
       GS_EACH (binder, expr->binders)
         declare(check, *binder);
     check_expr(check, expr->operands.items[i]);
@@ -104,7 +119,7 @@ static void check_clause(checker *check, const gs_clause *clause) {
 }
 
 bool gs_check_def_names(gs_arena *arena, const gs_rulebook *book, const gs_def *def, gs_diags *diags) {
-  checker check = {arena, book, diags, def->parameters, def->span};
+  checker check = {arena, book, diags, def->parameters, def->span, .formula = true};
   GS_UNSHARE(arena, &check.names);
   declare(&check, "op");
   declare(&check, "outputs");
@@ -116,6 +131,38 @@ bool gs_check_def_names(gs_arena *arena, const gs_rulebook *book, const gs_def *
 
 static bool comes_late(const gs_rule *rule, const gs_clause *clause) {
   return rule->kind != GS_RULE_SHAPES || (clause->kind != GS_CLAUSE_LET && clause->kind != GS_CLAUSE_REQUIRE);
+}
+
+// A `where` sees the indices of every `element`, and the `where`s before it.
+static void check_formulas(checker *check, const gs_rule *rule) {
+  check->formula = true;
+  declare(check, "output");
+  size_t outer = check->names.count;
+  GS_EACH (clause, rule->formulas)
+    gs_expr_free_names(check->arena, clause->indices, &check->names);
+  gs_strings helpers = {0};
+  GS_EACH (clause, rule->formulas) {
+    if (clause->kind != GS_CLAUSE_WHERE)
+      continue;
+    check_expr(check, clause->expr);
+    if (gs_contains(&check->names, clause->name))
+      check->failed |= !gs_error(check->diags, clause->span, "'%s' already names something", clause->name);
+    declare(check, clause->name);
+    GS_PUSH(check->arena, &helpers, clause->name);
+  }
+  check->names.count = outer;
+  GS_EACH (name, helpers)
+    declare(check, *name);
+  GS_EACH (clause, rule->formulas) {
+    if (clause->kind != GS_CLAUSE_ELEMENT)
+      continue;
+    if (!gs_find_value(&rule->outputs, clause->name))
+      check->failed |= !gs_error(check->diags, clause->span, "'%s' is not an output", clause->name);
+    check_expr(check, clause->guard);
+    gs_expr_free_names(check->arena, clause->indices, &check->names);
+    check_expr(check, clause->expr);
+    check->names.count = outer + helpers.count;
+  }
 }
 
 bool gs_check_rule_names(gs_arena *arena, const gs_rulebook *book, const gs_rule *rule, gs_diags *diags) {
@@ -143,6 +190,7 @@ bool gs_check_rule_names(gs_arena *arena, const gs_rulebook *book, const gs_rule
         !gs_find_value(&rule->outputs, clause->name))
       check.failed |= !gs_error(diags, clause->span, "'%s' is not an output", clause->name);
   }
+  check_formulas(&check, rule);
   return !check.failed;
 }
 

@@ -21,7 +21,7 @@ static void define(gs_rulebook *book, const char *name, gs_meaning meaning) {
 }
 
 static void define_language(gs_rulebook *book) {
-  const gs_builtin *const tables[] = {gs_list_builtins, gs_number_builtins, gs_tensor_builtins};
+  const gs_builtin *const tables[] = {gs_list_builtins, gs_number_builtins, gs_tensor_builtins, gs_formula_builtins};
   for (size_t i = 0; i < GS_COUNT(tables); i++)
     for (const gs_builtin *builtin = tables[i]; builtin->name; builtin++)
       define(book, builtin->name, (gs_meaning){.builtin = builtin});
@@ -65,6 +65,8 @@ gs_strings gs_meaning_names(gs_arena *arena, const gs_rulebook *book) {
 
 static bool add_def(gs_rulebook *book, const gs_def *def, gs_diags *diags) {
   const gs_meaning *old = gs_map_get(&book->meanings, def->name);
+  if (old && old->builtin && !old->builtin->call)
+    old = NULL; // the names of a formula's functions are not reserved
   if (old && !old->def)
     return gs_error(diags, def->span, "'%s' is a built-in name", def->name);
   if (old && (!book->base || gs_find_def(book->base, def->name) != old->def)) {
@@ -183,6 +185,13 @@ const gs_declaration *gs_find_declaration(const gs_rulebook *book, gs_rule_kind 
       return latest;
   }
   return NULL;
+}
+
+const gs_rulebook *gs_book_of_rule(const gs_rulebook *book, const char *op, int64_t version) {
+  const gs_rule *rule = gs_find_rule(book, GS_RULE_SHAPES, op, version);
+  while (book->base && gs_find_rule(book->base, GS_RULE_SHAPES, op, version) == rule)
+    book = book->base;
+  return book;
 }
 
 gs_declarations gs_find_declarations(gs_arena *arena, const gs_rulebook *book, gs_rule_kind kind, const char *op,

@@ -50,3 +50,48 @@ gs_expr *gs_build_negation(gs_parser *parser, gs_expr *operand, gs_span span) {
   operand->span = span;
   return operand;
 }
+
+gs_expr *gs_build_subscript(gs_parser *parser, gs_exprs items, gs_span span) {
+  if (items.count == 1 && items.items[0]->kind != GS_EXPR_SPLICE)
+    return (gs_expr *)items.items[0];
+  return gs_build_expr(parser, GS_EXPR_LIST, NULL, items.items, items.count, span);
+}
+
+gs_expr *gs_build_indices(gs_parser *parser, gs_exprs items, gs_span span) {
+  gs_strings names = {0};
+  size_t packs = 0;
+  GS_EACH (item, items) {
+    bool pack = (*item)->kind == GS_EXPR_SPLICE;
+    const gs_expr *name = pack ? (*item)->operands.items[0] : *item;
+    if (name->kind != GS_EXPR_NAME)
+      gs_parse_error(parser, name->span, "an index of the output is a new name, such as `i` or `I...`");
+    else if (gs_contains(&names, name->name))
+      gs_parse_error(parser, name->span, "'%s' names two indices", name->name);
+    else if (pack && packs++)
+      gs_parse_error(parser, name->span, "only one index may have '...'");
+    else
+      GS_PUSH(parser->scratch, &names, name->name);
+  }
+  return gs_build_expr(parser, GS_EXPR_LIST, NULL, items.items, items.count, span);
+}
+
+gs_expr *gs_build_reduction(gs_parser *parser, const char *name, gs_exprs ranges, const gs_expr *filter,
+                            const gs_expr *body, gs_span span) {
+  gs_exprs operands = {0};
+  gs_strings binders = {0};
+  GS_PUSH(parser->scratch, &operands, body);
+  GS_PUSH(parser->scratch, &operands, filter);
+  if (!ranges.count)
+    gs_parse_error(parser, span, "a reduction needs an index, as in `%s(k < K: ...)`", name);
+  GS_EACH (range, ranges) {
+    if ((*range)->kind != GS_EXPR_LT || (*range)->operands.items[0]->kind != GS_EXPR_NAME) {
+      gs_parse_error(parser, (*range)->span, "expected an index and its limit, such as `k < K`");
+      continue;
+    }
+    GS_PUSH(parser->arena, &binders, (*range)->operands.items[0]->name);
+    GS_PUSH(parser->scratch, &operands, (*range)->operands.items[1]);
+  }
+  gs_expr *expr = gs_build_expr(parser, GS_EXPR_REDUCE, name, operands.items, operands.count, span);
+  expr->binders = binders;
+  return expr;
+}

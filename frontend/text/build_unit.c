@@ -209,6 +209,10 @@ static gs_values rule_values(gs_parser *parser, gs_parameters parameters) {
   return values;
 }
 
+static bool is_formula(const gs_clause *clause) {
+  return clause->kind == GS_CLAUSE_ELEMENT || clause->kind == GS_CLAUSE_WHERE;
+}
+
 void gs_add_rule(gs_parser *parser, gs_rule *rule, gs_parameters inputs, gs_parameters outputs) {
   static const char own_domain[] = "ai.onnx.";
   GS_EACH (op, rule->ops)
@@ -217,9 +221,13 @@ void gs_add_rule(gs_parser *parser, gs_rule *rule, gs_parameters inputs, gs_para
   rule->inputs = rule_values(parser, inputs);
   rule->outputs = rule_values(parser, outputs);
   unsigned allowed = CLAUSE(REQUIRE) | CLAUSE(LET) | CLAUSE(ENSURE);
-  allowed |= rule->kind == GS_RULE_SHAPES ? CLAUSE(VALUE) : 0;
+  allowed |= rule->kind == GS_RULE_SHAPES ? CLAUSE(VALUE) | CLAUSE(ELEMENT) | CLAUSE(WHERE) : 0;
   allowed |= rule->kind == GS_RULE_RANGES ? CLAUSE(PREFER) | CLAUSE(RANGE) : 0;
   check_clauses(parser, &rule->clauses, allowed, gs_format(parser->scratch, "a `%s`", gs_rule_words[rule->kind]));
+  GS_EACH (clause, rule->clauses)
+    if (is_formula(clause))
+      GS_PUSH(parser->arena, &rule->formulas, *clause);
+  GS_KEEP(clause, rule->clauses, !is_formula(clause));
   if (rule->until != 0 && rule->until < rule->since)
     gs_parse_error(parser, rule->span, "`until` is before `since`");
   GS_PUSH(parser->arena, &parser->unit->rules, rule);

@@ -59,6 +59,7 @@ static void yyerror(const gs_span *span, gs_parser *parser, const char *message)
 %token RULE "'rule'" SIGNATURE "'signature'" RANGES "'ranges'" KERNEL "'kernel'" CORNER "'corner'"
 %token SINCE "'since'" UNTIL "'until'" BECOMES "'becomes'" CONST "'const'" IN "'in'" FOR "'for'" IF "'if'" ELSE "'else'"
 %token REQUIRE "'require'" WHEN "'when'" ENSURE "'ensure'" PREFER "'prefer'" LET "'let'" VALUE "'value'" RANGE "'range'"
+%token ELEMENT "'element'" WHERE "'where'"
 %token TRIGGERS "'triggers'" CONFIG "'config'" IMPORT "'import'"
 %token RESUME_NODES RESUME_CLAUSE OPEN_STRING
 
@@ -69,7 +70,7 @@ static void yyerror(const gs_span *span, gs_parser *parser, const char *message)
 %type <gs_literals> literals pairs pair_list
 %type <gs_data *> data optional_data
 %type <gs_type *> type shape
-%type <gs_expr *> expr optional_expr element reference dimension bounds
+%type <gs_expr *> expr optional_expr element reference dimension bounds filter
 %type <gs_exprs> elements element_list
 %type <gs_parameter *> parameter declared named local
 %type <gs_parameters> parameters parameter_list new_constants inputs locals local_list
@@ -417,8 +418,12 @@ clauses:
 clause:
   condition expr message         { $$ = NEW(scratch, gs_clause, .kind = $1, .expr = $2, .message = $3, .span = @2); }
 | binding NAME '=' expr          { $$ = NEW(scratch, gs_clause, .kind = $1, .name = $2, .expr = $4, .span = JOIN(@2, @4)); }
+| ELEMENT NAME '[' elements ']' '=' expr filter
+    { $$ = NEW(scratch, gs_clause, .kind = GS_CLAUSE_ELEMENT, .name = $2, .expr = $7, .guard = $8, .span = JOIN(@2, @7),
+               .indices = gs_build_indices(parser, $4, JOIN(@3, @5))); }
 ;
 
+filter: %empty { $$ = NULL; } | IF expr { $$ = $2; };
 message: %empty { $$ = NULL; } | ELSE string { $$ = $2; };
 
 condition:
@@ -432,6 +437,7 @@ binding:
   LET                            { $$ = GS_CLAUSE_LET; }
 | VALUE                          { $$ = GS_CLAUSE_VALUE; }
 | RANGE                          { $$ = GS_CLAUSE_RANGE; }
+| WHERE                          { $$ = GS_CLAUSE_WHERE; }
 ;
 
 /* Expressions */
@@ -441,12 +447,13 @@ expr:
 | string                         { $$ = NAMED(STRING, $1, @$); }
 | NAME                           { $$ = NAMED(NAME, $1, @$); }
 | NAME '(' elements ')'          { $$ = gs_build_expr(parser, GS_EXPR_CALL, $1, $3.items, $3.count, @$); }
+| NAME '(' elements filter ':' expr ')'    { $$ = gs_build_reduction(parser, $1, $3, $4, $6, @$); }
 | CONTAINER '(' elements ')'     { $$ = gs_build_expr(parser, GS_EXPR_CALL, $1, $3.items, $3.count, @$); }
 | '(' expr ')'                   { $$ = $2; }
 | '[' elements ']'               { $$ = gs_build_expr(parser, GS_EXPR_LIST, NULL, $2.items, $2.count, @$); }
 | '[' expr FOR binders IN expr ']'         { $$ = OPERATION(FOR, @$, $2, $6, NULL); $$->binders = $4; }
 | '[' expr FOR binders IN expr IF expr ']' { $$ = OPERATION(FOR, @$, $2, $6, $8); $$->binders = $4; }
-| expr '[' expr ']'                            { $$ = OPERATION(INDEX, @$, $1, $3); }
+| expr '[' elements ']'                        { $$ = OPERATION(INDEX, @$, $1, gs_build_subscript(parser, $3, @3)); }
 | expr '[' optional_expr ':' optional_expr ']' { $$ = OPERATION(SLICE, @$, $1, $3, $5); }
 | expr '?' expr ':' expr         { $$ = OPERATION(IF, @$, $1, $3, $5); }
 | '-' expr %prec '!'             { $$ = gs_build_negation(parser, $2, @$); }

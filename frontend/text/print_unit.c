@@ -40,8 +40,10 @@ static void print_clauses(gs_text *out, const gs_clauses *clauses) {
   GS_EACH (clause, *clauses) {
     gs_putf(out, "\n  %s ", gs_clause_words[clause->kind]);
     if (clause->name)
-      gs_putf(out, "%s = ", clause->name);
+      gs_putf(out, "%s%s = ", clause->name, clause->indices ? gs_expr_text(out->arena, clause->indices) : "");
     gs_print_expr(out, clause->expr);
+    if (clause->guard)
+      gs_putf(out, " if %s", gs_expr_text(out->arena, clause->guard));
     if (clause->message) {
       gs_put(out, " else ");
       gs_print_string(out, clause->message);
@@ -106,7 +108,11 @@ void gs_print_rule(gs_text *out, const gs_rule *rule) {
   if (rule->until != 0)
     gs_putf(out, " until %" PRId64, rule->until);
   print_head(out, &rule->attrs, &rule->inputs, &rule->outputs);
-  print_clauses(out, &rule->clauses);
+  gs_clauses clauses = rule->clauses;
+  GS_UNSHARE(out->arena, &clauses);
+  GS_EACH (formula, rule->formulas)
+    GS_PUSH(out->arena, &clauses, *formula);
+  print_clauses(out, &clauses);
 }
 
 static void print_def(gs_text *out, const gs_def *def) {

@@ -114,6 +114,10 @@ gs_expr *gs_build_constant(gs_parser *parser, gs_literal literal, gs_span span);
 // `name` is for a STRING, a NAME or a CALL. Operands may be NULL.
 gs_expr *gs_build_expr(gs_parser *parser, gs_expr_kind kind, const char *name, const gs_expr *const *operands,
                        size_t count, gs_span span);
+gs_expr *gs_build_subscript(gs_parser *parser, gs_exprs items, gs_span span);
+gs_expr *gs_build_indices(gs_parser *parser, gs_exprs items, gs_span span); // of an `element`
+gs_expr *gs_build_reduction(gs_parser *parser, const char *name, gs_exprs ranges, const gs_expr *filter,
+                            const gs_expr *body, gs_span span);
 gs_expr *gs_build_negation(gs_parser *parser, gs_expr *operand, gs_span span);
 
 // build_type.c

@@ -8,7 +8,7 @@
 #include "frontend/text/syntax.h"
 #include "parser.h"
 
-typedef enum sequel { BEFORE_OPERAND, BEFORE_NAME, BEFORE_BINDING, BEFORE_DIGIT, BEFORE_BLOCK } sequel;
+typedef enum sequel { BEFORE_OPERAND, BEFORE_NAME, BEFORE_BINDING, BEFORE_INDICES, BEFORE_DIGIT, BEFORE_BLOCK } sequel;
 typedef enum role { STARTS_DECLARATION, STARTS_CLAUSE, CONTINUES } role;
 
 typedef struct keyword_entry {
@@ -36,6 +36,8 @@ static const keyword_entry keywords[] = {
     {"let", LET, BEFORE_NAME, STARTS_CLAUSE},
     {"value", VALUE, BEFORE_BINDING, STARTS_CLAUSE},
     {"range", RANGE, BEFORE_BINDING, STARTS_CLAUSE},
+    {"element", ELEMENT, BEFORE_INDICES, STARTS_CLAUSE},
+    {"where", WHERE, BEFORE_BINDING, STARTS_CLAUSE},
     {"version", VERSION, BEFORE_DIGIT, STARTS_DECLARATION},
     {"pattern", PATTERN, BEFORE_NAME, STARTS_DECLARATION},
     {"rule", RULE, BEFORE_NAME, STARTS_DECLARATION},
@@ -46,7 +48,7 @@ static const keyword_entry keywords[] = {
     {"def", DEF, BEFORE_NAME, STARTS_DECLARATION},
 };
 
-const char *const gs_clause_words[] = {"require", "when", "ensure", "prefer", "let", "value", "range"};
+const char *const gs_clause_words[] = {"require", "when", "ensure", "prefer", "let", "value", "range", "element", "where"};
 const char *const gs_rule_words[] = {"rule", "signature", "ranges", "kernel", "corner"};
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -91,6 +93,8 @@ static bool is_followed_by(const char *next, sequel follower) {
     return *next == '"' || (size > 0 && !spells(next, size, "in"));
   case BEFORE_BINDING:
     return size > 0 && *skip_word(next) == '=';
+  case BEFORE_INDICES:
+    return size > 0 && !spells(next, size, "in") && *skip_word(next) == '[';
   case BEFORE_DIGIT:
     return is_digit(*next);
   case BEFORE_BLOCK:

@@ -1,0 +1,157 @@
+// Reductions, with bounds that hold in whatever order the terms are taken.
+#include "symexec/elements/program.h"
+
+static gs_number apply(const gs_stage *stage, gs_scalar_op op, const gs_number *a, const gs_number *b) {
+  if (stage->precision.dtype)
+    return gs_real_apply(&stage->precision, op, a, b);
+  return gs_number_apply(stage->precision.rounding, op, stage->dtype, stage->dtype, (gs_number[]){*a, *b});
+}
+
+static void add_to_rest(const gs_stage *stage, gs_total *total, const gs_number *a, const gs_number *b) {
+  gs_number term = b ? apply(stage, GS_OP_MUL, a, b) : *a;
+  total->rest = total->has_rest ? apply(stage, GS_OP_ADD, &total->rest, &term) : term;
+  total->has_rest = true;
+}
+
+// `b` is the other factor, or NULL.
+static inline void add_real(const gs_stage *stage, gs_total *total, const gs_number *a, const gs_number *b) {
+  double value = a->value, low = a->low, high = a->high;
+  if (b) {
+    double p = low * b->low, q = low * b->high, r = high * b->low, s = high * b->high;
+    value *= b->value;
+    low = gs_lesser(gs_lesser(p, q), gs_lesser(r, s));
+    high = gs_greater(gs_greater(p, q), gs_greater(r, s));
+    // Any corner that is NaN must fail the test below.
+    high += (p + q + r + s) * 0;
+  }
+  if (a->maybe_nan || (b && b->maybe_nan) || !(low > -1e300 && high < 1e300)) {
+    add_to_rest(stage, total, a, b);
+    return;
+  }
+  total->number.value += value;
+  total->number.low += low;
+  total->number.high += high;
+  total->up += gs_greater(high, 0);
+  total->down += gs_lesser(low, 0);
+  total->count += low != 0 || high != 0;
+  if (!total->inexact)
+    total->inexact = low != high || low != floor(low) || (b && low != 0 && fma(a->low, b->low, -low) != 0);
+}
+
+static inline void add_integer(const gs_stage *stage, gs_total *total, const gs_number *a, const gs_number *b) {
+  if (a->least != a->most || (b && b->least != b->most))
+    add_to_rest(stage, total, a, b);
+  else
+    total->number.integer =
+        (int64_t)((uint64_t)total->number.integer + (uint64_t)a->integer * (b ? (uint64_t)b->integer : 1));
+}
+
+// A position stays possible until a later one is certainly better.
+static void add_candidate(const gs_stage *stage, gs_total *total, const gs_number *term, int64_t position) {
+  bool greatest = stage->reduction == GS_REDUCE_ARGMAX;
+  gs_number *at = &total->number;
+  gs_number better =
+      total->count ? apply(stage, GS_OP_LT, greatest ? &total->rest : term, greatest ? term : &total->rest)
+                   : gs_exact_integer(1);
+  at->undefined |= term->maybe_nan || term->undefined;
+  at->integer = better.integer ? position : at->integer;
+  at->least = better.least ? position : at->least;
+  at->most = better.most ? position : at->most;
+  total->rest = total->count++ ? apply(stage, greatest ? GS_OP_MAX : GS_OP_MIN, &total->rest, term) : *term;
+}
+
+static void fold(const gs_stage *stage, gs_total *total, const gs_number *term) {
+  static const gs_scalar_op ops[] = {[GS_REDUCE_PRODUCT] = GS_OP_MUL, [GS_REDUCE_MIN] = GS_OP_MIN,
+                                     [GS_REDUCE_MAX] = GS_OP_MAX,     [GS_REDUCE_ALL] = GS_OP_AND,
+                                     [GS_REDUCE_ANY] = GS_OP_OR};
+  if (!total->count)
+    total->up = total->down = 1;
+  if (stage->reduction == GS_REDUCE_PRODUCT && stage->precision.dtype && !gs_only_nan(term)) {
+    total->up *= gs_greater(gs_magnitude(term), 1);
+    total->down *= gs_lesser(gs_greater(gs_greater(term->low, -term->high), 0), 1);
+  }
+  total->number = total->count++ ? apply(stage, ops[stage->reduction], &total->number, term) : *term;
+}
+
+void gs_accumulate(const gs_stage *stage, gs_total *totals, size_t count, const gs_lanes *lanes, int64_t position) {
+  gs_lanes filter = lanes[stage->filter], body = lanes[stage->body], factor = lanes[stage->factor];
+  bool fused = stage->factor != stage->body;
+  if (stage->reduction == GS_REDUCE_SUM && stage->precision.dtype && fused) {
+    for (size_t i = 0; i < count; i++)
+      if (filter.integers[i * filter.stride])
+        add_real(stage, &totals[i], &body.numbers[i * body.stride], &factor.numbers[i * factor.stride]);
+    return;
+  }
+  for (size_t i = 0; i < count; i++) {
+    const gs_number *term = &body.numbers[i * body.stride];
+    if (!filter.integers[i * filter.stride])
+      continue;
+    if (stage->reduction == GS_REDUCE_SUM && stage->precision.dtype)
+      add_real(stage, &totals[i], term, NULL);
+    else if (stage->reduction == GS_REDUCE_SUM)
+      add_integer(stage, &totals[i], term, fused ? &factor.numbers[i * factor.stride] : NULL);
+    else if (stage->reduction >= GS_REDUCE_ARGMIN)
+      add_candidate(stage, &totals[i], term, position);
+    else
+      fold(stage, &totals[i], term);
+  }
+}
+
+// No partial sum is larger than that of all the terms of one sign, and each addition errs by half a unit of that.
+static gs_number real_sum(const gs_stage *stage, const gs_total *total) {
+  const gs_precision *precision = &stage->precision;
+  gs_number sum = total->number;
+  double largest = gs_greater(total->up, -total->down), terms = (double)total->count;
+  bool fused = stage->factor != stage->body;
+  if ((total->count <= 1 && !fused) || (!total->inexact && largest < precision->integers)) {
+    gs_widen(precision, &sum, 0, 0);
+    return sum;
+  }
+  double error = expm1((terms + 1) * precision->ulp / 2), underflow = terms * precision->tiny;
+  sum.low = total->down == 0 ? gs_greater(sum.low * (1 - error) - underflow, 0) : sum.low - error * largest - underflow;
+  sum.high = total->up == 0 ? gs_lesser(sum.high * (1 - error) + underflow, 0) : sum.high + error * largest + underflow;
+  bool above = total->up * (1 + error) > precision->highest, below = -total->down * (1 + error) > precision->highest;
+  sum.high = above ? INFINITY : sum.high;
+  sum.low = below ? -INFINITY : sum.low;
+  sum.maybe_nan = above && below;
+  gs_widen(precision, &sum, 0, 0);
+  return sum;
+}
+
+// In another order, the large factors may overflow before the small ones come, or the small ones underflow.
+static gs_number real_product(const gs_stage *stage, const gs_total *total) {
+  gs_number product = total->number;
+  bool overflows = total->up > stage->precision.highest, underflows = total->down < stage->precision.normal;
+  if (total->count <= 2 || gs_only_nan(&product))
+    return product;
+  if (underflows && gs_is_finite(&product))
+    gs_widen(&stage->precision, &product, 0,
+             gs_lesser(gs_magnitude(&product), total->up * stage->precision.tiny * (double)total->count));
+  if (overflows) {
+    product.high = product.high > 0 ? INFINITY : product.high;
+    product.low = product.low < 0 ? -INFINITY : product.low;
+  }
+  product.maybe_nan |= overflows && underflows;
+  return product;
+}
+
+static gs_number of_nothing(const gs_stage *stage) {
+  bool real = stage->precision.dtype, least = stage->reduction == GS_REDUCE_MIN;
+  if (stage->reduction == GS_REDUCE_MIN || stage->reduction == GS_REDUCE_MAX)
+    return real ? gs_exact_real(least ? INFINITY : -INFINITY)
+                : gs_exact_integer((int64_t)(least ? gs_greatest_integer : gs_least_integer)(stage->dtype));
+  return real ? gs_exact_real(1) : gs_exact_integer(stage->reduction != GS_REDUCE_ANY);
+}
+
+gs_number gs_finish_total(const gs_stage *stage, const gs_total *total) {
+  if (stage->reduction == GS_REDUCE_SUM) {
+    int64_t whole = total->number.integer;
+    gs_number sum = stage->precision.dtype ? real_sum(stage, total) : gs_wrapped(stage->dtype, whole, whole, whole);
+    return total->has_rest ? apply(stage, GS_OP_ADD, &sum, &total->rest) : sum;
+  }
+  if (stage->reduction >= GS_REDUCE_ARGMIN)
+    return total->count && !total->number.undefined ? total->number : gs_any_number(GS_INT64);
+  if (!total->count)
+    return of_nothing(stage);
+  return stage->reduction == GS_REDUCE_PRODUCT && stage->precision.dtype ? real_product(stage, total) : total->number;
+}
