@@ -30,6 +30,7 @@ typedef enum gs_element_kind {
   GS_ELEMENT_EITHER,  // implementations may also give args[1]
   GS_ELEMENT_ROUGHLY, // implementations may err as much as in rounding args[1]
   GS_ELEMENT_WITHIN,  // however they round, it stays from args[1] to args[2]
+  GS_ELEMENT_STABLY,  // implementations compute it as args[1], which is the same real number
   GS_ELEMENT_UNDEFINED,
 } gs_element_kind;
 

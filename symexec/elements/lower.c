@@ -66,7 +66,7 @@ static uint64_t uses_of(lowering *lower, const gs_element *element) {
     return element ? lower->uses[element->id] : 0;
   uint64_t bound = element->kind == GS_ELEMENT_REDUCE ? declare(lower, element->loops, element->count) : 0;
   uint64_t uses = term_uses(lower, element->term);
-  for (size_t i = 0; i < GS_COUNT(element->args); i++)
+  for (size_t i = element->kind == GS_ELEMENT_STABLY; i < GS_COUNT(element->args); i++)
     uses |= uses_of(lower, element->args[i]);
   for (size_t i = 0; element->kind == GS_ELEMENT_LOAD && i < element->count; i++)
     uses |= uses_of(lower, element->subscripts[i].computed) | term_uses(lower, element->subscripts[i].index);
@@ -222,6 +222,8 @@ static uint32_t new_element_step(staging *s, const gs_element *element) {
     return number_step(s, gs_real_adopt(&step.precision, gs_exact_real(element->real)));
   case GS_ELEMENT_UNDEFINED:
     return number_step(s, gs_any_number(element->dtype));
+  case GS_ELEMENT_STABLY:
+    return element_step(s, element->args[1]);
   case GS_ELEMENT_TERM:
     return add(s, (gs_step){GS_STEP_LIFT, {term_step(s, element->term)}}, 1);
   case GS_ELEMENT_TABLE:

@@ -201,6 +201,8 @@ static bool call_special(gs_builder *builder, const char *name, const gs_val *ar
     *result = combined(builder, (gs_element){GS_ELEMENT_EITHER}, args, 2);
   else if (gs_same(name, "roughly"))
     *result = combined(builder, (gs_element){GS_ELEMENT_ROUGHLY}, args, 2);
+  else if (gs_same(name, "stably"))
+    *result = combined(builder, (gs_element){GS_ELEMENT_STABLY}, args, 2);
   else if (gs_same(name, "within"))
     *result = combined(builder, (gs_element){GS_ELEMENT_WITHIN}, args, 3);
   else if (gs_same(name, "difference"))

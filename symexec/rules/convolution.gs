@@ -44,6 +44,30 @@ rule Conv since 1 <int group = 1, ints kernel_shape?, ints strides?, ints dilati
     (T[X...] x, T[W...] w, T[] bias?) => (T[Y...] y)
   let Y = convolved(X, W, group, kernel_shape, strides, dilations, pads, auto_pad)
   require shape_if_given(bias, [W[0]]) else "the bias needs one item for each filter"
+  element y[n, m, O...] = plus_item(convolution_of(x, w, n, m, O, group, G), bias, [m])
+  where G = geometry(X[2:], W[2:], Y[2:], strides, dilations, pads, auto_pad)
+
+# For each spatial axis: the stride, the dilation, and the padding in front and behind.
+def geometry(D, K, Y, strides, dilations, pads, auto_pad) =
+    [[steps[i], spacing[i]] + (pads_to_same(auto_pad) ? halves(total[i], steps[i] > E[i] + 1, auto_pad) : [P[i], P[n + i]])
+     for i in range(n)]
+  let n = len(D)
+  let steps = per_axis(strides, n)
+  let spacing = per_axis(dilations, n)
+  let P = or_else(pads, repeat(0, 2 * n))
+  let E = kernel_extents(D, K, dilations)
+  let total = [(Y[i] - 1) * steps[i] + E[i] - D[i] for i in range(n)]
+# Runtimes differ on whether a negative amount of padding shifts the windows.
+def halves(total, may_shift, auto_pad) = may_shift && total < -1 ? unknown : [front, max(total, 0) - front]
+  let front = (max(total, 0) + integer(auto_pad != "SAME_UPPER")) / 2
+# The input position that tap K of the window O reads.
+def tap(O, K, G) = [o * g[0] + k * g[1] - g[2] for o, k, g in zip(O, K, G)]
+def first_channel(m, W, group) = group == 1 ? 0 : m / (W[0] / group) * W[1]
+# Where padding is multiplied as zeros, an infinite weight gives NaN.
+def convolution_of(x, w, n, m, O, group, G) = either(total, total + sum(K < W[1:]: 0 * w[m, K...]))
+  let W = shape(w)
+  let total = sum(c < W[1], K < W[2:] if is_inside(tap(O, K, G), shape(x)[2:]):
+    x[n, first_channel(m, W, group) + c, tap(O, K, G)...] * w[m, c, K...])
 
 rule DeformConv since 19 <int group = 1, int offset_group = 1, ints kernel_shape?, ints strides?, ints dilations?,
                           ints pads?>
@@ -73,6 +97,19 @@ rule ConvTranspose since 1 <int group = 1, ints kernel_shape?, ints strides?, in
     : [pads_to_same(auto_pad) ? D[i] * steps[i] : full[i] + extra[i] - P[i] - P[n + i] for i in range(n)]
   require len(Y) == n else "output_shape needs one item for each spatial dimension"
   require all_positive(Y) else "the output would be empty"
+  element y[n, m, O...] = plus_item(total, bias, [m])
+  where spacing = per_axis(dilations, len(D))
+  where cut = [full[i] + extra[i] - Y[i] for i in range(len(D))]
+  # Before opset 11, the specification put the odd item of the padding at the other end.
+  where front = !given(output_shape) && !pads_to_same(auto_pad) ? P[:len(D)]
+    : [opset < 11 && t % 2 == 1 && t > 0 ? unknown : halves(t, true, auto_pad)[0] for t in cut]
+  where first = group == 1 ? 0 : m / F * (C / group)
+  where total = sum(c < C / group, J < K if is_source(spread_from(O, J, front, spacing), steps, D):
+    x[n, first + c, [p / s for p, s in zip(spread_from(O, J, front, spacing), steps)]...]
+    * w[first + c, group == 1 ? m : m % F, J...])
+
+def spread_from(O, K, front, dilations) = [o + f - k * d for o, k, f, d in zip(O, K, front, dilations)]
+def is_source(P, strides, D) = all([p % s == 0 && 0 <= p && p < d * s for p, s, d in zip(P, strides, D)])
 
 # The lengths that D windows cover, before padding is removed.
 def unrolled_lengths(D, K, strides, dilations) =
@@ -95,6 +132,12 @@ rule Col2Im since 18 <ints strides?, ints dilations?, ints pads?>
   require L == product(window_counts(D, K, strides, dilations, pads, "NOTSET", 0))
     else "the number of blocks does not match the image"
   require B % product(K) == 0 else "the block's size does not divide the second dimension"
+  element y[n, c, O...] = sum(J < K if is_source(spread_from(O, J, front, spacing), steps, blocks):
+    x[n, c * product(K) + row_major(J, K), row_major([p / s for p, s in zip(spread_from(O, J, front, spacing), steps)], blocks)])
+  where blocks = window_counts(D, K, strides, dilations, pads, "NOTSET", 0)
+  where front = explicit_pads(pads, "NOTSET", len(D))[:len(D)]
+  where spacing = per_axis(dilations, len(D))
+  where steps = per_axis(strides, len(D))
 
 # Pools
 
@@ -103,23 +146,48 @@ rule MaxPool since 1 <ints kernel_shape, ints strides?, ints dilations?, ints pa
     (T[N, C, D...] x) => (T[N, C, Y...] y, int64[N, C, Y...] indices?)
   require storage_order in [0, 1] else "storage_order must be 0 or 1"
   let Y = window_counts(D, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
+  element y[n, c, O...] = if_covered(max(K < kernel_shape if is_inside(tap(O, K, G), D): x[n, c, tap(O, K, G)...]), O, kernel_shape, G, D)
+  element indices[n, c, O...] = (n * C + c) * product(D) + (storage_order == 0 ? row_major(P, D) : row_major(reverse(P), reverse(D)))
+  where G = geometry(D, kernel_shape, Y, strides, dilations, pads, auto_pad)
+  where best = argmax(K < kernel_shape if is_inside(tap(O, K, G), D): x[n, c, tap(O, K, G)...])
+  where P = tap(O, unravelled(best, kernel_shape), G)
+
+def taps_inside(O, K, G, D) = sum(J < K if is_inside(tap(O, J, G), D): 1)
+# A window that holds only padding has no greatest or mean element.
+def if_covered(v, O, K, G, D) = may_miss && taps_inside(O, K, G, D) == 0 ? undefined(dtype(v)) : v
+  let may_miss = any([g[1] > 1 && g[2] > 0 || max(g[2], g[3]) >= k for k, g in zip(K, G)])
 
 rule AveragePool since 7 <ints kernel_shape, ints strides?, ints dilations?, ints pads?, string auto_pad = "NOTSET",
                           int ceil_mode = 0, int count_include_pad = 0> (T[N, C, D...] x) => (T[N, C, Y...] y)
   require count_include_pad in [0, 1] else "count_include_pad must be 0 or 1"
   let Y = window_counts(D, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
+  element y[n, c, O...] = average_of(total, O, kernel_shape, G, D, count_include_pad)
+  where G = geometry(D, kernel_shape, Y, strides, dilations, pads, auto_pad)
+  where total = sum(K < kernel_shape if is_inside(tap(O, K, G), D): x[n, c, tap(O, K, G)...])
+
+# What overhangs the padding, where the number of windows is rounded up, never counts.
+def average_of(total, O, K, G, D, count_include_pad) = count_include_pad == 0
+    ? if_covered(total / taps_inside(O, K, G, D), O, K, G, D)
+    : total / taps_inside(O, K, [[g[0], g[1], 0] for g in G], [d + g[2] + g[3] for d, g in zip(D, G)])
 
 rule LpPool since 2 <ints kernel_shape, ints strides?, ints dilations?, ints pads?, string auto_pad = "NOTSET",
                      int ceil_mode = 0, int p = 2> (T[N, C, D...] x) => (T[N, C, Y...] y)
   require p >= 1 else "p must be positive"
   let Y = window_counts(D, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
+  element y[n, c, O...] = root_of(sum(K < kernel_shape if is_inside(tap(O, K, G), D): size_to(x[n, c, tap(O, K, G)...], p)), p)
+  where G = geometry(D, kernel_shape, Y, strides, dilations, pads, auto_pad)
+
+def size_to(v, p) = p == 1 ? abs(v) : p == 2 ? v * v : pow(abs(v), p)
+def root_of(v, p) = p == 1 ? v : p == 2 ? sqrt(v) : pow(v, 1.0 / p)
 
 rule GlobalAveragePool, GlobalMaxPool since 1 (T[S...] x) => (T[Y...] y)
   let Y = globally_pooled(S)
+  element y[I...] = reduction_of(op == "GlobalMaxPool" ? "ReduceMax" : "ReduceMean", x, I, range(2, rank(x)))
 
 rule GlobalLpPool since 2 <int p = 2> (T[S...] x) => (T[Y...] y)
   require p >= 1 else "p must be positive"
   let Y = globally_pooled(S)
+  element y[n, c, O...] = root_of(sum(K < S[2:]: size_to(x[n, c, K...], p)), p)
 
 def globally_pooled(S) = S[:2] + repeat(1, len(S) - 2)
   require len(S) >= 3 else "the input needs a batch, channels and a spatial dimension"

@@ -4,20 +4,48 @@ rule Gather since 1 <int axis = 0> (T[S...] x, I[J...] indices) => (T[S[:a]..., 
   let a = axis_of(axis, rank(x))
   require can_index(indices, S[a]) else "an index is out of range"
   value y = picked_along(x, a, [from_front(i, S[a]) for i in values(indices)])
+  element y[O...] = x[O[:a]..., position_in(indices[O[a:a + len(J)]], S[a]), O[a + len(J):]...]
+
+def position_in(i, n) = from_front(integer(i), n)
 
 def can_index(indices, n) = (n >= 1 || size(indices) == 0) && indices_within(indices, n)
 
 rule GatherElements since 11 <int axis = 0> (T[S...] x, I[J...] indices) => (T[J...] y)
   let a = element_axis(x, indices, axis)
   value y = rank(x) == 1 ? [values(x)[from_front(i, S[0])] for i in values(indices)] : unknown
+  element y[O...] = x[with_dim(O, a, position_in(indices[O], S[a]))]
 
 rule Scatter since 9 until 10 <int axis = 0> (T[S...] x, I[J...] indices, T[J...] updates) => (T[S...] y)
   let a = element_axis(x, indices, axis)
+  element y[O...] = scattered_along(x, indices, updates, O, a, "none")
 
 rule ScatterElements since 11 <int axis = 0, string reduction = "none"> (T[S...] x, I[J...] indices, T[J...] updates)
     => (T[S...] y)
   require is_scatter_reduction(reduction, T) else "reduction is not one of this opset and dtype"
   let a = element_axis(x, indices, axis)
+  element y[O...] = scattered_along(x, indices, updates, O, a, reduction)
+
+def lands_on(x, indices, O, a, k) =
+    is_inside(without_dim(O, a), without_dim(shape(indices), a))
+    && position_in(indices[with_dim(O, a, k)], shape(x)[a]) == O[a]
+def scattered_along(x, indices, updates, O, a, reduction) = updated(x[O], total, hits, reduction)
+  let n = shape(indices)[a]
+  let hits = sum(k < n: lands_on(x, indices, O, a, k) ? 1 : 0)
+  let total = reduction == "none" ? updates[with_dim(O, a, max(k < n: lands_on(x, indices, O, a, k) ? k : 0))]
+    : reduction == "mul" ? product(k < n: lands_on(x, indices, O, a, k) ? updates[with_dim(O, a, k)] : 1)
+    : reduction == "max" ? max(k < n: lands_on(x, indices, O, a, k) ? updates[with_dim(O, a, k)] : x[O])
+    : reduction == "min" ? min(k < n: lands_on(x, indices, O, a, k) ? updates[with_dim(O, a, k)] : x[O])
+    : sum(k < n: lands_on(x, indices, O, a, k) ? updates[with_dim(O, a, k)] : 0)
+# `total` combines the `hits` updates of the element v. The mean of integers has no formula.
+def updated(v, total, hits, reduction) =
+    reduction == "none" ? (hits == 0 ? v : hits == 1 ? total : undefined(T))
+    : reduction == "mul" ? v * total
+    : reduction == "max" ? max(v, total)
+    : reduction == "min" ? min(v, total)
+    : reduction == "add" ? added
+    : is_float(T) ? added / cast(hits + 1, T) : unknown
+  let T = dtype(v)
+  let added = reduction in ["add", "mean"] ? roughly(v + total, v * cast(hits, T)) : v
 
 def element_axis(x, indices, axis) = a
   require rank(indices) == rank(x) else "indices must have the rank of the data"
@@ -34,6 +62,8 @@ rule GatherND since 11 <int batch_dims = 0> (T[S...] x, I[J..., K] indices) => (
   require 1 <= K && K <= rank(x) - batch_dims else "an index has more items than the data has dimensions"
   require S[:batch_dims] == J[:batch_dims] else "the batch dimensions differ"
   require can_index_tuples(indices, S[batch_dims:batch_dims + K]) else "an index is out of range"
+  element y[O...] = x[O[:batch_dims]..., [position_in(indices[O[:len(J)]..., k], S[batch_dims + k]) for k in range(K)]...,
+                      O[len(J):]...]
 
 rule ScatterND since 11 <string reduction = "none"> (T[S...] x, I[J..., K] indices, T[U...] updates) => (T[S...] y)
   require is_scatter_reduction(reduction, T) else "reduction is not one of this opset and dtype"
@@ -41,6 +71,16 @@ rule ScatterND since 11 <string reduction = "none"> (T[S...] x, I[J..., K] indic
   require K <= rank(x) else "an index has more items than the data has dimensions"
   require U == J + S[K:] else "updates does not have the shape of the indexed slices"
   require can_index_tuples(indices, S[:K]) else "an index is out of range"
+  element y[O...] = updated(x[O], total, sum(P < J: points_at(indices, P, O, S) ? 1 : 0), reduction)
+  where R = O[K:]
+  where last = max(P < J: points_at(indices, P, O, S) ? row_major(P, J) : 0)
+  where total = reduction == "none" ? flat(updates, last * product(S[K:]) + row_major(R, S[K:]))
+    : reduction == "mul" ? product(P < J: points_at(indices, P, O, S) ? updates[P + R] : 1)
+    : reduction == "max" ? max(P < J: points_at(indices, P, O, S) ? updates[P + R] : x[O])
+    : reduction == "min" ? min(P < J: points_at(indices, P, O, S) ? updates[P + R] : x[O])
+    : sum(P < J: points_at(indices, P, O, S) ? updates[P + R] : 0)
+
+def points_at(indices, P, O, S) = all([position_in(indices[P..., k], S[k]) == O[k] for k in range(shape(indices)[-1])])
 
 def can_index_tuples(indices, S) =
     size(indices) == 0 || all_positive(S) && (!known(indices) || tuples_within(values(indices), S))
@@ -56,15 +96,31 @@ rule TensorScatter since 24 <int axis = -2, string mode = "linear"> (T[S...] cac
   require !given(starts) || !known(starts)
     || all([i >= 0 && (mode == "circular" || i + U[a] <= S[a]) for i in values(starts)])
     else "a write index is out of range"
+  element y[O...] = 0 <= k && k < U[a] ? update[with_dim(O, a, k)] : cache[O]
+  where distance = O[a] - (given(starts) ? starts[O[0]] : 0)
+  where k = mode == "circular" ? distance % S[a] : distance
 
 rule TopK since 1 <int k, int axis = -1> (T[S...] x) => (T[Y...] y, int64[Y...] indices)
   let Y = top_shape(S, axis, k)
+  element y[I...] = x[with_dim(I, a, ranked_at(x, I, a, 1))]
+  element indices[I...] = ranked_at(x, I, a, 1)
+  where a = from_front(axis, rank(x))
 
 rule TopK since 10 <int axis = -1, int largest = 1, int sorted = 1> (T[S...] x, int64[1] k)
     => (T[Y...] y, int64[Y...] indices)
   require largest in [0, 1] else "largest must be 0 or 1"
   require sorted in [0, 1] else "sorted must be 0 or 1"
   let Y = top_shape(S, axis, values(k)[0])
+  element y[I...] = x[with_dim(I, a, ranked_at(x, I, a, largest))] if sorted == 1
+  element indices[I...] = ranked_at(x, I, a, largest) if sorted == 1
+  where a = from_front(axis, rank(x))
+
+# The position of the element that has I[a] others ahead of it. Of equal elements, the earlier is ahead.
+def ranked_at(x, I, a, largest) =
+    is_float(dtype(x)) && any(k < n: is_nan(x[with_dim(I, a, k)])) ? undefined(int64)
+    : argmax(k < n: sum(j < n if j != k: is_ahead(x[with_dim(I, a, j)], x[with_dim(I, a, k)], j < k, largest) ? 1 : 0) == I[a] ? 1 : 0)
+  let n = shape(x)[a]
+def is_ahead(u, v, earlier, largest) = largest == 1 ? (earlier ? u >= v : u > v) : (earlier ? u <= v : u < v)
 
 def top_shape(S, axis, k) = with_dim(S, a, k)
   let a = axis_of(axis, len(S))

@@ -5,9 +5,11 @@ rule Shape since 1 <int start = 0, int end?> (T[S...] x) => (int64[count] y)
   let first = clamp(from_front(start, r), 0, r)
   let count = max(clamp(from_front(or_else(end, r), r), 0, r) - first, 0)
   value y = [S[first + i] for i in range(count)]
+  element y[i] = count == 0 ? 0 : S[first + i]
 
 rule Size since 1 (T[] x) => (int64 y)
   value y = [size(x)]
+  element y[] = size(x)
 
 rule Reshape since 5 <int allowzero = 0> (T[S...] x, int64[] target) => (T[Y...] y)
   require allowzero in [0, 1] else "allowzero must be 0 or 1"
@@ -23,6 +25,7 @@ rule Reshape since 5 <int allowzero = 0> (T[S...] x, int64[] target) => (T[Y...]
   let Y = [v == -1 ? size(x) / stated : d for v, d in zip(V, D)]
   value y = values(x)
   ensure size(y) == size(x)
+  element y[I...] = in_order(x, I, Y)
 
 def copied_dim(S, i) = i < len(S) ? S[i] : 0
   require i < len(S) else "a 0 in the target copies a dimension that the input lacks"
@@ -32,17 +35,20 @@ rule Flatten since 1 <int axis = 1> (T[S...] x) => (T[product(S[:a]), product(S[
   let a = from_front(axis, rank(x))
   value y = values(x)
   ensure size(y) == size(x)
+  element y[I...] = in_order(x, I, shape(y))
 
 rule Squeeze since 1 <ints axes?> (T[S...] x) => (T[Y...] y)
   require opset >= 11 || none_negative(or_else(axes, [])) else "negative axes need opset 11"
   let Y = given(axes) ? squeezed(S, axes) : [d for d in S if d != 1]
   value y = values(x)
   ensure size(y) == size(x)
+  element y[I...] = given(axes) ? x[unreduced(I, axes_of(axes, rank(x)), 0)] : in_order(x, I, Y)
 
 rule Squeeze since 13 (T[S...] x, int64[] axes?) => (T[Y...] y)
   let Y = given(axes) ? squeezed(S, listed_axes(axes)) : [d for d in S if d != 1]
   value y = values(x)
   ensure size(y) == size(x)
+  element y[I...] = given(axes) ? x[unreduced(I, axes_of(values(axes), rank(x)), 0)] : in_order(x, I, Y)
 
 def squeezed(S, axes) = without_dims(S, A)
   require len(axes) <= len(S) else "there are more axes than dimensions"
@@ -58,11 +64,13 @@ rule Unsqueeze since 1 <ints axes> (T[S...] x) => (T[Y...] y)
   let Y = unsqueezed(S, axes)
   value y = values(x)
   ensure size(y) == size(x)
+  element y[I...] = x[without_dims(I, axes_of(axes, len(Y)))]
 
 rule Unsqueeze since 13 (T[S...] x, int64[] axes) => (T[Y...] y)
   let Y = unsqueezed(S, listed_axes(axes))
   value y = values(x)
   ensure size(y) == size(x)
+  element y[I...] = x[without_dims(I, axes_of(values(axes), len(Y)))]
 
 def unsqueezed(S, axes) =
     len(S) == 0 ? repeat(1, r) : [i in A ? 1 : S[i - count_true([a < i for a in A])] for i in range(r)]
@@ -77,12 +85,14 @@ rule Transpose since 1 <ints perm?> (T[S...] x) => (T[Y...] y)
   value y = known(x) || size(x) == 0 ? [values(x)[o] for o in offsets([axis_offsets(S, p, range(S[p])) for p in P])]
       : unknown
   ensure size(y) == size(x)
+  element y[I...] = x[[I[index(P, a)] for a in range(len(P))]]
 
 rule Expand since 8 (T[S...] x, int64[] target) => (T[Y...] y)
   let V = vector_of(target)
   require none_negative(V) else "a target dimension is negative"
   let Y = broadcast(S, V)
   value y = spread(x, Y)
+  element y[I...] = at(x, I)
 
 rule Tile since 6 (T[S...] x, int64[] repeats) => (T[Y...] y)
   let R = vector_of(repeats)
@@ -90,11 +100,22 @@ rule Tile since 6 (T[S...] x, int64[] repeats) => (T[Y...] y)
   require none_negative(R) else "a repeat is negative"
   let Y = [d * r for d, r in zip(S, R)]
   value y = tiled(values(x), S, Y)
+  element y[I...] = x[[r == 1 ? i : i % max(d, 1) for i, d, r in zip(I, S, R)]]
 
 rule Concat since 4 <int axis> (T[] xs...) => (T[Y...] y)
   let Y = concatenated([shape(x) for x in xs], axis)
   value y = joined_values(xs, product(Y[:from_front(axis, len(Y))]))
   ensure size(y) == sum([size(x) for x in xs])
+  element y[I...] = from_parts([x[with_dim(I, a, I[a] - start)] for x, start in zip(xs, starts)], starts, I[a])
+  where a = from_front(axis, len(Y))
+  where starts = starts_along(xs, a)
+
+def starts_along(xs, a) = [sum(lengths[:k]) for k in range(len(xs))]
+  let lengths = [shape(x)[a] for x in xs]
+# The item of the part that holds position i.
+def from_parts(items, starts, i) = len(items) == 1 ? items[0]
+    : i < starts[half] ? from_parts(items[:half], starts[:half], i) : from_parts(items[half:], starts[half:], i)
+  let half = len(items) / 2
 
 def concatenated(shapes, axis) = with_dim(shapes[0], a, sum([S[a] for S in shapes]))
   require len(shapes) >= 1 else "at least one input is needed"
@@ -108,11 +129,13 @@ rule Split since 2 <int axis = 0, ints split?> (T[] x) => (ys...)
   let a = axis_of(axis, rank(x))
   let ys = pieces(x, a, given(split) ? split : equal_parts(shape(x)[a], outputs), outputs)
   ensure sum([size(y) for y in ys]) == size(x)
+  element ys[I...] = x[with_dim(I, a, starts_along(ys, a)[output] + I[a])]
 
 rule Split since 13 <int axis = 0> (T[] x, int64[] split?) => (ys...)
   let a = axis_of(axis, rank(x))
   let ys = pieces(x, a, given(split) ? vector_of(split) : equal_parts(shape(x)[a], outputs), outputs)
   ensure sum([size(y) for y in ys]) == size(x)
+  element ys[I...] = x[with_dim(I, a, starts_along(ys, a)[output] + I[a])]
 
 rule Split since 18 <int axis = 0, int num_outputs?> (T[] x, int64[] split?) => (ys...)
   require given(split) != given(num_outputs) else "exactly one of split and num_outputs is needed"
@@ -120,6 +143,7 @@ rule Split since 18 <int axis = 0, int num_outputs?> (T[] x, int64[] split?) => 
   let a = axis_of(axis, rank(x))
   let ys = pieces(x, a, given(split) ? vector_of(split) : near_equal_parts(shape(x)[a], outputs), outputs)
   ensure sum([size(y) for y in ys]) == size(x)
+  element ys[I...] = x[with_dim(I, a, starts_along(ys, a)[output] + I[a])]
 
 def equal_parts(d, n) = repeat(d / n, n)
   require n >= 1 && d % n == 0 else "the axis does not split evenly"
@@ -139,6 +163,7 @@ rule Slice since 1 <ints starts, ints ends, ints axes?> (T[S...] x) => (T[Y...] 
   let A = slice_axes(rank(x), starts, ends, or_else(axes, range(len(starts))), steps)
   let Y = sliced(S, A, starts, ends, steps)
   value y = sliced_values(x, Y, A, starts, steps)
+  element y[J...] = x[slice_source(J, S, A, starts, steps)]
 
 rule Slice since 10 (T[S...] x, I[] starts, I[] ends, I[] axes?, I[] steps?) => (T[Y...] y)
   let B = vector_of(starts)
@@ -147,6 +172,10 @@ rule Slice since 10 (T[S...] x, I[] starts, I[] ends, I[] axes?, I[] steps?) => 
   let A = slice_axes(rank(x), B, E, vector_or(axes, range(len(B))), D)
   let Y = sliced(S, A, B, E, D)
   value y = sliced_values(x, Y, A, B, D)
+  element y[J...] = x[slice_source(J, S, A, B, D)]
+
+def slice_source(J, S, A, starts, steps) = with_dims(J, A, [
+    slice_start(S[a], start, step) + J[a] * clamp(step, -2147483648, 2147483648) for a, start, step in zip(A, starts, steps)])
 
 def slice_axes(r, starts, ends, axes, steps) = axes_of(axes, r)
   require len(ends) == len(starts) && len(axes) == len(starts) && len(steps) == len(starts)
@@ -170,10 +199,24 @@ def sliced_values(x, Y, A, starts, steps) =
 
 rule Pad since 2 <ints pads, string mode = "constant", float value = 0.0> (T[S...] x) => (T[Y...] y)
   let Y = padded(S, range(rank(x)), pads, mode)
+  element y[J...] = padded_item(x, J, range(rank(x)), pads, mode, value)
 
 rule Pad since 11 <string mode = "constant"> (T[S...] x, int64[] pads, T[] fill?, I[] axes?) => (T[Y...] y)
   require scalar_if_given(fill) else "constant_value must be a scalar"
   let Y = padded(S, given(axes) ? axes_of(vector_of(axes), rank(x)) : range(rank(x)), vector_of(pads), mode)
+  element y[J...] = padded_item(x, J, A, values(pads), mode, given(fill) ? flat(fill, 0) : cast(0, T))
+  where A = given(axes) ? axes_of(values(axes), rank(x)) : range(rank(x))
+
+def padded_item(x, J, A, pads, mode, fill) = mode != "constant" || is_inside(P, D) ? x[with_dims(J, A, P)] : fill
+  let D = along(shape(x), A)
+  let P = [pad_source(J[A[i]], D[i], pads[i], pads[len(A) + i], mode) for i in range(len(A))]
+# Negative pads crop first, and the rest pads what is kept.
+def pad_source(j, d, before, after, mode) =
+    mode == "constant" || before <= 0 && after <= 0 ? j - before
+    : max(-before, 0) + (mode == "edge" ? clamp(i, 0, last) : mode == "wrap" ? i % max(last + 1, 1) : mirrored)
+  let last = d + min(before, 0) + min(after, 0) - 1
+  let i = j - max(before, 0)
+  let mirrored = last - abs(i % max(2 * last, 1) - last)
 
 def padded(S, A, pads, mode) =
     with_dims(S, A, [padded_dim(S[A[i]], pads[i], pads[len(A) + i], mode) for i in range(len(A))])
@@ -190,23 +233,34 @@ rule CenterCropPad since 18 <ints axes?> (T[S...] x, I[] target) => (T[Y...] y)
   require len(V) == len(A) else "shape needs one item for each axis"
   require none_negative(V) else "a target dimension is negative"
   let Y = with_dims(S, A, V)
+  element y[J...] = is_inside(P, S) ? x[P] : 0
+  where P = [j + (d > n ? (d - n) / 2 : -((n - d) / 2)) for j, d, n in zip(J, S, Y)]
 
 rule DepthToSpace since 1 <int blocksize, string mode = "DCR"> (T[N, C, H, W] x)
     => (T[N, C / (blocksize * blocksize), H * blocksize, W * blocksize] y)
   require blocksize >= 1 else "blocksize must be positive"
   require mode in ["DCR", "CRD"] else "mode is not known"
   require C % (blocksize * blocksize) == 0 else "the square of blocksize does not divide the channels"
+  element y[n, c, h, w] = x[n, mode == "DCR" ? place * (C / area) + c : c * area + place, h / blocksize, w / blocksize]
+  where area = blocksize * blocksize
+  where place = h % blocksize * blocksize + w % blocksize
 
 rule SpaceToDepth since 1 <int blocksize, string mode = "DCR"> (T[N, C, H, W] x)
     => (T[N, C * blocksize * blocksize, H / blocksize, W / blocksize] y)
   require blocksize >= 1 else "blocksize must be positive"
   require mode in ["DCR", "CRD"] else "mode is not known"
   require H % blocksize == 0 && W % blocksize == 0 else "blocksize does not divide the height and the width"
+  element y[n, c, h, w] =
+    x[n, mode == "DCR" ? c % C : c / area, h * blocksize + place / blocksize, w * blocksize + place % blocksize]
+  where area = blocksize * blocksize
+  where place = mode == "DCR" ? c / C : c % area
 
 rule Trilu since 14 <int upper = 1> (T[S...] x, int64[] k?) => (T[S...] y)
   require upper in [0, 1] else "upper must be 0 or 1"
   require rank(x) >= 2 else "the input needs two dimensions"
   require scalar_if_given(k) else "k must be a scalar"
+  element y[J..., i, j] = (upper == 1 ? j - i >= diagonal : j - i <= diagonal) ? x[J..., i, j] : cast(0, T)
+  where diagonal = given(k) ? flat(k, 0) : 0
 
 rule ReverseSequence since 10 <int batch_axis = 1, int time_axis = 0> (T[S...] x, int64[B] lengths) => (T[S...] y)
   require rank(x) >= 2 else "the input needs two dimensions"
@@ -214,3 +268,6 @@ rule ReverseSequence since 10 <int batch_axis = 1, int time_axis = 0> (T[S...] x
   require time_axis == 1 - batch_axis else "time_axis must be the other of 0 and 1"
   require B == S[batch_axis] else "sequence_lens needs one item for each sequence"
   require !known(lengths) || all([0 <= n && n <= S[time_axis] for n in values(lengths)]) else "a length is out of range"
+  element y[I...] = t < n ? x[with_dim(I, time_axis, n - 1 - t)] : x[I]
+  where t = I[time_axis]
+  where n = lengths[I[batch_axis]]
