@@ -145,5 +145,14 @@ const gs_builtin gs_number_builtins[] = {
 };
 
 const gs_builtin gs_formula_builtins[] = {
-{"round", "k", 1, 1}, {"erf", "k", 1, 1}, {"sin", "k", 1, 1}, {"cos", "k", 1, 1}, {"tan", "k", 1, 1}, {"asin", "k", 1, 1}, {"acos", "k", 1, 1}, {"atan", "k", 1, 1}, {"sinh", "k", 1, 1}, {"cosh", "k", 1, 1}, {"asinh", "k", 1, 1}, {"acosh", "k", 1, 1}, {"atanh", "k", 1, 1}, {"is_nan", "k", 1, 1}, {"undefined", "k", 1, 1}, {"cast", "k", 2, 2}, {"at", "k", 2, 2}, {"fmod", "k", 2, 2}, {"bit_and", "k", 2, 2}, {"bit_or", "k", 2, 2}, {"bit_xor", "k", 2, 2}, {"shift_left", "k", 2, 2}, {"shift_right", "k", 2, 2}, {"flat", "k", 2, 2}, {"either", "k", 2, 2}, {"stably", "k", 2, 2}, {"roughly", "k", 2, 2}, {"difference", "k", 2, 2}, {"within", "k", 3, 3}, {0},
+    {"round", "k", 1, 1},      {"erf", "k", 1, 1},         {"sin", "k", 1, 1},
+    {"cos", "k", 1, 1},        {"tan", "k", 1, 1},         {"asin", "k", 1, 1},
+    {"acos", "k", 1, 1},       {"atan", "k", 1, 1},        {"sinh", "k", 1, 1},
+    {"cosh", "k", 1, 1},       {"asinh", "k", 1, 1},       {"acosh", "k", 1, 1},
+    {"atanh", "k", 1, 1},      {"is_nan", "k", 1, 1},      {"undefined", "k", 1, 1},
+    {"cast", "k", 2, 2},       {"at", "k", 2, 2},          {"fmod", "k", 2, 2},
+    {"bit_and", "k", 2, 2},    {"bit_or", "k", 2, 2},      {"bit_xor", "k", 2, 2},
+    {"shift_left", "k", 2, 2}, {"shift_right", "k", 2, 2}, {"flat", "k", 2, 2},
+    {"either", "k", 2, 2},     {"stably", "k", 2, 2},      {"roughly", "k", 2, 2},
+    {"difference", "k", 2, 2}, {"within", "k", 3, 3},      {0},
 };

@@ -48,7 +48,8 @@ static const keyword_entry keywords[] = {
     {"def", DEF, BEFORE_NAME, STARTS_DECLARATION},
 };
 
-const char *const gs_clause_words[] = {"require", "when", "ensure", "prefer", "let", "value", "range", "element", "where"};
+const char *const gs_clause_words[] = {"require", "when",  "ensure",  "prefer", "let",
+                                       "value",   "range", "element", "where"};
 const char *const gs_rule_words[] = {"rule", "signature", "ranges", "kernel", "corner"};
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }

@@ -49,7 +49,9 @@ static const gs_element *make(gs_builder *builder, gs_element element, bool weak
       return builder->elements.items[i - 1];
   built *made = GS_NEW(arena, built);
   element.id = (uint32_t)count;
-  *made = (built){element, {GS_TYPE_TENSOR, gs_const(element.dtype), true, 0, &builder->mark}, weak,
+  *made = (built){element,
+                  {GS_TYPE_TENSOR, gs_const(element.dtype), true, 0, &builder->mark},
+                  weak,
                   element.kind == GS_ELEMENT_LOAD};
   for (size_t i = 0; i < GS_COUNT(element.args); i++)
     made->reads_input |= element.args[i] && built_of(element.args[i])->reads_input;

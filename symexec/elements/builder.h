@@ -13,11 +13,11 @@ typedef struct gs_builder {
   gs_eval *eval;
   const gs_rule *rule;
   GS_VEC(const gs_element *) elements;
-  gs_loops loops;             // every one so far
-  GS_VEC(gs_loops) entered;   // those of each reduction
-  gs_val *helpers;            // the values of the rule's `where` clauses, absent until they are needed
-  const char *reason;         // why there is no formula
-  gs_term mark;               // the `dims` of a fact that is an element point here
+  gs_loops loops;           // every one so far
+  GS_VEC(gs_loops) entered; // those of each reduction
+  gs_val *helpers;          // the values of the rule's `where` clauses, absent until they are needed
+  const char *reason;       // why there is no formula
+  gs_term mark;             // the `dims` of a fact that is an element point here
 } gs_builder;
 
 const gs_element *gs_no_formula(gs_builder *builder, const char *reason);

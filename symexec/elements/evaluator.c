@@ -173,7 +173,11 @@ static void run_loop(walk *w, const frame *scope, const gs_node *node, const gs_
 
 static void run_function(walk *w, const frame *outer, const gs_function *function, const gs_node *call,
                          const char *identity, const gs_array *const *inputs, const gs_array **outputs) {
-  frame scope = {NULL, .opsets = outer->opsets, .attrs = call->attrs, .caller = identity, .in_function = true,
+  frame scope = {NULL,
+                 .opsets = outer->opsets,
+                 .attrs = call->attrs,
+                 .caller = identity,
+                 .in_function = true,
                  .depth = outer->depth};
   GS_UNSHARE(w->arena, &scope.opsets);
   GS_UNSHARE(w->arena, &scope.attrs);
@@ -245,7 +249,8 @@ static void run_node(walk *w, frame *scope, const gs_node *node) {
     if (!output)
       output = gs_unknown_array(
           w->arena, NULL, node,
-          gs_format(w->arena, "%s cannot be followed: its course is not certain, or it takes too many steps", node->op));
+          gs_format(w->arena, "%s cannot be followed: its course is not certain, or it takes too many steps",
+                    node->op));
     const gs_array *supplied = output->kind == GS_ARRAY_UNKNOWN && options->supply
                                    ? options->supply(options->context, node, i, inputs, output)
                                    : NULL;

@@ -83,7 +83,14 @@ static void run_load(const machine *m, const gs_step *step, const gs_lanes *args
                      size_t count) {
   const gs_array *source = step->numbers ? NULL : m->sources[step->source];
   const gs_number *numbers = source ? source->numbers : step->numbers;
-  enum { PICKED, NUMBERS, FLOATS } how = step->picks.count ? PICKED : numbers ? NUMBERS : step->dtype == GS_FLOAT ? FLOATS : PICKED;
+  enum {
+    PICKED,
+    NUMBERS,
+    FLOATS
+  } how = step->picks.count         ? PICKED
+          : numbers                 ? NUMBERS
+          : step->dtype == GS_FLOAT ? FLOATS
+                                    : PICKED;
   gs_number any = gs_any_number(step->dtype);
   switch (how) {
   case NUMBERS:

@@ -96,7 +96,8 @@ static void split_sum(staging *s, gs_term term, uint32_t parts[2]) {
       uint64_t indices = s->stage.steps.items[addend].indices;
       uint32_t *part = &parts[(indices & s->stage.cell_indices) != 0];
       if (((indices & s->stage.loop_indices) != 0) == looping)
-        *part = add(s, (gs_step){GS_STEP_SCALE, {addend, *part}, .integer = is_sum ? term.node->coefficients[i] : 1}, 2);
+        *part =
+            add(s, (gs_step){GS_STEP_SCALE, {addend, *part}, .integer = is_sum ? term.node->coefficients[i] : 1}, 2);
     }
 }
 
@@ -176,8 +177,9 @@ static uint32_t table_step(staging *s, const gs_element *table) {
   gs_number *numbers = GS_ARRAY(s->lower->arena, gs_number, count);
   for (size_t i = 0; i < count; i++) {
     gs_val item = table->table.list.items[i];
-    numbers[i] = table->dtype == GS_INT64 ? gs_exact_integer(item.term.value)
-                                          : gs_exact_real(item.kind == GS_VAL_REAL ? item.real : (double)item.term.value);
+    numbers[i] = table->dtype == GS_INT64
+                     ? gs_exact_integer(item.term.value)
+                     : gs_exact_real(item.kind == GS_VAL_REAL ? item.real : (double)item.term.value);
   }
   return load_step(s, (gs_step){.dtype = table->dtype, .numbers = numbers, .count = count}, table->term,
                    in_range(&s->lower->path->terms, table->term, (int64_t)count));
@@ -215,7 +217,8 @@ static gs_precision precision_for(const lowering *lower, gs_dtype dtype) {
 }
 
 static uint32_t new_element_step(staging *s, const gs_element *element) {
-  gs_step step = {GS_STEP_ELEMENT, .element = element->kind, .op = element->op, .as_written = element->as_written,
+  gs_step step = {GS_STEP_ELEMENT,         .element = element->kind,
+                  .op = element->op,       .as_written = element->as_written,
                   .dtype = element->dtype, .precision = precision_for(s->lower, element->dtype)};
   switch (element->kind) {
   case GS_ELEMENT_REAL:
@@ -265,7 +268,10 @@ static void add_stage(lowering *lower, const gs_element *root, uint64_t cells, b
   gs_program *program = lower->program;
   const gs_element *body = reduces ? root->args[0] : root;
   staging s = {lower,
-               {.cell_indices = cells, .reduces = reduces, .reduction = root->reduction, .dtype = body->dtype,
+               {.cell_indices = cells,
+                .reduces = reduces,
+                .reduction = root->reduction,
+                .dtype = body->dtype,
                 .precision = precision_for(lower, body->dtype)},
                GS_ARRAY(lower->path->arena, uint32_t, lower->formula->size)};
   double count = 1, terms = 1;
@@ -310,7 +316,11 @@ gs_program *gs_lower(gs_arena *arena, gs_path *path, const gs_formula *formula, 
                      size_t input_count, const gs_rounding *rounding) {
   gs_program *program = GS_NEW(arena, gs_program);
   *program = (gs_program){rounding, .input_count = input_count, .reads = GS_ARRAY(arena, bool, input_count)};
-  lowering lower = {arena, path, program, formula, inputs,
+  lowering lower = {arena,
+                    path,
+                    program,
+                    formula,
+                    inputs,
                     .uses = GS_ARRAY(path->arena, uint64_t, formula->size),
                     .measured = GS_ARRAY(path->arena, bool, formula->size),
                     .stages = GS_ARRAY(path->arena, size_t, formula->size)};

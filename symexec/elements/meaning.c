@@ -31,8 +31,9 @@ static const gs_element *modulo(gs_builder *builder, const gs_element *a, const 
   const gs_element *rest = gs_apply(builder, GS_OP_REM, a, b), *zero = number(builder, 0);
   if (!rest || gs_dtype_about(rest->dtype)->kind == GS_CLASS_UNSIGNED)
     return rest;
-  const gs_element *crosses = gs_choice(builder, gs_apply(builder, GS_OP_LT, b, zero),
-                                        gs_apply(builder, GS_OP_LT, zero, rest), gs_apply(builder, GS_OP_LT, rest, zero));
+  const gs_element *crosses =
+      gs_choice(builder, gs_apply(builder, GS_OP_LT, b, zero), gs_apply(builder, GS_OP_LT, zero, rest),
+                gs_apply(builder, GS_OP_LT, rest, zero));
   return gs_choice(builder, crosses, gs_apply(builder, GS_OP_ADD, rest, b), rest);
 }
 
@@ -127,10 +128,10 @@ static const struct {
   const char *name;
   gs_scalar_op op;
 } folds[] = {
-    [GS_REDUCE_SUM] = {"sum", GS_OP_ADD},   [GS_REDUCE_PRODUCT] = {"product", GS_OP_MUL},
-    [GS_REDUCE_MIN] = {"min", GS_OP_MIN},   [GS_REDUCE_MAX] = {"max", GS_OP_MAX},
-    [GS_REDUCE_ALL] = {"all", GS_OP_AND},   [GS_REDUCE_ANY] = {"any", GS_OP_OR},
-    [GS_REDUCE_ARGMIN] = {"argmin"},        [GS_REDUCE_ARGMAX] = {"argmax"},
+    [GS_REDUCE_SUM] = {"sum", GS_OP_ADD}, [GS_REDUCE_PRODUCT] = {"product", GS_OP_MUL},
+    [GS_REDUCE_MIN] = {"min", GS_OP_MIN}, [GS_REDUCE_MAX] = {"max", GS_OP_MAX},
+    [GS_REDUCE_ALL] = {"all", GS_OP_AND}, [GS_REDUCE_ANY] = {"any", GS_OP_OR},
+    [GS_REDUCE_ARGMIN] = {"argmin"},      [GS_REDUCE_ARGMAX] = {"argmax"},
 };
 
 static size_t fold_named(const char *name) {
@@ -191,8 +192,8 @@ static bool call_special(gs_builder *builder, const char *name, const gs_val *ar
   if (gs_same(name, "at"))
     *result = broadcast_load(builder, args[0], args[1]);
   else if (gs_same(name, "flat"))
-    *result = gs_expect(builder->eval, args[0], GS_VAL_FACT, name) ? gs_load(builder, args[0].fact, &args[1], 1, true)
-                                                                   : NULL;
+    *result =
+        gs_expect(builder->eval, args[0], GS_VAL_FACT, name) ? gs_load(builder, args[0].fact, &args[1], 1, true) : NULL;
   else if (gs_same(name, "cast"))
     *result = gs_cast(builder, gs_lift(builder, args[0]), dtype_of(builder, args[1]));
   else if (gs_same(name, "undefined"))
@@ -276,8 +277,8 @@ static gs_val reduce(gs_eval *eval, const char *name, size_t loop, gs_val filter
   if (!gs_expect(eval, filter, GS_VAL_BOOL, "'if'"))
     return GS_UNKNOWN;
   gs_loops loops = builder->entered.items[loop];
-  gs_element shape = {GS_ELEMENT_REDUCE,   .reduction = (gs_reduction)fold_named(name),
-                      .term = filter.term, .args = {gs_lift(builder, body)},
+  gs_element shape = {GS_ELEMENT_REDUCE,    .reduction = (gs_reduction)fold_named(name),
+                      .term = filter.term,  .args = {gs_lift(builder, body)},
                       .count = loops.count, .loops = loops.items};
   if (shape.args[0] && shape.args[0]->dtype == GS_BOOL &&
       (shape.reduction == GS_REDUCE_MIN || shape.reduction == GS_REDUCE_MAX))

@@ -190,7 +190,8 @@ static const gs_array *run(gs_evaluator *evaluator, gs_arena *arena, const gs_no
   uint64_t most = evaluator->options.max_steps ? evaluator->options.max_steps : UINT64_C(1) << 32;
   if (program->steps > (double)most || program->cells > MAX_CELLS)
     return gs_unknown_array(arena, type, node,
-                            gs_format(arena, "%s is too large to evaluate: the limits are %" PRIu64 " steps and %.0f elements",
+                            gs_format(arena,
+                                      "%s is too large to evaluate: the limits are %" PRIu64 " steps and %.0f elements",
                                       node->op, most, MAX_CELLS));
   gs_array *array = gs_array_of_numbers(arena, type->dtype, type->dims.items, type->dims.count);
   gs_arena_reset(evaluator->scratch);
@@ -205,7 +206,7 @@ void gs_compute_node(gs_evaluator *evaluator, gs_arena *arena, const gs_opsets *
     untyped = inputs[i] && !inputs[i]->dtype ? inputs[i] : untyped;
   const plan *found = untyped ? NULL : find_plan(evaluator, opsets, node, identity, inputs);
   for (size_t i = 0; i < node->outputs.count; i++)
-    outputs[i] = !found                     ? inherit(arena, NULL, untyped)
+    outputs[i] = !found                    ? inherit(arena, NULL, untyped)
                  : *node->outputs.items[i] ? run(evaluator, arena, node, &found->outputs[i], inputs)
                                            : NULL;
 }

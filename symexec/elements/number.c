@@ -143,7 +143,9 @@ gs_number gs_number_apply(const gs_rounding *rounding, gs_scalar_op op, gs_dtype
     return truth(a->integer || b->integer, a->most || b->most, !a->least && !b->least, undefined);
   case GS_OP_SELECT: {
     gs_number taken = operands[a->integer ? 1 : 2];
-    return a->least == a->most ? taken : a->undefined ? gs_any_number(to) : gs_number_hull(to, taken, operands[a->integer ? 2 : 1]);
+    return a->least == a->most ? taken
+           : a->undefined      ? gs_any_number(to)
+                               : gs_number_hull(to, taken, operands[a->integer ? 2 : 1]);
   }
   case GS_OP_CAST:
     return cast(rounding, from, to, *a);

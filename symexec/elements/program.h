@@ -79,9 +79,9 @@ void gs_run_program(gs_arena *scratch, const gs_program *program, const gs_array
 // Reductions (totals.c). A total starts as all zeros.
 typedef struct gs_total {
   gs_number number;
-  gs_number rest;    // of a sum: the terms that are not finite, or not certain; of an argmax: the best so far
-  double up, down;   // of a sum: its positive terms, and its negative ones; of a product: its large and small factors
-  size_t count;      // of terms
+  gs_number rest;  // of a sum: the terms that are not finite, or not certain; of an argmax: the best so far
+  double up, down; // of a sum: its positive terms, and its negative ones; of a product: its large and small factors
+  size_t count;    // of terms
   bool has_rest, inexact;
 } gs_total;
 

@@ -14,8 +14,13 @@ gs_precision gs_precision_of(const gs_rounding *rounding, gs_dtype dtype) {
   // In double, this evaluation errs as much as the one that it judges.
   double slack = (rounding->slack > 0 ? rounding->slack : 1) * (dtype == GS_DOUBLE ? 2 : 1);
   bool flushes = info->exponent_bits >= 8;
-  return (gs_precision){rounding, dtype, slack * ldexp(1, -mantissa), ldexp(1, 1 - info->bias - (flushes ? 0 : mantissa)),
-                        ldexp(1, 1 - info->bias), info->highest, ldexp(1, mantissa + 1)};
+  return (gs_precision){rounding,
+                        dtype,
+                        slack * ldexp(1, -mantissa),
+                        ldexp(1, 1 - info->bias - (flushes ? 0 : mantissa)),
+                        ldexp(1, 1 - info->bias),
+                        info->highest,
+                        ldexp(1, mantissa + 1)};
 }
 
 double gs_round_to(gs_dtype dtype, double value) {
@@ -175,7 +180,8 @@ static gs_number quotient(const gs_precision *precision, const gs_number *a, con
     result.high = INFINITY;
   }
   int exponent;
-  if (is_zero(a) || (is_exact(a) && is_exact(b) && fabs(frexp(b->low, &exponent)) == 0.5 && holds(precision, result.low))) {
+  if (is_zero(a) ||
+      (is_exact(a) && is_exact(b) && fabs(frexp(b->low, &exponent)) == 0.5 && holds(precision, result.low))) {
     gs_widen(precision, &result, 0, 0);
     return result;
   }

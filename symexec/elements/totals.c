@@ -50,9 +50,9 @@ static inline void add_integer(const gs_stage *stage, gs_total *total, const gs_
 static void add_candidate(const gs_stage *stage, gs_total *total, const gs_number *term, int64_t position) {
   bool greatest = stage->reduction == GS_REDUCE_ARGMAX;
   gs_number *at = &total->number;
-  gs_number better =
-      total->count ? apply(stage, GS_OP_LT, greatest ? &total->rest : term, greatest ? term : &total->rest)
-                   : gs_exact_integer(1);
+  gs_number better = total->count
+                         ? apply(stage, GS_OP_LT, greatest ? &total->rest : term, greatest ? term : &total->rest)
+                         : gs_exact_integer(1);
   at->undefined |= term->maybe_nan || term->undefined;
   at->integer = better.integer ? position : at->integer;
   at->least = better.least ? position : at->least;
@@ -61,8 +61,10 @@ static void add_candidate(const gs_stage *stage, gs_total *total, const gs_numbe
 }
 
 static void fold(const gs_stage *stage, gs_total *total, const gs_number *term) {
-  static const gs_scalar_op ops[] = {[GS_REDUCE_PRODUCT] = GS_OP_MUL, [GS_REDUCE_MIN] = GS_OP_MIN,
-                                     [GS_REDUCE_MAX] = GS_OP_MAX,     [GS_REDUCE_ALL] = GS_OP_AND,
+  static const gs_scalar_op ops[] = {[GS_REDUCE_PRODUCT] = GS_OP_MUL,
+                                     [GS_REDUCE_MIN] = GS_OP_MIN,
+                                     [GS_REDUCE_MAX] = GS_OP_MAX,
+                                     [GS_REDUCE_ALL] = GS_OP_AND,
                                      [GS_REDUCE_ANY] = GS_OP_OR};
   if (!total->count)
     total->up = total->down = 1;
