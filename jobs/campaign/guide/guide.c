@@ -17,6 +17,7 @@ enum {
   REHEARSALS = 16,
   PROBES = 16,
 };
+static const uint64_t SHARD_STRIDE = 0x9e3779b97f4a7c15; // between the seeds of the shards' searches
 // Tests that take this long are worth choosing among many by their predicted cost.
 static const double COSTLY_SECONDS = 0.1;
 static const double CHANCE_OF_NEW_PATH_AGAIN = 0.4; // for the same passes as an earlier test
@@ -47,6 +48,23 @@ uint64_t gs_guide_horizon(const gs_guide *guide) { return guide->horizon; }
 
 gs_request gs_guide_request(gs_arena *arena, const gs_guide *guide, uint64_t index) {
   return gs_recipe_request(arena, guide->menu, planned(guide, index));
+}
+
+gs_bytes gs_guide_order(gs_arena *arena, const gs_guide *guide, uint64_t index) {
+  gs_state state = gs_recipe_state(arena, guide->menu, planned(guide, index));
+  gs_text order = {.arena = arena};
+  gs_pack_state(&order, &state);
+  return gs_packed_bytes(&order);
+}
+
+bool gs_request_of_order(gs_arena *arena, const gs_menu *menu, gs_bytes order, gs_request *request) {
+  gs_packed in = {order};
+  gs_state state = gs_unpack_state(arena, &in);
+  gs_recipe recipe;
+  if (in.damaged || !gs_recipe_from_state(menu, &state, &recipe))
+    return false;
+  *request = gs_recipe_request(arena, menu, &recipe);
+  return true;
 }
 
 static bool check_whole(const gs_guide *guide, bool whole) {
@@ -209,7 +227,9 @@ gs_guide *gs_guide_open(gs_arena *arena, const gs_campaign *campaign, const gs_m
                       .effort = gs_effort_new(arena, menu, costs)};
   gs_store_begin(store);
   guide->learnt = guide->horizon = guide->origin = gs_store_edition_start(store);
-  gs_search_options options = {campaign->search, campaign->generator_options->seed, HALF_LIFE, rehearsals_for(guide)};
+  gs_search_options options = {campaign->search,
+                               campaign->generator_options->seed + (campaign->shard - 1) * SHARD_STRIDE, HALF_LIFE,
+                               rehearsals_for(guide)};
   guide->search = gs_search_new(arena, &(gs_search_space){guide, list_moves, estimate}, &options);
   guide->novelty = gs_novelty_new(arena, store, menu, guide->effort);
   if (read_learnt(guide))

@@ -6,7 +6,8 @@
 
 #include "jobs/campaign/guide/costs.h"
 
-// One thread uses it, except as gs_guide_request says. A failure marks the store as failed.
+// It numbers tests by their positions in the shard. One thread uses it, except as gs_guide_request says. A failure
+// marks the store as failed.
 typedef struct gs_guide gs_guide;
 
 // Reads the plan of a store that has `done` tests, or makes the first. NULL on failure.
@@ -16,5 +17,9 @@ gs_guide *gs_guide_open(gs_arena *arena, const gs_campaign *campaign, const gs_m
 uint64_t gs_guide_horizon(const gs_guide *guide);
 // Of a planned test that is not yet stored. Any thread may call it.
 gs_request gs_guide_request(gs_arena *arena, const gs_guide *guide, uint64_t index);
+// The same test as bytes, for gs_request_of_order on another machine.
+gs_bytes gs_guide_order(gs_arena *arena, const gs_guide *guide, uint64_t index);
+// False if the order is not on the menu.
+bool gs_request_of_order(gs_arena *arena, const gs_menu *menu, gs_bytes order, gs_request *request);
 // Call it for each record, in order, in the transaction that stores the record.
 void gs_guide_note(gs_guide *guide, const gs_test_record *record);
