@@ -2,7 +2,7 @@
 #include "symexec/elements/program.h"
 
 static gs_number apply(const gs_stage *stage, gs_scalar_op op, const gs_number *a, const gs_number *b) {
-  if (stage->precision.dtype)
+  if (stage->precision.dtype && op != GS_OP_LT)
     return gs_real_apply(&stage->precision, op, a, b);
   return gs_number_apply(stage->precision.rounding, op, stage->dtype, stage->dtype, (gs_number[]){*a, *b});
 }
