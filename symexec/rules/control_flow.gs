@@ -7,8 +7,9 @@ rule If since 1 <graph then_branch, graph else_branch> (bool[] condition) => (ys
   require outputs_of(then_branch) == outputs && outputs_of(else_branch) == outputs
     else "each branch needs as many outputs as the node"
   let ys = known(condition) ? (values(condition)[0] != 0 ? run(then_branch, []) : run(else_branch, []))
-    : [merge(a, b) for a, b in zip(run(then_branch, []), run(else_branch, []))]
+    : [joined_ways(a, b) for a, b in zip(run(then_branch, []), run(else_branch, []))]
 
+def joined_ways(a, b) = merge(a, b)
   require dtype(a) == dtype(b) else "the two ways to an output give different dtypes"
 
 # The state is the condition, then the carried values. The body gives the next state, then a slice of each scan output.
@@ -82,7 +83,7 @@ def scan_states(body, xs, scan_inputs, results) = len(xs) - scan_inputs
   require outputs_of(body) == results else "the body needs one output for each of the node's"
   require results >= len(xs) - scan_inputs else "each state needs an output"
 def scanned(body, xs, input_axes, output_axes) =
-    [merge(first, last) for first, last in zip(xs[:states], results[:states])]
+    [joined_ways(first, last) for first, last in zip(xs[:states], results[:states])]
     + [tensor(dtype(t), with_new_dim(shape(t), axis, lengths[0])) for t, axis in zip(results[states:], output_axes)]
   let states = len(xs) - len(input_axes)
   let A = [axis_of(axis, rank(x)) for x, axis in zip(xs[states:], input_axes)]
