@@ -85,14 +85,16 @@ void cli_worker_options(cli *cli, cli_options *options, const char *target, gs_w
 
 void cli_generator_options(cli *cli, cli_options *options, double near_misses, cli_generator_flags *flags) {
   long cores = sysconf(_SC_NPROCESSORS_ONLN);
-  *flags =
-      (cli_generator_flags){.threads = cores > 0 ? (uint64_t)cores : 1, .near_misses = near_misses, .shard = {1, 1}};
+  *flags = (cli_generator_flags){
+      .threads = cores > 0 ? (uint64_t)cores : 1, .near_misses = near_misses, .exports = -1, .shard = {1, 1}};
   CLI_OPTIONS(
       cli, options, {"--seed", CLI_COUNT, &flags->seed, "S", "the random seed (default 0)"},
       {"--patterns", CLI_TEXTS, &flags->patterns, "PATH", "patterns in place of the built-in ones; may be repeated"},
       {"--corpus", CLI_TEXTS, &flags->corpus, "PATH", "seed graphs in place of the built-in ones; may be repeated"},
       {"--near-misses", CLI_SHARE, &flags->near_misses, "SHARE",
        gs_format(cli->arena, "the share of grafts that are near misses (default %g)", near_misses)},
+      {"--exports", CLI_SHARE, &flags->exports, "SHARE",
+       "the share of tests that look like exported models (default: the target's)"},
       {"--threads", CLI_COUNT, &flags->threads, "N", "default: one for each core"},
       {"--shard", CLI_SHARD, &flags->shard, "I/N", "make only the I-th of N shares of the tests"},
       {"--debug", CLI_FLAG, &flags->debug, NULL, "write the intermediate graphs, and each query as SMT-LIB"});
@@ -107,6 +109,14 @@ static bool load_patterns(cli *cli, const cli_generator_flags *flags, gs_unit *u
     return false;
   return unit->patterns.count || gs_error(&cli->diags, GS_NOWHERE, "--patterns: there is no pattern in %s",
                                           gs_join(cli->arena, &flags->patterns, ", "));
+}
+
+// What the target declares with `def exports = 0.3`, or 0: not every compiler reads all that exporters write.
+static double exports_for(const gs_target *target) {
+  const gs_def *def = target->support.declarations ? gs_find_def(target->support.declarations, "exports") : NULL;
+  if (!def)
+    return 0;
+  return def->result->kind == GS_EXPR_REAL ? def->result->real : (double)def->result->integer;
 }
 
 bool cli_load_generator_options(cli *cli, const cli_generator_flags *flags, const char *folder,
@@ -138,6 +148,7 @@ bool cli_load_generator_options(cli *cli, const cli_generator_flags *flags, cons
                                     verifier.zero_dims,
                                     flags->near_misses,
                                     flags->debug ? gs_format(cli->arena, "%s/debug", folder) : NULL,
-                                    gs_solver_uses_z3(verifier.solver)};
+                                    gs_solver_uses_z3(verifier.solver),
+                                    flags->exports < 0 ? exports_for(*target) : flags->exports};
   return true;
 }

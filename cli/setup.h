@@ -27,13 +27,13 @@ bool cli_load_verifier(cli *cli, const cli_proof_flags *flags, const gs_unit *be
 // --target, --python, --memory, --test-timeout. The default target is `target`, which may be NULL.
 void cli_worker_options(cli *cli, cli_options *options, const char *target, gs_worker_options *flags);
 
-// --seed, --patterns, --corpus, --near-misses, --threads, --shard, --debug, and both groups above
+// --seed, --patterns, --corpus, --near-misses, --exports, --threads, --shard, --debug, and both groups above
 typedef struct cli_generator_flags {
   cli_proof_flags proof;
   gs_worker_options worker;
   gs_strings patterns, corpus;
   uint64_t seed, threads;
-  double near_misses;
+  double near_misses, exports; // `exports` is negative until it is given
   cli_shard shard;
   bool debug;
 } cli_generator_flags;

@@ -1,6 +1,6 @@
 #include "ir/versions.h"
 
-enum { IR_WITH_OVERLOADS = 10 };
+enum { IR_WITH_DEFAULT_ATTRIBUTES = 9, IR_WITH_OVERLOADS = 10 };
 
 // The first opset of a domain that came with each version, as in ONNX's docs/Versioning.md.
 static const struct {
@@ -37,9 +37,12 @@ static int64_t version_for_opsets(const gs_opsets *opsets, int64_t version) {
 
 int64_t gs_ir_version_for(const gs_model *model, int64_t least) {
   int64_t version = version_for_opsets(&model->opsets, least);
-  GS_EACH (function, model->functions)
-    version = version_for_opsets(&function->opsets,
-                                 later(version, function->overload ? IR_WITH_OVERLOADS : GS_IR_WITH_FUNCTIONS));
+  GS_EACH (function, model->functions) {
+    version = later(version, function->overload ? IR_WITH_OVERLOADS : GS_IR_WITH_FUNCTIONS);
+    version = version_for_opsets(&function->opsets, version);
+    GS_EACH (attr, function->attrs)
+      version = attr->no_default ? version : later(version, IR_WITH_DEFAULT_ATTRIBUTES);
+  }
   return version;
 }
 

@@ -16,7 +16,15 @@ gs_workshop gs_workshop_for(gs_arena *arena, const gs_generator_options *options
                             gs_random *random) {
   if (options->z3_only)
     gs_solver_use_z3(solver);
-  return (gs_workshop){arena, options->rules, options->support, solver, random, options->max_rank, options->zero_dims};
+  return (gs_workshop){arena,
+                       options->rules,
+                       options->support,
+                       solver,
+                       random,
+                       options->max_rank,
+                       options->zero_dims,
+                       options->exports,
+                       options->near_misses > 0};
 }
 
 static gs_opset_set allowed_opsets(const gs_generator_options *options, gs_diags *diags) {
@@ -136,8 +144,11 @@ static const char *pass_of(const gs_generator *generator, const gs_pattern *patt
 
 // Gives the reason that `check` would, if the fault is the pattern's and not the target's.
 static bool explain_pattern(const gs_workshop *shop, const gs_pattern *pattern, gs_diags *diags) {
-  gs_verifier verifier = {
-      .rules = shop->rules, .solver = shop->solver, .max_rank = shop->max_rank, .zero_dims = shop->zero_dims};
+  gs_verifier verifier = {.rules = shop->rules,
+                          .solver = shop->solver,
+                          .max_rank = shop->max_rank,
+                          .zero_dims = shop->zero_dims,
+                          .types_only = true};
   gs_diags why = {.arena = shop->arena};
   if (gs_check_pattern(shop->arena, &verifier, pattern, &why).verdict == GS_PROVED || !why.list.count)
     return false;

@@ -16,6 +16,8 @@ typedef struct gs_workshop {
   gs_random *random;
   size_t max_rank;
   bool zero_dims;
+  double exports;   // the share of tests that get the habits of exporters
+  bool near_misses; // those may turn a graft into one
 } gs_workshop;
 
 // A tensor type with nothing symbolic in it.

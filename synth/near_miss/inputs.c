@@ -1,7 +1,12 @@
 // Changes to a pattern's inputs: dtypes, constants, ranks and dimensions.
+#include <math.h>
 #include <string.h>
 
 #include "synth/near_miss/change.h"
+
+#define WITH_INFINITY \
+  (GS_DTYPE_BIT(GS_FLOAT) | GS_DTYPE_BIT(GS_DOUBLE) | GS_DTYPE_BIT(GS_FLOAT16) | GS_DTYPE_BIT(GS_BFLOAT16))
+static const double CHANCE_OF_NON_FINITE = 0.2;
 
 static gs_value *pick_input(gs_change *change) {
   gs_value *input = GS_PICK(change, change->pattern->body.inputs);
@@ -93,12 +98,26 @@ static const gs_expr *changed_fill(gs_change *change, const gs_value *input) {
   return list;
 }
 
+// Algebra that holds for every finite number, such as moving a factor into a sum, may not hold for these.
+static const char *make_non_finite(gs_change *change, gs_value *input) {
+  static const double values[] = {INFINITY, INFINITY, -INFINITY, -INFINITY, NAN};
+  const char *variable = input->type.dtype_variable;
+  if (variable)
+    gs_add_requirement(change, GS_EXPR_IN, gs_name_expr(change, variable), gs_name_expr(change, "ieee_floats"));
+  input->range = NULL;
+  input->fill = gs_expr_real(change->arena, GS_PICK_FROM(change, values));
+  return gs_format(change->arena, "%s = %s", input->name, gs_expr_text(change->arena, input->fill));
+}
+
 const char *gs_change_constant(gs_change *change) {
   gs_arena *arena = change->arena;
   gs_value *input = pick_input(change);
   if (!input || !input->is_const)
     return NULL;
   gs_drop_whens(change, input->name);
+  if ((input->type.dtype_variable || GS_DTYPE_BIT(input->type.dtype) & WITH_INFINITY) &&
+      gs_random_chance(change->random, CHANCE_OF_NON_FINITE))
+    return make_non_finite(change, input);
   const gs_expr *old = input->fill;
   if (old && gs_random_chance(change->random, input->type.dtype == GS_INT64 ? 0.5 : 0.15)) {
     input->fill = NULL;

@@ -337,3 +337,6 @@ corner Resize since 11 <string mode = "nearest", ints axes?, int antialias = 0, 
 
 corner GridSample (x) => (y)
   require rank(x) in [4, 5] else "ONNX Runtime samples images and volumes only"
+
+# The share of tests that look like exported models, unless --exports gives it.
+def exports = 0.3
