@@ -37,7 +37,7 @@ INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 NUMPY_DTYPES = {"float": "float32", "double": "float64", "string": "object"} | {
     name: name for name in ("float16", "bool", "complex64", "complex128", *INTEGERS)
 }
-PACKED_BITS = {"int4": 4, "uint4": 4, "float4e2m1": 4, "int2": 2, "uint2": 2}
+PACKED_BITS = {"int4": 4, "uint4": 4, "float4e2m1": 4, "int2": 2, "uint2": 2, "float6e2m3": 6, "float6e3m2": 6}
 
 
 class Unsupported(Exception):
@@ -67,14 +67,17 @@ def _numpy() -> ModuleType:
 def _onnx_dtype(dtype: Any) -> str:
     if dtype.kind in "OUS":
         return "string"
-    renamed = {"float32": "float", "float64": "double", "float4_e2m1fn": "float4e2m1", "float8_e8m0fnu": "float8e8m0"}
-    return renamed.get(dtype.name, dtype.name.replace("_", ""))
+    name: str = dtype.name.replace("_", "")
+    if name.startswith(("float4e", "float6e")):
+        return name.removesuffix("fn")
+    return {"float32": "float", "float64": "double", "float8e8m0fnu": "float8e8m0"}.get(name, name)
 
 
 def _packed(data: bytes, bits: int) -> bytes:
-    """From one element a byte to several, the first in the lowest bits."""
-    groups = (data[start : start + 8 // bits] for start in range(0, len(data), 8 // bits))
-    return bytes(sum((item % 2**bits) << (bits * place) for place, item in enumerate(group)) for group in groups)
+    """From one element a byte to a stream of bits, the first in the lowest."""
+    np = _numpy()
+    each = np.unpackbits(np.frombuffer(data, np.uint8)[:, None], axis=1, count=bits, bitorder="little")
+    return bytes(np.packbits(each, bitorder="little"))
 
 
 @dataclass
@@ -154,6 +157,17 @@ class Description:
 
 
 @dataclass
+class Check:
+    """What a reproducer must check, beyond what its tolerances say."""
+
+    allowed: list[Tensor] = field(default_factory=list)  # for each output, how far each element may be off
+    unoptimised: bool = False  # it is the unoptimised run that is wrong,
+    expected: list[Tensor] = field(default_factory=list)  # and these are the right outputs
+    earlier: list[Tensor] = field(default_factory=list)  # inputs to run on first
+    watches_inputs: bool = False  # the failure is that the run changes one
+
+
+@dataclass
 class Job:
     """One model to compile. What compiling reads of the inputs tells which others the compilation can run on."""
 
@@ -168,6 +182,8 @@ class Job:
     fired: list[str] = field(default_factory=list)  # the worker appends the passes that changed the model
     wants_model: bool = False  # whether anybody reads `optimised_model`
     optimised_model: bytes | None = None  # the worker sets it, as ONNX, if it can
+    check: Check = field(default_factory=Check)  # for `reproducer`
+    weights_folder: str | None = None  # where the external data of a model over 2 GB lies
 
     def __post_init__(self) -> None:
         self._inputs: list[Tensor]
@@ -204,6 +220,8 @@ Program = Callable[[], list[Tensor]]
 class Worker:
     seconds = 20.0  # the time limit of one job, unless the user sets another
     forks = False  # True if importing the compiler starts no thread: a crash then costs a fork, not a new interpreter
+    reproduces_checks = False  # True if `reproducer` honours `job.check`; else it is asked only where it need not
+    loads_external_data = False  # True if it honours `job.weights_folder`
     loads_custom_ops = False  # True if it honours CUSTOM_OPS
     pass_sources: Sequence[str] = ()  # the modules, packages or paths that --coverage measures by default
 
@@ -278,12 +296,13 @@ def _files_in_use() -> list[str]:
 
 
 def _read_tensors(listed: list[Header], blobs: list[bytes]) -> list[Tensor]:
-    return [Tensor(t["name"], t["dtype"], t["shape"], blobs[t["blob"]]) for t in listed]
+    return [Tensor(t["name"], t["dtype"], t["shape"], None if t["blob"] is None else blobs[t["blob"]]) for t in listed]
 
 
 def read_job(request: Header, blobs: list[bytes]) -> Job:
     settings = ("optimise", "config", "disabled", "report_passes", "asked", "every_pass", "wants_model")
-    return Job(blobs[0], _read_tensors(request["inputs"], blobs), **{name: request[name] for name in settings})
+    inputs, folder = _read_tensors(request["inputs"], blobs), request.get("weights_folder")
+    return Job(blobs[0], inputs, **{name: request[name] for name in settings}, weights_folder=folder)
 
 
 def list_tensors(tensors: Sequence[Tensor], blobs: list[bytes] | None = None) -> tuple[list[Header], list[bytes]]:
@@ -309,6 +328,8 @@ class _Compilation:
 
     def __init__(self, worker: Worker, job: Job) -> None:
         self.job, self.inputs = job, job._inputs
+        if job.weights_folder and not worker.loads_external_data:
+            raise Unsupported("this worker takes no model over 2 GB")
         self.program = worker.compile(job)
         self.fixed = set(job._read)
 
@@ -359,6 +380,19 @@ def _run(worker: Worker, request: Header, given: list[bytes]) -> tuple[Header, l
     return reply | {"passes": job.fired, "seconds": cpu_seconds() - start}, blobs
 
 
+def _reproducer(worker: Worker, request: Header, blobs: list[bytes]) -> str | None:
+    job, check = read_job(request, blobs), request["check"]
+    job.check = Check(
+        **check | {name: _read_tensors(check[name], blobs) for name in ("allowed", "expected", "earlier")}
+    )
+    if not worker.reproduces_checks and (job.check.unoptimised or job.check.earlier or job.check.watches_inputs):
+        return None
+    try:
+        return worker.reproducer(job, request["tolerances"])
+    except Unsupported:
+        return None
+
+
 @cache
 def _tracer(worker: Worker) -> Any:
     from graftsmith.worker.coverage import Tracer
@@ -381,7 +415,7 @@ def _reply(worker: Worker, request: Header, blobs: list[bytes]) -> tuple[Header,
     if request["request"] == "describe":
         return asdict(worker.describe()) | {"files": _files_in_use()}, []
     if request["request"] == "reproducer":
-        return {"script": worker.reproducer(read_job(request, blobs), request["tolerances"])}, []
+        return {"script": _reproducer(worker, request, blobs)}, []
     try:
         if request["request"] == "coverage":
             return _tracer(worker).news(request["totals"]), []

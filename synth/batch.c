@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "synth/catalog.h"
+#include "synth/data_sets.h"
 
 enum { RING_SIZE = 1024, STACK_SIZE = 8 << 20 };
 
@@ -89,8 +91,11 @@ static char *make_test(gs_arena *arena, const struct writer *writer, gs_solver *
                        gs_diags *diags) {
   const gs_batch *batch = writer->batch;
   uint64_t index = number * batch->shards + batch->shard;
-  if (!gs_generate(arena, writer->generator, solver, index, NULL, test, diags) ||
-      !gs_write_test(arena, test, gs_format(arena, "%s/%s", batch->folder, gs_test_id(arena, index)), diags))
+  if (!gs_generate(arena, writer->generator, solver, index, NULL, test, diags))
+    return NULL;
+  const gs_generator_options *options = &writer->generator->options;
+  gs_add_data_sets(arena, &(gs_variety){options->rules, options->support}, test);
+  if (!gs_write_test(arena, test, gs_format(arena, "%s/%s", batch->folder, gs_test_id(arena, index)), diags))
     return NULL;
   json_t *entry = gs_test_manifest(test);
   char *line = json_dumps(entry, 0);

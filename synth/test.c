@@ -44,22 +44,67 @@ json_t *gs_test_manifest(const gs_test *test) {
     json_object_set_new(line, "habits", gs_json_strings(&test->habits));
   json_object_set_new(line, "outputs", gs_json_values(&test->outputs));
   json_object_set_new(line, "grafts", grafts);
+  if (test->expected.count) {
+    json_t *kinds = json_pack("[s]", "ordinary values");
+    GS_EACH (set, test->more)
+      json_array_append_new(kinds, gs_json_string(set->kind));
+    json_object_set_new(line, "data_sets", kinds);
+  }
   if (test->config.count)
     json_object_set_new(line, "config", gs_json_settings(&test->config));
   return line;
 }
 
-bool gs_write_test(gs_arena *arena, const gs_test *test, const char *folder, gs_diags *diags) {
-  const char *data = gs_format(arena, "%s/test_data_set_0", folder);
+// A new folder needs none of the care with which gs_save_model replaces a file.
+static bool write_model(gs_arena *arena, const gs_model *model, const char *path, gs_diags *diags) {
   gs_bytes bytes;
-  if (!gs_encode_model(arena, test->model, &bytes, diags) || !gs_make_folder(arena, folder, diags) ||
-      !gs_make_folder(arena, data, diags) ||
-      !gs_write_file(gs_format(arena, "%s/model.onnx", folder), bytes.data, bytes.size, diags))
-    return false;
-  for (size_t i = 0; i < test->inputs.count; i++) {
-    bytes = gs_encode_tensor(arena, &test->inputs.items[i]);
-    if (!gs_write_file(gs_format(arena, "%s/input_%zu.pb", data, i), bytes.data, bytes.size, diags))
+  if (gs_needs_external_data(arena, model))
+    return gs_save_model(arena, model, path, diags);
+  return gs_encode_model(arena, model, &bytes, diags) && gs_write_file(path, bytes.data, bytes.size, diags);
+}
+
+static bool write_tensors(gs_arena *arena, const gs_tensors *tensors, const char *stem, gs_diags *diags) {
+  for (size_t i = 0; i < tensors->count; i++) {
+    gs_bytes bytes = gs_encode_tensor(arena, &tensors->items[i]);
+    if (!gs_write_file(gs_format(arena, "%s_%zu.pb", stem, i), bytes.data, bytes.size, diags))
       return false;
   }
   return true;
+}
+
+gs_tensors gs_earlier_inputs(gs_arena *arena, const gs_test *test) {
+  gs_tensors inputs = test->inputs;
+  GS_UNSHARE(arena, &inputs);
+  GS_EACH (input, inputs) {
+    const gs_tensor *earlier = gs_find_tensor(&test->earlier, input->name);
+    const gs_value *declared = gs_find_value(&test->model->graph.inputs, input->name);
+    bool fits = earlier && declared && earlier->dtype == input->dtype && earlier->dims.count == input->dims.count;
+    for (size_t i = 0; fits && i < input->dims.count && i < declared->type.dims.count; i++)
+      fits = declared->type.dims.items[i].kind != GS_DIM_FIXED || earlier->dims.items[i] == input->dims.items[i];
+    if (fits)
+      *input = *earlier;
+  }
+  return inputs;
+}
+
+bool gs_write_test(gs_arena *arena, const gs_test *test, const char *folder, gs_diags *diags) {
+  if (!gs_make_folder(arena, folder, diags) ||
+      !write_model(arena, test->model, gs_format(arena, "%s/model.onnx", folder), diags))
+    return false;
+  gs_data_sets sets = {0};
+  if (test->earlier.count)
+    GS_PUSH(arena, &sets, (gs_data_set){.inputs = gs_earlier_inputs(arena, test)});
+  GS_PUSH(arena, &sets, (gs_data_set){.inputs = test->inputs, .expected = test->expected});
+  GS_EACH (set, test->more)
+    GS_PUSH(arena, &sets, *set);
+  for (size_t i = 0; i < sets.count; i++) {
+    const char *data = gs_format(arena, "%s/test_data_set_%zu", folder, i);
+    if (!gs_make_folder(arena, data, diags) ||
+        !write_tensors(arena, &sets.items[i].inputs, gs_format(arena, "%s/input", data), diags) ||
+        !write_tensors(arena, &sets.items[i].expected, gs_format(arena, "%s/output", data), diags))
+      return false;
+  }
+  const char *limits = gs_format(arena, "{\"rtol\": %g, \"atol\": %g}\n", test->rtol, test->atol);
+  return !test->expected.count || !test->rtol ||
+         gs_write_file(gs_format(arena, "%s/data.json", folder), limits, strlen(limits), diags);
 }

@@ -33,6 +33,14 @@ typedef struct gs_data_set {
 
 typedef GS_VEC(gs_data_set) gs_data_sets;
 
+// How a test is tried.
+typedef enum gs_scrutiny {
+  GS_USUAL,         // on its own inputs, its `more`, and one set of each kind of special value
+  GS_THOROUGH,      // on several of each kind, with every node's kernel checked
+  GS_AS_STORED,     // on its own inputs and its `more` alone
+  GS_KERNELS_ALONE, // the unoptimised run on its own inputs, against the specification
+} gs_scrutiny;
+
 typedef struct gs_test {
   uint64_t index;
   const char *seed;
@@ -45,13 +53,19 @@ typedef struct gs_test {
   gs_tensors expected; // the right outputs for `inputs`, where they were stored with them
   gs_tensors earlier;  // of a failure that needs it: inputs that the compiled model runs on first
   gs_data_sets more;   // stored with the model, or made for it
+  double rtol, atol;   // how far from the expected outputs a right one may be; 0 for the defaults of ONNX's runner
+  const char *kind;    // what is special about `inputs`, as of a data set; NULL if nothing is
+  gs_strings confined; // inputs whose range the user declared
+  gs_scrutiny scrutiny;
 } gs_test;
 
 // "000017": the name of the test's folder.
 const char *gs_test_id(gs_arena *arena, uint64_t index);
 // The test's line of `manifest.jsonl`. The caller owns the reference.
 json_t *gs_test_manifest(const gs_test *test);
-// Writes `folder/model.onnx` and `folder/test_data_set_0/input_N.pb`.
+// The inputs of the run before the test's own: its `earlier` ones, where they still suit the model.
+gs_tensors gs_earlier_inputs(gs_arena *arena, const gs_test *test);
+// Writes `folder/model.onnx` and a `test_data_set_N` for each set of inputs, in the order in which they run.
 bool gs_write_test(gs_arena *arena, const gs_test *test, const char *folder, gs_diags *diags);
 
 // Makes a test of any model: picks sizes for symbolic dimensions, turns `const` inputs into initializers, and draws

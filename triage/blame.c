@@ -5,6 +5,7 @@
 // pattern over and fails too, the search is repeated without the first.
 #include "triage/cause.h"
 #include "triage/oracle.h"
+#include "triage/surgery.h"
 
 enum { MOST_BLAMED = 6 };
 
@@ -52,6 +53,8 @@ static gs_strings single_cure(gs_oracle *oracle, const gs_strings *candidates) {
 
 gs_strings gs_blame(gs_oracle *oracle, const gs_trial *trial) {
   gs_strings blamed = {0};
+  if (trial->unoptimised)
+    return blamed;
   gs_result failure = trial->result;
   while (blamed.count < MOST_BLAMED && failure != GS_INVALID) {
     const char *pass = last_to_act(oracle, failure, blamed);
@@ -72,19 +75,33 @@ bool gs_confirm(gs_arena *arena, const gs_bench *bench, const gs_test *test, con
                 gs_finding *finding) {
   if (trial->result == GS_OK || trial->result == GS_INVALID)
     return false;
-  gs_oracle oracle = gs_oracle_for(arena, bench, test);
-  gs_trial again = gs_judge(&oracle, (gs_strings){0}, NULL);
-  if (again.result != trial->result)
-    return false;
+  // Some failures need an earlier run: that just before theirs, or the first.
+  const gs_tensors earlier[] = {{0}, trial->test ? trial->test->earlier : test->earlier, test->inputs};
+  gs_test *alone = gs_duplicate(arena, trial->test ? trial->test : test, 1, sizeof *alone);
+  alone->more = (gs_data_sets){0};
+  if (!trial->unoptimised)
+    alone->expected = (gs_tensors){0};
+  gs_test *predicted = trial->test ? gs_copy_test(arena, alone) : NULL; // Its sizes may be others.
+  if (predicted && gs_prove_test(arena, bench, predicted, GS_MAYBE_VALID))
+    alone->outputs = predicted->outputs;
+  gs_oracle oracle;
+  gs_trial again = {0};
+  for (size_t i = 0; again.result != trial->result; i++) {
+    if (i == GS_COUNT(earlier) || (i && !earlier[1].count))
+      return false;
+    alone->earlier = earlier[i];
+    oracle = gs_oracle_for(arena, bench, alone);
+    again = gs_judge(&oracle, (gs_strings){0}, NULL);
+  }
   again.optimised.passes = trial->optimised.passes;
   oracle.impatient = again.result == GS_HANG;
   *finding =
-      (gs_finding){.test = *test, .trial = again, .passes = gs_blame(&oracle, &again), .disabled = bench->disabled};
+      (gs_finding){.test = *alone, .trial = again, .passes = gs_blame(&oracle, &again), .disabled = bench->disabled};
   finding->symptom = gs_symptom(arena, bench->target, finding);
   return true;
 }
 
 void gs_ask_third_opinion(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
-  gs_oracle oracle = {.arena = arena, .bench = bench, .test = &finding->test, .plain = finding->trial.plain};
+  gs_oracle oracle = gs_oracle_of(arena, bench, &finding->test, finding->trial.plain);
   finding->wrong_side = gs_wrong_side(&oracle, &finding->trial);
 }

@@ -43,29 +43,72 @@ static bool load_config(gs_arena *arena, const char *folder, gs_test *test, gs_d
   return read_config(arena, path, gs_json_keep(arena, json_loadb(line, strcspn(line, "\n"), 0, NULL)), test, diags);
 }
 
-static const char *input_path(gs_arena *arena, const char *folder, size_t index) {
-  return gs_format(arena, "%s/test_data_set_0/input_%zu.pb", folder, index);
+static const char *set_folder(gs_arena *arena, const char *folder, size_t index) {
+  return gs_format(arena, "%s/test_data_set_%zu", folder, index);
 }
 
-// A stored tensor without a name belongs to the input at its position, not counting those that have an initializer.
-static bool load_inputs(gs_arena *arena, const char *folder, gs_test *test, gs_diags *diags) {
-  const gs_graph *graph = &test->model->graph;
+// Reads `STEM_N.pb`. A tensor without a name belongs to the value at its position among `places`.
+static bool load_tensor(gs_arena *arena, const char *stem, size_t index, const gs_values *places,
+                        const gs_values *declared, gs_tensors *tensors, gs_diags *diags) {
+  const char *path = gs_format(arena, "%s_%zu.pb", stem, index);
+  const gs_source *file = gs_read_file(arena, path, FILE_LIMIT, diags);
+  gs_tensor tensor;
+  if (!file || !gs_decode_tensor(arena, (gs_bytes){file->text, file->size}, path, &tensor, diags))
+    return false;
+  if ((!tensor.name || !*tensor.name) && index < places->count)
+    tensor.name = places->items[index].name;
+  if (!tensor.name || !gs_find_value(declared, tensor.name))
+    return gs_error(diags, gs_file_span(arena, path), "the model has no %s '%s'", gs_base_name(stem),
+                    tensor.name ? tensor.name : "");
+  GS_PUSH(arena, tensors, tensor);
+  return true;
+}
+
+// Inputs that have an initializer have no position. Outputs are optional, and only tensors are compared.
+static bool load_set(gs_arena *arena, const char *folder, const gs_graph *graph, gs_data_set *set, gs_diags *diags) {
+  const char *input = gs_format(arena, "%s/input", folder), *output = gs_format(arena, "%s/output", folder);
   gs_values fed = graph->inputs;
   GS_UNSHARE(arena, &fed);
-  GS_KEEP(input, fed, !gs_find_tensor(&graph->initializers, input->name));
-  for (size_t i = 0; i < fed.count || gs_file_exists(input_path(arena, folder, i)); i++) {
-    const char *path = input_path(arena, folder, i);
-    const gs_source *file = gs_read_file(arena, path, FILE_LIMIT, diags);
-    gs_tensor tensor;
-    if (!file || !gs_decode_tensor(arena, (gs_bytes){file->text, file->size}, path, &tensor, diags))
+  GS_KEEP(value, fed, !gs_find_tensor(&graph->initializers, value->name));
+  for (size_t i = 0; i < fed.count || gs_file_exists(gs_format(arena, "%s_%zu.pb", input, i)); i++)
+    if (!load_tensor(arena, input, i, &fed, &graph->inputs, &set->inputs, diags))
       return false;
-    if (gs_same(tensor.name, "") && i < fed.count)
-      tensor.name = fed.items[i].name;
-    if (!gs_find_value(&graph->inputs, tensor.name))
-      return gs_error(diags, gs_file_span(arena, path), "the model has no input '%s'", tensor.name ? tensor.name : "");
-    GS_PUSH(arena, &test->inputs, tensor);
-  }
+  for (size_t i = 0; i < graph->outputs.count; i++)
+    if (graph->outputs.items[i].type.kind <= GS_TYPE_TENSOR &&
+        gs_file_exists(gs_format(arena, "%s_%zu.pb", output, i)) &&
+        !load_tensor(arena, output, i, &graph->outputs, &graph->outputs, &set->expected, diags))
+      return false;
   return true;
+}
+
+static bool load_tolerances(gs_arena *arena, const char *path, gs_test *test, gs_diags *diags) {
+  const gs_source *file = gs_read_file(arena, path, FILE_LIMIT, diags);
+  if (!file)
+    return false;
+  json_error_t error;
+  const json_t *stored = gs_json_keep(arena, json_loadb(file->text, file->size, 0, &error));
+  test->rtol = json_number_value(json_object_get(stored, "rtol"));
+  test->atol = json_number_value(json_object_get(stored, "atol"));
+  return stored || gs_error(diags, gs_file_span(arena, path), "line %d: %s", error.line, error.text);
+}
+
+// A finding is about its own inputs; on others it might only show another bug.
+static bool load_sets(gs_arena *arena, const char *folder, gs_test *test, gs_diags *diags) {
+  for (size_t i = 0; gs_is_folder(set_folder(arena, folder, i)); i++) {
+    gs_data_set set = {0};
+    if (!load_set(arena, set_folder(arena, folder, i), &test->model->graph, &set, diags))
+      return false;
+    if (i) {
+      GS_PUSH(arena, &test->more, set);
+    } else {
+      test->inputs = set.inputs;
+      test->expected = set.expected;
+    }
+  }
+  if (gs_file_exists(gs_format(arena, "%s/config.json", folder)))
+    test->scrutiny = GS_AS_STORED;
+  const char *tolerances = gs_format(arena, "%s/data.json", folder);
+  return !gs_file_exists(tolerances) || load_tolerances(arena, tolerances, test, diags);
 }
 
 // For a model that the rules do not prove, about whose inputs nothing is known but their types. Integers are 0 or 1 in
@@ -95,6 +138,7 @@ static bool draw_inputs(gs_arena *arena, const gs_rulebook *rules, size_t draw, 
   gs_test drawn = {0};
   if (gs_test_from_model(arena, rules, NULL, test->model, &random, &drawn, &(gs_diags){.arena = arena})) {
     drawn.config = test->config;
+    drawn.confined = test->confined;
     *test = drawn;
     return true;
   }
@@ -111,12 +155,20 @@ bool gs_load_tests(gs_arena *arena, const gs_rulebook *rules, const char *path, 
     path = gs_format(arena, "%s/model.onnx", path);
   gs_test bare = {.seed = gs_base_name(path), .model = gs_load_model(arena, path, diags)};
   gs_bytes encoded;
-  if (!bare.model || !gs_encode_model(arena, bare.model, &encoded, diags))
+  if (!bare.model || !gs_check_data(bare.model, diags) ||
+      (!gs_needs_external_data(arena, bare.model) && !gs_encode_model(arena, bare.model, &encoded, diags)))
     return false;
   bare.outputs = bare.model->graph.outputs;
+  bare.scrutiny = GS_THOROUGH;
+  GS_EACH (input, bare.model->graph.inputs)
+    if (input->range)
+      GS_PUSH(arena, &bare.confined, input->name);
   const char *folder = gs_parent_folder(arena, path);
-  if (gs_starts_with(bare.seed, "model.") && gs_is_folder(gs_format(arena, "%s/test_data_set_0", folder))) {
-    if (!load_config(arena, folder, &bare, diags) || !load_inputs(arena, folder, &bare, diags))
+  bool has_folder = gs_starts_with(bare.seed, "model.");
+  if (has_folder && !load_config(arena, folder, &bare, diags))
+    return false;
+  if (has_folder && gs_is_folder(set_folder(arena, folder, 0))) {
+    if (!load_sets(arena, folder, &bare, diags))
       return false;
     GS_PUSH(arena, tests, bare);
     return true;
@@ -125,6 +177,8 @@ bool gs_load_tests(gs_arena *arena, const gs_rulebook *rules, const char *path, 
     gs_test test = bare;
     if (!draw_inputs(arena, rules, draw, &test, diags))
       return false;
+    test.index = draw;
+    test.scrutiny = draw ? GS_USUAL : GS_THOROUGH;
     GS_PUSH(arena, tests, test);
   }
   return true;

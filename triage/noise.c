@@ -6,11 +6,16 @@
 
 #include <math.h>
 
-#include "triage/surgery.h"
-
 // Draws come in pairs of opposite sign, so that one of the two crosses a threshold on whichever side it lies. The first
-// pair moves everything one way, as a biased rounding does.
-enum { DRAWS = 6, MOST_UNWRAPPED = 32 };
+// pair adds nothing, and shows what is random. The second moves everything one way, as a biased rounding does.
+enum { DRAWS = 18, FEWEST_DRAWS = 10, MOST_UNWRAPPED = 32, ELEMENTS_AT_ONCE = 1 << 22 };
+
+// An input of the disturbed model. An element's error is relative to it, plus up to `least`, plus a `step`.
+typedef struct disturbance {
+  const char *name;
+  const gs_tensor *values;
+  double least, step;
+} disturbance;
 
 typedef struct noise_study {
   gs_arena *arena;
@@ -21,21 +26,17 @@ typedef struct noise_study {
   bool adds_bfloat16; // Not every compiler, nor every opset, can add errors of that dtype.
 } noise_study;
 
-// One disturbed copy of the model while it is built.
+// The model with its errors as further inputs.
 typedef struct noisy_copy {
   gs_arena *arena;
   gs_test *test;
   gs_map names;
   gs_nodes nodes;
-  gs_random random;
-  bool biased;
-  double sign;
+  GS_VEC(disturbance) errors;
+  size_t elements;
 } noisy_copy;
 
-// About a hundred last places of a float, which is what long sums lose; two of a float16.
-static double relative_error(gs_dtype dtype) {
-  return fmax(1e-5, ldexp(2, -(int)gs_dtype_about(dtype)->mantissa_bits));
-}
+double gs_relative_error(gs_dtype dtype) { return fmax(1e-5, ldexp(2, -(int)gs_dtype_about(dtype)->mantissa_bits)); }
 
 // A float tensor that depends on the inputs, or NULL. Constants are left alone: they hold exponents, scales and shapes.
 static const gs_tensor *varying(const noise_study *study, const char *name) {
@@ -45,23 +46,37 @@ static const gs_tensor *varying(const noise_study *study, const char *name) {
   return fits && !gs_map_get(&study->recording.constants, name) ? tensor : NULL;
 }
 
-// Adds `to = from + errors`. An element's error is relative to it, plus up to `least`, plus a `step`.
+// Adds `to = from + errors`.
 static void disturb(noisy_copy *draw, const gs_tensor *values, const char *from, const char *to, double least,
                     double step) {
-  gs_tensor errors = gs_tensor_new(draw->arena, gs_fresh_name(&draw->names, gs_format(draw->arena, "%s_error", to)),
-                                   values->dtype, values->dims.items, values->dims.count);
-  double relative = relative_error(values->dtype);
-  for (size_t i = 0, count = gs_tensor_count(values); i < count; i++) {
-    double value = gs_tensor_real(values, i);
-    double sign = draw->biased || gs_random_chance(&draw->random, 0.5) ? draw->sign : -draw->sign;
-    double error = sign * (relative * fabs(value) + least) * (0.5 + gs_random_unit(&draw->random));
-    // What cannot be negative must not become so, or the next Sqrt would excuse everything.
-    if ((value + error < 0) != (value < 0))
-      error = -value / 2;
-    gs_tensor_set_real(&errors, i, isfinite(value) ? error + sign * step : 0);
+  const char *name = gs_fresh_name(&draw->names, gs_format(draw->arena, "%s_error", to));
+  gs_type type = gs_tensor_type(draw->arena, values->dtype, values->dims.items, values->dims.count);
+  GS_PUSH(draw->arena, &draw->test->model->graph.inputs, (gs_value){.name = name, .type = type});
+  GS_PUSH(draw->arena, &draw->errors, (disturbance){name, values, least, step});
+  GS_PUSH(draw->arena, &draw->nodes, gs_node_new(draw->arena, "Add", (const char *[]){from, name}, 2, to));
+  draw->elements += gs_tensor_count(values);
+}
+
+static gs_tensors draw_errors(gs_arena *arena, const noisy_copy *copy, unsigned number) {
+  gs_tensors inputs = copy->test->inputs;
+  GS_UNSHARE(arena, &inputs);
+  gs_random random = gs_random_start(0, number / 2);
+  GS_EACH (source, copy->errors) {
+    const gs_tensor *values = source->values;
+    gs_tensor errors = gs_tensor_new(arena, source->name, values->dtype, values->dims.items, values->dims.count);
+    double relative = gs_relative_error(values->dtype);
+    for (size_t i = 0, count = number < 2 ? 0 : gs_tensor_count(values); i < count; i++) {
+      double value = gs_tensor_real(values, i), unit = gs_random_unit(&random);
+      double sign = (number < 4 || unit < 0.5) == number % 2 ? -1 : 1;
+      double error = sign * (relative * fabs(value) + source->least) * (0.5 + fabs(2 * unit - 1));
+      // What cannot be negative must not become so, or the next Sqrt would excuse everything.
+      if ((value + error < 0) != (value < 0))
+        error = -value / 2;
+      gs_tensor_set_real(&errors, i, isfinite(value) ? error + sign * source->step : 0);
+    }
+    GS_PUSH(arena, &inputs, errors);
   }
-  gs_add_source(draw->arena, draw->test, errors, true);
-  GS_PUSH(draw->arena, &draw->nodes, gs_node_new(draw->arena, "Add", (const char *[]){from, errors.name}, 2, to));
+  return inputs;
 }
 
 static bool narrows(const noise_study *study, const gs_node *node, const gs_tensor *output) {
@@ -97,24 +112,20 @@ static void add_disturbed_node(const noise_study *study, noisy_copy *draw, gs_no
     if (!output || (exact && !narrows(study, &node, output)))
       continue;
     // Approximations, such as those of Tanh and Erf, have an error that does not shrink with their result.
-    double least = exact ? 0 : relative_error(GS_FLOAT) / 32 * fmax(gs_peak(output), fmin(1, input_peak));
+    double least = exact ? 0 : gs_relative_error(GS_FLOAT) / 32 * fmax(gs_peak(output), fmin(1, input_peak));
     *name = gs_fresh_name(&draw->names, *name);
     disturb(draw, output, *name, output->name, least, 0);
   }
 }
 
-static gs_outcome run_disturbed(gs_arena *arena, const gs_bench *bench, const noise_study *study, unsigned number) {
-  noisy_copy draw = {.arena = arena,
-                     .test = gs_copy_test(arena, study->test),
-                     .names = gs_tensor_names(arena, study->test->model),
-                     .random = gs_random_start(0, number / 2),
-                     .biased = number < 2,
-                     .sign = number % 2 ? -1 : 1};
-  gs_graph *graph = &draw.test->model->graph;
+static noisy_copy disturbed_model(const noise_study *study) {
+  gs_arena *arena = study->arena;
+  noisy_copy copy = {arena, gs_copy_test(arena, study->test), gs_tensor_names(arena, study->test->model)};
+  gs_graph *graph = &copy.test->model->graph;
   GS_EACH (node, graph->nodes)
-    add_disturbed_node(study, &draw, *node);
-  graph->nodes = draw.nodes;
-  return gs_worker_run(arena, bench->worker, &(gs_job){.test = draw.test, .mode = GS_PLAIN});
+    add_disturbed_node(study, &copy, *node);
+  graph->nodes = copy.nodes;
+  return copy;
 }
 
 static bool has_non_finite(const gs_tensor *tensor, bool infinity_too) {
@@ -126,115 +137,155 @@ static bool has_non_finite(const gs_tensor *tensor, bool infinity_too) {
   return false;
 }
 
-// The tensors that are random, or have a NaN or an overflow, and all that follow from them. Compilers promise nothing
-// about those. An infinity that the model was given, such as that of an attention mask, is no overflow.
+// The tensors that are random or computed from a NaN or an overflow, and all that follow from them. Compilers promise
+// nothing about those. An infinity that the model was given, such as that of an attention mask, is no overflow.
 static gs_map find_unreliable(const noise_study *study) {
-  gs_map unreliable = {.arena = study->arena};
+  gs_map unreliable = {.arena = study->arena}, overflowed = {.arena = study->arena};
   const gs_map *values = &study->recording.values;
   GS_EACH (node, study->test->model->graph.nodes) {
     gs_strings reads = {0};
     gs_node_reads(study->arena, node, &reads);
     bool spoilt = gs_contains(&study->random, gs_qualified_op(study->arena, node)), given_infinity = !reads.count;
     GS_EACH (name, reads) {
-      spoilt = spoilt || gs_map_get(&unreliable, *name) || has_non_finite(gs_map_get(values, *name), false);
+      spoilt = spoilt || gs_map_get(&unreliable, *name) || gs_map_get(&overflowed, *name) ||
+               has_non_finite(gs_map_get(values, *name), false);
       given_infinity = given_infinity || has_non_finite(gs_map_get(values, *name), true);
     }
     GS_EACH (name, node->outputs)
-      if (spoilt || has_non_finite(gs_map_get(values, *name), !given_infinity))
+      if (spoilt)
         gs_map_set(&unreliable, *name, node);
+      else if (!given_infinity && has_non_finite(gs_map_get(values, *name), true))
+        gs_map_set(&overflowed, *name, node);
   }
   return unreliable;
 }
 
+// A recorded run may round where another keeps a wider value.
 static bool reproduces(const gs_recording *recording, const gs_tensors *expected, gs_arena *arena) {
   gs_tensors actual = {0};
-  GS_EACH (output, *expected)
+  gs_slack *slack = GS_ARRAY(arena, gs_slack, expected->count);
+  GS_EACH (output, *expected) {
+    slack[output - expected->items].share = fmax(1e-3, 4 * gs_relative_error(output->dtype));
     if (gs_map_get(&recording->values, output->name))
       GS_PUSH(arena, &actual, *(const gs_tensor *)gs_map_get(&recording->values, output->name));
-  return !gs_compare(arena, expected, &actual, NULL).kind;
+  }
+  return !gs_compare(arena, expected, &actual, slack).kind;
 }
 
-// Errors can be added only in the main graph, so as much as possible is brought there.
-static void unwrap_all(noise_study *study, const gs_bench *bench, const gs_tensors *expected) {
-  size_t attempts = 0;
-  for (size_t i = 0; i < study->test->model->graph.nodes.count && attempts < MOST_UNWRAPPED;) {
+const gs_test *gs_record_flat(gs_arena *arena, const gs_bench *bench, const gs_test *test, const gs_tensors *expected,
+                              gs_recording *recording) {
+  *recording = gs_record(arena, bench, test);
+  for (size_t i = 0, attempts = 0; i < test->model->graph.nodes.count && attempts < MOST_UNWRAPPED;) {
     bool unwrapped = false;
-    if (gs_wraps_nodes(study->test->model, &study->test->model->graph.nodes.items[i])) {
+    if (gs_wraps_nodes(test->model, &test->model->graph.nodes.items[i])) {
       attempts++;
-      gs_test *flat = gs_copy_test(study->arena, study->test);
-      if (gs_unwrap_node(study->arena, flat, i, &study->recording)) {
-        gs_recording recording = gs_record(study->arena, bench, flat);
-        unwrapped = reproduces(&recording, expected, study->arena);
-        study->test = unwrapped ? flat : study->test;
-        study->recording = unwrapped ? recording : study->recording;
+      gs_test *flat = gs_copy_test(arena, test);
+      if (gs_unwrap_node(arena, flat, i, recording)) {
+        gs_recording of_flat = gs_record(arena, bench, flat);
+        unwrapped = reproduces(&of_flat, expected, arena);
+        test = unwrapped ? flat : test;
+        *recording = unwrapped ? of_flat : *recording;
       }
     }
     i += !unwrapped;
   }
+  return test;
 }
 
-// `moved` marks the elements that have moved in some draw.
-static void widen(gs_slack *slack, bool *moved, const gs_tensor *expected, const gs_tensor *disturbed) {
+static void widen(gs_slack *slack, double *reach, const gs_tensor *expected, const gs_tensor *disturbed) {
   if (!disturbed || disturbed->dtype != expected->dtype)
     return;
-  if (!gs_same_shape(expected, disturbed)) {
+  if (!gs_same_shape(expected, disturbed))
     slack->any_shape = slack->any_values = true;
-    return;
-  }
-  if (!gs_is_numeric(expected) || !gs_is_numeric(disturbed)) {
+  else if (!gs_is_numeric(expected) || !gs_is_numeric(disturbed))
     slack->any_values = slack->any_values || !gs_tensor_equal(expected, disturbed);
-    return;
-  }
-  double ordinary = gs_ordinary_tolerance(expected);
-  for (size_t i = 0, count = gs_tensor_count(expected); i < count; i++) {
-    double distance = gs_distance(expected, disturbed, i);
-    slack->reach = fmax(slack->reach, distance);
-    slack->moved += distance > ordinary && !moved[i];
-    moved[i] = moved[i] || distance > ordinary;
+  else
+    for (size_t i = 0, count = gs_tensor_count(expected); i < count; i++)
+      reach[i] = fmax(reach[i], gs_distance(expected, disturbed, i));
+}
+
+typedef struct measurement {
+  const gs_tensors *expected;
+  gs_slack *slack;
+  double **reach;
+} measurement;
+
+static void take_in(const measurement *made, const gs_outcome *run, const gs_outcome *twin) {
+  for (size_t i = 0; run->status == GS_RAN && i < made->expected->count; i++) {
+    const gs_tensor *expected = &made->expected->items[i], *output = gs_find_tensor(&run->outputs, expected->name);
+    const gs_tensor *other = twin ? gs_find_tensor(&twin->outputs, expected->name) : NULL;
+    if (output && other && !gs_tensor_equal(output, other))
+      made->slack[i].any_values = true;
+    widen(&made->slack[i], made->reach[i], expected, output);
   }
 }
 
-static noise_study begin_study(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
+// False if the compiler does not run the disturbed model.
+static bool run_draws(const noise_study *study, const gs_bench *bench, const measurement *made) {
+  noisy_copy copy = disturbed_model(study);
+  bool large = copy.elements > ELEMENTS_AT_ONCE / DRAWS, ran = false;
+  gs_arena *arena = gs_arena_child(study->arena);
+  for (unsigned first = 0, step = large ? 2 : DRAWS; first < (large ? FEWEST_DRAWS : DRAWS); first += step) {
+    gs_arena_reset(arena);
+    gs_test test = *copy.test;
+    test.inputs = draw_errors(arena, &copy, first);
+    gs_job job = {.test = &test, .mode = GS_PLAIN};
+    for (unsigned number = first + 1; number < first + step; number++)
+      GS_PUSH(arena, &job.more, (gs_data_set){.inputs = draw_errors(arena, &copy, number)});
+    gs_outcome outcome = gs_worker_run(arena, bench->worker, &job);
+    if (!first && outcome.status != GS_RAN)
+      break;
+    ran = true;
+    take_in(made, &outcome, first ? NULL : outcome.more.items);
+    GS_EACH (run, outcome.more)
+      take_in(made, run, NULL);
+  }
+  return ran;
+}
+
+static noise_study begin_study(gs_arena *arena, const gs_bench *bench, const gs_test *test,
+                               const gs_tensors *expected) {
   noise_study made = {.arena = arena,
-                      .test = test,
                       .adds_bfloat16 = true,
-                      .recording = gs_record(arena, bench, test),
                       .exact = gs_operator_list(arena, bench->target, "exact_operators"),
                       .quantising = gs_operator_list(arena, bench->target, "quantising_operators"),
                       .random = gs_operator_list(arena, bench->target, "random_operators")};
+  made.test = gs_record_flat(arena, bench, test, expected, &made.recording); // Errors are added in the main graph.
   gs_strings operators = gs_model_operators(arena, test->model);
   GS_EACH (op, operators)
     made.quantises = made.quantises || gs_contains(&made.quantising, *op);
   return made;
 }
 
-const gs_slack *gs_measure_slack(gs_arena *arena, const gs_bench *bench, const gs_test *test,
-                                 const gs_tensors *expected) {
-  gs_slack *slack = GS_ARRAY(arena, gs_slack, expected->count);
-  gs_arena *scratch = gs_arena_new(arena), *per_draw = gs_arena_new(arena);
-  noise_study study = begin_study(scratch, bench, test);
-  unwrap_all(&study, bench, expected);
+// Errors this small that rival an element are near a pole, where smaller errors can give larger results. An index that
+// moves at all sits on an edge, beyond which it can be any other.
+static void open_edges(const noise_study *study, const gs_tensor *expected, double *reach) {
+  bool real = gs_dtype_is_float(expected->dtype), quantised = gs_dtype_about(expected->dtype)->bits <= 16;
+  for (size_t i = 0, count = gs_is_numeric(expected) ? gs_tensor_count(expected) : 0; i < count; i++)
+    if (reach[i] && (real ? !study->quantises && reach[i] > fabs(gs_tensor_real(expected, i)) / 2 : !quantised))
+      reach[i] = INFINITY;
+}
+
+void gs_measure_slack(gs_arena *arena, const gs_bench *bench, const gs_test *test, const gs_tensors *expected,
+                      gs_slack *slack) {
+  gs_arena *scratch = gs_arena_new(arena);
+  noise_study study = begin_study(scratch, bench, test, expected);
   gs_map unreliable = find_unreliable(&study);
-  bool **moved = GS_ARRAY(scratch, bool *, expected->count);
+  measurement made = {expected, slack, GS_ARRAY(scratch, double *, expected->count)};
+  bool needed = false;
   for (size_t i = 0; i < expected->count; i++) {
-    slack[i].any_values = gs_map_get(&unreliable, expected->items[i].name);
-    moved[i] = GS_ARRAY(scratch, bool, expected->items[i].missing ? 0 : gs_tensor_count(&expected->items[i]));
+    const gs_tensor *output = &expected->items[i];
+    slack[i].any_values = gs_map_get(&unreliable, output->name);
+    slack[i].reach = made.reach[i] = GS_ARRAY(arena, double, output->missing ? 0 : gs_tensor_count(output));
+    needed = needed || !slack[i].any_values;
   }
-  for (unsigned number = 0; number < DRAWS; number++) {
-    gs_arena_reset(per_draw);
-    gs_outcome outcome = run_disturbed(per_draw, bench, &study, number);
-    if (outcome.status != GS_RAN && study.adds_bfloat16) {
-      study.adds_bfloat16 = false;
-      outcome = run_disturbed(per_draw, bench, &study, number);
-    }
-    for (size_t i = 0; i < expected->count; i++)
-      widen(&slack[i], moved[i], &expected->items[i], gs_find_tensor(&outcome.outputs, expected->items[i].name));
+  bool measured = !needed || run_draws(&study, bench, &made);
+  study.adds_bfloat16 = false;
+  measured = measured || run_draws(&study, bench, &made);
+  for (size_t i = 0; i < expected->count; i++) {
+    open_edges(&study, &expected->items[i], made.reach[i]);
+    if (!measured) // Only a gross difference can then be told from rounding.
+      slack[i].share = fmax(slack[i].share, fmax(1e-2, 8 * gs_relative_error(expected->items[i].dtype)));
   }
-  // Errors this small that rival the result are near a pole, where smaller errors can give larger results.
-  for (size_t i = 0; i < expected->count; i++)
-    if (!study.quantises && slack[i].moved && slack[i].reach > gs_peak(&expected->items[i]) / 2)
-      slack[i].reach = INFINITY;
-  gs_arena_free(per_draw);
   gs_arena_free(scratch);
-  return slack;
 }

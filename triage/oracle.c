@@ -1,9 +1,10 @@
-// The verdict on one test. Most outputs agree at once; only those that do not pay for excuses and for measuring slack.
+// The verdict on one run. Most outputs agree at once; only those that do not pay for bounds and for excuses.
 #include "triage/oracle.h"
 
 #include <string.h>
 
-#include "triage/noise.h"
+#include "triage/bounds.h"
+#include "triage/kernels.h"
 #include "triage/surgery.h"
 
 const char *gs_result_name(gs_result result) {
@@ -23,15 +24,44 @@ const char *gs_verdict_name_of(const gs_trial *trial) {
   return trial->unchecked ? GS_RESULT_UNCHECKED : gs_result_name(trial->result);
 }
 
-gs_oracle gs_oracle_for(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
-  const gs_job job = {.test = test, .mode = GS_PLAIN};
-  gs_outcome plain = gs_worker_run(arena, bench->worker, &job);
-  if (plain.status == GS_CRASHED && !plain.inspection.defect) // An earlier test may have damaged the worker's memory.
-    plain = gs_worker_run(arena, bench->worker, &job);
+gs_outcome gs_run_fairly(gs_arena *arena, const gs_bench *bench, gs_job *job) {
+  gs_outcome outcome = gs_worker_run(arena, bench->worker, job);
+  bool crashed = outcome.status == GS_CRASHED, defective = outcome.inspection.defect;
+  // An earlier test may have damaged the worker's memory. Finding out about a pass can take compilations with others
+  // off, and the crash may be theirs.
+  if (job->mode == GS_PLAIN ? crashed && !defective : (crashed || defective) && job->asked.count) {
+    job->asked.count = 0;
+    outcome = gs_worker_run(arena, bench->worker, job);
+  }
+  return outcome;
+}
+
+// The outcome on the test's own inputs, after any earlier ones.
+static gs_outcome run_in_order(gs_arena *arena, const gs_bench *bench, gs_job job) {
+  if (!job.test->earlier.count)
+    return gs_run_fairly(arena, bench, &job);
+  gs_test before = *job.test;
+  before.inputs = gs_earlier_inputs(arena, job.test);
+  GS_PUSH(arena, &job.more, (gs_data_set){.inputs = job.test->inputs});
+  job.test = &before;
+  gs_outcome first = gs_run_fairly(arena, bench, &job);
+  gs_outcome outcome = first.more.count ? first.more.items[0] : first;
+  outcome.passes = first.passes;
+  outcome.seconds = first.seconds;
+  return outcome;
+}
+
+gs_oracle gs_oracle_of(gs_arena *arena, const gs_bench *bench, const gs_test *test, gs_outcome plain) {
   GS_EACH (output, plain.outputs)
     if (output->missing)
       plain = (gs_outcome){.status = GS_UNSUPPORTED, .message = "the target infers types, and runs nothing", .log = ""};
-  return (gs_oracle){.arena = arena, .bench = bench, .test = test, .plain = plain};
+  gs_error_bounds *bounds = GS_NEW(arena, gs_error_bounds);
+  *bounds = (gs_error_bounds){arena, bench, gs_duplicate(arena, test, 1, sizeof *test), plain.outputs};
+  return (gs_oracle){.arena = arena, .bench = bench, .test = test, .plain = plain, .bounds = bounds};
+}
+
+gs_oracle gs_oracle_for(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
+  return gs_oracle_of(arena, bench, test, run_in_order(arena, bench, (gs_job){.test = test, .mode = GS_PLAIN}));
 }
 
 static gs_strings joined(gs_arena *arena, gs_strings first, const gs_strings *second) {
@@ -45,25 +75,6 @@ void gs_set_config(gs_arena *arena, gs_test *test, gs_setting setting) {
   GS_UNSHARE(arena, &test->config);
   GS_KEEP(old, test->config, !gs_same(old->key, setting.key));
   GS_PUSH(arena, &test->config, setting);
-}
-
-static bool has_size_from_data(const gs_test *test, const char *name) {
-  const gs_value *output = gs_find_value(&test->outputs, name);
-  bool open = !output || !output->type.ranked;
-  for (size_t i = 0; output && i < output->type.dims.count; i++)
-    open = open || output->type.dims.items[i].kind != GS_DIM_FIXED;
-  return open;
-}
-
-// How the outputs differ from the unoptimised ones, by more than rounding explains.
-static gs_difference difference_from_plain(gs_oracle *oracle, const gs_tensors *outputs) {
-  gs_difference found = gs_compare(oracle->arena, &oracle->plain.outputs, outputs, oracle->slack);
-  bool may_be_rounding = found.kind == GS_VALUES_DIFFER ||
-                         (found.kind == GS_SHAPES_DIFFER && has_size_from_data(oracle->test, found.output));
-  if (oracle->slack || !may_be_rounding)
-    return found;
-  oracle->slack = gs_measure_slack(oracle->arena, oracle->bench, oracle->test, &oracle->plain.outputs);
-  return gs_compare(oracle->arena, &oracle->plain.outputs, outputs, oracle->slack);
 }
 
 static bool applies(const gs_excuse *excuse, const gs_test *test, const gs_strings *operators) {
@@ -82,6 +93,7 @@ static const char *find_excuse(gs_oracle *oracle, gs_job job) {
   gs_arena *arena = oracle->arena;
   gs_strings operators = gs_model_operators(arena, oracle->test->model);
   job.skip_passes = true;
+  job.asked.count = 0;
   GS_EACH (excuse, oracle->bench->target->excuses) {
     if (!applies(excuse, oracle->test, &operators))
       continue;
@@ -91,10 +103,10 @@ static const char *find_excuse(gs_oracle *oracle, gs_job job) {
     gs_job excused = job;
     excused.test = test;
     excused.disabled = joined(arena, job.disabled, &excuse->disabled);
-    gs_outcome outcome = gs_worker_run(arena, oracle->bench->worker, &excused);
+    gs_outcome outcome = run_in_order(arena, oracle->bench, excused);
     if (outcome.status != GS_RAN)
       continue;
-    if (!difference_from_plain(oracle, &outcome.outputs).kind)
+    if (!gs_beyond_bounds(arena, oracle->bounds, &outcome.outputs).kind)
       return excuse->reason;
     job = excused;
   }
@@ -102,8 +114,12 @@ static const char *find_excuse(gs_oracle *oracle, gs_job job) {
 }
 
 static void judge_outputs(gs_oracle *oracle, const gs_job *job, gs_trial *trial) {
-  gs_difference found = difference_from_plain(oracle, &trial->optimised.outputs);
+  gs_difference found = gs_beyond_bounds(oracle->arena, oracle->bounds, &trial->optimised.outputs);
   const char *excuse = found.kind == GS_VALUES_DIFFER ? find_excuse(oracle, *job) : NULL;
+  if ((excuse || !found.kind) && trial->optimised.changed_input && !oracle->plain.changed_input) {
+    found = gs_changed_input(oracle->arena, trial->optimised.changed_input);
+    excuse = NULL;
+  }
   if (excuse) {
     trial->detail = gs_format(oracle->arena, "values differ by design: %s", excuse);
   } else if (found.kind) {
@@ -139,7 +155,7 @@ static const char *why_unchecked(const gs_trial *trial) {
   return trial->optimised.status == GS_RAN ? inspection->gap : "the optimised model did not run";
 }
 
-gs_trial gs_judge(gs_oracle *oracle, gs_strings off, const gs_strings *asked) {
+gs_trial gs_judge_outcome(gs_oracle *oracle, const gs_job *job, const gs_outcome *optimised) {
   static const gs_result results[] = {[GS_RAN] = GS_OK,
                                       [GS_UNSUPPORTED] = GS_OK,
                                       [GS_REJECTED] = GS_OPTIMISER_ERROR,
@@ -155,55 +171,65 @@ gs_trial gs_judge(gs_oracle *oracle, gs_strings off, const gs_strings *asked) {
     trial.detail = stable_message(oracle->arena, &oracle->plain);
     return trial;
   }
-  gs_job job = {.test = oracle->test,
-                .mode = GS_OPTIMISED,
-                .disabled = joined(oracle->arena, oracle->bench->disabled, &off),
-                .asked = asked ? *asked : (gs_strings){0},
-                .skip_passes = !asked,
-                .seconds = oracle->impatient ? 2 + 20 * oracle->plain.seconds : 0};
-  trial.optimised = gs_worker_run(oracle->arena, oracle->bench->worker, &job);
-  if ((trial.optimised.status == GS_CRASHED || trial.optimised.inspection.defect) && job.asked.count) {
-    // Finding out about a pass can take compilations with others off, and the crash may be theirs.
-    job.asked.count = 0;
-    trial.optimised = gs_worker_run(oracle->arena, oracle->bench->worker, &job);
-  }
+  trial.optimised = *optimised;
   if (trial.optimised.inspection.defect)
     return defective(oracle, &trial.optimised);
   trial.result = results[trial.optimised.status];
   if (trial.optimised.status == GS_RAN)
-    judge_outputs(oracle, &job, &trial);
+    judge_outputs(oracle, job, &trial);
   else
     trial.detail = stable_message(oracle->arena, &trial.optimised);
   trial.unchecked = why_unchecked(&trial);
   return trial;
 }
 
-gs_strings gs_aimed_passes(gs_arena *arena, const gs_target *target, const gs_graft *graft) {
-  gs_strings passes = {0};
-  size_t length = strlen(target->name);
-  GS_EACH (trigger, graft->triggers)
-    if (gs_starts_with(*trigger, target->name) && (*trigger)[length] == '.')
-      GS_PUSH(arena, &passes, *trigger + length + 1);
-  return passes;
+gs_trial gs_judge(gs_oracle *oracle, gs_strings off, const gs_strings *asked) {
+  if (oracle->plain.status != GS_RAN || oracle->plain.inspection.defect)
+    return gs_judge_outcome(oracle, NULL, NULL);
+  if (oracle->test->scrutiny == GS_KERNELS_ALONE)
+    return gs_judge_kernels(oracle);
+  gs_job job = {.test = oracle->test,
+                .mode = GS_OPTIMISED,
+                .disabled = joined(oracle->arena, oracle->bench->disabled, &off),
+                .asked = asked ? *asked : (gs_strings){0},
+                .skip_passes = !asked,
+                .seconds = oracle->impatient ? 2 + 20 * oracle->plain.seconds : 0};
+  gs_outcome optimised = run_in_order(oracle->arena, oracle->bench, job);
+  return gs_judge_outcome(oracle, &job, &optimised);
 }
 
-gs_trial gs_try(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
-  gs_strings asked = {0};
-  GS_EACH (graft, test->grafts)
-    asked = joined(arena, gs_aimed_passes(arena, bench->target, graft), &asked);
-  gs_oracle oracle = gs_oracle_for(arena, bench, test);
-  return gs_judge(&oracle, (gs_strings){0}, &asked);
+// NULL unless the rules say that one side alone is wrong where the two differ.
+static const char *side_by_rules(gs_oracle *oracle, const gs_trial *trial) {
+  const gs_difference *found = &trial->difference;
+  const gs_array *array = gs_map_get(&oracle->bounds->arrays, found->output);
+  const gs_tensor *plain = gs_find_tensor(&trial->plain.outputs, found->output),
+                  *optimised = gs_find_tensor(&trial->optimised.outputs, found->output);
+  if (!plain || !optimised)
+    return NULL;
+  bool plain_wrong = gs_beyond_formulas(oracle->arena, array, plain, &(gs_tensor){0}).kind;
+  if (plain_wrong == !!gs_beyond_formulas(oracle->arena, array, optimised, &(gs_tensor){0}).kind)
+    return NULL;
+  return plain_wrong ? "unoptimised" : "optimised";
 }
 
 const char *gs_wrong_side(gs_oracle *oracle, const gs_trial *trial) {
   if (trial->result != GS_MISMATCH)
     return NULL;
+  if (trial->unoptimised || trial->difference.effect == GS_CHANGES_INPUT)
+    return trial->unoptimised ? "unoptimised" : "optimised";
   gs_arena *arena = oracle->arena;
+  gs_evaluate_bounds(oracle->bounds);
+  const char *side = side_by_rules(oracle, trial);
+  if (side)
+    return side;
   gs_outcome third = gs_worker_run(arena, oracle->bench->worker, &(gs_job){.test = oracle->test, .mode = GS_REFERENCE});
   if (third.status != GS_RAN)
     return NULL;
-  bool plain_agrees = !gs_compare(arena, &trial->plain.outputs, &third.outputs, oracle->slack).kind;
-  bool optimised_agrees = !gs_compare(arena, &trial->optimised.outputs, &third.outputs, NULL).kind;
+  gs_slack *close = GS_ARRAY(arena, gs_slack, third.outputs.count);
+  for (size_t i = 0; i < third.outputs.count; i++)
+    close[i].share = 1e-3;
+  bool plain_agrees = !gs_beyond_bounds(arena, oracle->bounds, &third.outputs).kind;
+  bool optimised_agrees = !gs_compare(arena, &third.outputs, &trial->optimised.outputs, close).kind;
   if (plain_agrees == optimised_agrees)
     return NULL;
   return plain_agrees ? "optimised" : "unoptimised";

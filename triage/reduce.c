@@ -226,20 +226,6 @@ static void find_conditions(gs_reducer *reducer) {
   finding->passing_lacks = nearest->words;
 }
 
-static const char *reproducer(const gs_oracle *oracle) {
-  json_t *tolerances = gs_json_keep(oracle->arena, json_object());
-  for (size_t i = 0; i < oracle->plain.outputs.count; i++) {
-    const gs_tensor *output = &oracle->plain.outputs.items[i];
-    double tolerance = gs_ordinary_tolerance(output);
-    // Slack may be a few elements' alone; a script that allowed it to all might pass.
-    if (oracle->slack && isfinite(oracle->slack[i].reach) && 4 * oracle->slack[i].moved >= gs_tensor_count(output))
-      tolerance += oracle->slack[i].reach;
-    json_object_set_new(tolerances, output->name, json_real(tolerance));
-  }
-  gs_job job = {.test = oracle->test, .mode = GS_OPTIMISED, .disabled = oracle->bench->disabled};
-  return gs_worker_reproducer(oracle->arena, oracle->bench->worker, &job, tolerances);
-}
-
 static const gs_model *optimised_model(const gs_oracle *oracle) {
   gs_job job = {.test = oracle->test,
                 .mode = GS_OPTIMISED,
@@ -264,7 +250,7 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
   }
   finding->bucket = gs_bucket(arena, bench->target, finding);
   finding->wrong_side = gs_wrong_side(&oracle, &finding->trial);
-  finding->reproducer = reproducer(&oracle);
+  finding->reproducer = gs_reproducer(&oracle, &finding->trial);
   if (finding->trial.result == GS_MISMATCH || finding->trial.result == GS_OPTIMISER_ERROR)
     finding->optimised = optimised_model(&oracle);
 }

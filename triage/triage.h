@@ -27,15 +27,31 @@ typedef struct gs_bench {
   const gs_target *target;
   const gs_rulebook *rules;
   gs_strings disabled; // passes that are always off
+  // May be NULL. The next of the other installed compilers, from 0 on, for opinions on kernels that have no formula.
+  const struct gs_bench *(*peer)(void *context, size_t index);
+  void *context;
 } gs_bench;
 
 // From the mildest to the gravest.
 typedef enum gs_difference_kind { GS_AGREE, GS_VALUES_DIFFER, GS_SHAPES_DIFFER, GS_DTYPES_DIFFER } gs_difference_kind;
 
+// What is wrong with a value.
+typedef enum gs_effect {
+  GS_WRONG_NUMBER,
+  GS_GIVES_NAN,
+  GS_GIVES_INFINITY,
+  GS_LOSES_NAN,
+  GS_LOSES_INFINITY,
+  GS_CHANGES_INPUT, // `output` then names the input
+} gs_effect;
+
 typedef struct gs_difference {
   gs_difference_kind kind;
   const char *output, *text;
-  size_t element; // the furthest off, when values differ
+  // When values differ.
+  size_t element; // the first that is beyond its bound
+  gs_effect effect;
+  bool by_formulas; // that bound comes from the operators' formulas, and not from measuring
 } gs_difference;
 
 typedef struct gs_trial {
@@ -45,6 +61,12 @@ typedef struct gs_trial {
   gs_difference difference; // of a mismatch
   const gs_defect *defect;  // of a sanitizer's result. If `plain` has it, `optimised` is a copy of that.
   const char *unchecked;    // of a GS_OK: why the sanitizer, if there is one, cannot vouch for it; else NULL
+  // Of a mismatch in which the unoptimised run is the wrong one. `optimised` is then a copy of `plain`.
+  bool unoptimised;
+  const char *op;      // the operator to blame; NULL if no node fails alone
+  gs_tensors expected; // the right outputs, as far as they are known
+  const gs_test *test; // from gs_try, if what fails is another set of inputs or a part of the model; else NULL
+  size_t sets;         // from gs_try: how many sets of inputs were compared
 } gs_trial;
 
 #define GS_RESULT_UNCHECKED "unchecked"
@@ -52,10 +74,12 @@ typedef struct gs_trial {
 // The name of its result, or GS_RESULT_UNCHECKED.
 const char *gs_verdict_name_of(const gs_trial *trial);
 
-// Runs the test with optimisation off and on, and compares. The passes that its grafts name are asked about.
+// Compiles the test with optimisation off and on, runs both on the sets of inputs that its scrutiny asks for, and
+// compares. The passes that its grafts name are asked about. An optimiser's failure comes before a kernel's.
 gs_trial gs_try(gs_arena *arena, const gs_bench *bench, const gs_test *test);
 // The target's passes that the graft aims at, without the target's prefix.
 gs_strings gs_aimed_passes(gs_arena *arena, const gs_target *target, const gs_graft *graft);
+gs_strings gs_passes_aimed_at(gs_arena *arena, const gs_target *target, const gs_test *test); // by all its grafts
 // Sets one entry of the test's config, which it may share with other tests.
 void gs_set_config(gs_arena *arena, gs_test *test, gs_setting setting);
 
@@ -80,7 +104,7 @@ typedef struct gs_finding {
   const char *reproducer;      // the text of repro.py; NULL if the worker writes none
 } gs_finding;
 
-// Runs a failed test again and blames passes. False when it does not fail again, or is only rounding.
+// Runs a failed test again, on the one set of inputs that fails, and blames passes. False when it does not fail again.
 bool gs_confirm(gs_arena *arena, const gs_bench *bench, const gs_test *test, const gs_trial *trial,
                 gs_finding *finding);
 // Sets `wrong_side`, as gs_reduce does.

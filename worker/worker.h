@@ -125,11 +125,22 @@ struct gs_outcome {
 gs_outcome gs_worker_run(gs_arena *arena, gs_worker *worker, const gs_job *job);
 // NULL, or the message of the first GS_WORKER_BROKEN. Whatever was concluded from runs since then is worthless.
 const char *gs_worker_fault(const gs_worker *worker);
+// The CPU time of its processes so far, for reports alone.
+double gs_worker_cpu_seconds(const gs_worker *worker);
 // Any thread may call it. The run in progress and every later one end as GS_WORKER_BROKEN.
 void gs_worker_cancel(gs_worker *worker);
-// A script that fails for as long as the job does, allowing each output the number that `tolerances` has for its name.
-// NULL if the worker writes none.
-const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_job *job, const json_t *tolerances);
+// What a reproducer checks.
+typedef struct gs_check {
+  const json_t *tolerances; // one number for each output, by name
+  gs_tensors allowed;       // for each output, how far each element may be off, as doubles
+  gs_tensors expected;      // if there are any, the unoptimised run is compared with these
+  gs_tensors earlier;       // inputs to run on first
+  bool unoptimised;         // there is no optimised run
+  bool watches_inputs;      // the failure is that one of them changes
+} gs_check;
+
+// A script that fails for as long as the job does. NULL if the worker writes none.
+const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_job *job, const gs_check *check);
 
 // NULL, or why the sanitizer checks nothing of the worker as it is now.
 const char *gs_worker_unchecked(gs_arena *arena, gs_worker *worker);

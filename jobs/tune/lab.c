@@ -42,25 +42,12 @@ static const json_t *ask(gs_arena *arena, gs_lab *lab, const char *what, const g
   return NULL;
 }
 
-// The unoptimised run and its slack serve every candidate.
+// The unoptimised run and its bounds serve every candidate.
 static gs_trial judge(gs_arena *arena, gs_lab *lab, const gs_test *test, gs_strings off) {
   gs_oracle oracle = lab->oracle;
   oracle.arena = arena;
   oracle.test = test;
-  gs_trial trial = gs_judge(&oracle, off, NULL);
-  if (oracle.slack && !lab->oracle.slack)
-    lab->oracle.slack = gs_duplicate(lab->arena, oracle.slack, oracle.plain.outputs.count, sizeof *oracle.slack);
-  return trial;
-}
-
-static json_t *tolerances_of(gs_lab *lab) {
-  json_t *tolerances = json_object();
-  const gs_tensors *outputs = &lab->oracle.plain.outputs;
-  for (size_t i = 0; i < outputs->count; i++) {
-    double tolerance = gs_tolerance(&outputs->items[i], lab->oracle.slack ? &lab->oracle.slack[i] : &(gs_slack){0});
-    json_object_set_new(tolerances, outputs->items[i].name, json_real(tolerance < 1e300 ? tolerance : 1e300));
-  }
-  return gs_json_keep(lab->arena, tolerances);
+  return gs_judge(&oracle, off, NULL);
 }
 
 // A candidate that an earlier finding's blame cures belongs to that finding.
@@ -91,8 +78,9 @@ static void record_failure(gs_arena *scratch, gs_lab *lab, const json_t *schedul
   finding.proved = gs_test_from_model(scratch, lab->bench.rules, NULL, lab->test.model, &random, &(gs_test){0},
                                       &(gs_diags){.arena = scratch});
   gs_ask_third_opinion(lab->arena, &lab->bench, &finding);
-  const gs_job job = job_for(lab, &finding.test);
-  finding.reproducer = gs_worker_reproducer(lab->arena, lab->bench.worker, &job, tolerances_of(lab));
+  gs_oracle oracle = lab->oracle;
+  oracle.test = &finding.test;
+  finding.reproducer = gs_reproducer(&oracle, &finding.trial);
   GS_PUSH(lab->arena, &lab->findings, (gs_tuning_finding){finding, 1});
 }
 
@@ -249,7 +237,7 @@ bool gs_export_schedule(gs_lab *lab, const json_t *schedule, const char *folder)
   const char *script = json_string_value(json_object_get(reply, "script"));
   if (!json_is_object(exported) || !script)
     return gs_error(lab->diags, GS_NOWHERE, "cannot export the schedule: %s", reason ? reason : "the worker gave none");
-  json_object_set(exported, "tolerances", tolerances_of(lab));
+  json_object_set(exported, "tolerances", gs_output_tolerances(&lab->oracle));
   return gs_write_test(lab->arena, &lab->test, folder, lab->diags) && write_text(lab, folder, "apply.py", script) &&
          write_text(lab, folder, "best.json", gs_format(lab->arena, "%s\n", gs_json_text(lab->arena, exported)));
 }

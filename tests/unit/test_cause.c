@@ -29,7 +29,7 @@ static gs_tensors reals(gs_arena *arena, gs_dtype dtype, const double *values, i
 
 static void the_gravest_difference_is_named(void **state) {
   gs_tensors expected = reals(*state, GS_FLOAT, (double[]){1, NAN, INFINITY}, 3);
-  gs_tensors close = reals(*state, GS_FLOAT, (double[]){1.0001, NAN, INFINITY}, 3);
+  gs_tensors close = reals(*state, GS_FLOAT, (double[]){1, NAN, INFINITY}, 3);
   gs_tensors finite = reals(*state, GS_FLOAT, (double[]){1, NAN, 5}, 3);
   gs_tensors shorter = reals(*state, GS_FLOAT, (double[]){1, NAN}, 2);
   gs_tensors wider = reals(*state, GS_DOUBLE, (double[]){1, NAN, INFINITY}, 3);
@@ -45,7 +45,7 @@ static void one_unsteady_element_does_not_excuse_many(void **state) {
   gs_tensors expected = reals(*state, GS_BOOL, (double[8]){0}, 8);
   gs_tensors one = reals(*state, GS_BOOL, (double[8]){1}, 8);
   gs_tensors many = reals(*state, GS_BOOL, (double[8]){1, 1, 1, 1, 1, 1}, 8);
-  const gs_slack slack = {.reach = 1, .moved = 1};
+  const gs_slack slack = {.reach = (double[8]){1}};
   assert_int_equal(gs_compare(*state, &expected, &one, &slack).kind, GS_AGREE);
   assert_int_equal(gs_compare(*state, &expected, &many, &slack).kind, GS_VALUES_DIFFER);
 }

@@ -1,8 +1,11 @@
 // Writing and reading the messages of the worker protocol. Nothing that a worker sends is trusted.
 #include "worker/service/protocol.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "frontend/frontend.h"
 #include "ir/json.h"
 
@@ -72,27 +75,57 @@ static json_t *attach_tensor(gs_arena *arena, gs_message *message, const gs_tens
   json_t *shape = json_array();
   GS_EACH (dim, tensor->dims)
     json_array_append_new(shape, json_integer(*dim));
-  return json_pack("{so ss so sI}", "name", gs_json_string(tensor->name), "dtype", gs_dtype_name(tensor->dtype),
-                   "shape", shape, "blob", (json_int_t)attach_blob(arena, message, tensor_blob(arena, tensor)));
+  json_t *blob =
+      tensor->missing ? json_null() : json_integer((json_int_t)attach_blob(arena, message, tensor_blob(arena, tensor)));
+  return json_pack("{so ss so so}", "name", gs_json_string(tensor->name), "dtype", gs_dtype_name(tensor->dtype),
+                   "shape", shape, "blob", blob);
 }
 
-static json_t *attach_tensors(gs_arena *arena, gs_message *message, const gs_tensors *tensors) {
+json_t *gs_attach_tensors(gs_arena *arena, gs_message *message, const gs_tensors *tensors) {
   json_t *list = json_array();
   GS_EACH (tensor, *tensors)
     json_array_append_new(list, attach_tensor(arena, message, tensor));
   return list;
 }
 
+const char *gs_scratch_folder(gs_arena *arena, const char *purpose, gs_diags *diags) {
+  const char *parent = getenv("TMPDIR");
+  char *folder = gs_format(arena, "%s/graftsmith-%s-XXXXXX", parent && *parent == '/' ? parent : "/tmp", purpose);
+  if (mkdtemp(folder))
+    return folder;
+  gs_error(diags, GS_NOWHERE, "cannot make %s: %s", folder, strerror(errno));
+  return NULL;
+}
+
+static void remove_folder(void *folder) { gs_remove_folder(folder); }
+
+// The weights of a model that is too large for one message go into a folder, which lasts no longer than the arena.
+static bool encode_model(gs_arena *arena, const gs_model *model, gs_message *message, gs_bytes *bytes,
+                         gs_diags *diags) {
+  if (!gs_needs_external_data(arena, model))
+    return gs_encode_model(arena, model, bytes, diags);
+  const char *folder = gs_scratch_folder(arena, "weights", diags);
+  if (!folder)
+    return false;
+  gs_arena_defer(arena, remove_folder, (void *)folder);
+  json_object_set_new(message->header, "weights_folder", gs_json_string(folder));
+  const char *path = gs_format(arena, "%s/model.onnx", folder);
+  const gs_source *file =
+      gs_save_model(arena, model, path, diags) ? gs_read_file(arena, path, PAYLOAD_LIMIT, diags) : NULL;
+  *bytes = file ? (gs_bytes){file->text, file->size} : (gs_bytes){0};
+  return file;
+}
+
 bool gs_job_request(gs_arena *arena, const char *request, const gs_job *job, gs_message *message, gs_diags *diags) {
   gs_bytes model;
-  if (!gs_encode_model(arena, job->test->model, &model, diags))
-    return false;
   *message = gs_request_new(arena, request);
+  if (!encode_model(arena, job->test->model, message, &model, diags))
+    return false;
   GS_PUSH(arena, &message->blobs, model);
   json_t *header = message->header, *more = json_array();
-  json_object_set_new(header, "inputs", attach_tensors(arena, message, &job->test->inputs));
+  json_object_set_new(header, "inputs", gs_attach_tensors(arena, message, &job->test->inputs));
   GS_EACH (set, job->more)
-    json_array_append_new(more, attach_tensors(arena, message, &set->inputs));
+    json_array_append_new(more, gs_attach_tensors(arena, message, &set->inputs));
   json_object_set_new(header, "more_inputs", more);
   json_object_set_new(header, "wants_model", json_boolean(job->wants_model));
   json_object_set_new(header, "optimise", json_boolean(job->mode == GS_OPTIMISED));

@@ -19,6 +19,7 @@ struct gs_worker {
   size_t reference;         // the first of those that is not known to be unusable
   gs_sanitizer *sanitizer;  // NULL without one
   gs_meter *meter;          // NULL unless coverage is measured
+  gs_arena *scratch;        // for one request
   bool measuring;
   bool has_run;       // a model; until then, a compiler that is a program of its own has left no counters
   const char *folder; // that the tool writes to; NULL without one
@@ -52,10 +53,9 @@ static bool pass_custom_ops(gs_arena *arena, gs_service *service, const gs_strin
 static bool add_tool(gs_arena *arena, gs_worker *worker, const gs_worker_options *options, gs_diags *diags) {
   if (!options->sanitizer.name && !options->coverage.on)
     return true;
-  const char *parent = getenv("TMPDIR");
-  char *folder = gs_format(arena, "%s/graftsmith-tool-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
-  if (!(worker->folder = mkdtemp(folder)))
-    return gs_error(diags, GS_NOWHERE, "cannot make %s: %s", folder, strerror(errno));
+  const char *folder = worker->folder = gs_scratch_folder(arena, "tool", diags);
+  if (!folder)
+    return false;
   if (!options->sanitizer.name)
     return (worker->meter = gs_meter_new(arena, &options->coverage, folder, &worker->compiler));
   return (worker->sanitizer = gs_sanitizer_new(arena, &options->sanitizer, folder, &worker->compiler, diags));
@@ -67,6 +67,7 @@ gs_worker *gs_worker_start(gs_arena *arena, const gs_worker_options *options, gs
     return NULL;
   gs_worker *worker = GS_NEW(arena, gs_worker);
   worker->seconds = options->seconds;
+  worker->scratch = gs_arena_child(arena);
   worker->compiler = gs_service_new(arena, &location, options, &worker->cancelled);
   const gs_worker_options bare = {.memory = options->memory};
   location.script = gs_format(arena, "%s/graftsmith/services/reference.py", location.modules);
@@ -119,20 +120,27 @@ gs_outcome gs_worker_call(gs_arena *arena, gs_worker *worker, const gs_message *
   return outcome;
 }
 
-static gs_outcome run_together(gs_arena *arena, gs_worker *worker, const gs_job *job) {
-  gs_diags diags = {.arena = arena};
-  gs_message request, reply;
-  if (!gs_job_request(arena, "run", job, &request, &diags))
-    return ended(GS_UNSUPPORTED, gs_render_diags(arena, &diags));
+static gs_outcome send_job(gs_arena *arena, gs_worker *worker, const gs_job *job, const gs_message *request) {
+  gs_message reply;
   if (job->mode != GS_REFERENCE)
-    return gs_worker_call(arena, worker, &request, time_limit(worker, &worker->compiler, job->seconds), &reply);
+    return gs_worker_call(arena, worker, request, time_limit(worker, &worker->compiler, job->seconds), &reply);
   // The verdicts do not rest on the third opinion, so its failure is no fault of the worker.
   if (atomic_load(&worker->cancelled))
     return ended(GS_WORKER_BROKEN, "cancelled");
   gs_service *service = reference_service(arena, worker);
   if (!service)
     return ended(GS_UNSUPPORTED, "no interpreter has the onnx package");
-  return gs_service_call(arena, service, &request, time_limit(worker, service, job->seconds), &reply);
+  return gs_service_call(arena, service, request, time_limit(worker, service, job->seconds), &reply);
+}
+
+// The request, which holds a copy of the model, lasts only until the next.
+static gs_outcome run_together(gs_arena *arena, gs_worker *worker, const gs_job *job) {
+  gs_arena_reset(worker->scratch);
+  gs_diags diags = {.arena = arena};
+  gs_message request;
+  return gs_job_request(worker->scratch, "run", job, &request, &diags)
+             ? send_job(arena, worker, job, &request)
+             : ended(GS_UNSUPPORTED, gs_render_diags(arena, &diags));
 }
 
 static bool ended_worker(const gs_outcome *outcome) {
@@ -174,6 +182,13 @@ const char *gs_worker_fault(const gs_worker *worker) {
   return atomic_load(&worker->cancelled) ? "cancelled" : NULL;
 }
 
+double gs_worker_cpu_seconds(const gs_worker *worker) {
+  double seconds = gs_process_cpu_seconds(&worker->compiler.process);
+  for (size_t i = 0; i < GS_COUNT(worker->references); i++)
+    seconds += gs_process_cpu_seconds(&worker->references[i].process);
+  return seconds;
+}
+
 void gs_worker_cancel(gs_worker *worker) { atomic_store(&worker->cancelled, true); }
 
 bool gs_worker_ask(gs_arena *arena, gs_worker *worker, const gs_message *request, gs_message *reply, gs_diags *diags) {
@@ -183,12 +198,17 @@ bool gs_worker_ask(gs_arena *arena, gs_worker *worker, const gs_message *request
   return answered;
 }
 
-const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_job *job, const json_t *tolerances) {
+const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_job *job, const gs_check *check) {
   gs_message request, reply = {0};
   // A script would run without the tool, and pass.
   if (worker->sanitizer || gs_worker_fault(worker) || !gs_job_request(arena, "reproducer", job, &request, NULL))
     return NULL;
-  json_object_set_new(request.header, "tolerances", json_deep_copy(tolerances));
+  json_object_set_new(request.header, "tolerances", json_deep_copy(check->tolerances));
+  json_object_set_new(request.header, "check",
+                      json_pack("{so so so sb sb}", "allowed", gs_attach_tensors(arena, &request, &check->allowed),
+                                "expected", gs_attach_tensors(arena, &request, &check->expected), "earlier",
+                                gs_attach_tensors(arena, &request, &check->earlier), "unoptimised", check->unoptimised,
+                                "watches_inputs", check->watches_inputs));
   return gs_worker_ask(arena, worker, &request, &reply, NULL) ? gs_member_string(arena, reply.header, "script") : NULL;
 }
 

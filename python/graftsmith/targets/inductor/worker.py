@@ -39,7 +39,7 @@ def tensors(module: Module, values: Any) -> list[Tensor]:
 
 class Inductor(Worker):
     seconds = 300.0  # The first job also precompiles a header.
-    forks = True
+    forks = reproduces_checks = True
     pass_sources = ("torch._inductor.fx_passes",)
 
     def __init__(self, compiler: Compiler) -> None:
@@ -53,6 +53,8 @@ class Inductor(Worker):
             absent_passes=passes.absent(),
             newest_opset=23,
             newest_ir_version=11,
+            # Eager mode only stands in for the specification, through a translation that is not PyTorch's.
+            declarations="def own_kernels = 0",
             excuses=EXCUSES,
             opt_ins=dict.fromkeys(OPT_INS, "1"),
         )
@@ -69,7 +71,7 @@ class Inductor(Worker):
         return lambda: tensors(module, compilation.run(module))
 
     def reproducer(self, job: Job, tolerances: dict[str, float]) -> str:
-        return repro.script(translate(job.model, job.inputs, TRANSLATORS), options_of(job.config), tolerances)
+        return repro.script(translate(job.model, job.inputs, TRANSLATORS), job, options_of(job.config), tolerances)
 
 
 if __name__ == "__main__":

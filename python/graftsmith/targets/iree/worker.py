@@ -26,7 +26,7 @@ with needs("iree-base-compiler iree-base-runtime onnx"):
     from graftsmith.targets.iree import repro as iree_repro
     from graftsmith.targets.iree import switches
     from graftsmith.targets.iree.importer import OLDEST_OPSET, import_model
-    from graftsmith.targets.iree.session import iree_compile, run_main
+    from graftsmith.targets.iree.session import iree_compile, load_main
 
 # MLIR compares a hash of the IR before and after each pass. Without regions, a dump is one line.
 WATCH = [
@@ -67,7 +67,7 @@ def crash_likewise(number: int, log: str) -> None:
 
 class Iree(Worker):
     seconds = 120.0
-    forks = True
+    forks = reproduces_checks = True
 
     def describe(self) -> Description:
         known = known_flags()
@@ -92,14 +92,13 @@ class Iree(Worker):
         if compiled.returncode:
             message = first_error(DUMP.sub("", log))
             raise Unsupported(message) if NO_LOWERING.match(message) else RuntimeError(message)
-        return lambda: list(
-            map(Tensor.of, model.outputs, run_main(compiled.stdout, model.arguments(job), model.dtypes))
-        )
+        main = cache(lambda: load_main(compiled.stdout, model.dtypes))
+        return lambda: list(map(Tensor.of, model.outputs, main()(model.arguments(job))))
 
     def reproducer(self, job: Job, tolerances: dict[str, float]) -> str:
         model = import_model(job.model)
         plain, optimised = (switches.flags_for(job, optimise, known_flags()) for optimise in (False, True))
-        return iree_repro.script(model, model.arguments(job), plain, optimised, tolerances)
+        return iree_repro.script(model, job, plain, optimised, tolerances)
 
     def answer(self, request: Header, blobs: list[bytes]) -> tuple[Header, list[bytes]]:
         if request["request"] != "export":

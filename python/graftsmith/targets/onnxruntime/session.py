@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import IO, Any
 
+from google.protobuf import descriptor_pb2, message_factory
 from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
 from graftsmith_worker import CUSTOM_OPS, DEVICE, NUMPY_DTYPES, SANITIZER
@@ -13,7 +14,7 @@ from graftsmith_worker import CUSTOM_OPS, DEVICE, NUMPY_DTYPES, SANITIZER
 # By their number in TensorProto.
 DTYPES = """undefined float uint8 int8 uint16 int16 int32 int64 string bool float16 double uint32 uint64 complex64
 complex128 bfloat16 float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz uint4 int4 float4e2m1 float8e8m0 uint2
-int2""".split()  # noqa: SIM905
+int2 float6e2m3 float6e3m2""".split()  # noqa: SIM905
 NUMPY_TYPES = {f"tensor({name})" for name in NUMPY_DTYPES}
 INFO, FATAL = 1, 4
 CUDA = "CUDAExecutionProvider"
@@ -68,20 +69,34 @@ def check_provider() -> None:
         raise ImportError("this onnxruntime has no CUDA provider that loads")
 
 
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+# The parts of onnx.proto that a probe has, with each field's name, number and type. An interpreter that has
+# onnxruntime has protobuf too, but need not have onnx.
+SCHEMA = {
+    "Model": "ir_version 1 int64, graph 7 Graph, opset_import 8 Opset[]",
+    "Opset": "domain 1 string, version 2 int64",
+    "Graph": "node 1 Node[], name 2 string, input 11 Value[], output 12 Value[]",
+    "Node": "input 1 string[], output 2 string[], op_type 4 string, attribute 5 Attribute[]",
+    "Attribute": "name 1 string, i 3 int64, type 20 int64",
+    "Value": "name 1 string, type 2 Type",
+    "Type": "tensor_type 1 Tensor",
+    "Tensor": "elem_type 1 int64, shape 2 Shape",
+    "Shape": "dim 1 Dimension[]",
+    "Dimension": "dim_value 1 int64",
+}
+INT_ATTRIBUTE = 2
 
 
-def _message(*fields: tuple[int, int | str | bytes]) -> bytes:
-    """A protobuf message, written by hand since an interpreter that has onnxruntime need not have onnx."""
-    encoded = b""
-    for number, value in fields:
-        if isinstance(value, int):
-            encoded += _varint(number << 3) + _varint(value)
-        else:
-            data = value.encode() if isinstance(value, str) else value
-            encoded += _varint(number << 3 | 2) + _varint(len(data)) + data
-    return encoded
+@cache
+def _model_class() -> Any:
+    file, kinds = descriptor_pb2.FileDescriptorProto(name="probe.proto"), descriptor_pb2.FieldDescriptorProto
+    for name, fields in SCHEMA.items():
+        message = file.message_type.add(name=name)
+        for field, number, listed in map(str.split, fields.split(",")):
+            kind = listed.removesuffix("[]")
+            label = kinds.LABEL_OPTIONAL if kind == listed else kinds.LABEL_REPEATED
+            typed = {"type": "TYPE_MESSAGE", "type_name": kind} if kind in SCHEMA else {"type": f"TYPE_{kind.upper()}"}
+            message.field.add(name=field, number=int(number), label=label, **typed)
+    return message_factory.GetMessages([file])["Model"]
 
 
 def one_node_model(
@@ -93,13 +108,14 @@ def one_node_model(
     imports: Mapping[str, int] | None = None,
 ) -> bytes:
     """A model with one output, whose inputs have these dtypes and shapes."""
-    names = [f"x{index}" for index in range(len(inputs))]
-    ints = [_message((1, name), (3, value), (20, 2)) for name, value in (attributes or {}).items()]
-    node = _message(*((1, name) for name in names), (2, "y"), (4, op), *((5, attribute) for attribute in ints))
-    declared = []
-    for name, (dtype, shape) in zip(names, inputs, strict=True):
-        dims = _message(*((1, _message((1, size))) for size in shape))
-        declared.append(_message((1, name), (2, _message((1, _message((1, DTYPES.index(dtype)), (2, dims)))))))
-    graph = _message((1, node), (2, "probe"), *((11, value) for value in declared), (12, _message((1, "y"))))
-    opsets = [_message((1, domain), (2, version)) for domain, version in {"": opset, **(imports or {})}.items()]
-    return _message((1, ir_version), (7, graph), *((8, entry) for entry in opsets))
+    opsets = [{"domain": domain, "version": version} for domain, version in {"": opset, **(imports or {})}.items()]
+    model = _model_class()(
+        ir_version=ir_version, opset_import=opsets, graph={"name": "probe", "output": [{"name": "y"}]}
+    )
+    for index, (dtype, shape) in enumerate(inputs):
+        tensor = {"elem_type": DTYPES.index(dtype), "shape": {"dim": [{"dim_value": size} for size in shape]}}
+        model.graph.input.add(name=f"x{index}", type={"tensor_type": tensor})
+    node = model.graph.node.add(op_type=op, input=[value.name for value in model.graph.input], output=["y"])
+    for name, value in (attributes or {}).items():
+        node.attribute.add(name=name, i=value, type=INT_ATTRIBUTE)
+    return bytes(model.SerializeToString())

@@ -46,7 +46,7 @@ class SessionTuning(Tuning):
     def reproduce(self, candidate: Candidate, tolerances: dict[str, float]) -> str | None:
         settings = _settings(candidate)
         script = self.reproducer(replace(candidate.job, config={}, disabled=settings["disabled"]), tolerances) or ""
-        helper = f"from typing import Any\n\n\n{inspect.getsource(applying.configure)}\n\n"
-        call = "\n    if level != ort.GraphOptimizationLevel.ORT_DISABLE_ALL:"
+        helper = f"{inspect.getsource(applying.configure)}\n\n"
+        call = "\n    if optimise:"
         call += f"\n        configure(options, {settings['options']!r})"
-        return script.replace("\ndef run(", f"\n{helper}def run(", 1).replace(OPENING, call + OPENING, 1)
+        return script.replace("\ndef prepare(", f"\n{helper}def prepare(", 1).replace(OPENING, call + OPENING, 1)

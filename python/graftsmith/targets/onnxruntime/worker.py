@@ -40,6 +40,13 @@ with needs("onnxruntime-gpu" if DEVICE == "cuda" else "onnxruntime"):
 
 RAW_TYPES = {f"tensor({name})" for name in DTYPES} - NUMPY_TYPES
 DEQUANTISERS = ["DequantizeLinear", "com.microsoft.DequantizeLinear"]
+# Without VNNI, sums of two products of uint8 and int8 saturate at 16 bits:
+# https://onnxruntime.ai/docs/performance/model-optimizations/quantization.html#data-type-selection
+ALLOWED = """def lossy_kernels = [
+  "MatMulInteger", "QLinearConv", "QLinearMatMul", "com.microsoft.DynamicQuantizeMatMul",
+  "com.microsoft.MatMulIntegerToFloat", "com.microsoft.QGemm", "com.microsoft.QLinearConv"]
+def opaque_passes = ["NchwcTransformer", "NhwcTransformer"]
+"""
 EXCUSES = [
     Excuse(
         "without VNNI, products of uint8 and int8 saturate",
@@ -103,9 +110,13 @@ def run(session: Any, job: Job) -> list[Tensor]:
     return [from_value(output.name, value) for output, value in zip(outputs, values, strict=True)]
 
 
+def weights_of(job: Job) -> dict[str, str]:
+    return {"session.model_external_initializers_file_folder_path": job.weights_folder} if job.weights_folder else {}
+
+
 class OnnxRuntime(Worker):
     forks = DEVICE == "cpu"
-    loads_custom_ops = True
+    loads_custom_ops = loads_external_data = reproduces_checks = True
 
     def describe(self) -> Description:
         opset, ir_version = kernels.newest_versions()
@@ -117,16 +128,17 @@ class OnnxRuntime(Worker):
             absent_passes=passes.absent(),
             newest_opset=opset,
             newest_ir_version=ir_version,
-            declarations=kernels.declarations(opset),
+            declarations=f"{kernels.declarations(opset)}\n{ALLOWED}",
             excuses=EXCUSES,
             opt_ins=dict.fromkeys(passes.OPT_IN_KEYS, "1"),
             device=DEVICE,
         )
 
     def compile(self, job: Job) -> Program:
+        job.config = job.config | weights_of(job)
         if not job.optimise:
             try:
-                session = open_session(job.model, optimise=False)
+                session = open_session(job.model, weights_of(job), optimise=False)
             except Exception as error:
                 # Only here: a kernel that is missing for what an optimiser made is that optimiser's bug.
                 raise Unsupported(error) if "NOT_IMPLEMENTED" in str(error) else error from None
@@ -140,7 +152,8 @@ class OnnxRuntime(Worker):
         return lambda: run(session, job)
 
     def reproducer(self, job: Job, tolerances: dict[str, float]) -> str | None:
-        return repro.script(job, tolerances, needs_raw_memory(open_session(job.model, optimise=False), job))
+        session = open_session(job.model, weights_of(job), optimise=False)
+        return repro.script(job, tolerances, needs_raw_memory(session, job))
 
 
 class TunableOnnxRuntime(SessionTuning, OnnxRuntime):

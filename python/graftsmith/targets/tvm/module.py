@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -246,12 +247,14 @@ class ModuleBuilder:
         return relax.Call(variable, given)
 
 
-def declared_type(value: onnx.ValueInfoProto, array: Any, symbols: dict[str, Any], sizes: dict[str, int]) -> Any:
-    """Without a stored input, `array` is None."""
+def declared_type(
+    value: onnx.ValueInfoProto, shape: Sequence[int] | None, symbols: dict[str, Any], sizes: dict[str, int]
+) -> Any:
+    """Without a stored input, `shape` is None."""
     tensor = value.type.tensor_type
-    if tensor.elem_type not in tvm_ops.DTYPES or (array is None and not tensor.HasField("shape")):
+    if tensor.elem_type not in tvm_ops.DTYPES or (shape is None and not tensor.HasField("shape")):
         raise Unsupported(f"Relax has no type for the input '{value.name}'")
-    dims = [] if tensor.HasField("shape") else list(array.shape)
+    dims = [] if tensor.HasField("shape") else list(shape or ())
     for axis, dim in enumerate(tensor.shape.dim):
         if dim.HasField("dim_value"):
             dims.append(dim.dim_value)
@@ -259,25 +262,35 @@ def declared_type(value: onnx.ValueInfoProto, array: Any, symbols: dict[str, Any
         name = dim.dim_param or f"{value.name}_{axis}"
         if name not in symbols:
             symbols[name] = tirx.Var(unique(name, {symbol.name for symbol in symbols.values()}), "int64")
-        if array is not None:
-            sizes[symbols[name].name] = array.shape[axis]
+        if shape is not None:
+            sizes[symbols[name].name] = shape[axis]
         dims.append(symbols[name])
     return relax.TensorType(dims, tvm_ops.DTYPES[tensor.elem_type])
 
 
-def build(model: onnx.ModelProto, feeds: dict[str, Any], weights_as_parameters: bool = False) -> Built:
-    """Where Relax needs as an attribute what the model has as an input, the value in `feeds` is built in."""
+def build(
+    model: onnx.ModelProto,
+    shapes: Mapping[str, Sequence[int]],
+    weights_as_parameters: bool = False,
+    feeds: Callable[[], dict[str, Any]] = dict,
+) -> Built:
+    """`feeds` is called only where Relax needs as an attribute what the model has as an input. That is built in."""
+    feeds = cache(feeds)
+
+    def fed(name: str) -> Elements:
+        return (lambda: feeds()[name]) if name in shapes else not_known
+
     graph, maker = model.graph, ModuleBuilder()
-    stored = {tensor.name: tensor for tensor in graph.initializer if tensor.name not in feeds}
+    stored = {tensor.name: tensor for tensor in graph.initializer if tensor.name not in shapes}
     inputs = [value for value in graph.input if value.name not in stored]
     built = Built(None, [value.name for value in inputs], [value.name for value in graph.output])
     parameters: dict[str, Value] = {}
     symbols: dict[str, Any] = {}
     names: set[str] = set()
     for value in inputs:
-        array = feeds.get(value.name)
-        variable = relax.Var(unique(value.name, names), declared_type(value, array, symbols, built.sizes))
-        parameters[value.name] = Value(variable, not_known if array is None else known(array))
+        ty = declared_type(value, shapes.get(value.name), symbols, built.sizes)
+        variable = relax.Var(unique(value.name, names), ty)
+        parameters[value.name] = Value(variable, fed(value.name))
     attrs: dict[str, Any] = {"global_symbol": "main"}
     if weights_as_parameters:
         attrs["num_input"] = len(inputs)
@@ -290,14 +303,14 @@ def build(model: onnx.ModelProto, feeds: dict[str, Any], weights_as_parameters: 
     return built
 
 
-def import_with_frontend(model: onnx.ModelProto, feeds: dict[str, Any]) -> Built:
+def import_with_frontend(model: onnx.ModelProto, shapes: Mapping[str, Sequence[int]]) -> Built:
     """Through TVM's own importer, which knows neither local functions nor `relax.*` operators."""
     from tvm.relax.frontend.onnx import from_onnx
 
     stored = {tensor.name for tensor in model.graph.initializer}
     inputs = [value.name for value in model.graph.input if value.name not in stored]
     try:
-        module = from_onnx(model, shape_dict={name: list(feeds[name].shape) for name in inputs if name in feeds})
+        module = from_onnx(model, shape_dict={name: list(shapes[name]) for name in inputs if name in shapes})
     except (NotImplementedError, tvm.error.OpNotImplemented) as error:
         raise Unsupported(error) from None
     return Built(module, inputs, [value.name for value in model.graph.output])

@@ -5,6 +5,7 @@ import re
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from graftsmith_worker import Description, Excuse, Job, Program, Tensor, Unsupported, Worker, flatten, needs, serve
@@ -56,9 +57,10 @@ def load(job: Job) -> tvm_module.Built:
     frontend = job.config.get("frontend", "direct")
     if frontend not in ("direct", "onnx"):
         raise Unsupported(f"the frontend is 'direct' or 'onnx', not '{frontend}'")
+    shapes = {tensor.name: tensor.shape for tensor in job.input_types()}
     if frontend == "onnx":
-        return tvm_module.import_with_frontend(model, job.feeds())
-    return tvm_module.build(model, job.feeds(), passes.takes_weights(job.config))
+        return tvm_module.import_with_frontend(model, shapes)
+    return tvm_module.build(model, shapes, passes.takes_weights(job.config), job.feeds)
 
 
 def inferred(name: str, ty: Any) -> list[Tensor]:
@@ -75,7 +77,7 @@ def inferred(name: str, ty: Any) -> list[Tensor]:
 
 class Tvm(Worker):
     seconds = 60.0
-    forks = True
+    forks = reproduces_checks = True
     pass_sources = ("tvm.relax.transform.legalize_ops",)
 
     def __init__(self) -> None:
@@ -109,10 +111,14 @@ class Tvm(Worker):
             stop = max(asked, default=len(steps))
             module = passes.run(built.module, steps[:stop], built.weights, built.sizes, fired)
 
-        def run() -> list[Tensor]:
+        @cache
+        def link() -> tuple[Any, Any]:
             with lack_is_no_failure(job):
                 lowered = passes.run(module, steps[stop:], built.weights, built.sizes, fired)
-                executable = self.linker.link(lowered)
+                return self.linker.link(lowered), lowered
+
+        def run() -> list[Tensor]:
+            executable, lowered = link()
             feeds = job.feeds()
             result = runtime.execute(executable, lowered, [feeds[name] for name in built.inputs], built.weights)
             values = zip(built.outputs, [result] if len(built.outputs) == 1 else result, strict=True)
@@ -121,7 +127,7 @@ class Tvm(Worker):
         return run
 
     def reproducer(self, job: Job, tolerances: dict[str, float]) -> str | None:
-        return repro.script(load(job), job.feeds(), passes.chosen(job.config, job.disabled), tolerances)
+        return repro.script(load(job), job, passes.chosen(job.config, job.disabled), tolerances)
 
 
 class TunableTvm(ScheduleTuning, Tvm):

@@ -1,0 +1,166 @@
+#include "triage/bounds.h"
+
+#include <math.h>
+
+#include "triage/noise.h"
+
+// Steps of the evaluator, shared equally by a model's nodes, which may each take this many times their share.
+enum { USUAL_STEPS = 1 << 19, THOROUGH_STEPS = 1 << 23, UNEVENNESS = 4, LARGE_MODEL = 1 << 20 };
+// A bound wider than this share of its element tells little.
+#define VAGUE_SHARE 0.02
+// Those of onnx.backend.test.
+#define STORED_RTOL 1e-3
+#define STORED_ATOL 1e-7
+
+double gs_declared_number(const gs_target *target, const char *name, double otherwise) {
+  const gs_def *def = gs_find_def(target->support.declarations, name);
+  if (def && def->result->kind == GS_EXPR_INT)
+    return (double)def->result->integer;
+  return def && def->result->kind == GS_EXPR_REAL ? def->result->real : otherwise;
+}
+
+gs_evaluator *gs_evaluator_for(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
+  uint64_t steps = test->scrutiny == GS_USUAL ? USUAL_STEPS : THOROUGH_STEPS;
+  gs_evaluator_options *options = GS_NEW(arena, gs_evaluator_options);
+  options->rounding = (gs_rounding){.slack = gs_declared_number(bench->target, "rounding_slack", 1),
+                                    .function_slack = gs_declared_number(bench->target, "function_slack", 1)};
+  options->max_steps = 1 + steps * UNEVENNESS / (test->model->graph.nodes.count + UNEVENNESS);
+  return gs_evaluator_new(arena, bench->rules, test->model, options);
+}
+
+static bool has_type_of(const gs_array *array, const gs_tensor *tensor) {
+  return array->dtype == tensor->dtype && gs_same_shape(&(gs_tensor){.dims = array->dims}, tensor);
+}
+
+// Bounds are for the worst case, and so widen with each layer of a deep model.
+static bool is_vague(const gs_array *array) {
+  size_t wide = 0, count = 0;
+  for (size_t i = 0; i < array->count; i++) {
+    gs_number number = gs_number_at(array, i);
+    if (gs_dtype_is_float(array->dtype)) {
+      count += number.value != 0;
+      wide += number.value != 0 && number.high - number.low > VAGUE_SHARE * fabs(number.value);
+    } else {
+      count++;
+      wide += number.least != number.most;
+    }
+  }
+  return 2 * wide > count;
+}
+
+static bool is_finite(const gs_tensors *tensors) {
+  GS_EACH (tensor, *tensors)
+    for (size_t i = 0, count = gs_dtype_is_float(tensor->dtype) ? gs_tensor_count(tensor) : 0; i < count; i++)
+      if (!isfinite(gs_tensor_real(tensor, i)))
+        return false;
+  return true;
+}
+
+void gs_evaluate_bounds(gs_error_bounds *bounds) {
+  if (bounds->slack)
+    return;
+  gs_arena *arena = bounds->arena;
+  if (!bounds->evaluator)
+    bounds->evaluator = gs_evaluator_for(arena, bounds->bench, bounds->test);
+  gs_map given = {.arena = arena};
+  GS_EACH (input, bounds->test->inputs)
+    gs_map_set(&given, input->name, gs_array_of_tensor(arena, input));
+  bounds->arrays = gs_evaluate_model(bounds->evaluator, arena, &given);
+  size_t elements = 0;
+  GS_EACH (entry, bounds->arrays.entries) {
+    const gs_array *array = entry->value;
+    bounds->invalid = bounds->invalid || array->invalid;
+    elements += array->count;
+  }
+  bounds->large = elements > LARGE_MODEL;
+  bounds->slack = GS_ARRAY(arena, gs_slack, bounds->plain.count);
+  bounds->sharp = true;
+  GS_EACH (output, bounds->plain) {
+    gs_slack *slack = &bounds->slack[output - bounds->plain.items];
+    const gs_array *array = gs_map_get(&bounds->arrays, output->name);
+    if (array && array->kind == GS_ARRAY_NUMBERS && has_type_of(array, output)) {
+      slack->formulas = array;
+      slack->vague = is_vague(array) && is_finite(&bounds->test->inputs);
+    }
+    double error = gs_relative_error(output->dtype);
+    slack->share = slack->vague || bounds->large ? fmax(1e-3, 4 * error) : error;
+    bounds->sharp = bounds->sharp && slack->formulas && !slack->vague;
+  }
+}
+
+static void measure(gs_error_bounds *bounds) {
+  gs_measure_slack(bounds->arena, bounds->bench, bounds->test, &bounds->plain, bounds->slack);
+  bounds->measured = true;
+}
+
+void gs_complete_bounds(gs_error_bounds *bounds) {
+  gs_evaluate_bounds(bounds);
+  if (!bounds->sharp && !bounds->measured)
+    measure(bounds);
+}
+
+static bool has_size_from_data(const gs_error_bounds *bounds, const char *name) {
+  const gs_array *array = gs_map_get(&bounds->arrays, name);
+  return !array || (array->kind == GS_ARRAY_UNKNOWN && array->dtype == GS_UNDEFINED);
+}
+
+// True if it has measured just now, which may explain the difference.
+static bool measure_for(gs_error_bounds *bounds, const gs_difference *found) {
+  bool may_be_rounding = (found->kind == GS_VALUES_DIFFER && !found->by_formulas) ||
+                         (found->kind == GS_SHAPES_DIFFER && has_size_from_data(bounds, found->output));
+  if (bounds->measured || !may_be_rounding)
+    return false;
+  measure(bounds);
+  return true;
+}
+
+gs_difference gs_beyond_bounds(gs_arena *arena, gs_error_bounds *bounds, const gs_tensors *actual) {
+  gs_difference found = gs_compare(arena, &bounds->plain, actual, NULL);
+  if (!found.kind || found.kind == GS_DTYPES_DIFFER)
+    return found;
+  gs_evaluate_bounds(bounds);
+  found = gs_compare(arena, &bounds->plain, actual, bounds->slack);
+  return measure_for(bounds, &found) ? gs_compare(arena, &bounds->plain, actual, bounds->slack) : found;
+}
+
+gs_slack gs_slack_of(const gs_error_bounds *bounds, const char *name, bool stored) {
+  const gs_tensor *output = gs_find_tensor(&bounds->plain, name);
+  gs_slack slack = output && bounds->slack ? bounds->slack[output - bounds->plain.items] : (gs_slack){0};
+  slack.stored = stored;
+  if (stored && output && gs_dtype_is_float(output->dtype)) {
+    slack.rtol = bounds->test->rtol ? bounds->test->rtol : STORED_RTOL;
+    slack.atol = bounds->test->atol ? bounds->test->atol : STORED_ATOL;
+  }
+  return slack;
+}
+
+static gs_difference compare_stored(gs_arena *arena, const gs_error_bounds *bounds, const gs_tensors *stored) {
+  gs_tensors actual = bounds->plain;
+  GS_UNSHARE(arena, &actual);
+  GS_KEEP(output, actual, gs_find_tensor(stored, output->name));
+  gs_slack *slack = GS_ARRAY(arena, gs_slack, stored->count);
+  for (size_t i = 0; i < stored->count; i++)
+    slack[i] = gs_slack_of(bounds, stored->items[i].name, true);
+  return gs_compare(arena, stored, &actual, slack);
+}
+
+gs_difference gs_beyond_stored(gs_arena *arena, gs_error_bounds *bounds, const gs_tensors *stored) {
+  gs_evaluate_bounds(bounds);
+  gs_difference found = compare_stored(arena, bounds, stored);
+  return measure_for(bounds, &found) ? compare_stored(arena, bounds, stored) : found;
+}
+
+gs_difference gs_beyond_formulas(gs_arena *arena, const gs_array *array, const gs_tensor *actual, gs_tensor *right) {
+  if (!array || array->dtype == GS_UNDEFINED || array->invalid || actual->missing)
+    return (gs_difference){0};
+  bool numbers = array->kind == GS_ARRAY_NUMBERS, admitted = has_type_of(array, actual);
+  for (size_t i = 0; numbers && admitted && i < array->count; i++)
+    admitted = gs_array_admits(array, actual, i);
+  if (admitted)
+    return (gs_difference){0};
+  *right = numbers ? gs_array_tensor(arena, array, actual->name)
+                   : (gs_tensor){.name = actual->name, .dtype = array->dtype, .dims = array->dims, .missing = true};
+  gs_tensor wrong = *actual;
+  return gs_compare(arena, &(gs_tensors){right, 1}, &(gs_tensors){&wrong, 1},
+                    &(gs_slack){.formulas = numbers ? array : NULL});
+}

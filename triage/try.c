@@ -1,0 +1,174 @@
+// One test on many sets of inputs: two compilations, and a verdict for each set until one fails.
+#include "synth/data_sets.h"
+#include "triage/bounds.h"
+#include "triage/kernels.h"
+
+enum {
+  MOST_ELEMENTS = 1 << 25, // in the inputs and outputs of all further sets together
+  LARGE_MEASUREMENTS = 3,  // of a large model, after which its other sets are left out
+  STEPS_FOR_A_RECORDING = 24,
+};
+
+gs_strings gs_aimed_passes(gs_arena *arena, const gs_target *target, const gs_graft *graft) {
+  gs_strings passes = {0};
+  size_t length = strlen(target->name);
+  GS_EACH (trigger, graft->triggers)
+    if (gs_starts_with(*trigger, target->name) && (*trigger)[length] == '.')
+      GS_PUSH(arena, &passes, *trigger + length + 1);
+  return passes;
+}
+
+gs_strings gs_passes_aimed_at(gs_arena *arena, const gs_target *target, const gs_test *test) {
+  gs_strings passes = {0};
+  GS_EACH (graft, test->grafts) {
+    gs_strings aimed = gs_aimed_passes(arena, target, graft);
+    GS_EACH (pass, aimed)
+      GS_PUSH(arena, &passes, *pass);
+  }
+  return passes;
+}
+
+static size_t elements_of_a_run(const gs_test *test) {
+  size_t elements = 1;
+  GS_EACH (input, test->inputs)
+    elements += gs_tensor_count(input);
+  GS_EACH (output, test->outputs) {
+    double count = 1;
+    GS_EACH (dim, output->type.dims)
+      count *= dim->kind == GS_DIM_FIXED ? (double)dim->size : 1;
+    elements += count < MOST_ELEMENTS ? (size_t)count : MOST_ELEMENTS;
+  }
+  return elements;
+}
+
+// The second run comes straight after the first, so that even a worker which compiles for each set reuses its program.
+static gs_data_sets further_sets(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
+  gs_data_sets sets = {0};
+  GS_PUSH(arena, &sets, (gs_data_set){"second run", test->inputs});
+  GS_EACH (set, test->more)
+    GS_PUSH(arena, &sets, *set);
+  if (test->scrutiny > GS_THOROUGH)
+    return sets;
+  const gs_variety variety = {bench->rules, test->scrutiny == GS_USUAL ? &bench->target->support : NULL,
+                              test->scrutiny == GS_THOROUGH, gs_declared_number(bench->target, "assumes_finite", 0)};
+  gs_data_sets varied = gs_vary_inputs(arena, &variety, test);
+  for (size_t i = 0, most = MOST_ELEMENTS / elements_of_a_run(test); i < varied.count && i < most; i++)
+    GS_PUSH(arena, &sets, varied.items[i]);
+  return sets;
+}
+
+typedef struct attempt {
+  gs_arena *arena;
+  const gs_bench *bench;
+  const gs_test *test;
+  gs_evaluator *evaluator;
+  GS_VEC(gs_oracle) oracles; // for each set on which the unoptimised model ran, the test's own first
+} attempt;
+
+static void add_oracle(attempt *made, const gs_data_set *set, const gs_tensors *before, gs_outcome plain) {
+  gs_test *test = gs_duplicate(made->arena, made->test, 1, sizeof *test);
+  test->more = (gs_data_sets){0};
+  if (set) {
+    test->kind = set->kind;
+    test->inputs = set->inputs;
+    test->expected = set->expected;
+    test->earlier = *before;
+  }
+  gs_oracle oracle = gs_oracle_of(made->arena, made->bench, test, plain);
+  oracle.bounds->evaluator = made->evaluator;
+  GS_PUSH(made->arena, &made->oracles, oracle);
+}
+
+static bool same_outputs(const gs_outcome *a, const gs_outcome *b) {
+  bool same =
+      a->status == b->status && a->outputs.count == b->outputs.count && !b->changed_input && !b->inspection.defect;
+  for (size_t i = 0; same && i < a->outputs.count; i++)
+    same = gs_tensor_equal(&a->outputs.items[i], &b->outputs.items[i]);
+  return same;
+}
+
+// A compiler need not accept inputs on which some node is invalid.
+static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_outcome *optimised) {
+  size_t measured = made->oracles.items[0].bounds->measured;
+  for (size_t i = 1; i < made->oracles.count && i <= optimised->more.count; i++) {
+    gs_oracle *oracle = &made->oracles.items[i];
+    const gs_outcome *run = &optimised->more.items[i - 1];
+    bool repeats = oracle->test->inputs.items == made->test->inputs.items &&
+                   same_outputs(&made->oracles.items[0].plain, &oracle->plain) && same_outputs(optimised, run);
+    if (repeats || same_outputs(&oracle->plain, run))
+      continue;
+    gs_evaluate_bounds(oracle->bounds);
+    if (oracle->bounds->invalid || (oracle->bounds->large && measured >= LARGE_MEASUREMENTS))
+      continue;
+    gs_job own = {.test = oracle->test, .mode = GS_OPTIMISED, .disabled = job->disabled};
+    gs_trial trial = gs_judge_outcome(oracle, &own, run);
+    trial.test = oracle->test;
+    if (trial.result)
+      return trial;
+    measured += oracle->bounds->measured;
+  }
+  return (gs_trial){0};
+}
+
+// A campaign evaluates one set of each test for this, and uses those that it has evaluated anyway.
+static gs_trial check_kernels(attempt *made) {
+  const gs_test *test = made->test;
+  bool usual = test->scrutiny == GS_USUAL;
+  size_t chosen = gs_hash_mix(1, test->index) % made->oracles.count;
+  // A slow compiler declares few steps for the reducer, and should not compile often here either.
+  double recordings =
+      usual ? 0 : gs_declared_number(made->bench->target, "reduction_steps", 1200) / STEPS_FOR_A_RECORDING;
+  for (size_t i = 0; i < made->oracles.count; i++) {
+    gs_oracle *oracle = &made->oracles.items[i];
+    bool second = i && oracle->test->inputs.items == test->inputs.items;
+    if (second ? same_outputs(&made->oracles.items[0].plain, &oracle->plain)
+               : usual && i != chosen && !oracle->bounds->slack && !oracle->plain.changed_input &&
+                     !oracle->test->expected.count)
+      continue;
+    gs_evaluate_bounds(oracle->bounds);
+    bool every_node = recordings >= 1 && !oracle->bounds->sharp;
+    recordings -= !every_node ? 0 : oracle->bounds->large ? 25 : 1;
+    gs_trial trial = gs_find_faulty_kernel(oracle, every_node);
+    if (trial.result)
+      return trial;
+  }
+  return (gs_trial){0};
+}
+
+gs_trial gs_try(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
+  attempt made = {arena, bench, test, gs_evaluator_for(arena, bench, test)};
+  gs_job job = {.test = test, .mode = GS_PLAIN, .more = further_sets(arena, bench, test)};
+  gs_outcome plain = gs_run_fairly(arena, bench, &job);
+  add_oracle(&made, NULL, NULL, plain);
+  if (made.oracles.items[0].plain.status != GS_RAN || plain.inspection.defect)
+    return gs_judge(made.oracles.items, (gs_strings){0}, NULL);
+  gs_data_sets sets = job.more;
+  job = (gs_job){.test = test, .mode = GS_OPTIMISED, .disabled = bench->disabled};
+  for (size_t i = 0; i < plain.more.count; i++) {
+    const gs_outcome *run = &plain.more.items[i];
+    if (run->status != GS_RAN && !run->inspection.defect)
+      continue;
+    add_oracle(&made, &sets.items[i], &made.oracles.items[made.oracles.count - 1].test->inputs, *run);
+    if (run->inspection.defect) {
+      gs_oracle *last = &made.oracles.items[made.oracles.count - 1];
+      gs_trial trial = gs_judge(last, (gs_strings){0}, NULL);
+      trial.test = last->test;
+      return trial;
+    }
+    GS_PUSH(arena, &job.more, sets.items[i]);
+  }
+  job.asked = gs_passes_aimed_at(arena, bench->target, test);
+  gs_outcome optimised = gs_run_fairly(arena, bench, &job);
+  job.more = (gs_data_sets){0};
+  gs_trial first = gs_judge_outcome(made.oracles.items, &job, &optimised), other = {0};
+  if (first.result == GS_OK && optimised.status == GS_RAN)
+    other = judge_further_sets(&made, &job, &optimised);
+  if (first.result == GS_OK && other.result == GS_OK)
+    other = check_kernels(&made);
+  gs_trial trial = other.result ? other : first;
+  trial.optimised.passes = optimised.passes;
+  trial.plain.seconds = plain.seconds;
+  trial.optimised.seconds = optimised.seconds;
+  trial.sets = made.oracles.count;
+  return trial;
+}
