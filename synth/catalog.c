@@ -4,7 +4,7 @@
 #include "frontend/builtin.h"
 #include "synth/fit.h"
 #include "synth/site.h"
-#include "verify/verify.h"
+#include "verify/pattern/pinned.h"
 
 enum {
   PATHS_AT_AN_OPSET = 24, // enough where a neighbouring opset has shown the way
@@ -216,6 +216,9 @@ gs_generator *gs_generator_new(gs_arena *arena, const gs_generator_options *opti
   gs_arena *for_solver = gs_arena_new(arena);
   gs_random random;
   gs_workshop shop = gs_workshop_for(arena, options, gs_solver_new(for_solver), &random);
+  gs_verifier verifier = {options->rules,    options->support,   shop.solver,
+                          options->max_rank, options->zero_dims, options->opset};
+  generator->options.patterns = gs_with_counterexamples(arena, &verifier, options->patterns);
   gs_strings builtins = {0};
   for (size_t i = 0; i < options->corpus.count; i++) {
     random = gs_random_start(~options->seed, i);
