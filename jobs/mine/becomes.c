@@ -8,8 +8,16 @@
 #include "frontend/frontend.h"
 #include "jobs/library/made.h"
 #include "verify/pattern/literal.h"
+#include "verify/pattern/rewrite.h"
 
-enum { LESSONS = 12, LEAST_LESSONS = 6, MOST_DRAWS = 24, LONGEST_LITERAL = 16, LARGEST_REWRITE = 200 };
+enum {
+  LESSONS = 12,
+  LEAST_LESSONS = 6,
+  MOST_DRAWS = 24,
+  LONGEST_LITERAL = 16,
+  LARGEST_REWRITE = 200,
+  GLANCED_INSTANCES = 3
+};
 
 // The node that stands for the seed is no part of the rewrite.
 static bool drop_consumer(const gs_graph *before, const gs_pattern *pattern, gs_graph *after) {
@@ -91,6 +99,8 @@ static const char *take_lessons(gs_sketch *sketch, gs_arena *arena, gs_lessons *
   gs_verifier by_specification = probe->verifier;
   by_specification.support = NULL;
   gs_experiment experiment = {plainest_dtypes(arena, sketch->pattern), .varied = true};
+  // A reader could get drawn into the rewrite, so there is one only if the pass needs it.
+  experiment.unread = gs_sample(sketch, sketch->pattern, (gs_experiment){.samples = 2, .unread = true}) == GS_ALL_FIRE;
   for (size_t draw = 0; draw < MOST_DRAWS && lessons->count < LESSONS; draw++) {
     gs_lesson lesson = {0};
     gs_test test;
@@ -256,7 +266,13 @@ static const char *explain(gs_arena *arena, const gs_pattern *pattern, gs_lesson
   return NULL;
 }
 
-const char *gs_learn_becomes(gs_sketch *sketch) {
+// Settling turns computed constants into nodes, which is for proofs alone. NULL if it fails.
+static const gs_pattern *settled(gs_arena *arena, const gs_pattern *pattern) {
+  gs_pattern *copy = gs_copy_pattern(arena, pattern);
+  return gs_settle_pattern(arena, copy, &(gs_diags){.arena = arena}) ? copy : NULL;
+}
+
+static const char *learn(gs_sketch *sketch) {
   gs_arena *arena = gs_arena_child(sketch->arena);
   gs_lessons lessons = {0};
   gs_pattern *learnt = gs_copy_pattern(arena, sketch->pattern);
@@ -264,15 +280,51 @@ const char *gs_learn_becomes(gs_sketch *sketch) {
   const char *problem = take_lessons(sketch, arena, &lessons);
   if (problem || (problem = explain(arena, learnt, lessons, learnt->becomes)))
     return problem;
-  // Settling turns computed constants into nodes, which is for the proof alone.
-  gs_pattern *settled = gs_copy_pattern(arena, learnt);
+  const gs_pattern *provable = settled(arena, learnt);
   gs_verifier verifier = sketch->probe->verifier;
   verifier.support = NULL;
   verifier.types_only = true;
-  gs_diags diags = {.arena = arena};
-  if (!gs_settle_pattern(arena, settled, &diags) ||
-      gs_check_pattern(arena, &verifier, settled, &diags).verdict == GS_UNDECIDED)
+  if (!provable || gs_check_pattern(arena, &verifier, provable, &(gs_diags){.arena = arena}).verdict == GS_UNDECIDED)
     return "the types of what the pass makes are undecided";
   sketch->pattern = learnt;
   return NULL;
+}
+
+static bool looks_wrong(const gs_sketch *sketch, const gs_pattern *pattern) {
+  gs_arena *scratch = sketch->probe->scratch;
+  gs_arena_reset(scratch);
+  gs_verifier verifier = sketch->probe->verifier;
+  verifier.support = NULL;
+  int64_t opset = GS_LAST_OPSET - __builtin_clzll(sketch->opsets);
+  gs_glance glance = {{&(gs_opset_class){opset, opset}, 1}, GLANCED_INSTANCES, GLANCED_INSTANCES};
+  return gs_find_counterexample(scratch, &verifier, settled(scratch, pattern), glance);
+}
+
+// A constant keeps the sign that it had in the model, which could hide a fault of the pass. So where the rewrite would
+// be wrong for the other sign, the pass is shown that too.
+static void try_other_sign(gs_sketch *sketch, size_t position) {
+  gs_arena *arena = sketch->arena;
+  gs_sketch wider = *sketch;
+  wider.pattern = gs_copy_pattern(arena, sketch->pattern);
+  gs_value *input = &wider.pattern->body.inputs.items[position];
+  double low, high;
+  if (!input->range || !gs_is_literal_number(input->range->operands.items[0], &low) ||
+      !gs_is_literal_number(input->range->operands.items[1], &high) || (low < 0 && high > 0))
+    return;
+  const char *end = gs_expr_text(arena, input->range->operands.items[high > 0]);
+  end += *end == '-';
+  input->range = gs_written_expr(arena, gs_format(arena, "[-%s, %s]", end, end));
+  if (!looks_wrong(sketch, wider.pattern) || looks_wrong(sketch, sketch->pattern))
+    return;
+  wider.pattern->becomes = NULL;
+  if (gs_sample(&wider, wider.pattern, (gs_experiment){.samples = 2 * sketch->samples}) == GS_ALL_FIRE &&
+      !learn(&wider))
+    *sketch = wider;
+}
+
+const char *gs_learn_becomes(gs_sketch *sketch) {
+  const char *problem = learn(sketch);
+  for (size_t i = 0; !problem && i < sketch->pattern->body.inputs.count; i++)
+    try_other_sign(sketch, i);
+  return problem;
 }

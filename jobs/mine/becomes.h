@@ -45,5 +45,6 @@ const char *gs_fit_list(const gs_clues *clues, const gs_numbers *wanted, bool re
 // Arithmetic on the pattern's constants, as a `becomes` may compute it.
 const char *gs_fit_tensor(const gs_clues *clues, const gs_tensor *const *wanted);
 // Whether two reals are the same but for the rounding of a few operations in the dtype, on numbers as large as `scale`.
+// Integers wrap around.
 bool gs_nearly(gs_dtype dtype, double a, double b, double scale);
 gs_numbers gs_numbers_of(gs_arena *arena, const int64_t *items, size_t count);

@@ -7,7 +7,7 @@ enum { MOST_ITEMS = 8, ROUNDINGS = 8 };
 
 bool gs_nearly(gs_dtype dtype, double a, double b, double scale) {
   if (a == b || !gs_dtype_is_float(dtype))
-    return a == b;
+    return a == b || fmod(a - b, ldexp(1, (int)gs_dtype_about(dtype)->bits)) == 0;
   unsigned bits = gs_dtype_about(dtype == GS_DOUBLE ? GS_FLOAT : dtype)->mantissa_bits; // attributes are floats
   return isfinite(a) && isfinite(b) && fabs(a - b) <= ldexp(ROUNDINGS * fmax(fabs(b), scale), -(int)bits);
 }

@@ -19,6 +19,7 @@ enum {
   LARGEST_TEST = 16,        // nodes of a test that is kept whole
   SMALL_CONSTANT = 1 << 16, // elements that a constant may have in a window
   LARGE_CONSTANT = 1 << 20, // elements that a constant may have when the whole model is compiled
+  OPERATORS_IN_A_NAME = 4,
 };
 
 typedef struct harvest {
@@ -49,6 +50,15 @@ static const char *snake_case(gs_arena *arena, const char *pass) {
     gs_putf(&name, "%c", isalnum(*at) ? tolower(*at) : '_');
   }
   return gs_text_string(&name);
+}
+
+// "Relu_Clip": it tells the patterns apart where the target has only one pass.
+static const char *first_operators(gs_arena *arena, const gs_pattern *pattern) {
+  gs_strings operators = {0};
+  GS_EACH (node, pattern->body.nodes)
+    if (operators.count < OPERATORS_IN_A_NAME)
+      GS_PUSH(arena, &operators, node->op);
+  return gs_join(arena, &operators, "_");
 }
 
 // By way of its text, which proves that what will be written can be read.
@@ -92,7 +102,8 @@ static const char *make_find(const harvest *job, const gs_cut *cut, const gs_aim
   if (!pattern)
     return job->specimen->doubt ? gs_format(arena, "%s (%s)", made.problem, job->specimen->doubt) : made.problem;
   GS_UNSHARE(harvester->arena, &made.opsets);
-  const char *stem = snake_case(arena, aim->pass);
+  const char *stem =
+      snake_case(arena, job->probe->target->passes.count > 1 ? aim->pass : first_operators(arena, pattern));
   pattern->name = gs_fresh_name(
       &harvester->names, gs_format(harvester->arena, "%s%s", stem, granularity == GS_BLOCK ? "" : "_in_context"));
   pattern->config = aim->config;
@@ -188,12 +199,24 @@ static const char *add_finds(const harvest *job, gs_cut block, gs_cut found, gs_
   return problem;
 }
 
+// A user's rewriter may have a rule for the very operator that stands in for a neighbour. Then another takes over.
+static bool fires_by_its_stand_in(gs_probe *probe, const gs_cut *cut, const gs_aim *aim) {
+  uint64_t spoilt = probe->spoilt;
+  bool blamed = gs_spoil_stand_in(probe->scratch, probe, gs_opset_version(&cut->specimen->model->opsets, "")) &&
+                !gs_cut_fires(probe, cut, aim);
+  probe->spoilt = blamed ? probe->spoilt : spoilt;
+  return blamed;
+}
+
 // Cuts one block out of a window that fires. Afterwards the pass's last sighting is that block as the window has it.
-static void take_block(const harvest *job, gs_cut window, const gs_aim *aim) {
+// False if the window only fired because of a stand-in.
+static bool take_block(const harvest *job, gs_cut window, const gs_aim *aim) {
   gs_arena *lasting = job->harvester->arena;
   gs_sightings *sightings = sightings_of(job->harvester, aim->pass);
   gs_cut found = window;
   gs_shrink_cut(job->probe, &found, aim);
+  if (fires_by_its_stand_in(job->probe, &found, aim))
+    return gs_cut_fires(job->probe, &window, aim) && take_block(job, window, aim);
   gs_cut block = found;
   gs_skip_nodes(job->probe, &block, aim);
   const gs_sighting *known = find_sighting(job, sightings, &block);
@@ -201,6 +224,7 @@ static void take_block(const harvest *job, gs_cut window, const gs_aim *aim) {
   if (!known && block.skipped.count)
     GS_PUSH(lasting, sightings, (gs_sighting){gs_wiring_of(lasting, &block), problem});
   GS_PUSH(lasting, sightings, (gs_sighting){gs_wiring_of(lasting, &found), problem});
+  return true;
 }
 
 // Returns whether the window had the sighting.
@@ -232,12 +256,14 @@ static void harvest_pass(const harvest *job, gs_cut window, gs_aim aim) {
   if (!gs_contains(&job->record->passes, aim.pass))
     GS_PUSH(harvester->arena, &job->record->passes, aim.pass);
   const gs_sightings *sightings = sightings_of(harvester, aim.pass);
+  job->probe->spoilt = 0;
   gs_cut whole = window;
   bool changed = false;
   GS_EACH (sighting, *sightings)
     changed |= remove_sighting(job, &window, aim.pass, sighting);
   for (int i = 0; i < MOST_BLOCKS_A_WINDOW && (!changed || gs_cut_fires(job->probe, &window, &aim)); i++) {
-    take_block(job, window, &aim);
+    if (!take_block(job, window, &aim))
+      break;
     changed = true;
     remove_sighting(job, &window, aim.pass, &sightings->items[sightings->count - 1]);
   }

@@ -39,26 +39,37 @@ static bool runs_on_target(gs_arena *arena, const gs_probe *probe, const gs_node
   return gs_exec_node(&exec, scope, node) && !exec.path->dead && !exec.path->doubts.count;
 }
 
-// Gives the node the first operator of that list which the target has.
-static bool choose_operator(gs_arena *arena, const gs_probe *probe, const char *list, gs_dtype dtype, int64_t opset,
-                            gs_node *node) {
+// Gives the node the first operator of that list which the target has, and returns its bit, or 0.
+static uint64_t choose_operator(gs_arena *arena, const gs_probe *probe, const char *list, uint64_t allowed,
+                                gs_dtype dtype, int64_t opset, gs_node *node) {
   gs_strings operators = gs_operator_list(arena, probe->target, list);
+  uint64_t bit = 1;
   GS_EACH (op, operators) {
     node->op = *op;
-    if (dtype != GS_UNDEFINED && runs_on_target(arena, probe, node, dtype, opset))
-      return true;
+    if (allowed & bit && dtype != GS_UNDEFINED && runs_on_target(arena, probe, node, dtype, opset))
+      return bit;
+    bit <<= 1;
   }
-  return false;
+  return 0;
 }
 
 bool gs_neutral_node(gs_arena *arena, const gs_probe *probe, gs_dtype dtype, int64_t opset, const char *input,
                      const char *output, gs_node *node) {
   *node = gs_node_new(arena, "", &input, 1, output);
-  return choose_operator(arena, probe, "stand_in_operators", dtype, opset, node);
+  return choose_operator(arena, probe, "stand_in_operators", ~probe->spoilt, dtype, opset, node);
+}
+
+bool gs_spoil_stand_in(gs_arena *arena, gs_probe *probe, int64_t opset) {
+  gs_node node = gs_node_new(arena, "", (const char *[]){"x"}, 1, "y");
+  uint64_t spoilt =
+      probe->spoilt | choose_operator(arena, probe, "stand_in_operators", ~probe->spoilt, GS_FLOAT, opset, &node);
+  bool replaced = choose_operator(arena, probe, "stand_in_operators", ~spoilt, GS_FLOAT, opset, &node);
+  probe->spoilt = replaced ? spoilt : probe->spoilt;
+  return replaced;
 }
 
 bool gs_joining_node(gs_arena *arena, const gs_probe *probe, gs_dtype dtype, int64_t opset, const char *const inputs[2],
                      const char *output, gs_node *node) {
   *node = gs_node_new(arena, "", inputs, 2, output);
-  return choose_operator(arena, probe, "joining_operators", dtype, opset, node);
+  return choose_operator(arena, probe, "joining_operators", UINT64_MAX, dtype, opset, node);
 }

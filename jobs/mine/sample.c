@@ -91,7 +91,8 @@ bool gs_draw_test(gs_sketch *sketch, gs_arena *arena, const gs_pattern *pattern,
     function->opsets = model.opsets;
   if (!experiment->varied && gs_random_chance(&sketch->random, CHANCE_OF_EXTREMES))
     take_extremes(arena, &sketch->random, &model.graph);
-  add_consumer(arena, probe, &model.graph, opset);
+  if (!experiment->unread)
+    add_consumer(arena, probe, &model.graph, opset);
   GS_EACH (name, experiment->exported)
     gs_add_output(arena, &model.graph, *name);
   if (!gs_test_from_model(arena, probe->verifier.rules, probe->verifier.support, &model, &sketch->random, test, NULL))

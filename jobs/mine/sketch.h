@@ -25,6 +25,7 @@ typedef struct gs_experiment {
   gs_strings exported;   // tensors that also become graph outputs
   bool symbolic;         // the compiler is not told the inputs' sizes
   bool varied;           // constants are drawn from their whole ranges, and never at the ends alone
+  bool unread;           // no node reads the first output
 } gs_experiment;
 
 typedef enum gs_sampling { GS_ALL_FIRE, GS_SOME_MISS, GS_NONE_DRAWN } gs_sampling;
