@@ -10,7 +10,7 @@ const char *gs_failure_key(gs_arena *arena, const gs_trial *trial) {
   static const char *const differences[] = {
       [GS_VALUES_DIFFER] = "wrong values", [GS_SHAPES_DIFFER] = "wrong shape", [GS_DTYPES_DIFFER] = "wrong dtype"};
   if (trial->result == GS_MISMATCH)
-    return differences[trial->difference.kind];
+    return trial->difference.effect == GS_CHANGES_INPUT ? "overwritten input" : differences[trial->difference.kind];
   if (trial->result == GS_OPTIMISER_ERROR)
     return gs_format(arena, "error: %s", gs_normalise_message(arena, trial->detail));
   return trial->result == GS_CRASH || trial->defect ? trial->detail : gs_result_name(trial->result);
@@ -35,9 +35,25 @@ static const char *change_key(gs_arena *arena, const char *near_miss, bool in_de
   return in_detail ? gs_format(arena, "%s %s", kind, gs_normalise_message(arena, near_miss + length)) : kind;
 }
 
+static const char *culprit(gs_arena *arena, const gs_finding *finding) {
+  if (finding->trial.op)
+    return gs_format(arena, "%s kernel", finding->trial.op);
+  return finding->passes.count ? finding->passes.items[0] : finding->trial.unoptimised ? "unoptimised" : "no pass";
+}
+
+// A kernel has no graft to tell its bugs apart, but it has a dtype, and fails in one way.
+static const char *kernel_symptom(gs_arena *arena, const gs_finding *finding) {
+  const gs_trial *trial = &finding->trial;
+  const gs_tensors *inputs = &finding->test.inputs;
+  return gs_format(arena, "%s: %s; effect %d; %s", culprit(arena, finding), gs_failure_key(arena, trial),
+                   trial->difference.effect, inputs->count ? gs_dtype_name(inputs->items[0].dtype) : "");
+}
+
 // Before reduction, the best guess at a cause is how the test was made. Wrong values say least for themselves, and so
 // need most of that.
 const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
+  if (finding->trial.unoptimised)
+    return kernel_symptom(arena, finding);
   const char *failure =
       gs_format(arena, "%s: %s", gs_join(arena, &finding->passes, " + "), gs_failure_key(arena, &finding->trial));
   if (finding->trial.defect && !gs_is_uninitialised_output(finding->trial.defect))
@@ -59,11 +75,15 @@ static gs_strings operators_except(gs_arena *arena, const gs_target *target, con
 // One bug can fail in many ways, so what the pass overlooks comes before how it fails. Passes after the first only take
 // its pattern over.
 const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
-  const char *pass = finding->passes.count ? finding->passes.items[0] : "no pass";
+  const char *pass = culprit(arena, finding);
   const gs_defect *defect = finding->trial.defect;
+  if (finding->test.earlier.count && !defect)
+    return gs_format(arena, "%s: fails given an earlier run", pass);
   if (finding->conditions.count && !defect)
     return gs_format(arena, "%s: fails given %s", pass, gs_join(arena, &finding->conditions, " and "));
   const char *failure = gs_format(arena, "%s: %s", pass, gs_failure_key(arena, &finding->trial));
+  if (finding->trial.op)
+    return failure;
   if (finding->trial.difference.kind != GS_VALUES_DIFFER && !(defect && gs_is_uninitialised_output(defect)))
     return failure;
   // A pass that handles one operator which only moves data tends to handle them all, in the same code.

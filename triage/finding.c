@@ -38,14 +38,14 @@ static void put_tensors(gs_text *out, const gs_tensors *tensors, const gs_differ
 static void put_facts(gs_text *out, const gs_target *target, const gs_finding *finding) {
   gs_arena *arena = out->arena;
   const char *passes = gs_join(arena, &finding->passes, " and ");
-  bool when_plain = finding->trial.plain.inspection.defect;
+  bool when_plain = finding->trial.plain.inspection.defect || finding->trial.unoptimised;
   gs_putf(out, "# %s\n\n", gs_title(arena, finding));
   gs_putf(out, "- Compiler: %s %s\n", target->name, target->version);
   if (!when_plain)
     gs_putf(out, *passes ? "- Cured by switching off %s\n" : "- No pass that can be switched off cures it%s\n", passes);
-  if (finding->wrong_side)
-    gs_putf(out, "- ONNX's reference evaluator says that the %s result is the wrong one\n", finding->wrong_side);
-  gs_putf(out, "- The model %s with optimisation off, %s\n", when_plain ? "has it even" : "runs",
+  if (finding->wrong_side && !when_plain)
+    gs_putf(out, "- By the operators' definitions, the %s result is the wrong one\n", finding->wrong_side);
+  gs_putf(out, "- The model %s with optimisation off, %s\n", when_plain ? "fails even" : "runs",
           finding->proved ? "and is proved valid" : "but is not proved valid");
   gs_put(out, "- Found by Graftsmith " GS_VERSION "\n\n");
   gs_text notes = {.arena = arena};
@@ -71,6 +71,12 @@ static void put_model(gs_text *out, const gs_model *model, const char *file) {
     gs_putf(out, "See `%s`.\n\n", file);
 }
 
+// NULL too where only the inputs differ.
+static const gs_model *passing_model(gs_arena *arena, const gs_finding *finding) {
+  const gs_model *model = finding->passing ? finding->passing->model : NULL;
+  return model && !gs_same(model_text(arena, model), model_text(arena, finding->test.model)) ? model : NULL;
+}
+
 static void put_relatives(gs_text *out, const gs_finding *finding) {
   if (finding->optimised) {
     gs_put(out, "## What the optimiser made of it\n\n");
@@ -84,11 +90,21 @@ static void put_relatives(gs_text *out, const gs_finding *finding) {
   }
   if (!finding->passing)
     return;
+  if (!passing_model(out->arena, finding)) {
+    gs_put(out, "## The nearest inputs that pass\n\n");
+    put_tensors(out, &finding->passing->inputs, &(gs_difference){0});
+    return;
+  }
   gs_putf(out, "## The nearest model that passes\n\n%s\n\n",
-          finding->conditions.count ? "The pass fires here too, and is right. This is no longer so:"
-                                    : "The pass does not fire here. This is no longer so:");
+          finding->trial.unoptimised  ? "The result is right here. This is no longer so:"
+          : finding->conditions.count ? "The pass fires here too, and is right. This is no longer so:"
+                                      : "The pass does not fire here. This is no longer so:");
   put_fenced(out, finding->passing_lacks);
   put_model(out, finding->passing->model, "passing.onnxtxt");
+}
+
+static const gs_tensors *expected_outputs(const gs_trial *trial) {
+  return trial->unoptimised ? &trial->expected : &trial->plain.outputs;
 }
 
 static const char *report(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
@@ -111,9 +127,16 @@ static const char *report(gs_arena *arena, const gs_target *target, const gs_fin
         trial->optimised.inspection.tool);
     return gs_text_string(&out);
   }
-  gs_put(&out, "## Expected: optimisation off\n\n");
-  put_tensors(&out, &trial->plain.outputs, &trial->difference);
-  gs_put(&out, "## Actual: optimisation on\n\n");
+  if (finding->test.earlier.count) {
+    gs_put(&out, "## The inputs of the run before it, on the same compiled model\n\n");
+    gs_tensors earlier = gs_earlier_inputs(arena, &finding->test);
+    put_tensors(&out, &earlier, &(gs_difference){0});
+  }
+  if (expected_outputs(trial)->count) {
+    gs_put(&out, trial->unoptimised ? "## Expected\n\n" : "## Expected: optimisation off\n\n");
+    put_tensors(&out, expected_outputs(trial), &trial->difference);
+  }
+  gs_putf(&out, "## Actual: optimisation %s\n\n", trial->unoptimised ? "off" : "on");
   if (trial->result == GS_MISMATCH)
     put_tensors(&out, &trial->optimised.outputs, &trial->difference);
   put_fenced(&out, trial->result == GS_MISMATCH ? trial->detail : trial->optimised.message);
@@ -136,7 +159,7 @@ static bool write_json(gs_arena *arena, const char *folder, const char *name, js
 }
 
 static bool write_relatives(gs_arena *arena, const gs_finding *finding, const char *folder, gs_diags *diags) {
-  const gs_model *passing = finding->passing ? finding->passing->model : NULL;
+  const gs_model *passing = passing_model(arena, finding);
   const struct {
     const gs_model *model;
     const char *name;
@@ -176,7 +199,7 @@ static json_t *difference_json(gs_arena *arena, const gs_trial *trial) {
   const gs_difference *difference = &trial->difference;
   if (trial->result != GS_MISMATCH || difference->kind != GS_VALUES_DIFFER)
     return json_null();
-  const gs_tensor *expected = gs_find_tensor(&trial->plain.outputs, difference->output);
+  const gs_tensor *expected = gs_find_tensor(expected_outputs(trial), difference->output);
   const gs_tensor *actual = gs_find_tensor(&trial->optimised.outputs, difference->output);
   if (!expected || !actual || difference->element >= gs_tensor_count(expected) ||
       difference->element >= gs_tensor_count(actual))
@@ -191,9 +214,10 @@ static json_t *difference_json(gs_arena *arena, const gs_trial *trial) {
 }
 
 static json_t *account_json(gs_arena *arena, const gs_finding *finding) {
-  return json_pack("{so so so so so}", "title", gs_json_string(gs_title(arena, finding)), "condition",
-                   gs_json_string(finding->circumstance), "guard", gs_json_string(finding->guard), "passing_lacks",
-                   gs_json_string(finding->passing_lacks), "difference", difference_json(arena, &finding->trial));
+  return json_pack("{so so so so so so}", "title", gs_json_string(gs_title(arena, finding)), "operator",
+                   gs_json_string(finding->trial.op), "condition", gs_json_string(finding->circumstance), "guard",
+                   gs_json_string(finding->guard), "passing_lacks", gs_json_string(finding->passing_lacks),
+                   "difference", difference_json(arena, &finding->trial));
 }
 
 static json_t *inspection_json(const gs_trial *trial) {

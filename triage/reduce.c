@@ -41,11 +41,15 @@ static void note_if_cured(gs_reducer *reducer, gs_oracle *oracle) {
   GS_EACH (condition, *conditions)
     if (gs_same(condition->key, reducer->taken.key))
       return;
+  bool of_kernel = reducer->finding->trial.unoptimised;
+  // A kernel with its operands swapped, or another node in its place, is another computation.
+  if (of_kernel && (reducer->taken_kind == GS_GIVEN_ORDER || reducer->taken_kind == GS_GIVEN_NODE))
+    return;
   gs_strings blamed = {reducer->finding->passes.items, 1};
-  gs_trial trial = gs_judge(oracle, (gs_strings){0}, &blamed);
+  gs_trial trial = gs_judge(oracle, (gs_strings){0}, of_kernel ? NULL : &blamed);
   if (trial.result != GS_OK)
     return;
-  if (gs_contains(&trial.optimised.passes, blamed.items[0]))
+  if (of_kernel || gs_contains(&trial.optimised.passes, blamed.items[0]))
     GS_PUSH(reducer->arena, conditions, reducer->taken);
   else if (!reducer->evasion.unusual)
     reducer->evasion = reducer->taken;
@@ -77,7 +81,7 @@ static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
 
 static bool fails_alike(gs_reducer *reducer, const gs_trial *trial) {
   const gs_trial *known = &reducer->finding->trial;
-  return trial->result == known->result &&
+  return trial->result == known->result && (!known->op || gs_same(trial->op, known->op)) &&
          gs_same(gs_failure_key(reducer->scratch, trial), gs_failure_key(reducer->scratch, known));
 }
 
@@ -173,7 +177,7 @@ static bool can_probe(const gs_reducer *reducer) {
   GS_EACH (node, gs_current_graph(reducer)->nodes) // The steps do not reach what matters inside these.
     if (gs_wraps_nodes(finding->test.model, node))
       return false;
-  return finding->passes.count && finding->trial.result != GS_HANG && !finding->trial.defect;
+  return (finding->passes.count || finding->trial.op) && finding->trial.result != GS_HANG && !finding->trial.defect;
 }
 
 static bool has_conditions(const gs_reducer *reducer) {
@@ -234,7 +238,10 @@ static const gs_model *optimised_model(const gs_oracle *oracle) {
                 .skip_passes = true,
                 .wants_model = true};
   gs_outcome outcome = gs_worker_run(oracle->arena, oracle->bench->worker, &job);
-  return outcome.model.size ? gs_decode_model(oracle->arena, outcome.model, "optimised.onnx", NULL) : NULL;
+  gs_model *model = outcome.model.size ? gs_decode_model(oracle->arena, outcome.model, "optimised.onnx", NULL) : NULL;
+  if (model)
+    gs_prune_domains(oracle->arena, model);
+  return model;
 }
 
 // The last trial is made with the full time limit. If it does not fail, the failure comes and goes: the finding then
@@ -251,7 +258,8 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
   finding->bucket = gs_bucket(arena, bench->target, finding);
   finding->wrong_side = gs_wrong_side(&oracle, &finding->trial);
   finding->reproducer = gs_reproducer(&oracle, &finding->trial);
-  if (finding->trial.result == GS_MISMATCH || finding->trial.result == GS_OPTIMISER_ERROR)
+  if ((finding->trial.result == GS_MISMATCH && !finding->trial.unoptimised) ||
+      finding->trial.result == GS_OPTIMISER_ERROR)
     finding->optimised = optimised_model(&oracle);
 }
 
@@ -277,6 +285,7 @@ void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   gs_tame_constants(&reducer);
   gs_simplify_values(&reducer);
   reducer.budget = steps / 2;
+  gs_shorten_names(&reducer);
   find_conditions(&reducer);
   finding->proved = reducer.validity >= GS_VALID;
   gs_arena_reset(reducer.scratch);

@@ -76,4 +76,5 @@ bool gs_tame_inputs(gs_reducer *reducer);
 bool gs_tame_constants(gs_reducer *reducer);
 void gs_simplify_values(gs_reducer *reducer);
 void gs_simplify_setting(gs_reducer *reducer); // what surrounds the nodes: config, declarations, symbolic dimensions
+void gs_shorten_names(gs_reducer *reducer);
 bool gs_normalise(gs_reducer *reducer);

@@ -123,12 +123,17 @@ static bool uses_domain(const graph_list *graphs, const char *domain) {
   return false;
 }
 
+void gs_prune_domains(gs_arena *arena, gs_model *model) {
+  graph_list graphs = every_graph(arena, model);
+  GS_KEEP(opset, model->opsets, !*opset->domain || uses_domain(&graphs, opset->domain));
+}
+
 void gs_prune_test(gs_arena *arena, gs_test *test) {
   gs_model *model = test->model;
   gs_prune_graph(arena, &model->graph);
   GS_KEEP(input, test->inputs, gs_find_value(&model->graph.inputs, input->name));
   graph_list graphs = every_graph(arena, model);
-  GS_KEEP(opset, model->opsets, !*opset->domain || uses_domain(&graphs, opset->domain));
+  gs_prune_domains(arena, model);
   gs_functions called = {0};
   GS_EACH (function, model->functions)
     if (is_called(model, &graphs, function))

@@ -20,6 +20,8 @@ const char *gs_fresh_name(gs_map *names, const char *stem);
 // Adds a tensor to the main graph, as an initializer or as an input.
 void gs_add_source(gs_arena *arena, gs_test *test, gs_tensor tensor, bool constant);
 void gs_add_output(gs_arena *arena, gs_graph *graph, const char *name);
+// Drops the imports that no node uses.
+void gs_prune_domains(gs_arena *arena, gs_model *model);
 // Drops the nodes, tensors, inputs, functions and domains that no output depends on.
 void gs_prune_test(gs_arena *arena, gs_test *test);
 

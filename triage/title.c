@@ -1,5 +1,7 @@
 #include "triage/title.h"
 
+#include <string.h>
+
 #include "triage/surgery.h"
 #include "worker/wording.h"
 
@@ -75,11 +77,15 @@ const char *gs_say_wiring(const gs_namer *namer) {
 
 static const char *effect(const gs_trial *trial) {
   static const char *const differences[] = {[GS_AGREE] = "gives a wrong result",
-                                            [GS_VALUES_DIFFER] = "gives wrong values",
                                             [GS_SHAPES_DIFFER] = "gives a wrong shape",
                                             [GS_DTYPES_DIFFER] = "gives a wrong dtype"};
+  static const char *const effects[] = {
+      [GS_WRONG_NUMBER] = "gives wrong values",  [GS_GIVES_NAN] = "gives NaN",
+      [GS_GIVES_INFINITY] = "gives an infinity", [GS_LOSES_NAN] = "loses a NaN",
+      [GS_LOSES_INFINITY] = "loses an infinity", [GS_CHANGES_INPUT] = "overwrites an input"};
   if (trial->result == GS_MISMATCH)
-    return differences[trial->difference.kind];
+    return trial->difference.kind == GS_VALUES_DIFFER ? effects[trial->difference.effect]
+                                                      : differences[trial->difference.kind];
   if (trial->result != GS_OPTIMISER_ERROR)
     return trial->result == GS_CRASH ? "crashes" : "hangs";
   if (trial->optimised.flaw)
@@ -88,12 +94,15 @@ static const char *effect(const gs_trial *trial) {
 }
 
 static const char *where(gs_arena *arena, const gs_finding *finding) {
+  const char *own = finding->trial.op ? gs_format(arena, "%s's ", finding->trial.op) : NULL;
+  if (finding->circumstance && own && gs_starts_with(finding->circumstance, own))
+    return gs_format(arena, " when its %s", finding->circumstance + strlen(own));
   if (finding->circumstance)
     return gs_format(arena, " when %s", finding->circumstance);
   if (finding->trial.result == GS_OPTIMISER_ERROR)
-    return gs_format(arena, ": %s", gs_normalise_message(arena, finding->trial.detail));
+    return gs_format(arena, ": %s", gs_cause_clause(arena, finding->trial.detail));
   gs_strings operators = gs_model_operators(arena, finding->test.model);
-  if (!finding->bucket || !operators.count || operators.count > MOST_LISTED_OPERATORS)
+  if (!finding->bucket || finding->trial.op || !operators.count || operators.count > MOST_LISTED_OPERATORS)
     return "";
   const char *last = operators.items[--operators.count];
   return gs_format(arena, " in a graph of %s%s%s", gs_join(arena, &operators, ", "), operators.count ? " and " : "",
@@ -102,9 +111,13 @@ static const char *where(gs_arena *arena, const gs_finding *finding) {
 
 const char *gs_title(gs_arena *arena, const gs_finding *finding) {
   const gs_trial *trial = &finding->trial;
-  const char *blamed = finding->passes.count ? finding->passes.items[0] : "Optimisation";
+  const char *blamed = finding->passes.count ? finding->passes.items[0]
+                       : trial->op           ? gs_format(arena, "The %s kernel", trial->op)
+                       : trial->unoptimised  ? "The unoptimised run"
+                                             : "Optimisation";
   if (!trial->defect)
-    return gs_format(arena, "%s %s%s", blamed, effect(trial), where(arena, finding));
+    return gs_format(arena, "%s %s%s", blamed, effect(trial),
+                     finding->test.earlier.count ? " after an earlier run" : where(arena, finding));
   if (trial->plain.inspection.defect)
     return gs_format(arena, "%s reports: %s", trial->plain.inspection.tool, trial->defect->what);
   return gs_format(arena, "%s makes %s report: %s", blamed, trial->optimised.inspection.tool, trial->defect->what);

@@ -5,7 +5,7 @@
 
 #include "ir/dtype.h"
 
-enum { SHORTEST_CLAUSE = 4, MOST_WORDS = 24 };
+enum { SHORTEST_CLAUSE = 4, MOST_WORDS = 24, LONGEST_CLAUSE = 120 };
 
 // The end of the quotation or the brackets that open at `at`; `at` if there are none.
 static const char *end_of_aside(const char *start, const char *at) {
@@ -46,14 +46,17 @@ static bool announces_a_name(const char *word) {
 }
 
 // Compilers put context in front of a message, with colons between; the last clause of the first line is the cause.
-const char *gs_normalise_message(gs_arena *arena, const char *message) {
+// Returns its plain words, and sets where it starts.
+static gs_strings find_cause(gs_arena *arena, const char *message, const char **start) {
   gs_strings words = {0};
+  const char *clause_start = *start = message;
   size_t clause = 0, cause = 0;
   bool is_name = false;
   for (const char *at = message; *at && (*at != '\n' || words.count < SHORTEST_CLAUSE);) {
     const char *end = end_of_aside(message, at);
     if (end > at || !in_word(at)) {
       clause = *at == ':' ? words.count : clause;
+      clause_start = *at == ':' ? at + 1 : clause_start;
       at = end + 1;
       continue;
     }
@@ -63,9 +66,29 @@ const char *gs_normalise_message(gs_arena *arena, const char *message) {
     if (!is_name && is_plain_word(word))
       GS_PUSH(arena, &words, word);
     is_name = announces_a_name(word);
-    cause = words.count - clause >= SHORTEST_CLAUSE ? clause : cause;
+    if (words.count - clause >= SHORTEST_CLAUSE) {
+      cause = clause;
+      *start = clause_start;
+    }
     at = end;
   }
   size_t count = words.count - cause < MOST_WORDS ? words.count - cause : MOST_WORDS;
-  return count ? gs_join(arena, &(gs_strings){words.items + cause, count}, " ") : "";
+  return count ? (gs_strings){words.items + cause, count} : (gs_strings){0};
+}
+
+const char *gs_normalise_message(gs_arena *arena, const char *message) {
+  const char *start;
+  gs_strings words = find_cause(arena, message, &start);
+  return gs_join(arena, &words, " ");
+}
+
+const char *gs_cause_clause(gs_arena *arena, const char *message) {
+  const char *start;
+  find_cause(arena, message, &start);
+  start += strspn(start, " \n");
+  size_t size = strcspn(start, "\n");
+  if (size <= LONGEST_CLAUSE)
+    return gs_strndup(arena, start, size);
+  const char *space = memrchr(start, ' ', LONGEST_CLAUSE);
+  return gs_format(arena, "%.*s...", space ? (int)(space - start) : 0, start);
 }

@@ -5,3 +5,5 @@
 
 // A compiler's message without what varies between two models that meet one bug: names, numbers, shapes and dtypes.
 const char *gs_normalise_message(gs_arena *arena, const char *message);
+// The part of the message that those words come from, as it stands, and cut short if it is long.
+const char *gs_cause_clause(gs_arena *arena, const char *message);

@@ -44,6 +44,16 @@ def test_a_finding_has_the_differing_element_and_the_optimised_graph(graftsmith,
     assert (passing["verdict"], passing["fired"]) == ("ok", ["DivMulFusion"])
 
 
+def test_a_wrong_kernel_is_blamed_on_its_operator(graftsmith, write, tmp_path):
+    model = write("m.gs", HEADER + "g (float[4] x) => (float[4] y) <float s = {0.25}> { n = Neg(x) y = PRelu(n, s) }")
+    folder = tmp_path / "finding"
+    result = graftsmith.json("reduce", model, "-o", folder, status=1)
+    assert result["title"] == "The PRelu kernel gives NaN when its first input is infinite or NaN"
+    assert (result["operator"], result["passes"], result["nodes"]) == ("PRelu", [], 1)
+    assert (result["difference"]["expected"].lstrip("-"), result["difference"]["actual"]) == ("inf", "nan")
+    assert "The nearest inputs that pass" in (folder / "report.md").read_text()
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
