@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "jobs/campaign/guide/novelty.h"
-#include "jobs/campaign/store/editions.h"
 
 enum {
   // The plan's lead over the store is this share of the tests so far, within bounds, and it is renewed in steps.
@@ -29,7 +28,8 @@ struct gs_guide {
   gs_database *database;
   gs_novelty *novelty;
   gs_recipe *plan; // a ring of MOST_LEAD
-  uint64_t origin; // the first test of the edition, at which learning began
+  // Its own count of tests, less the shard's. They differ when it began after an upgrade, or comes from another shard.
+  uint64_t offset;
   // These are saved.
   gs_search *search;
   gs_effort *effort;
@@ -38,20 +38,20 @@ struct gs_guide {
 };
 
 static uint64_t lead_of(const gs_guide *guide) {
-  uint64_t lead = (guide->learnt - guide->origin) / TESTS_A_LEAD;
+  uint64_t lead = guide->learnt / TESTS_A_LEAD;
   return lead < LEAST_LEAD ? LEAST_LEAD : lead > MOST_LEAD ? MOST_LEAD : lead;
 }
 
 static uint64_t next_step(const gs_guide *guide) { return guide->learnt + lead_of(guide) / STEPS_A_LEAD; }
 static gs_recipe *planned(const gs_guide *guide, uint64_t index) { return &guide->plan[index % MOST_LEAD]; }
-uint64_t gs_guide_horizon(const gs_guide *guide) { return guide->horizon; }
+uint64_t gs_guide_horizon(const gs_guide *guide) { return guide->horizon - guide->offset; }
 
 gs_request gs_guide_request(gs_arena *arena, const gs_guide *guide, uint64_t index) {
-  return gs_recipe_request(arena, guide->menu, planned(guide, index));
+  return gs_recipe_request(arena, guide->menu, planned(guide, index + guide->offset));
 }
 
 gs_bytes gs_guide_order(gs_arena *arena, const gs_guide *guide, uint64_t index) {
-  gs_state state = gs_recipe_state(arena, guide->menu, planned(guide, index));
+  gs_state state = gs_recipe_state(arena, guide->menu, planned(guide, index + guide->offset));
   gs_text order = {.arena = arena};
   gs_pack_state(&order, &state);
   return gs_packed_bytes(&order);
@@ -175,13 +175,14 @@ static void plan_ahead(gs_guide *guide) {
 }
 
 void gs_guide_note(gs_guide *guide, const gs_test_record *record) {
+  uint64_t test = record->index + guide->offset;
   gs_lesson lesson = gs_judge_novelty(guide->novelty, record);
   gs_text out = {.arena = guide->scratch};
   gs_pack_lesson(&out, guide->menu, &lesson);
-  GS_EXECUTE(guide->database, "UPDATE plan SET lesson = ? WHERE test = ?", "bi", gs_packed_bytes(&out), record->index);
-  if (record->index + 1 == next_step(guide)) {
-    learn(guide, record->index + 1);
-    if (check_whole(guide, guide->learnt == record->index + 1))
+  GS_EXECUTE(guide->database, "UPDATE plan SET lesson = ? WHERE test = ?", "bi", gs_packed_bytes(&out), test);
+  if (test + 1 == next_step(guide)) {
+    learn(guide, test + 1);
+    if (check_whole(guide, guide->learnt == test + 1))
       plan_ahead(guide);
   }
   gs_arena_reset(guide->scratch);
@@ -226,15 +227,17 @@ gs_guide *gs_guide_open(gs_arena *arena, const gs_campaign *campaign, const gs_m
                       .plan = GS_ARRAY(arena, gs_recipe, MOST_LEAD),
                       .effort = gs_effort_new(arena, menu, costs)};
   gs_store_begin(store);
-  guide->learnt = guide->horizon = guide->origin = gs_store_edition_start(store);
+  const char *sql = "SELECT (SELECT total(learnt) FROM guide) + count(lesson) FROM plan";
+  uint64_t noted = gs_only_number(store->database, gs_query(store->database, sql, ""));
+  guide->offset = noted - done;
   gs_search_options options = {campaign->search,
                                campaign->generator_options->seed + (campaign->shard - 1) * SHARD_STRIDE, HALF_LIFE,
                                rehearsals_for(guide)};
   guide->search = gs_search_new(arena, &(gs_search_space){guide, list_moves, estimate}, &options);
   guide->novelty = gs_novelty_new(arena, store, menu, guide->effort);
   if (read_learnt(guide))
-    read_plan(guide, done);
-  else if (check_whole(guide, done == guide->origin))
+    read_plan(guide, noted);
+  else if (check_whole(guide, !noted))
     plan_ahead(guide);
   return gs_store_commit(store) ? guide : NULL;
 }
