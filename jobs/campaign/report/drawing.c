@@ -1,4 +1,6 @@
 // Draws a small graph as SVG: a box for each node, input and output, at the places that drawing_layout.h gives.
+#include "jobs/campaign/report/drawing.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -12,7 +14,7 @@ static const double LETTER = 7.25, LINE = 15, PADDING = 6, MARGIN = 4, HEAD_WIDT
 
 typedef struct box {
   const char *style;
-  gs_strings lines;
+  gs_strings lines; // in full
   gs_box *place;
 } box;
 
@@ -20,20 +22,23 @@ typedef struct drawing {
   gs_arena *arena;
   GS_VEC(box) boxes;
   gs_diagram diagram;
+  const gs_graph *graph;
+  const gs_marks *marks;
 } drawing;
 
 // Labels
 
-static void add_line(gs_arena *arena, box *item, const char *text) {
-  size_t size = 0, letters = 0;
-  for (; text[size] && (letters < LONGEST_LINE || (text[size] & 0xC0) == 0x80); size++)
-    letters += (text[size] & 0xC0) != 0x80;
-  if (item->lines.count > MOST_LINES)
-    return;
-  const char *line = gs_format(arena, "%.*s%s", (int)size, text, text[size] ? "…" : "");
-  GS_PUSH(arena, &item->lines, item->lines.count == MOST_LINES ? "…" : line);
-  item->place->width = fmax(item->place->width, (double)(letters + 3) * LETTER);
-  item->place->height = (double)item->lines.count * LINE + 2 * PADDING;
+// The line as it fits into a box, and how many letters that has.
+static const char *shown_line(gs_arena *arena, const box *item, size_t index, size_t *letters) {
+  const char *text = index == MOST_LINES ? "…" : item->lines.items[index];
+  size_t size = 0;
+  for (*letters = 0; text[size] && (*letters < LONGEST_LINE || (text[size] & 0xC0) == 0x80); size++)
+    *letters += (text[size] & 0xC0) != 0x80;
+  return gs_format(arena, "%.*s%s", (int)size, text, text[size] ? "…" : "");
+}
+
+static size_t shown_lines(const box *item) {
+  return item->lines.count > MOST_LINES ? MOST_LINES + 1 : item->lines.count;
 }
 
 static void print_constant(gs_text *out, const gs_tensor *tensor) {
@@ -71,31 +76,23 @@ static bool is_marked(const gs_node *node, const gs_strings *marked) {
   return node->name && *node->name && gs_contains(marked, node->name);
 }
 
-static box *new_box(drawing *picture, const char *style) {
-  GS_PUSH(picture->arena, &picture->boxes, (box){.style = style, .place = gs_add_box(&picture->diagram)});
-  return &picture->boxes.items[picture->boxes.count - 1];
-}
-
-static gs_box *port_box(drawing *picture, const gs_value *value) {
-  box *port = new_box(picture, "port");
-  gs_text text = {.arena = picture->arena};
+static const char *value_line(gs_arena *arena, const gs_value *value) {
+  gs_text text = {.arena = arena};
   gs_putf(&text, "%s: ", value->name);
   gs_print_type(&text, &value->type);
-  add_line(picture->arena, port, text.data);
-  return port->place;
+  return text.data;
 }
 
 // Constants are listed inside the box that reads them, which keeps the picture narrow.
-static gs_box *node_box(drawing *picture, const gs_graph *graph, const gs_node *node, const gs_strings *marked) {
-  gs_arena *arena = picture->arena;
-  box *made = new_box(picture, is_marked(node, marked) ? "graft" : "op");
-  add_line(arena, made, gs_qualified_op(arena, node));
-  add_line(arena, made,
-           gs_format(arena, "(%s) → %s", gs_join(arena, &node->inputs, ", "), gs_join(arena, &node->outputs, ", ")));
+static gs_strings node_lines(gs_arena *arena, const gs_graph *graph, const gs_node *node) {
+  gs_strings lines = {0};
+  GS_PUSH(arena, &lines, gs_qualified_op(arena, node));
+  GS_PUSH(arena, &lines,
+          gs_format(arena, "(%s) → %s", gs_join(arena, &node->inputs, ", "), gs_join(arena, &node->outputs, ", ")));
   GS_EACH (attr, node->attrs) {
     gs_text text = {.arena = arena};
     print_attribute(&text, attr);
-    add_line(arena, made, text.data);
+    GS_PUSH(arena, &lines, text.data);
   }
   GS_EACH (input, node->inputs) {
     const gs_tensor *constant = gs_find_tensor(&graph->initializers, *input);
@@ -104,9 +101,60 @@ static gs_box *node_box(drawing *picture, const gs_graph *graph, const gs_node *
     gs_text text = {.arena = arena};
     gs_putf(&text, "%s: ", *input);
     print_constant(&text, constant);
-    add_line(arena, made, text.data);
+    GS_PUSH(arena, &lines, text.data);
   }
-  return made->place;
+  return lines;
+}
+
+// Boxes
+
+static bool is_new_node(const drawing *picture, const gs_node *node, const gs_strings *lines) {
+  const gs_graph *original = picture->marks->original;
+  if (!original)
+    return false;
+  GS_EACH (other, original->nodes) {
+    if (!gs_same(other->op, node->op))
+      continue;
+    gs_strings lost = node_lines(picture->arena, original, other);
+    bool as_long = picture->marks->defaults_filled || lost.count == lines->count;
+    GS_KEEP(line, lost, !gs_contains(lines, *line));
+    if (as_long && !lost.count)
+      return false;
+  }
+  return true;
+}
+
+static gs_box *add_box(drawing *picture, const char *style, gs_strings lines) {
+  box made = {style, lines, gs_add_box(&picture->diagram)};
+  for (size_t i = 0, letters; i < shown_lines(&made); i++) {
+    shown_line(picture->arena, &made, i, &letters);
+    made.place->width = fmax(made.place->width, (double)(letters + 3) * LETTER);
+  }
+  made.place->height = (double)shown_lines(&made) * LINE + 2 * PADDING;
+  GS_PUSH(picture->arena, &picture->boxes, made);
+  return made.place;
+}
+
+static gs_box *port_box(drawing *picture, const gs_value *value, bool is_output) {
+  const gs_marks *marks = picture->marks;
+  gs_strings lines = {0};
+  GS_PUSH(picture->arena, &lines, value_line(picture->arena, value));
+  if (is_output && marks->output && gs_same(marks->output, value->name)) {
+    GS_PUSH(picture->arena, &lines, marks->element);
+    return add_box(picture, "port differs", lines);
+  }
+  if (!marks->original)
+    return add_box(picture, "port", lines);
+  const gs_value *earlier =
+      gs_find_value(is_output ? &marks->original->outputs : &marks->original->inputs, value->name);
+  return add_box(picture, earlier && gs_same(value_line(picture->arena, earlier), *lines.items) ? "port" : "port new",
+                 lines);
+}
+
+static gs_box *node_box(drawing *picture, const gs_node *node) {
+  gs_strings lines = node_lines(picture->arena, picture->graph, node);
+  bool grafted = is_marked(node, &picture->marks->grafted);
+  return add_box(picture, grafted ? "graft" : is_new_node(picture, node, &lines) ? "new" : "op", lines);
 }
 
 static void link_boxes(drawing *picture, gs_box *from, gs_box *to) {
@@ -114,12 +162,13 @@ static void link_boxes(drawing *picture, gs_box *from, gs_box *to) {
     GS_PUSH(picture->arena, &picture->diagram.arrows, (gs_arrow){.from = from, .to = to});
 }
 
-static void add_boxes(drawing *picture, const gs_graph *graph, const gs_strings *marked) {
+static void add_boxes(drawing *picture) {
+  const gs_graph *graph = picture->graph;
   gs_map makers = {.arena = picture->arena};
   GS_EACH (input, graph->inputs)
-    gs_map_set(&makers, input->name, port_box(picture, input));
+    gs_map_set(&makers, input->name, port_box(picture, input, false));
   GS_EACH (node, graph->nodes) {
-    gs_box *made = node_box(picture, graph, node, marked);
+    gs_box *made = node_box(picture, node);
     gs_strings reads = {0};
     gs_node_reads(picture->arena, node, &reads);
     GS_EACH (name, reads)
@@ -128,7 +177,7 @@ static void add_boxes(drawing *picture, const gs_graph *graph, const gs_strings 
       gs_map_set(&makers, *output, made);
   }
   GS_EACH (output, graph->outputs)
-    link_boxes(picture, gs_map_get(&makers, output->name), port_box(picture, output));
+    link_boxes(picture, gs_map_get(&makers, output->name), port_box(picture, output, true));
 }
 
 // SVG
@@ -147,27 +196,26 @@ static void draw_arrow(gs_text *out, const gs_arrow *arrow) {
 
 static void draw_box(gs_text *out, const box *item) {
   const gs_box *place = item->place;
-  bool port = gs_same(item->style, "port");
+  bool port = gs_starts_with(item->style, "port");
   double top = place->middle.y - place->height / 2;
   gs_putf(out, "<g class=\"%s\"><rect x=\"%.0f\" y=\"%.0f\" width=\"%.0f\" height=\"%.0f\" rx=\"%d\"/>", item->style,
           place->middle.x - place->width / 2, top, place->width, place->height, port ? 13 : 5);
-  for (size_t i = 0; i < item->lines.count; i++)
+  for (size_t i = 0, letters; i < shown_lines(item); i++)
     gs_putf(out, "<text x=\"%.0f\" y=\"%.0f\"%s>%s</text>", place->middle.x, top + PADDING + (double)(i + 1) * LINE - 4,
-            i || port ? "" : " class=\"title\"", gs_escaped(out->arena, item->lines.items[i]));
+            i || port ? "" : " class=\"title\"", gs_escaped(out->arena, shown_line(out->arena, item, i, &letters)));
   gs_put(out, "</g>\n");
 }
 
-bool gs_draw_graph(gs_text *out, const gs_graph *graph, const gs_strings *marked) {
+bool gs_draw_graph(gs_text *out, const gs_graph *graph, const char *label, const gs_marks *marks) {
   if (graph->nodes.count > MOST_NODES || graph->inputs.count + graph->outputs.count > MOST_PORTS)
     return false;
-  drawing picture = {.arena = out->arena, .diagram = {.arena = out->arena}};
-  add_boxes(&picture, graph, marked);
+  drawing picture = {.arena = out->arena, .diagram = {.arena = out->arena}, .graph = graph, .marks = marks};
+  add_boxes(&picture);
   if (picture.diagram.arrows.count > MOST_ARROWS || !gs_lay_out(&picture.diagram))
     return false;
   double width = picture.diagram.width + 2 * MARGIN, height = picture.diagram.height + 2 * MARGIN;
-  gs_putf(out,
-          "<svg class=\"graph\" role=\"img\" aria-label=\"A graph\" width=\"%.0f\" viewBox=\"%.0f %.0f %.0f %.0f\">\n",
-          width, -MARGIN, -MARGIN, width, height);
+  gs_putf(out, "<svg class=\"graph\" role=\"img\" aria-label=\"%s\" width=\"%.0f\" viewBox=\"%.0f %.0f %.0f %.0f\">\n",
+          gs_escaped(out->arena, label), width, -MARGIN, -MARGIN, width, height);
   GS_EACH (arrow, picture.diagram.arrows)
     draw_arrow(out, arrow);
   GS_EACH (item, picture.boxes)

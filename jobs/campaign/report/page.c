@@ -4,17 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "frontend/frontend.h"
 #include "jobs/campaign/report/markup.h"
-#include "jobs/campaign/report/summary.h"
+#include "jobs/campaign/report/page_findings.h"
 
-enum { LONGEST_MODEL_TEXT = 20000, LISTED_FILES = 12 };
+enum { LISTED_FILES = 12 };
 
 static const char STYLE[] =
     ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1c2128;--dim:#59636e;--rule:#d8dee4;"
-    "--accent:#0b62c4;--bad:#b42318;--bad-back:#fdecea;--graft:#b45309;--graft-back:#fff3dc}\n"
+    "--accent:#0b62c4;--bad:#b42318;--bad-back:#fdecea;--graft:#b45309;--graft-back:#fff3dc;"
+    "--new-back:#e4f0ff}\n"
     "@media(prefers-color-scheme:dark){:root{--page:#0f1216;--card:#181d23;--ink:#e6eaef;--dim:#9aa5b1;--rule:#333c46;"
-    "--accent:#6cb2ff;--bad:#ff9d94;--bad-back:#3d1d1b;--graft:#f0b050;--graft-back:#38290f}}\n"
+    "--accent:#6cb2ff;--bad:#ff9d94;--bad-back:#3d1d1b;--graft:#f0b050;--graft-back:#38290f;"
+    "--new-back:#14283f}}\n"
     "*{box-sizing:border-box}\n"
     "body{margin:0 auto;max-width:1180px;padding:28px 20px 60px;background:var(--page);color:var(--ink);"
     "font:15px/1.5 system-ui,sans-serif;overflow-wrap:anywhere}\n"
@@ -30,7 +31,12 @@ static const char STYLE[] =
     ".tiles b{display:block;font-size:26px;line-height:1.2}.tiles span{color:var(--dim)}\n"
     ".halves{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(420px,100%),1fr));gap:0 12px;"
     "align-items:start}\n"
-    ".finding{column-gap:24px}.finding:target{border-color:var(--accent)}\n"
+    ".finding:target{border-color:var(--accent)}\n"
+    ".figures{display:flex;flex-wrap:wrap;gap:12px;margin:12px 0}\n"
+    "figure{flex:1 1 auto;max-width:100%;margin:0;padding:10px;border:1px solid var(--rule);border-radius:6px}\n"
+    "figcaption{margin-bottom:10px;font-size:14px;color:var(--dim)}figcaption b{color:var(--ink)}\n"
+    "figcaption,figure p,figure details{contain:inline-size}figure{min-width:min(260px,100%)}\n"
+    ".difference{font-size:16px}.finding p code{font-size:14px}.difference code{font-weight:700}\n"
     "table{border-collapse:collapse;width:100%;font-size:14px}th{text-align:left;font-weight:500}\n"
     "td,th{padding:4px 8px;vertical-align:baseline}td{border-top:1px solid var(--rule)}\n"
     ".number{text-align:right;font-variant-numeric:tabular-nums;white-space:nowrap}\n"
@@ -46,21 +52,12 @@ static const char STYLE[] =
     ".graph .title,.port text{fill:var(--ink)}.graph .title{font-weight:700}\n"
     ".graph rect{fill:var(--card);stroke:var(--dim)}.port rect{fill:var(--page);stroke:var(--rule)}\n"
     ".graft rect{fill:var(--graft-back);stroke:var(--graft);stroke-width:2}\n"
+    ".new rect,.tag.new{fill:var(--new-back);background:var(--new-back);stroke:var(--accent);stroke-width:2}\n"
+    ".differs rect{fill:var(--bad-back);stroke:var(--bad);stroke-width:2}.differs text{fill:var(--ink)}\n"
     ".edge{fill:none;stroke:var(--dim);stroke-width:1.2}.head{fill:var(--dim)}\n"
     ".charts{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(300px,100%),1fr));gap:0 12px}\n"
     ".chart{display:block;width:100%;font-size:11px}.chart text{fill:var(--dim)}.grid{stroke:var(--rule)}\n"
     ".curve{fill:none;stroke:var(--accent);stroke-width:2;stroke-linejoin:round}\n";
-
-// With a comma between thousands.
-static const char *grouped(gs_arena *arena, uint64_t number) {
-  return number < 1000 ? gs_format(arena, "%" PRIu64, number)
-                       : gs_format(arena, "%s,%03" PRIu64, grouped(arena, number / 1000), number % 1000);
-}
-
-static void print_count_cells(gs_text *out, uint64_t count, uint64_t most) {
-  gs_putf(out, "<td class=\"number\">%s</td><td class=\"bar\"><i style=\"width:%.0f%%\"></i></td>",
-          grouped(out->arena, count), most ? 100 * (double)count / (double)most : 0);
-}
 
 static void print_tile(gs_text *out, const char *figure, const char *caption) {
   gs_putf(out, "<div class=\"card\"><b>%s</b><span>%s</span></div>\n", figure, caption);
@@ -80,14 +77,18 @@ static void print_head(gs_text *out, const gs_summary *summary) {
           "<a href=\"#settings\">Settings</a></nav>\n<div class=\"tiles\">\n",
           target, STYLE, gs_escaped(arena, gs_search_text(summary)), target,
           summary->coverage.files.count ? "<a href=\"#coverage\">Coverage</a>" : "");
-  print_tile(out, grouped(arena, summary->findings.count),
-             summary->known.count ? gs_format(arena, "findings, %zu new", gs_new_findings(summary)) : "findings");
-  print_tile(out, grouped(arena, summary->failing), "failing tests");
-  print_tile(out, grouped(arena, summary->tests), gs_format(arena, "tests, %s valid", grouped(arena, summary->valid)));
+  print_tile(out, gs_grouped(arena, summary->findings.count),
+             gs_new_findings(summary) < summary->findings.count || summary->known.count
+                 ? gs_format(arena, "findings, %zu new", gs_new_findings(summary))
+             : summary->findings.count == 1 ? "finding"
+                                            : "findings");
+  print_tile(out, gs_grouped(arena, summary->failing), "failing tests");
+  print_tile(out, gs_grouped(arena, summary->tests),
+             gs_format(arena, "tests, %s valid", gs_grouped(arena, summary->valid)));
   print_tile(out,
              gs_format(arena, "%zu of %zu", summary->passes.count, summary->passes.count + summary->unreached.count),
              "passes fired");
-  print_tile(out, grouped(arena, summary->pairs.count),
+  print_tile(out, gs_grouped(arena, summary->pairs.count),
              gs_format(arena, "ordered pass pairs, %s", gs_paths_text(arena, summary)));
   const gs_coverage *coverage = &summary->coverage;
   if (coverage->files.count)
@@ -98,96 +99,10 @@ static void print_head(gs_text *out, const gs_summary *summary) {
 
 // Findings
 
-static const char *tags(gs_arena *arena, const gs_summary *summary, const gs_example *finding) {
-  return gs_format(arena, "<span class=\"tag kind\">%s</span>%s", gs_escaped(arena, finding->kind),
-                   gs_is_known(summary, finding) ? "<span class=\"tag\">known</span>" : "");
-}
-
-static void print_ranking(gs_text *out, const gs_summary *summary) {
-  gs_arena *arena = out->arena;
-  uint64_t most = 0;
-  GS_EACH (finding, summary->findings)
-    most = finding->count > most ? finding->count : most;
-  gs_put(
-      out,
-      "<div class=\"card\"><table><tr><th>Blamed pass</th><th class=\"number\">Finding</th><th>Kind</th><th>Cause</th>"
-      "<th class=\"number\">Nodes</th><th class=\"number\">Tests</th><th></th></tr>\n");
-  GS_EACH (finding, summary->findings) {
-    gs_putf(out,
-            "<tr><td><a href=\"#finding-%" PRIu64 "\">%s</a></td><td class=\"number\">%" PRIu64
-            "</td><td>%s</td><td class=\"dim\">%s</td><td class=\"number\">%" PRIu64 "</td>",
-            finding->number, gs_escaped(arena, gs_blame_text(arena, &finding->passes)), finding->number,
-            tags(arena, summary, finding), gs_escaped(arena, gs_cause_text(finding)), finding->nodes);
-    print_count_cells(out, finding->count, most);
-    gs_put(out, "</tr>\n");
-  }
-  gs_put(out, "</table></div>\n");
-}
-
-static void print_fact(gs_text *out, const char *name, const char *value) {
-  if (value && *value)
-    gs_putf(out, "<dt>%s</dt><dd>%s</dd>\n", gs_escaped(out->arena, name), gs_escaped(out->arena, value));
-}
-
-// Lists where the test came from, and gathers the names of its grafts' nodes.
-static void print_origin(gs_text *out, const gs_example *finding, gs_strings *grafted) {
-  gs_arena *arena = out->arena;
-  json_t *manifest = json_loads(finding->manifest, 0, NULL);
-  const json_t *grafts = json_object_get(manifest, "grafts");
-  print_fact(out, "Seed graph", json_string_value(json_object_get(manifest, "seed")));
-  for (size_t i = 0; i < json_array_size(grafts); i++) {
-    const json_t *graft = json_array_get(grafts, i), *nodes = json_object_get(graft, "nodes");
-    const char *pattern = json_string_value(json_object_get(graft, "pattern"));
-    const char *near_miss = json_string_value(json_object_get(graft, "near_miss"));
-    print_fact(out, "Graft",
-               pattern && near_miss ? gs_format(arena, "%s, near miss (%s)", pattern, near_miss) : pattern);
-    for (size_t j = 0; j < json_array_size(nodes); j++)
-      GS_PUSH(arena, grafted, gs_strdup(arena, json_string_value(json_array_get(nodes, j))));
-  }
-  json_decref(manifest);
-}
-
-static void print_model_text(gs_text *out, const gs_model *model) {
-  gs_text text = {.arena = out->arena};
-  gs_print_model(&text, model);
-  if (text.size <= LONGEST_MODEL_TEXT)
-    gs_putf(out, "<details><summary>The model as text</summary><pre>%s</pre></details>\n",
-            gs_escaped(out->arena, text.data));
-}
-
-static void print_finding(gs_text *out, const gs_summary *summary, const gs_example *finding) {
-  gs_arena *arena = out->arena;
-  const char *folder = gs_example_folder(arena, finding);
-  gs_putf(out,
-          "<section class=\"card halves finding\" id=\"finding-%" PRIu64 "\"><div>\n<h3>%" PRIu64
-          ". %s %s</h3>\n<pre>%s</pre>\n<dl>\n",
-          finding->number, finding->number, gs_escaped(arena, gs_blame_text(arena, &finding->passes)),
-          tags(arena, summary, finding), gs_escaped(arena, finding->detail));
-  print_fact(
-      out, "Seen in",
-      gs_format(arena, "%s, first in test %" PRIu64, gs_counted(arena, finding->count, "test"), finding->first_test));
-  print_fact(out, "Wrong side", finding->wrong_side);
-  gs_strings grafted = {0};
-  print_origin(out, finding, &grafted);
-  print_fact(out, "Bucket", finding->bucket);
-  const char *script = gs_format(arena, ", <a href=\"%s/repro.py\">repro.py</a>", folder);
-  gs_putf(out,
-          "<dt>Files</dt><dd><a href=\"%s/report.md\">report.md</a>%s and "
-          "<a href=\"%s/model.onnx\">model.onnx</a> in %s</dd></dl>\n",
-          folder, gs_example_file(finding, "repro.py").size ? script : "", folder, folder);
-  const gs_model *model = gs_decode_model(arena, gs_example_file(finding, "model.onnx"), folder, NULL);
-  if (model)
-    print_model_text(out, model);
-  gs_put(out, "</div><div>\n");
-  if (!model || !gs_draw_graph(out, &model->graph, &grafted))
-    gs_putf(out, "<p class=\"dim\">The model is not drawn: it %s.</p>\n", model ? "is too large" : "cannot be read");
-  gs_put(out, "</div></section>\n");
-}
-
 static void print_sanitizer_rows(gs_text *out, const char *label, const gs_tallies *tallies) {
   GS_EACH (tally, *tallies)
     gs_putf(out, "<tr><th>%s</th><td>%s</td><td class=\"number\">%s</td></tr>\n", label,
-            gs_escaped(out->arena, tally->name), grouped(out->arena, tally->count));
+            gs_escaped(out->arena, tally->name), gs_grouped(out->arena, tally->count));
 }
 
 static void print_sanitizer(gs_text *out, const gs_summary *summary) {
@@ -204,15 +119,10 @@ static void print_sanitizer(gs_text *out, const gs_summary *summary) {
 static void print_findings(gs_text *out, const gs_summary *summary) {
   gs_put(out, "<h2 id=\"findings\">Findings</h2>\n");
   print_sanitizer(out, summary);
-  if (!summary->findings.count) {
+  if (summary->findings.count)
+    gs_print_page_findings(out, summary);
+  else
     gs_put(out, "<p class=\"card\">No test failed.</p>\n");
-    return;
-  }
-  print_ranking(out, summary);
-  gs_put(out, "<p class=\"dim\">Each graph is the smallest example of its finding. <span class=\"tag key\">Marked "
-              "nodes</span>are what is left of the graft.</p>\n");
-  GS_EACH (finding, summary->findings)
-    print_finding(out, summary, finding);
 }
 
 static void print_invalid(gs_text *out, const gs_summary *summary) {
@@ -226,7 +136,7 @@ static void print_invalid(gs_text *out, const gs_summary *summary) {
     gs_putf(out,
             "<tr><td class=\"number\"><a href=\"%s/model.onnx\">%s</a></td><td><code>%s</code></td>"
             "<td class=\"number\">%s</td></tr>\n",
-            folder, folder, gs_escaped(out->arena, example->detail), grouped(out->arena, example->count));
+            folder, folder, gs_escaped(out->arena, example->detail), gs_grouped(out->arena, example->count));
   }
   gs_put(out, "</table></div>\n");
 }
@@ -248,13 +158,13 @@ static void print_axes(gs_text *out, uint64_t extent, uint64_t top, uint64_t ste
     double y = PLOT_TOP + PLOT_HEIGHT * (1 - (double)tick / (double)top);
     gs_putf(out,
             "<path class=\"grid\" d=\"M%.0f %.1fh%.0f\"/><text x=\"%.0f\" y=\"%.1f\" text-anchor=\"end\">%s</text>",
-            PLOT_LEFT, y, PLOT_WIDTH, PLOT_LEFT - 6, y + 4, grouped(out->arena, tick));
+            PLOT_LEFT, y, PLOT_WIDTH, PLOT_LEFT - 6, y + 4, gs_grouped(out->arena, tick));
   }
   step = tick_step(extent, 4);
   for (uint64_t i = 0; i <= extent / step; i++)
     gs_putf(out, "<text x=\"%.1f\" y=\"%.0f\" text-anchor=\"middle\">%s</text>",
             PLOT_LEFT + PLOT_WIDTH * (double)(i * step) / (double)extent, PLOT_TOP + PLOT_HEIGHT + 16,
-            grouped(out->arena, i * step));
+            gs_grouped(out->arena, i * step));
   gs_putf(out, "<text x=\"%.0f\" y=\"%.0f\" text-anchor=\"middle\">tests</text>", PLOT_LEFT + PLOT_WIDTH / 2,
           PLOT_TOP + PLOT_HEIGHT + 32);
 }
@@ -300,8 +210,8 @@ static void print_files(gs_text *out, const gs_coverage *coverage, size_t first,
   for (size_t i = first; i < end && i < coverage->files.count; i++) {
     const gs_file_coverage *file = &coverage->files.items[i];
     gs_putf(out, "<tr><td>%s</td><td class=\"number\">%s</td>",
-            gs_escaped(arena, file->path + strlen(coverage->folder)), grouped(arena, file->branches));
-    print_count_cells(out, file->taken, file->branches);
+            gs_escaped(arena, file->path + strlen(coverage->folder)), gs_grouped(arena, file->branches));
+    gs_print_count_cells(out, file->taken, file->branches);
     gs_putf(out, "<td class=\"number\">%d%%</td></tr>\n", (int)gs_percent_taken(file->taken, file->branches));
   }
   gs_put(out, "</table>\n");
@@ -315,7 +225,7 @@ static void print_coverage(gs_text *out, const gs_summary *summary) {
   gs_putf(out,
           "<h2 id=\"coverage\">Coverage</h2>\n<p class=\"dim\">%s of %s branches taken%s<code>%s</code>.</p>\n"
           "<div class=\"halves\">\n",
-          grouped(arena, coverage->taken), grouped(arena, coverage->branches), *coverage->folder ? " in " : "",
+          gs_grouped(arena, coverage->taken), gs_grouped(arena, coverage->branches), *coverage->folder ? " in " : "",
           gs_escaped(arena, coverage->folder));
   print_curve(out, "Branches taken", &summary->branches, summary->extent);
   gs_put(out, "<div class=\"card\"><h3>Least covered files</h3>\n");
@@ -335,7 +245,7 @@ static void print_tallies(gs_text *out, const char *title, const gs_tallies *tal
   gs_putf(out, "<div class=\"card\"><table><tr><th>%s</th><th class=\"number\">Tests</th><th></th></tr>\n", title);
   GS_EACH (tally, *tallies) {
     gs_putf(out, "<tr><td>%s</td>", gs_escaped(out->arena, tally->name));
-    print_count_cells(out, tally->count, tallies->items[0].count);
+    gs_print_count_cells(out, tally->count, tallies->items[0].count);
     gs_put(out, "</tr>\n");
   }
   gs_put(out, "</table></div>\n");
@@ -368,8 +278,8 @@ static void print_passes(gs_text *out, const gs_summary *summary) {
 static void print_settings(gs_text *out, const gs_summary *summary) {
   gs_put(out, "<h2 id=\"settings\">Settings</h2>\n<div class=\"card\"><dl>\n");
   GS_EACH (setting, summary->settings)
-    print_fact(out, setting->key, setting->value);
-  print_fact(out, "shards present", grouped(out->arena, summary->shards_present));
+    gs_print_fact(out, setting->key, setting->value);
+  gs_print_fact(out, "shards present", gs_grouped(out->arena, summary->shards_present));
   gs_put(out, "</dl></div>\n");
 }
 
