@@ -61,10 +61,21 @@ def build_program(folder: Path) -> Path:
     return program
 
 
+def z3_notice() -> str:
+    """Z3's package names its licence and its holder, but has no file of terms. Those of MIT are in auditwheel's."""
+    z3 = distribution("z3-solver")
+    if z3.metadata["License"] != "MIT License":
+        sys.exit(f"Z3's licence is now '{z3.metadata['License']}': change z3_notice in {__file__}")
+    holder = re.findall(r"Copyright .*", Path(str(z3.locate_file("z3/include/z3.h"))).read_text())[0]
+    mit = next(file for file in distribution("auditwheel").files or () if file.name == "LICENSE").read_text()
+    terms = re.findall(r"Permission is hereby granted.*?DEALINGS\s+IN\s+THE\s+SOFTWARE\.", mit, re.DOTALL)[0]
+    return f"Z3 {z3.version}, under the MIT License\n{holder}\n\n{terms}\n"
+
+
 def licences(program: Path) -> dict[str, Path]:
     """Of the libraries that travel with the program, by package. Debian's packages say which file is whose."""
     linked = re.findall(r"^\s*(\S+) => /", subprocess.check_output(["ldd", program], text=True), re.MULTILINE)
-    found = {"z3": Path("tools/wheel/z3-licence.txt")}  # Its own wheel has none.
+    found: dict[str, Path] = {}
     if not shutil.which("dpkg"):
         return found
     search = ["dpkg", "--search", *(f"*/{name}" for name in linked if name.partition(".")[0] not in PLATFORM)]
@@ -84,6 +95,7 @@ def add_program(plain_wheel: Path, program: Path, scratch: Path) -> Path:
     [metadata] = tree.glob("*.dist-info")
     notices = metadata / "licenses/libraries"
     notices.mkdir(parents=True)
+    (notices / "z3").write_text(z3_notice())
     for name, path in licences(program).items():
         shutil.copyfile(path, notices / name)
     tags = (metadata / "WHEEL").read_text().replace("Root-Is-Purelib: true", "Root-Is-Purelib: false")
