@@ -26,6 +26,8 @@
 #define gs_infer public_infer
 #define gs_equivalence public_equivalence
 #define gs_equiv public_equiv
+#define gs_campaign public_campaign
+#define gs_finding public_finding
 #define GS_PROVED PUBLIC_PROVED
 #define GS_REFUTED PUBLIC_REFUTED
 #define GS_UNDECIDED PUBLIC_UNDECIDED
@@ -52,6 +54,8 @@
 #undef gs_infer
 #undef gs_equivalence
 #undef gs_equiv
+#undef gs_campaign
+#undef gs_finding
 #undef GS_PROVED
 #undef GS_REFUTED
 #undef GS_UNDECIDED

@@ -9,6 +9,8 @@ with needs("onnx"):
     import onnx
     from onnx.reference import ReferenceEvaluator
 
+OPERATORS = "Abs, Add, Gemm, LeakyRelu, MatMul, Mul, Neg, Relu, Sigmoid, Softmax, Tanh"
+
 
 def drop_abs_after_activation(graph: onnx.GraphProto) -> bool:
     """Abs does nothing to what is never negative. But a LeakyRelu can be."""
@@ -25,7 +27,7 @@ class Toy(Worker):
             name="toy",
             version="1.0",
             passes=["DropAbs"],
-            declarations="kernel Abs, Add, LeakyRelu, Mul, Neg, Relu, Sigmoid (T) => (T) require T in [float, double]",
+            declarations=f"kernel {OPERATORS} (T) => (T) require T in [float, double]",
         )
 
     def compile(self, job: Job) -> Program:

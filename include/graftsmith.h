@@ -127,6 +127,45 @@ typedef struct gs_equivalence {
 gs_equivalence gs_equiv(gs_arena *arena, const gs_verifier *verifier, const gs_model *before, const gs_model *after,
                         const gs_sizes *pinned) GS_SYMBOL(equiv);
 
+// Campaigns
+
+typedef struct gs_campaign gs_campaign;
+
+// Each member is the option of `graftsmith run` that has its name. Start with gs_campaign_defaults().
+typedef struct gs_campaign_options {
+  const char *target, *python;
+  gs_string_list patterns, corpus, rules; // files and folders
+  gs_string_list disable;
+  uint64_t seed;
+  double near_misses;
+  size_t threads;
+} gs_campaign_options;
+
+gs_campaign_options gs_campaign_defaults(void) GS_SYMBOL(campaign_defaults);
+// Makes the folder, or opens the campaign in it. No other process can write there until the arena is freed.
+gs_campaign *gs_campaign_open(gs_arena *arena, const char *folder, const gs_campaign_options *options, gs_diags *diags)
+    GS_SYMBOL(campaign_open);
+// Goes on until the campaign has `tests` tests (UINT64_MAX for no limit), or for `seconds` (0 for no limit), and writes
+// its reports. Messages go to the `diags` that it was opened with.
+bool gs_campaign_run(gs_campaign *campaign, uint64_t tests, double seconds) GS_SYMBOL(campaign_run);
+
+typedef struct gs_finding {
+  const char *title, *kind; // "error", "crash", "hang", "mismatch", or a sanitizer's
+  const char *bucket;       // its line in a list of known findings
+  const char *folder;       // with model.onnx and report.md
+  gs_string_list passes;    // that are blamed
+  uint64_t count;           // of tests
+  bool fixed;
+} gs_finding;
+
+typedef struct gs_report {
+  uint64_t tests, valid;
+  GS_LIST(gs_finding) findings;
+} gs_report;
+
+// As `graftsmith report`, but it writes nothing. The campaign may be running.
+const gs_report *gs_read_report(gs_arena *arena, const char *folder, gs_diags *diags) GS_SYMBOL(read_report);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,5 +1,6 @@
 """`make install` and `make dist`. Nothing is compiled again, and the Python environment is this one."""
 
+import hashlib
 import os
 import subprocess
 import sys
@@ -58,8 +59,32 @@ def test_the_interface_is_one_header_that_cplusplus_reads_too(prefix):
     assert sh(["cc", "-x", "c++", "-fsyntax-only", header]) == ""
 
 
-def test_the_example_of_types(example, write):
+def test_the_program_that_the_first_release_documents_still_works(example, write, root):
+    released = "82ee829d2fc2f8efd7121dfc4a174700a72e58835ee0ca0aedca76965b71bb65"
+    assert hashlib.sha256((root / "examples/print_types.c").read_bytes()).hexdigest() == released
     assert sh([example("print_types"), write("m.gs", MODEL)]) == "y: float[N, 6]\nproved\n"
+
+
+def test_the_header_shows_no_structure_of_the_library(prefix, write):
+    for handle in ("gs_arena", "gs_model", "gs_rulebook", "gs_solver", "gs_campaign"):
+        source = write("size.c", f"#include <graftsmith.h>\nint size = sizeof({handle});")
+        command = ["cc", "-fsyntax-only", "-I", prefix / "include/graftsmith", source]
+        assert "incomplete type" in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def test_a_campaign_of_the_library_is_that_of_the_command(example, graftsmith, root, write, tmp_path):
+    pattern = write("p.gs", "pattern p (float[S...] x) => (y) triggers toy.DropAbs { r = LeakyRelu(x) y = Abs(r) }")
+    program, toy, folder = example("run_campaign"), root / "examples/my_worker.py", tmp_path / "library"
+    done = subprocess.run([program, folder, toy, pattern], capture_output=True, text=True)
+    assert done.returncode == 1, done.stderr
+    assert done.stdout.startswith(f"20 tests\n{folder}/findings/1: DropAbs gives wrong values")
+    assert (folder / "report.html").exists()
+    theirs = graftsmith.json("run", "-n", 20, "--target", toy, "--patterns", pattern, "-o", tmp_path / "cli", status=1)
+    ours = graftsmith.json("report", folder)
+    assert (ours["settings"], ours["digest"]) == (theirs["settings"], theirs["digest"])
+    refused = subprocess.run([program, tmp_path / "none", toy, "absent.gs"], capture_output=True, text=True)
+    assert (refused.returncode, (tmp_path / "none").exists()) == (2, False)
+    assert refused.stderr.startswith("absent.gs: error: cannot read")
 
 
 def test_uninstall_leaves_no_file(make, tmp_path):
