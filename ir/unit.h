@@ -26,6 +26,7 @@ typedef struct gs_clause {
   gs_span span;
   const gs_expr *indices; // a list of names, of which one may be spliced
   const gs_expr *guard;   // may be NULL
+  gs_strings parameters;  // of a `where`
 } gs_clause;
 
 typedef GS_VEC(gs_clause) gs_clauses;

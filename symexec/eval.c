@@ -157,6 +157,22 @@ static gs_val call_def(gs_eval *eval, const gs_def *def, const gs_val *args, siz
   return result;
 }
 
+static gs_val call_helper(gs_eval *eval, const gs_clause *helper, const gs_val *args, size_t count) {
+  if (count != helper->parameters.count || eval->depth >= MAX_CALL_DEPTH)
+    return gs_fault(eval, "'%s' is called before its `where`", helper->name);
+  gs_binding parameters[MAX_ARGUMENTS];
+  const gs_binding *locals = NULL;
+  for (size_t i = 0; i < count; i++) {
+    const char *name = helper->parameters.items[i];
+    parameters[i] = (gs_binding){locals, gs_key_of(name), name, args[i]};
+    locals = &parameters[i];
+  }
+  eval->depth++;
+  gs_val result = evaluate(eval, locals, helper->expr);
+  eval->depth--;
+  return result;
+}
+
 static gs_val call_builtin(gs_eval *eval, const gs_builtin *builtin, const gs_val *args, size_t count) {
   if (count < builtin->least || count > builtin->most)
     return gs_fault(eval, "'%s' does not take %zu arguments", builtin->name, count);
@@ -183,7 +199,9 @@ static gs_val call_builtin(gs_eval *eval, const gs_builtin *builtin, const gs_va
 static gs_val evaluate_call(gs_eval *eval, const gs_binding *locals, const gs_expr *expr) {
   const gs_meaning *meaning = gs_find_meaning(eval->rules, expr->name, expr->key);
   size_t count = expr->operands.count;
-  if (!meaning || (!meaning->def && !meaning->builtin))
+  // A definition has no `resolve`, and so does not see the rule's helpers.
+  const gs_clause *helper = eval->formula && eval->resolve ? eval->formula->helper(eval, expr->name) : NULL;
+  if (!helper && (!meaning || (!meaning->def && !meaning->builtin)))
     return gs_fault(eval, "there is no function '%s'", expr->name);
   if (count > MAX_ARGUMENTS)
     return gs_fault(eval, "a call may have at most %d arguments", MAX_ARGUMENTS);
@@ -192,6 +210,8 @@ static gs_val evaluate_call(gs_eval *eval, const gs_binding *locals, const gs_ex
     evaluate_into(eval, locals, expr->operands.items[i], &args[i]);
   if (eval->stopped)
     return GS_UNKNOWN;
+  if (helper)
+    return call_helper(eval, helper, args, count);
   return meaning->def ? call_def(eval, meaning->def, args, count) : call_builtin(eval, meaning->builtin, args, count);
 }
 

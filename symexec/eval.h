@@ -19,6 +19,8 @@ typedef struct gs_formula_hooks {
   // Each of these two returns false if the expression has its ordinary meaning for these arguments.
   bool (*operate)(gs_eval *eval, gs_expr_kind kind, const gs_val *args, gs_val *result);
   bool (*call)(gs_eval *eval, const char *name, const gs_val *args, size_t count, gs_val *result);
+  // The `where` of that name that has parameters, or NULL.
+  const gs_clause *(*helper)(gs_eval *eval, const char *name);
   // Starts a reduction: replaces each limit by an index below it. Returns what `reduce` takes as `loop`.
   size_t (*enter)(gs_eval *eval, gs_val *limits, size_t count);
   gs_val (*reduce)(gs_eval *eval, const char *name, size_t loop, gs_val filter, gs_val body);

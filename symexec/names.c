@@ -8,7 +8,8 @@ typedef struct checker {
   gs_strings names; // in scope
   gs_span span;     // for what has no place of its own
   bool failed;
-  bool formula; // elements may occur
+  bool formula;       // elements may occur
+  gs_clauses helpers; // the `where`s in scope that have parameters
 } checker;
 
 static void declare(checker *check, const char *name) { GS_PUSH(check->arena, &check->names, name); }
@@ -32,6 +33,11 @@ static void check_name(checker *check, const char *name, gs_span span) {
 
 static void check_call(checker *check, const gs_expr *call) {
   const gs_meaning *meaning = gs_find_meaning(check->book, call->name, call->key);
+  gs_def helper = {0};
+  GS_EACH (clause, check->helpers)
+    helper.parameters = gs_same(clause->name, call->name) ? clause->parameters : helper.parameters;
+  const gs_meaning local = {.def = &helper};
+  meaning = helper.parameters.count ? &local : meaning;
   if (!meaning || (!meaning->def && !meaning->builtin)) {
     report(check, call->span, call->name);
     return;
@@ -133,6 +139,13 @@ static bool comes_late(const gs_rule *rule, const gs_clause *clause) {
   return rule->kind != GS_RULE_SHAPES || (clause->kind != GS_CLAUSE_LET && clause->kind != GS_CLAUSE_REQUIRE);
 }
 
+static bool is_taken(const checker *check, const gs_clause *where) {
+  GS_EACH (helper, check->helpers)
+    if (gs_same(helper->name, where->name))
+      return true;
+  return gs_contains(&check->names, where->name);
+}
+
 // A `where` sees the indices of every `element`, and the `where`s before it.
 static void check_formulas(checker *check, const gs_rule *rule) {
   check->formula = true;
@@ -144,9 +157,16 @@ static void check_formulas(checker *check, const gs_rule *rule) {
   GS_EACH (clause, rule->formulas) {
     if (clause->kind != GS_CLAUSE_WHERE)
       continue;
+    GS_EACH (parameter, clause->parameters)
+      declare(check, *parameter);
     check_expr(check, clause->expr);
-    if (gs_contains(&check->names, clause->name))
+    check->names.count -= clause->parameters.count;
+    if (is_taken(check, clause))
       check->failed |= !gs_error(check->diags, clause->span, "'%s' already names something", clause->name);
+    if (clause->parameters.count) {
+      GS_PUSH(check->arena, &check->helpers, *clause);
+      continue;
+    }
     declare(check, clause->name);
     GS_PUSH(check->arena, &helpers, clause->name);
   }

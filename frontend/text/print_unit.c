@@ -39,7 +39,9 @@ static void print_paths(gs_text *out, const gs_strings *paths) {
 static void print_clauses(gs_text *out, const gs_clauses *clauses) {
   GS_EACH (clause, *clauses) {
     gs_putf(out, "\n  %s ", gs_clause_words[clause->kind]);
-    if (clause->name)
+    if (clause->parameters.count)
+      gs_putf(out, "%s(%s) = ", clause->name, gs_join(out->arena, &clause->parameters, ", "));
+    else if (clause->name)
       gs_putf(out, "%s%s = ", clause->name, clause->indices ? gs_expr_text(out->arena, clause->indices) : "");
     gs_print_expr(out, clause->expr);
     if (clause->guard)

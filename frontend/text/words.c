@@ -8,7 +8,15 @@
 #include "frontend/text/syntax.h"
 #include "parser.h"
 
-typedef enum sequel { BEFORE_OPERAND, BEFORE_NAME, BEFORE_BINDING, BEFORE_INDICES, BEFORE_DIGIT, BEFORE_BLOCK } sequel;
+typedef enum sequel {
+  BEFORE_OPERAND,
+  BEFORE_NAME,
+  BEFORE_BINDING,
+  BEFORE_HELPER,
+  BEFORE_INDICES,
+  BEFORE_DIGIT,
+  BEFORE_BLOCK
+} sequel;
 typedef enum role { STARTS_DECLARATION, STARTS_CLAUSE, CONTINUES } role;
 
 typedef struct keyword_entry {
@@ -37,7 +45,7 @@ static const keyword_entry keywords[] = {
     {"value", VALUE, BEFORE_BINDING, STARTS_CLAUSE},
     {"range", RANGE, BEFORE_BINDING, STARTS_CLAUSE},
     {"element", ELEMENT, BEFORE_INDICES, STARTS_CLAUSE},
-    {"where", WHERE, BEFORE_BINDING, STARTS_CLAUSE},
+    {"where", WHERE, BEFORE_HELPER, STARTS_CLAUSE},
     {"version", VERSION, BEFORE_DIGIT, STARTS_DECLARATION},
     {"pattern", PATTERN, BEFORE_NAME, STARTS_DECLARATION},
     {"rule", RULE, BEFORE_NAME, STARTS_DECLARATION},
@@ -94,6 +102,8 @@ static bool is_followed_by(const char *next, sequel follower) {
     return *next == '"' || (size > 0 && !spells(next, size, "in"));
   case BEFORE_BINDING:
     return size > 0 && *skip_word(next) == '=';
+  case BEFORE_HELPER:
+    return size > 0 && (*skip_word(next) == '=' || *skip_word(next) == '(');
   case BEFORE_INDICES:
     return size > 0 && !spells(next, size, "in") && *skip_word(next) == '[';
   case BEFORE_DIGIT:

@@ -7,7 +7,7 @@
 static bool resolve_helper(gs_eval *eval, const char *name, gs_val *value) {
   gs_builder *builder = eval->owner;
   GS_EACH (clause, builder->rule->formulas) {
-    if (clause->kind != GS_CLAUSE_WHERE || !gs_same(clause->name, name))
+    if (clause->kind != GS_CLAUSE_WHERE || clause->parameters.count || !gs_same(clause->name, name))
       continue;
     gs_val *helper = &builder->helpers[clause - builder->rule->formulas.items];
     if (helper->kind == GS_VAL_ABSENT)
@@ -84,6 +84,14 @@ static const gs_element *build(gs_builder *builder, size_t output, gs_formula *f
              : gs_no_formula(builder, "it depends on values that are not known, or does not cover them");
 }
 
+// A mistake in a formula says where it is, since its reader is told only the reason.
+static const char *located(gs_arena *arena, const gs_doubt *doubt) {
+  size_t line, column;
+  if (!doubt->is_error || !gs_span_position(doubt->span, &line, &column))
+    return doubt->reason;
+  return gs_format(arena, "%s:%zu:%zu: %s", doubt->span.source->path, line, column, doubt->reason);
+}
+
 static void compile_output(const gs_eval *entered, const gs_rule *rule, size_t output, gs_formula *formula) {
   gs_eval eval = *entered;
   gs_path *path = eval.path;
@@ -96,7 +104,7 @@ static void compile_output(const gs_eval *entered, const gs_rule *rule, size_t o
   formula->root = build(&builder, output, formula);
   formula->size = builder.elements.count;
   if (path->doubts.count > doubts)
-    formula->reason = path->doubts.items[doubts].reason;
+    *formula = (gs_formula){formula->type, .reason = located(path->arena, &path->doubts.items[doubts])};
   else if (!formula->root)
     formula->reason = gs_format(path->arena, "no formula for %s%s%s", eval.call->op, builder.reason ? ": " : "",
                                 builder.reason ? builder.reason : "");

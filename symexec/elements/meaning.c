@@ -237,6 +237,14 @@ static bool call(gs_eval *eval, const char *name, const gs_val *args, size_t cou
   return true;
 }
 
+static const gs_clause *helper(gs_eval *eval, const char *name) {
+  const gs_builder *builder = eval->owner;
+  GS_EACH (clause, builder->rule->formulas)
+    if (clause->parameters.count && gs_same(clause->name, name))
+      return clause;
+  return NULL;
+}
+
 static gs_val index_below(gs_builder *builder, gs_val limit, gs_loops *loops) {
   gs_arena *arena = builder->eval->path->arena;
   if (limit.kind == GS_VAL_LIST) {
@@ -286,4 +294,4 @@ static gs_val reduce(gs_eval *eval, const char *name, size_t loop, gs_val filter
   return gs_element_val(gs_combine(builder, shape, 1));
 }
 
-const gs_formula_hooks gs_element_hooks = {operate, call, enter, reduce};
+const gs_formula_hooks gs_element_hooks = {operate, call, helper, enter, reduce};

@@ -24,6 +24,38 @@ rule Attention since 23 <int q_num_heads?, int kv_num_heads?, int is_causal = 0,
   require !given(lengths) || !given(past_key) else "nonpad_kv_seqlen cannot be used with a past state"
   require shape_if_given(lengths, [Q[0]]) else "nonpad_kv_seqlen needs one item for each sample"
   let Y = rank(q) == 4 ? O : [O[0], O[2], O[1] * O[3]]
+  element y[I...] = if_attended(sum(j < total: cast(weight(j), U) * held(past_value, v, V, j, J[3]))) if is_settled && U == T
+  element present_key[b, g, j, d] = cached(past_key, k, [b, g, j, d], K)
+  element present_value[b, g, j, d] = cached(past_value, v, [b, g, j, d], V)
+  element scores[I...] = dots(I[3]) if qk_matmul_output_mode == 0 && softcap == 0.0
+  element scores[I...] = capped(I[3]) if qk_matmul_output_mode == 1 && softcap >= 0.0
+  element scores[I...] = score(I[3]) if qk_matmul_output_mode == 2 && is_settled
+  element scores[I...] = if_attended(weight(I[3])) if qk_matmul_output_mode == 3 && is_settled
+  # Releases of ONNX differ on where the diagonal lies beside `lengths`, and on a mask of one column.
+  where is_settled = softcap >= 0.0 && (!given(lengths) || is_causal == 0) && bits(or_else(softmax_precision, T)) >= bits(T)
+    && (!given(mask) || M in [bool, T] && rank(mask) > 0 && (shape(mask)[-1] > 1 || total == 1))
+  where J = len(I) == 4 ? I : [I[0], I[2] / V[3], I[1], I[2] % V[3]]
+  where held(before, t, H, j, d) = cached(before, t, [J[0], J[1] / (Q[1] / K[1]), j, d], H)
+  where product_with(j) = sum(d < Q[3]: head_item(q, J[:3] + [d], Q) * held(past_key, k, K, j, d))
+  where dots(j) = given(scale) ? scale * product_with(j) : product_with(j) / sqrt(cast(Q[3], T))
+  where capped(j) = softcap == 0.0 ? dots(j) : softcap * tanh(dots(j) / softcap)
+  where distance(j) = J[2] + (given(lengths) ? lengths[J[0]] - Q[2] : past) - j
+  where is_seen(j) = (is_causal == 0 || distance(j) >= 0) && (left_window_size < 0 || distance(j) <= left_window_size)
+    && (right_window_size < 0 || -distance(j) <= right_window_size) && (!given(lengths) || j < lengths[J[0]])
+    && (!given(mask) || j < shape(mask)[-1] && (M != bool || at(mask, J[:3] + [j])))
+  where score(j) = !is_seen(j) ? either(cast(-inf, T), capped(j) - inf)
+    : given(mask) && M != bool ? capped(j) + at(mask, J[:3] + [j]) : capped(j)
+  where top = max(j < total: score(j))
+  where plain_total = sum(j < total: exp(score(j)))
+  where stable_total = sum(j < total: exp(below_top(score(j), top)))
+  where weight(j) = softmax_term(score(j), top, plain_total, stable_total)
+  # A query that sees no key gives NaN in some releases, and 0 in others.
+  where if_attended(result) = stably(result, top == -inf ? undefined(T) : result)
+
+# I and H are indices and dimensions as `by_heads` orders them.
+def head_item(t, I, H) = rank(t) == 4 ? t[I] : t[I[0], I[2], I[1] * H[3] + I[3]]
+def cached(past, t, I, H) = !given(past) ? head_item(t, I, H)
+    : I[2] < shape(past)[2] ? past[I] : head_item(t, with_dim(I, 2, I[2] - shape(past)[2]), H)
 
 # From opset 24, a mask that is too short is padded.
 def masks_scores(M, S) =
@@ -87,3 +119,13 @@ rule RotaryEmbedding since 23 <int num_heads?, int rotary_embedding_dim = 0, int
     else "the caches do not match the rotated part"
   require !given(positions) || !known(positions) || all([0 <= p && p < C[0] for p in values(positions)])
     else "a position is out of range"
+  element y[I...] = J[3] >= rotated ? x[I] : is_first ? cosine * u - sine * v : sine * u + cosine * v
+  where J = len(I) == 4 ? I : [I[0], I[2] / X[3], I[1], I[2] % X[3]]
+  where half = max(rotated / 2, 1)
+  where is_first = interleaved == 1 ? J[3] % 2 == 0 : J[3] < half
+  where pair = interleaved == 1 ? J[3] / 2 : J[3] % half
+  where u = head_item(x, J[:3] + [interleaved == 1 ? 2 * pair : pair], X)
+  where v = head_item(x, J[:3] + [interleaved == 1 ? 2 * pair + 1 : pair + half], X)
+  where P = given(positions) ? [positions[J[0], J[2]], pair] : [J[0], J[2], pair]
+  where cosine = cosines[P]
+  where sine = sines[P]

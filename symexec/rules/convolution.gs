@@ -122,6 +122,10 @@ rule CausalConvWithState since 27 <string activation = "none", int dilation = 1>
   require dilation >= 1 else "dilation must be positive"
   let history = (K - 1) * dilation
   require shape_if_given(past, [N, C, history]) else "the state must be one shorter than the dilated kernel"
+  element y[n, c, l] = activation == "none" ? total : total * sigmoid_of(total)
+  element present[n, c, l] = sample(L + l)
+  where sample(p) = p >= history ? x[n, c, p - history] : given(past) ? past[n, c, p] : 0
+  where total = plus_item(sum(k < K: sample(l + k * dilation) * w[c, 0, k]), bias, [c])
 
 rule Col2Im since 18 <ints strides?, ints dilations?, ints pads?>
     (T[N, B, L] x, int64[] image_shape, int64[] block_shape)

@@ -41,9 +41,10 @@ def below_top(v, top) = within(difference(v, top), -inf, 0)
 def exp_total(x, I, A) = sum(K < along(shape(x), A): exp(x[with_dims(I, A, K)]))
 def shifted_total(x, I, A, top) =
     within(sum(K < along(shape(x), A): exp(below_top(x[with_dims(I, A, K)], top))), 1, inf)
-def softmax_along(x, I, A) = stably(exp(x[I]) / exp_total(x, I, A), exp(below_top(x[I], top)) / total)
+# The two totals add up the exponentials of the row as it is, and with its greatest element `top` taken off.
+def softmax_term(v, top, plain, shifted) = stably(exp(v) / plain, exp(below_top(v, top)) / within(shifted, 1, inf))
+def softmax_along(x, I, A) = softmax_term(x[I], top, exp_total(x, I, A), shifted_total(x, I, A, top))
   let top = max_along(x, I, A)
-  let total = shifted_total(x, I, A, top)
 def log_softmax_along(x, I, A) = stably(x[I] - log(exp_total(x, I, A)), below_top(x[I], top) - log(total))
   let top = max_along(x, I, A)
   let total = shifted_total(x, I, A, top)

@@ -4,15 +4,21 @@ rule Upsample since 7 <floats scales, string mode = "nearest"> (T[S...] x) => (T
   require mode in ["nearest", "linear"] else "mode is not known"
   require all([s >= 1.0 for s in scales]) else "a scale is below 1"
   let Y = scaled(S, scales)
+  element y[I...] = x[[i / integer(s) for i, s in zip(I, scales)]]
+    if mode == "nearest" && all([s == floor(s) for s in scales])
 
 rule Upsample since 9 until 9 <string mode = "nearest"> (T[S...] x, float[R] scales) => (T[Y...] y)
   require mode in ["nearest", "linear"] else "mode is not known"
   require !known(scales) || all([s >= 1.0 for s in values(scales)]) else "a scale is below 1"
   let Y = scaled_by(S, scales, repeat(1.0, rank(x)))
+  element y[I...] = x[[i / integer(s) for i, s in zip(I, values(scales))]]
+    if mode == "nearest" && all([s == floor(s) for s in values(scales)])
 
 rule Resize since 10 <string mode = "nearest"> (T[S...] x, float[R] scales) => (T[Y...] y)
   require mode in ["nearest", "linear"] else "mode is not known"
   let Y = scaled_by(S, scales, repeat(1.0, rank(x)))
+  element y[I...] = x[[i / integer(s) for i, s in zip(I, values(scales))]]
+    if mode == "nearest" && all([s == floor(s) for s in values(scales)])
 
 rule Resize since 11 <string mode = "nearest", string coordinate_transformation_mode = "half_pixel",
                       string nearest_mode = "round_prefer_floor", float cubic_coeff_a = -0.75, int exclude_outside = 0,
@@ -38,6 +44,52 @@ rule Resize since 11 <string mode = "nearest", string coordinate_transformation_
   let Y = with_dims(S, A, !by_scales ? fitted(D, vector_of(sizes), keep_aspect_ratio_policy)
     : given(roi) && crops ? scaled_by(D, scales, [values(roi)[len(A) + i] - values(roi)[i] for i in range(len(A))])
     : scaled_by(D, scales, repeat(1.0, len(A))))
+  element y[I...] = stably(x[with_dims(I, A, [nearest(i) for i in range(len(A))])],
+                           x[with_dims(I, A, [nearest_in_float(i) for i in range(len(A))])])
+    if mode == "nearest" && is_settled
+  element y[I...] = stably(blend, is_finite(peak) ? roughly(blend, peak * reach) : undefined(T))
+    if is_settled && is_float(T) && exclude_outside == 0
+  # The scale of an axis, and the source position of the output's element, as fractions.
+  where ratio(i) = by_scales ? as_fraction(values(scales)[i]) : [Y[A[i]], max(D[i], 1)]
+  where is_kept(i) = concrete(ratio(i)[0] == ratio(i)[1]) && ratio(i)[0] == ratio(i)[1]
+  where source(i) = source_position(coordinate_transformation_mode, I[A[i]], ratio(i)[0], ratio(i)[1], D[i], Y[A[i]])
+  # Implementations differ where the resized length is no whole number and the position depends on it.
+  where is_whole(i) = coordinate_transformation_mode == "pytorch_half_pixel" ? Y[A[i]] != 1 || D[i] * ratio(i)[0] == ratio(i)[1]
+    : coordinate_transformation_mode != "align_corners" || D[i] * ratio(i)[0] == Y[A[i]] * ratio(i)[1]
+  where is_settled = antialias == 0 && keep_aspect_ratio_policy == "stretch"
+    && !(coordinate_transformation_mode in ["tf_crop_and_resize", "tf_half_pixel_for_nn"])
+    && (!by_scales || all([is_whole(i) for i in range(len(A))]))
+  where nearest(i) = is_kept(i) ? I[A[i]] : clamp(nearest_to(source(i)[0], source(i)[1], nearest_mode), 0, D[i] - 1)
+  where nearest_in_float(i) = is_kept(i) || is_binary(ratio(i)) && coordinate_transformation_mode != "align_corners"
+    ? nearest(i) : clamp(nearest_about(cast(source(i)[0], float) / source(i)[1], nearest_mode), 0, D[i] - 1)
+  where width = mode == "linear" ? 2 : 4
+  where offset(k) = k + 1 - width / 2
+  where taken(i, k) = is_kept(i) ? I[A[i]] : clamp(source(i)[0] / source(i)[1] + offset(k), 0, D[i] - 1)
+  where gap(i, k) = cast(abs(source(i)[0] % source(i)[1] - offset(k) * source(i)[1]), T) / source(i)[1]
+  where share(i, k) = mode == "linear" ? 1 - gap(i, k) : cubic_share(gap(i, k), cubic_coeff_a)
+  where blend = sum(K < [is_kept(i) ? 1 : width for i in range(len(A))]:
+    product([x[with_dims(I, A, [taken(i, K[i]) for i in range(len(A))])]]
+            + [share(i, K[i]) for i in range(len(A)) if !is_kept(i)]))
+  # Positions are computed in float, and an error in one shifts weight between any two elements.
+  where peak = max(K < S: abs(x[K]))
+  where reach = cast(sum([is_kept(i) ? 0 : 4 * width * D[i] for i in range(len(A))]), T) * (T == double ? 536870912 : 1)
+
+def denominator_of(s) = s == floor(s) ? 1 : 2 * denominator_of(2 * s)
+def as_fraction(s) = [integer(s * denominator_of(s)), denominator_of(s)]
+def source_position(mode, o, p, q, length, resized) =
+    mode == "asymmetric" ? [o * q, max(p, 1)]
+    : mode == "align_corners" ? [o * (length - 1), max(resized - 1, 1)]
+    : mode == "half_pixel_symmetric" ? [centred + length * p - resized * q, max(2 * p, 1)]
+    : [mode == "pytorch_half_pixel" && resized <= 1 ? 0 : centred, max(2 * p, 1)]
+  let centred = (2 * o + 1) * q - p
+def nearest_to(n, d, mode) = mode == "floor" ? n / d : mode == "ceil" ? ceil_div(n, d)
+    : mode == "round_prefer_ceil" ? (2 * n + d) / (2 * d) : ceil_div(2 * n - d, 2 * d)
+def nearest_about(position, mode) = integer(
+    mode == "floor" ? floor(v) : mode == "ceil" ? ceil(v) : mode == "round_prefer_ceil" ? floor(v + 0.5) : ceil(v - 0.5))
+  let v = roughly(position, 4 * (abs(position) + 1))
+# Whether float holds the scale and its reciprocal exactly.
+def is_binary(R) = concrete(R) && R[0] > 0 && (1024 * R[0]) % R[1] == 0 && 1048576 % (1024 * R[0] / R[1]) == 0
+def cubic_share(t, a) = t <= 1 ? ((a + 2) * t - (a + 3)) * t * t + 1 : ((a * t - 5 * a) * t + 8 * a) * t - 4 * a
 
 def is_coordinate_mode(mode) =
     mode in ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_crop_and_resize"]

@@ -34,11 +34,9 @@ def gemm_item(a, b, c, I, alpha, beta, transA, transB) =
     a[swapped_if(transA, I[:-1] + [k])] * b[swapped_if(transB, [k, I[-1]])]))
 
 def gemm_shape(A, B, c, transA, transB) = Y
-  require transA in [0, 1] else "transA must be 0 or 1"
-  require transB in [0, 1] else "transB must be 0 or 1"
   require len(A) == 2 && len(B) == 2 else "both operands must be matrices"
-  require A[1 - transA] == B[transB] else "the inner dimensions differ"
-  let Y = [A[transA], B[1 - transB]]
+  require (transA == 0 ? A[1] : A[0]) == (transB == 0 ? B[0] : B[1]) else "the inner dimensions differ"
+  let Y = [transA == 0 ? A[0] : A[1], transB == 0 ? B[1] : B[0]]
   require !given(c) || broadcasts_to(shape(c), Y) else "the bias does not broadcast to the result"
 
 rule GroupedMatMul since 29 <int transB = 0> (T[M, K] x, T[G, P, Q] w, I[M, R] groups, T[] bias?) => (T[M, R, N] y)

@@ -12,8 +12,10 @@ def per_feature(V, n) = !given(V) || len(V) in [1, n]
 rule ai.onnx.ml.ArrayFeatureExtractor since 1 (T[B..., C] x, int64[] indices) => (T[Y..., size(indices)] y)
   require !known(indices) || all([0 <= i && i < C for i in values(indices)]) else "an index is out of range"
   let Y = len(B) == 0 ? [1] : B
+  element y[I..., k] = x[I[:len(B)]..., flat(indices, k)]
 
 rule ai.onnx.ml.Binarizer since 1 <float threshold = 0.0> (T[S...] x) => (T[S...] y)
+  element y[I...] = x[I] > threshold ? 1 : 0
 
 rule ai.onnx.ml.CastMap since 1 <string cast_to = "TO_FLOAT", string map_form = "DENSE", int max_map = 1> (m)
     => (U[1, map_form == "SPARSE" ? max_map : data_size(0)] y)
@@ -51,7 +53,8 @@ rule ai.onnx.ml.LabelEncoder since 1 (T[S...] x) => (U[S...] y)
 
 rule ai.onnx.ml.LabelEncoder since 2 <ints keys_int64s?, floats keys_floats?, strings keys_strings?,
                                       tensor keys_tensor?, ints values_int64s?, floats values_floats?,
-                                      strings values_strings?, tensor values_tensor?, tensor default_tensor?>
+                                      strings values_strings?, tensor values_tensor?, tensor default_tensor?,
+                                      int default_int64 = -1, float default_float = -0.0>
     (T[S...] x) => (U[S...] y)
   let keys = encoder_list(keys_int64s, keys_floats, keys_strings, keys_tensor)
   let labels = encoder_list(values_int64s, values_floats, values_strings, values_tensor)
@@ -60,6 +63,15 @@ rule ai.onnx.ml.LabelEncoder since 2 <ints keys_int64s?, floats keys_floats?, st
   let U = dtype(labels)
   require !given(default_tensor) || dtype(default_tensor) == U && size(default_tensor) == 1
     else "default_tensor must be one element of the values' dtype"
+  # Implementations differ on a key that is repeated, or is NaN.
+  element y[I...] = hits == 0 ? fallback : hits == 1 ? sum(k < size(keys): is_key(k) ? label(k) : 0) : undefined(U)
+    if T != string && U != string && size(keys) > 0 && (!is_float(T) || all([key == key for key in key_list]))
+  where key_list = given(keys_tensor) ? values(keys_tensor) : or_else(keys_int64s, keys_floats)
+  where is_key(k) = x[I] == key_list[k]
+  where label(k) = cast((given(values_tensor) ? values(values_tensor) : or_else(values_int64s, values_floats))[k], U)
+  where hits = sum(k < size(keys): is_key(k) ? 1 : 0)
+  where fallback = given(default_tensor) ? values(default_tensor)[0] : U == int64 ? default_int64
+    : U == float ? default_float : unknown
 
 def encoder_list(numbers, reals, names, t) =
     given(t) ? t : given(numbers) ? tensor(int64, [len(numbers)]) : given(reals) ? tensor(float, [len(reals)])
@@ -100,6 +112,8 @@ rule ai.onnx.ml.OneHotEncoder since 1 <ints cats_int64s?, strings cats_strings?,
 rule ai.onnx.ml.Scaler since 1 <floats offset?, floats scale?> (T[B..., C] x) => (float[B..., C] y)
   require given(offset) && given(scale) && len(offset) == len(scale) && per_feature(scale, C)
     else "offset and scale need one item, or one for each feature"
+  element y[I..., c] = (cast(x[I..., c], float) - offset[len(offset) == 1 ? 0 : c]) * scale[len(scale) == 1 ? 0 : c]
+    if T == float
 
 # Without probabilities, support vectors give a score for each pair of classes.
 rule ai.onnx.ml.SVMClassifier since 1 <ints classlabels_ints?, strings classlabels_strings?, ints vectors_per_class?,

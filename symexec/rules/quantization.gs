@@ -117,5 +117,5 @@ rule QLinearConv since 10 <int group = 1, ints kernel_shape?, ints strides?, int
   require for_each(w_step, F) && for_each(w_zero, F)
     else "w's scale and zero point need one item, or one for each filter"
   element y[n, m, O...] = requantised(cast(total, float) * (x_step * one_or_each(w_step, m)), y_step, y_zero, V)
-  where G = geometry(X[2:], W, Y[2:], strides, dilations, pads, auto_pad)
+  where G = geometry(X[2:], W[1:], Y[2:], strides, dilations, pads, auto_pad)
   where total = plus_item(integer_convolution(x, x_zero, w, w_zero, [n, m, O...], group, G, 0), bias, [m])

@@ -14,7 +14,6 @@ rule GRU since 7 <int hidden_size?, string direction = "forward", int layout = 0
                   floats activation_alpha?, floats activation_beta?, int linear_before_reset = 0>
     (T[A, B, I] x, T[D, G, I] w, T[D, G, H] r, T[] bias?, int32[] lengths?, T[] initial_h?)
     => (T[Y...] y?, T[Z...] last_h?)
-  require linear_before_reset in [0, 1] else "linear_before_reset must be 0 or 1"
   require G == 3 * H else "the weights need three gates of the hidden size"
   let Z = recurrent_state(x, r, bias, lengths, [initial_h], hidden_size, direction, layout)
   let Y = recurrent_steps(x, Z, layout)
