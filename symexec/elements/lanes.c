@@ -1,7 +1,7 @@
 // Runs a program's stages, on many cells at a time.
 #include "symexec/elements/program.h"
 
-enum { LANES = 64, MAX_CANDIDATES = 4096 };
+enum { LANES = 64, MAX_CANDIDATES = 4096, MAX_DECODED = 1 << 14 };
 
 typedef struct machine {
   const gs_program *program;
@@ -73,32 +73,23 @@ static gs_number picked(const machine *m, const gs_step *step, const gs_array *s
   return result;
 }
 
-static inline gs_number float_at(const gs_tensor *tensor, int64_t offset) {
-  float value;
-  memcpy(&value, (const char *)tensor->data + offset * (int64_t)sizeof value, sizeof value);
-  return isnan(value) ? gs_exact_real(value) : (gs_number){.value = value, .low = value, .high = value};
-}
-
 static void run_load(const machine *m, const gs_step *step, const gs_lanes *args, gs_number *restrict out,
                      size_t count) {
   const gs_array *source = step->numbers ? NULL : m->sources[step->source];
   const gs_number *numbers = source ? source->numbers : step->numbers;
-  enum {
-    PICKED,
-    NUMBERS,
-    FLOATS
-  } how = step->picks.count         ? PICKED
-          : numbers                 ? NUMBERS
-          : step->dtype == GS_FLOAT ? FLOATS
-                                    : PICKED;
+  bool always = !args[2].stride && args[2].integers[0];
+  if (numbers && always && !step->picks.count) {
+    for (size_t i = 0; i < count; i++)
+      out[i] = numbers[INTEGER(0) + INTEGER(1)];
+    return;
+  }
   gs_number any = gs_any_number(step->dtype);
-  switch (how) {
-  case NUMBERS:
-    FILL(*(INTEGER(2) ? &numbers[INTEGER(0) + INTEGER(1)] : &any));
-  case FLOATS:
-    FILL(INTEGER(2) ? float_at(source->tensor, INTEGER(0) + INTEGER(1)) : any);
-  case PICKED:
-    FILL(INTEGER(2) ? picked(m, step, source, i, 0, INTEGER(0) + INTEGER(1), MAX_CANDIDATES) : any);
+  for (size_t i = 0; i < count; i++) {
+    int64_t offset = (int64_t)((uint64_t)INTEGER(0) + (uint64_t)INTEGER(1));
+    out[i] = !INTEGER(2)         ? any
+             : step->picks.count ? picked(m, step, source, i, 0, offset, MAX_CANDIDATES)
+             : source            ? gs_fetch(source, offset)
+                                 : numbers[offset];
   }
 }
 
@@ -109,8 +100,10 @@ static gs_number adopted(const gs_step *step, gs_number x) {
 }
 
 static gs_number roughly(const gs_step *step, gs_number x, const gs_number *size) {
-  if (step->precision.dtype && !gs_only_nan(size) && gs_magnitude(size) != 0)
-    gs_widen(&step->precision, &x, 0, gs_magnitude(size) * step->precision.ulp);
+  if (!step->precision.dtype || gs_only_nan(size) || gs_magnitude(size) == 0)
+    return x;
+  gs_widen(&step->precision, &x, 0, gs_magnitude(size) * step->precision.ulp);
+  x.maybe_nan |= isinf(gs_magnitude(size)); // infinities may cancel
   return x;
 }
 
@@ -171,7 +164,7 @@ static void run_step(const machine *m, const gs_step *step, gs_lanes result, siz
 // Runs the steps that depend on an index that has changed; the first time, all of them.
 static void run_steps(const machine *m, const gs_stage *stage, uint64_t changed, bool first, size_t count) {
   for (size_t i = 0; i < stage->steps.count; i++)
-    if (first || (stage->steps.items[i].indices & changed))
+    if ((first || (stage->steps.items[i].indices & changed)) && !(stage->sweeps && stage->steps.items[i].linear))
       run_step(m, &stage->steps.items[i], m->lanes[i], count);
 }
 
@@ -190,13 +183,31 @@ static uint64_t advance(const machine *m, const gs_ints *numbers) {
 
 static void place_lanes(const machine *m, const gs_stage *stage, int64_t *position, size_t count) {
   for (size_t lane = 0; lane < count; lane++) {
-    bool carry = true;
-    for (size_t i = stage->cells.count; i-- > 0;) {
-      int64_t number = stage->cells.items[i];
-      m->indices[number][lane] = position[i];
-      position[i] += carry;
-      carry = position[i] == m->program->limits[number];
-      position[i] = carry ? 0 : position[i];
+    for (size_t i = 0; i < stage->cells.count; i++)
+      m->indices[stage->cells.items[i]][lane] = position[i];
+    for (size_t i = stage->cells.count; i-- > 0 && ++position[i] == m->program->limits[stage->cells.items[i]];)
+      position[i] = 0;
+  }
+}
+
+static bool row_of(const machine *m, const gs_step *load, size_t i, gs_row *row) {
+  const gs_lanes args[] = {m->lanes[load->args[0]], m->lanes[load->args[1]], m->lanes[load->args[2]]};
+  *row = (gs_row){m->sources[load->source], INTEGER(2) ? INTEGER(0) + INTEGER(1) : 0, load->slope};
+  return INTEGER(2);
+}
+
+static void sweep_lanes(const machine *m, const gs_stage *stage, gs_total *totals, size_t count, int64_t length) {
+  gs_lanes filter = m->lanes[stage->filter];
+  const gs_step *steps = stage->steps.items;
+  for (size_t i = 0; i < count; i++) {
+    gs_row a, b;
+    if (!filter.integers[i * filter.stride])
+      continue;
+    if (row_of(m, &steps[stage->body], i, &a) && row_of(m, &steps[stage->factor], i, &b)) {
+      gs_sweep(stage, &totals[i], &a, stage->fused ? &b : NULL, length);
+    } else {
+      totals[i].rest = gs_any_number(stage->dtype);
+      totals[i].has_rest = true;
     }
   }
 }
@@ -207,9 +218,13 @@ static void reduce_lanes(const machine *m, const gs_stage *stage, bool first, gs
   uint64_t changed = UINT64_MAX;
   GS_EACH (number, stage->loops)
     changed = m->program->limits[*number] ? changed : 0;
-  for (int64_t position = 0; changed; position++, changed = advance(m, &stage->loops)) {
+  gs_ints stepped = {stage->loops.items, stage->loops.count - stage->sweeps};
+  for (int64_t position = 0; changed; position++, changed = advance(m, &stepped)) {
     run_steps(m, stage, changed, first && !position, count);
-    gs_accumulate(stage, totals, count, m->lanes, position);
+    if (stage->sweeps)
+      sweep_lanes(m, stage, totals, count, m->program->limits[stage->loops.items[stepped.count]]);
+    else
+      gs_accumulate(stage, totals, count, m->lanes, position);
   }
   for (size_t i = 0; i < count; i++)
     out[i] = gs_finish_total(stage, &totals[i]);
@@ -242,12 +257,22 @@ static void run_stage(gs_arena *scratch, machine *m, const gs_stage *stage, gs_n
   }
 }
 
+// A small tensor whose elements are read several times is decoded once.
+static const gs_array *decoded(gs_arena *scratch, const gs_program *program, const gs_array *array) {
+  if (!array->tensor || array->count > MAX_DECODED || (double)array->count * 2 > program->steps)
+    return array;
+  gs_array *copy = gs_array_of_numbers(scratch, array->dtype, array->dims.items, array->dims.count);
+  for (size_t i = 0; i < array->count; i++)
+    copy->numbers[i] = gs_fetch(array, (int64_t)i);
+  return copy;
+}
+
 void gs_run_program(gs_arena *scratch, const gs_program *program, const gs_array *const *inputs, gs_number *output) {
   size_t count = program->stages.count;
   const gs_stage *last = &program->stages.items[count - 1];
   machine m = {program, GS_ARRAY(scratch, const gs_array *, program->input_count + count)};
   for (size_t i = 0; i < program->input_count; i++)
-    m.sources[i] = inputs[i];
+    m.sources[i] = program->reads[i] && last->count ? decoded(scratch, program, inputs[i]) : inputs[i];
   for (size_t i = 0; i + 1 < count && last->count; i++) {
     const gs_stage *stage = &program->stages.items[i];
     gs_array *cells = gs_array_of_numbers(scratch, stage->dtype, &(int64_t){(int64_t)stage->count}, 1);

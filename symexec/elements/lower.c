@@ -1,6 +1,8 @@
 // Turns a formula's tree into stages of steps.
 #include "symexec/elements/program.h"
 
+enum { LEAST_SHARING = 4, MAX_SHARED_CELLS = 1 << 20 };
+
 typedef struct lowering {
   gs_arena *arena;
   gs_path *path;
@@ -10,7 +12,7 @@ typedef struct lowering {
   GS_VEC(gs_term) indices; // by number
   uint64_t *uses;          // by element: the indices that it depends on
   bool *measured;          // by element: whether `uses` is set
-  size_t *stages;          // by element: one more than the number of a reduction's stage
+  size_t *stages;          // by element: one more than the number of its stage
   bool failed;
 } lowering;
 
@@ -135,8 +137,24 @@ static uint32_t term_step(staging *s, gs_term term) {
   return step;
 }
 
+static int64_t coefficient_of(gs_term sum, gs_term index) {
+  for (size_t i = 0; sum.node && sum.node->kind == GS_TERM_SUM && i < sum.node->count; i++)
+    if (gs_same_term(sum.node->args[i], index))
+      return sum.node->coefficients[i];
+  return gs_same_term(sum, index);
+}
+
+static int64_t fastest_loop(const gs_stage *stage) { return stage->loops.items[stage->loops.count - 1]; }
+
 static uint32_t load_step(staging *s, gs_step step, gs_term offset, gs_term valid) {
   step.kind = GS_STEP_LOAD;
+  if (s->stage.loops.count && !step.picks.count && !step.numbers) {
+    gs_terms *terms = &s->lower->path->terms;
+    gs_term index = s->lower->indices.items[fastest_loop(&s->stage)];
+    step.slope = coefficient_of(offset, index);
+    gs_term rest = gs_sub(terms, offset, gs_mul(terms, index, gs_const(step.slope)));
+    step.linear = !((term_uses(s->lower, rest) | term_uses(s->lower, valid)) & bit(fastest_loop(&s->stage)));
+  }
   split_sum(s, offset, step.args);
   step.args[2] = term_step(s, valid);
   return add(s, step, 3);
@@ -196,14 +214,14 @@ static gs_term cell_offset(lowering *lower, const gs_stage *stage) {
 
 static void add_stage(lowering *lower, const gs_element *root, uint64_t cells, bool reduces);
 
-static uint32_t reduction_step(staging *s, const gs_element *reduction) {
+static uint32_t stage_step(staging *s, const gs_element *root) {
   lowering *lower = s->lower;
-  size_t *stage = &lower->stages[reduction->id];
+  size_t *stage = &lower->stages[root->id];
   if (!*stage) {
-    add_stage(lower, reduction, lower->uses[reduction->id], true);
+    add_stage(lower, root, lower->uses[root->id], root->kind == GS_ELEMENT_REDUCE);
     *stage = lower->program->stages.count;
   }
-  return load_step(s, (gs_step){.dtype = reduction->dtype, .source = lower->program->input_count + *stage - 1},
+  return load_step(s, (gs_step){.dtype = root->dtype, .source = lower->program->input_count + *stage - 1},
                    cell_offset(lower, &lower->program->stages.items[*stage - 1]), GS_TRUE);
 }
 
@@ -234,7 +252,7 @@ static uint32_t new_element_step(staging *s, const gs_element *element) {
   case GS_ELEMENT_LOAD:
     return input_step(s, element);
   case GS_ELEMENT_REDUCE:
-    return reduction_step(s, element);
+    return stage_step(s, element);
   default:
     for (size_t i = 0; i < 3; i++) {
       const gs_element *arg = element->args[element->args[i] ? i : 0];
@@ -245,9 +263,23 @@ static uint32_t new_element_step(staging *s, const gs_element *element) {
   }
 }
 
+static double positions(const lowering *lower, uint64_t indices) {
+  double count = 1;
+  for (; indices; indices &= indices - 1)
+    count *= (double)lower->program->limits[__builtin_ctzll(indices)];
+  return count;
+}
+
+// Whether an operation would be done again and again on the same operands, and its results take little room.
+static bool deserves_stage(const staging *s, const gs_element *element) {
+  uint64_t uses = s->lower->uses[element->id], all = s->stage.cell_indices | s->stage.loop_indices;
+  return element->kind != GS_ELEMENT_STABLY && element->args[0] && uses &&
+         positions(s->lower, all & ~uses) >= LEAST_SHARING && positions(s->lower, uses) <= MAX_SHARED_CELLS;
+}
+
 static uint32_t element_step(staging *s, const gs_element *element) {
   if (!s->of_element[element->id])
-    s->of_element[element->id] = new_element_step(s, element) + 1;
+    s->of_element[element->id] = (deserves_stage(s, element) ? stage_step : new_element_step)(s, element) + 1;
   return s->of_element[element->id] - 1;
 }
 
@@ -274,24 +306,24 @@ static void add_stage(lowering *lower, const gs_element *root, uint64_t cells, b
                 .dtype = body->dtype,
                 .precision = precision_for(lower, body->dtype)},
                GS_ARRAY(lower->path->arena, uint32_t, lower->formula->size)};
-  double count = 1, terms = 1;
   for (int64_t number = 0; number < GS_MAX_INDICES; number++)
-    if (cells & bit(number)) {
+    if (cells & bit(number))
       GS_PUSH(lower->arena, &s.stage.cells, number);
-      count *= (double)program->limits[number];
-    }
   if (reduces)
     add_loops(&s, root);
-  GS_EACH (number, s.stage.loops)
-    terms *= (double)program->limits[*number];
+  double count = positions(lower, cells), terms = positions(lower, s.stage.loop_indices);
   s.stage.count = (size_t)fmin(count, 0x1p62);
   program->cells += count;
   program->steps += count * fmax(terms, 1);
   bool fused = reduces && root->reduction == GS_REDUCE_SUM && body->kind == GS_ELEMENT_APPLY && body->op == GS_OP_MUL &&
                body->args[0] != body->args[1];
+  s.stage.fused = fused;
   s.stage.filter = term_step(&s, reduces ? root->term : GS_TRUE);
   s.stage.body = element_step(&s, fused ? body->args[0] : body);
   s.stage.factor = fused ? element_step(&s, body->args[1]) : s.stage.body;
+  const gs_step *steps = s.stage.steps.items;
+  s.stage.sweeps = s.stage.loops.count && root->reduction == GS_REDUCE_SUM && steps[s.stage.body].linear &&
+                   steps[s.stage.factor].linear && !(steps[s.stage.filter].indices & bit(fastest_loop(&s.stage)));
   GS_UNSHARE(lower->arena, &s.stage.steps);
   GS_PUSH(lower->arena, &program->stages, s.stage);
 }
@@ -308,7 +340,7 @@ static bool copies_input(lowering *lower, const gs_element *root) {
       return false;
     offset = gs_add(terms, root->flat ? offset : gs_mul(terms, offset, input->dims[i]), subscript->index);
   }
-  return gs_same_term(offset, cell_offset(lower, &lower->program->stages.items[0])) &&
+  return gs_same_term(offset, cell_offset(lower, &lower->program->stages.items[lower->program->stages.count - 1])) &&
          gs_same_term(gs_product(terms, input->dims, input->rank), gs_product(terms, output->dims, output->rank));
 }
 
@@ -328,7 +360,10 @@ gs_program *gs_lower(gs_arena *arena, gs_path *path, const gs_formula *formula, 
   uses_of(&lower, formula->root);
   if (lower.failed)
     return NULL;
-  add_stage(&lower, formula->root, cells, false);
+  // A reduction that has a cell for each element of the output fills that itself.
+  add_stage(&lower, formula->root, cells,
+            formula->root->kind == GS_ELEMENT_REDUCE && lower.uses[formula->root->id] == cells &&
+                formula->root->dtype == formula->root->args[0]->dtype);
   program->copies = copies_input(&lower, formula->root);
   return lower.failed || path->terms.overflowed ? NULL : program;
 }

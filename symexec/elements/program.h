@@ -1,7 +1,8 @@
 // A formula with concrete sizes, laid out to run on numbers. Private to this folder.
 //
 // Each reduction is a stage of its own, which fills an array over just the indices that it depends on, so that a row's
-// mean is computed once. A stage runs its steps on many cells of that array at a time: its lanes.
+// mean is computed once. So is any other part that many cells share. A stage runs its steps on many cells of that array
+// at a time: its lanes.
 #pragma once
 
 #include "symexec/elements/arithmetic.h"
@@ -44,6 +45,8 @@ typedef struct gs_step {
   size_t count;  // of `numbers`
   size_t source; // an input's position, or the number of inputs plus that of a stage
   GS_VEC(gs_pick) picks;
+  bool linear; // a load on which the fastest loop has no effect but to move it by `slope`
+  int64_t slope;
 } gs_step;
 
 typedef struct gs_stage {
@@ -56,7 +59,9 @@ typedef struct gs_stage {
   gs_precision precision;
   gs_dtype dtype; // of the body
   uint32_t filter, body;
-  uint32_t factor; // when not `body`: the body is the product of the two
+  uint32_t factor; // if `fused`, each term is the product of the two; else the same as `body`
+  bool fused;
+  bool sweeps; // a sum of linear loads, whose fastest loop gs_sweep runs
 } gs_stage;
 
 typedef struct gs_program {
@@ -75,6 +80,17 @@ gs_program *gs_lower(gs_arena *arena, gs_path *path, const gs_formula *formula, 
                      size_t input_count, const gs_rounding *rounding);
 // Fills `output`, which has a number for each cell of the last stage.
 void gs_run_program(gs_arena *scratch, const gs_program *program, const gs_array *const *inputs, gs_number *output);
+
+// As gs_number_at, and faster.
+static inline gs_number gs_fetch(const gs_array *array, int64_t offset) {
+  if (array->numbers)
+    return array->numbers[offset];
+  if (array->dtype != GS_FLOAT)
+    return gs_number_at(array, (size_t)offset);
+  float value;
+  memcpy(&value, (const char *)array->tensor->data + offset * (int64_t)sizeof value, sizeof value);
+  return isnan(value) ? gs_exact_real(value) : (gs_number){.value = value, .low = value, .high = value};
+}
 
 // Reductions (totals.c). A total starts as all zeros.
 typedef struct gs_total {
@@ -96,4 +112,11 @@ typedef struct gs_lanes {
 
 // Adds one term to each total where the filter holds. `position` counts the terms so far, filtered or not.
 void gs_accumulate(const gs_stage *stage, gs_total *totals, size_t count, const gs_lanes *lanes, int64_t position);
+// Evenly spaced elements of an array.
+typedef struct gs_row {
+  const gs_array *array;
+  int64_t offset, slope;
+} gs_row;
+// Adds to a sum the terms of a row, or the products of two. `b` may be NULL.
+void gs_sweep(const gs_stage *stage, gs_total *total, const gs_row *a, const gs_row *b, int64_t length);
 gs_number gs_finish_total(const gs_stage *stage, const gs_total *total);

@@ -46,6 +46,50 @@ static inline void add_integer(const gs_stage *stage, gs_total *total, const gs_
         (int64_t)((uint64_t)total->number.integer + (uint64_t)a->integer * (b ? (uint64_t)b->integer : 1));
 }
 
+// As add_real for each term, once the sum is known to round. False, with nothing added, unless all are finite.
+static bool add_products(gs_total *total, const gs_row *a, const gs_row *b, int64_t from, int64_t length) {
+  double value = 0, lows = 0, highs = 0, up = 0, down = 0, corners = 0;
+  size_t count = 0;
+  bool nan = false;
+  for (int64_t k = from; k < length; k++) {
+    gs_number x = gs_fetch(a->array, a->offset + k * a->slope), y = gs_fetch(b->array, b->offset + k * b->slope);
+    double p = x.low * y.low, q = x.low * y.high, r = x.high * y.low, s = x.high * y.high;
+    double low = gs_lesser(gs_lesser(p, q), gs_lesser(r, s)), high = gs_greater(gs_greater(p, q), gs_greater(r, s));
+    value += x.value * y.value;
+    lows += low;
+    highs += high;
+    up += high + fabs(high);
+    down += low - fabs(low);
+    corners += (p + q) + (r + s);
+    count += (low != 0) | (high != 0);
+    nan |= x.maybe_nan | y.maybe_nan;
+  }
+  if (nan || !isfinite(corners) || !(up < 1e300 && down > -1e300))
+    return false;
+  total->number.value += value;
+  total->number.low += lows;
+  total->number.high += highs;
+  total->up += up / 2;
+  total->down += down / 2;
+  total->count += count;
+  return true;
+}
+
+void gs_sweep(const gs_stage *stage, gs_total *total, const gs_row *a, const gs_row *b, int64_t length) {
+  bool tried = !b;
+  for (int64_t k = 0; k < length; k++) {
+    if (total->inexact && !tried && add_products(total, a, b, k, length))
+      return;
+    tried |= total->inexact;
+    gs_number x = gs_fetch(a->array, a->offset + k * a->slope),
+              y = b ? gs_fetch(b->array, b->offset + k * b->slope) : x;
+    if (stage->precision.dtype)
+      add_real(stage, total, &x, b ? &y : NULL);
+    else
+      add_integer(stage, total, &x, b ? &y : NULL);
+  }
+}
+
 // A position stays possible until a later one is certainly better.
 static void add_candidate(const gs_stage *stage, gs_total *total, const gs_number *term, int64_t position) {
   bool greatest = stage->reduction == GS_REDUCE_ARGMAX;
@@ -77,8 +121,7 @@ static void fold(const gs_stage *stage, gs_total *total, const gs_number *term) 
 
 void gs_accumulate(const gs_stage *stage, gs_total *totals, size_t count, const gs_lanes *lanes, int64_t position) {
   gs_lanes filter = lanes[stage->filter], body = lanes[stage->body], factor = lanes[stage->factor];
-  bool fused = stage->factor != stage->body;
-  if (stage->reduction == GS_REDUCE_SUM && stage->precision.dtype && fused) {
+  if (stage->reduction == GS_REDUCE_SUM && stage->precision.dtype && stage->fused) {
     for (size_t i = 0; i < count; i++)
       if (filter.integers[i * filter.stride])
         add_real(stage, &totals[i], &body.numbers[i * body.stride], &factor.numbers[i * factor.stride]);
@@ -91,7 +134,7 @@ void gs_accumulate(const gs_stage *stage, gs_total *totals, size_t count, const 
     if (stage->reduction == GS_REDUCE_SUM && stage->precision.dtype)
       add_real(stage, &totals[i], term, NULL);
     else if (stage->reduction == GS_REDUCE_SUM)
-      add_integer(stage, &totals[i], term, fused ? &factor.numbers[i * factor.stride] : NULL);
+      add_integer(stage, &totals[i], term, stage->fused ? &factor.numbers[i * factor.stride] : NULL);
     else if (stage->reduction >= GS_REDUCE_ARGMIN)
       add_candidate(stage, &totals[i], term, position);
     else
@@ -104,8 +147,7 @@ static gs_number real_sum(const gs_stage *stage, const gs_total *total) {
   const gs_precision *precision = &stage->precision;
   gs_number sum = total->number;
   double largest = gs_greater(total->up, -total->down), terms = (double)total->count;
-  bool fused = stage->factor != stage->body;
-  if ((total->count <= 1 && !fused) || (!total->inexact && largest < precision->integers)) {
+  if ((total->count <= 1 && !stage->fused) || (!total->inexact && largest < precision->integers)) {
     gs_widen(precision, &sum, 0, 0);
     return sum;
   }

@@ -64,7 +64,9 @@ def halves(total, may_shift, auto_pad) = may_shift && total < -1 ? unknown : [fr
 def tap(O, K, G) = [o * g[0] + k * g[1] - g[2] for o, k, g in zip(O, K, G)]
 def first_channel(m, W, group) = group == 1 ? 0 : m / (W[0] / group) * W[1]
 # Where padding is multiplied as zeros, an infinite weight gives NaN.
-def convolution_of(x, w, n, m, O, group, G) = either(total, total + sum(K < W[1:]: 0 * w[m, K...]))
+def convolution_of(x, w, n, m, O, group, G) = concrete(padding) && all([p == 0 for p in padding]) ? total
+    : either(total, total + sum(K < W[1:]: 0 * w[m, K...]))
+  let padding = flatten([g[2:] for g in G])
   let W = shape(w)
   let total = sum(c < W[1], K < W[2:] if is_inside(tap(O, K, G), shape(x)[2:]):
     x[n, first_channel(m, W, group) + c, tap(O, K, G)...] * w[m, c, K...])

@@ -28,10 +28,16 @@ rule BitwiseNot, Mish since 18 (T[S...] x) => (T[S...] y)
   element y[I...] = (lowest(T) < 0 ? -1 : highest(T)) - x[I]
 
 rule Expm1 since 29 (T[S...] x) => (T[S...] y)
-  element y[I...] = stably(exp(x[I]) - 1, abs(x[I]) < 1 ? 2 * exp(x[I] / 2) * sinh(x[I] / 2) : exp(x[I]) - 1)
+  element y[I...] = stably(exp(x[I]) - 1, abs(x[I]) < 0.0625 ? near_zero(x[I], exp_series(x[I], 1)) : exp(x[I]) - 1)
 
 rule Log1p since 29 (T[S...] x) => (T[S...] y)
-  element y[I...] = stably(log(1 + x[I]), abs(x[I]) < 0.5 ? 2 * atanh(x[I] / (2 + x[I])) : log(difference(x[I], -1)))
+  element y[I...] = stably(log(1 + x[I]),
+                           abs(x[I]) < 0.0625 ? near_zero(x[I], log_series(x[I], 1)) : log(difference(x[I], -1)))
+
+# Series from their k-th term on, with enough terms for double.
+def exp_series(v, k) = k == 10 ? v / k : v / k * (1 + exp_series(v, k + 1))
+def log_series(v, k) = k == 14 ? v / k : v / k - v * log_series(v, k + 1)
+def near_zero(v, series) = roughly(series, 4 * v)
 
 rule Abs since 6 (T[S...] x) => (T[S...] y)
   value y = stored(T, [abs(v) for v in values(x)])

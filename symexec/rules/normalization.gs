@@ -53,7 +53,9 @@ def batch_channels(S) = len(S) == 1 ? 1 : S[1]
 rule InstanceNormalization since 6 <float epsilon = 1e-5> (T[N, C, D...] x, T[C] gain, T[C] bias) => (T[N, C, D...] y)
   require epsilon >= 0.0 else "epsilon is negative"
   require len(D) >= 1 else "the input needs a spatial dimension"
-  element y[I...] = standardised(x, I, range(2, rank(x)), epsilon, T) * gain[I[1]] + bias[I[1]]
+  element y[I...] = batch_normalised(x[I], gain[I[1]], bias[I[1]], centre, variance_along(x, I, A, centre), epsilon)
+  where A = range(2, rank(x))
+  where centre = mean_along(x, I, A, T)
 
 # These two compute in the dtype U, and give that of x.
 def standardised(x, I, A, epsilon, U) =
@@ -75,8 +77,11 @@ rule GroupNormalization since 21 <int num_groups, float epsilon = 1e-5, int stas
     if bits(stash_type) > bits(T) || stash_type == T || T == double && stash_type == float
   where width = C / num_groups
   where count = width * product(D)
-  where centre = sum(k < width, K < D: x[n, c / width * width + k, K...]) / count
-  where variance = sum(k < width, K < D: squared(x[n, c / width * width + k, K...] - centre)) / count
+  where member(k, K) = x[n, c / width * width + k, K...]
+  where centre = sum(k < width, K < D: member(k, K)) / count
+  # The specification's own body takes the square of the mean from the mean of the squares.
+  where variance = either(sum(k < width, K < D: squared(member(k, K) - centre)) / count,
+                          sum(k < width, K < D: squared(member(k, K))) / count - squared(centre))
 
 rule LayerNormalization since 17 <int axis = -1, float epsilon = 1e-5, int stash_type = 1>
     (T[S...] x, T[G...] gain, T[B...] bias?) => (T[S...] y, stash_type[R...] mean?, stash_type[R...] inverse_deviation?)
@@ -85,7 +90,7 @@ rule LayerNormalization since 17 <int axis = -1, float epsilon = 1e-5, int stash
   let R = statistics_shape(S, axis, G)
   require !given(bias) || broadcasts_to(B, S) else "the bias does not broadcast to the input"
   element y[I...] = plus_item(normal * at(gain, I), bias, I)
-  element mean[I...] = centre
+  element mean[I...] = roughly(centre, centre)
   element inverse_deviation[I...] = 1 / sqrt(variance_along(x, I, A, centre) + epsilon)
   where A = range(from_front(axis, rank(x)), rank(x))
   where centre = mean_along(x, I, A, stash_type)

@@ -47,12 +47,14 @@ rule com.microsoft.QLinearSoftmax since 1 <int axis = -1, int opset>
     => (T[S...] y)
   require all_scalars([x_step, x_zero, y_step, y_zero]) else "a scale or zero point is no scalar"
   let a = axis_of(axis, rank(x))
-  element y[I...] = requantised(softmax_term(real_of(x[I], x_step, x_zero), top, plain, shifted), y_step, y_zero, T)
+  # The kernel rounds the reciprocal of the result's scale down.
+  element y[I...] = either(requantised(share, y_step, y_zero, T), requantised(share * floor(1 / y_step), 1, y_zero, T))
   where A = opset < 13 ? range(a, rank(x)) : [a]
   where item(K) = real_of(x[with_dims(I, A, K)], x_step, x_zero)
   where top = max(K < along(S, A): item(K))
   where plain = sum(K < along(S, A): exp(item(K)))
   where shifted = sum(K < along(S, A): exp(below_top(item(K), top)))
+  where share = softmax_term(real_of(x[I], x_step, x_zero), top, plain, shifted)
 
 # After the output's scale and zero point come a tensor, a scale and a zero point for each part.
 rule com.microsoft.QLinearConcat since 1 <int axis> (float[] y_step, T[] y_zero, xs...) => (T[Y...] y)
