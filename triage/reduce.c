@@ -5,6 +5,7 @@
 #include "triage/cause.h"
 #include "triage/reducer.h"
 #include "worker/service/protocol.h"
+#include "worker/wording.h"
 
 // A step that crashes costs a restart, and one that hangs costs seconds.
 enum { USUAL_STEPS = 1200, NODES_PER_COST = 16, CRASH_COST = 3, HANG_COST = 30 };
@@ -107,6 +108,16 @@ static bool keep_if_blame_holds(gs_reducer *reducer, gs_oracle *oracle, const gs
   return true;
 }
 
+// Whether the known error is the complaint of a node that the step removes.
+static bool removes_complainer(gs_reducer *reducer) {
+  gs_strings left = gs_model_operators(reducer->scratch, reducer->candidate->model);
+  GS_EACH (node, gs_current_graph(reducer)->nodes)
+    if (!gs_contains(&left, gs_qualified_op(reducer->scratch, node)) &&
+        gs_has_word(reducer->finding->trial.detail, node->op))
+      return true;
+  return false;
+}
+
 bool gs_try_removal(gs_reducer *reducer) {
   gs_oracle oracle;
   gs_trial trial = run_candidate(reducer, &oracle);
@@ -114,6 +125,8 @@ bool gs_try_removal(gs_reducer *reducer) {
   bool plainer = trial.difference.kind > GS_VALUES_DIFFER && reducer->finding->passes.count &&
                  reducer->finding->trial.difference.kind <= GS_VALUES_DIFFER &&
                  reducer->finding->trial.result != GS_CRASH && !reducer->finding->trial.defect;
+  plainer |= trial.result == GS_OPTIMISER_ERROR && reducer->finding->trial.result == GS_OPTIMISER_ERROR &&
+             trial.optimised.flaw && reducer->finding->passes.count && removes_complainer(reducer);
   return (plainer || fails_alike(reducer, &trial)) && keep_if_blame_holds(reducer, &oracle, &trial);
 }
 

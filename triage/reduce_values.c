@@ -30,6 +30,11 @@ static double moderate(double value, size_t index) {
   return isfinite(value) && fabs(value) > 1e4 ? counting(value, index) : value;
 }
 
+// Still larger than most constants, which the first few numbers are not.
+static double middling(double value, size_t index) {
+  return isfinite(value) && fabs(value) > 1e4 ? copysign(100 + (double)(index % 27), value) : value;
+}
+
 static double not_tiny(double value, size_t index) {
   return value != 0 && fabs(value) < 1e-12 ? counting(value, index) : value;
 }
@@ -101,6 +106,7 @@ typedef struct oddity {
 static const oddity extremes[] = {
     {finite_value, "an input that is not finite", "is infinite or NaN"},
     {moderate, "a large input", "is large"},
+    {middling, "a large input", "is large"},
     {not_tiny, "a tiny input", "is tiny"},
 };
 
