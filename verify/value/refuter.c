@@ -1,0 +1,221 @@
+// Chooses the samples to run, within a budget, and makes a counterexample small.
+#include "verify/value/refuter.h"
+
+#include <math.h>
+
+// In the units of gs_work_at.
+#define LIGHT_BUDGET 3e7
+enum { MOST_SHRINKS = 48, MOST_SHRUNK_WORK = 100000, SPECIAL_TRIALS = 24, MOST_HEAVY_TRIALS = 6 };
+
+static void open_evaluators(gs_refuter *refuter, bool strict_nan) {
+  const gs_net *net = refuter->net;
+  gs_evaluator_options options = {{.strict_casts = true, .strict_nan = strict_nan},
+                                  (uint64_t)(4 * GS_MOST_BOUNDED_WORK)};
+  for (size_t i = 0; i < 2; i++)
+    refuter->evaluators[i] = gs_evaluator_new(net->arena, net->verifier->rules, net->sides[i].model, &options);
+}
+
+gs_refuter *gs_refuter_new(gs_arena *arena, gs_net *net, double effort) {
+  gs_refuter *refuter = GS_NEW(net->arena, gs_refuter);
+  *refuter = (gs_refuter){arena, net, .random = gs_random_start(0, 0)};
+  open_evaluators(refuter, false);
+  gs_collect_marks(refuter);
+  GS_EACH (var, net->path->terms.vars)
+    refuter->sized_by_data |= (*var)->kind == GS_VAR_DATA;
+  refuter->heavy = gs_work_at(net, gs_pick_sizes(net->arena, net, NULL)) > GS_MOST_BOUNDED_WORK;
+  refuter->work = effort * (refuter->heavy ? GS_MOST_WORK : LIGHT_BUDGET);
+  return refuter;
+}
+
+static gs_outcome run(gs_refuter *refuter, const gs_sample *sample, gs_style style) {
+  gs_outcome outcome = {.seeks_special = style == GS_STYLE_SPECIAL, .moderate = style < GS_STYLE_SCALED};
+  double work = gs_work_at(refuter->net, sample->sizes);
+  gs_arena *scratch = gs_arena_new(refuter->arena);
+  (work > GS_MOST_BOUNDED_WORK ? gs_compare_by_emulation : gs_compare_with_bounds)(scratch, refuter, sample, &outcome);
+  refuter->work -= outcome.valid ? work : work / 4;
+  refuter->valid_trials += outcome.valid;
+  if (outcome.suspect && !outcome.found.kind && !refuter->likely.kind &&
+      (style == GS_STYLE_GENERIC || style == GS_STYLE_POSITIVE)) {
+    gs_outcome emulated = {0};
+    gs_arena_reset(scratch);
+    gs_compare_by_emulation(scratch, refuter, sample, &emulated);
+    refuter->likely = emulated.found;
+  }
+  gs_arena_free(scratch);
+  return outcome;
+}
+
+static bool affords(const gs_refuter *refuter, const int64_t *sizes) {
+  return gs_work_at(refuter->net, sizes) <= refuter->work;
+}
+
+// Draws until the first model is valid on the sample.
+static gs_outcome run_drawn(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes, gs_style style,
+                            gs_sample *sample) {
+  bool integers = false;
+  GS_EACH (port, refuter->net->ports)
+    integers |= gs_dtype_is_integer(gs_wire_dtype(port->wire)) || port->usual;
+  gs_outcome outcome = {0};
+  for (unsigned calm = refuter->heavy ? refuter->calm : 0;
+       calm <= (integers ? GS_CALMEST : 0) && !outcome.valid && affords(refuter, sizes); calm++) {
+    *sample = gs_draw_sample(arena, refuter, sizes, style, calm);
+    outcome = run(refuter, sample, style);
+    refuter->calm = outcome.valid ? calm : refuter->calm;
+  }
+  return outcome;
+}
+
+static void shrink_sizes(gs_arena *arena, gs_refuter *refuter, gs_sample *sample, gs_style style) {
+  size_t count = refuter->net->analysis.symbols.count;
+  for (size_t i = 0; i < count; i++)
+    for (int64_t size = 1; size < sample->sizes[i] && size <= 4; size++) {
+      int64_t *wanted = gs_duplicate(arena, sample->sizes, count, sizeof *wanted);
+      wanted[i] = size;
+      const int64_t *sizes = gs_pick_sizes(arena, refuter->net, wanted);
+      gs_sample smaller;
+      gs_outcome outcome = memcmp(sizes, wanted, count * sizeof *sizes) == 0
+                               ? run_drawn(arena, refuter, sizes, style, &smaller)
+                               : (gs_outcome){0};
+      if (outcome.found.kind) {
+        refuter->found = outcome.found;
+        *sample = smaller;
+      }
+    }
+}
+
+// Sets a stretch of a tensor to 0, or rounds it, if the models still differ then.
+static bool simplify(gs_arena *arena, gs_refuter *refuter, gs_sample *sample, size_t port, gs_interval stretch,
+                     bool zero, gs_style style, unsigned *tries) {
+  gs_tensor *tensor = &sample->tensors[port], old = *tensor;
+  tensor->data = gs_duplicate(arena, old.data, old.size, 1);
+  for (size_t i = (size_t)stretch.low; i < (size_t)stretch.high && (zero || gs_dtype_is_float(old.dtype)); i++)
+    gs_set_input(&refuter->net->ports.items[port], tensor, i, zero ? 0 : round(gs_tensor_real(&old, i)));
+  if (memcmp(tensor->data, old.data, old.size) == 0) {
+    *tensor = old;
+    return zero;
+  }
+  ++*tries;
+  gs_parting found = run(refuter, sample, style).found;
+  if (found.kind)
+    refuter->found = found;
+  else
+    *tensor = old;
+  return found.kind;
+}
+
+static void shrink_values(gs_arena *arena, gs_refuter *refuter, gs_sample *sample, gs_style style) {
+  size_t ports = refuter->net->ports.count;
+  for (size_t port = 0; port < ports; port++) {
+    GS_VEC(gs_interval) stretches = {0};
+    GS_PUSH(arena, &stretches, (gs_interval){0, (int64_t)gs_tensor_count(&sample->tensors[port])});
+    unsigned tries = 0;
+    for (size_t next = 0; next < stretches.count && tries < MOST_SHRINKS / ports && sample->tensors[port].size;
+         next++) {
+      gs_interval stretch = stretches.items[next];
+      int64_t middle = (stretch.low + stretch.high) / 2;
+      if (simplify(arena, refuter, sample, port, stretch, true, style, &tries))
+        continue;
+      if (!next || middle == stretch.low)
+        simplify(arena, refuter, sample, port, stretch, false, style, &tries);
+      if (middle > stretch.low) {
+        GS_PUSH(arena, &stretches, (gs_interval){middle, stretch.high});
+        GS_PUSH(arena, &stretches, (gs_interval){stretch.low, middle});
+      }
+    }
+  }
+}
+
+static void accept(gs_arena *arena, gs_refuter *refuter, gs_sample sample, gs_style style, gs_parting found) {
+  refuter->found = found;
+  if (!found.kind || gs_work_at(refuter->net, sample.sizes) > MOST_SHRUNK_WORK)
+    return;
+  shrink_sizes(arena, refuter, &sample, style);
+  if (refuter->found.kind == GS_DIFFERENT_VALUE)
+    shrink_values(arena, refuter, &sample, style);
+}
+
+static void try_style(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes, gs_style style) {
+  gs_sample sample = {0};
+  gs_outcome outcome = run_drawn(arena, refuter, sizes, style, &sample);
+  accept(arena, refuter, sample, style, outcome.found);
+}
+
+bool gs_try_random(gs_refuter *refuter, unsigned trials) {
+  gs_arena *scratch = gs_arena_new(refuter->arena);
+  for (;
+       trials && !refuter->found.kind && refuter->work > 0 && !(refuter->heavy && refuter->trials >= MOST_HEAVY_TRIALS);
+       trials--) {
+    unsigned trial = refuter->trials;
+    gs_arena_reset(scratch);
+    const int64_t *sizes = trial < 2 ? gs_pick_sizes(scratch, refuter->net, NULL)
+                                     : gs_random_sizes(scratch, refuter, trial > GS_STYLE_MIXED && trial % 5 < 2);
+    if (trial < 2 || refuter->heavy || gs_work_at(refuter->net, sizes) < refuter->work / 8)
+      try_style(scratch, refuter, sizes, refuter->heavy ? GS_STYLE_GENERIC : (gs_style)(trial % GS_STYLE_SPECIAL));
+    refuter->trials++;
+  }
+  gs_arena_free(scratch);
+  return refuter->found.kind;
+}
+
+bool gs_try_sizes(gs_refuter *refuter, const int64_t *witness) {
+  gs_arena *scratch = gs_arena_new(refuter->arena);
+  for (gs_style style = GS_STYLE_PLAIN; style <= GS_STYLE_GENERIC && !refuter->found.kind; style++)
+    try_style(scratch, refuter, gs_sizes_in(scratch, refuter->net, witness), style);
+  gs_arena_free(scratch);
+  return refuter->found.kind;
+}
+
+// With `spread`, an input's other elements get one of the model's values too.
+static void apply_model(gs_arena *arena, const gs_net *net, const gs_poly_model *model, bool spread,
+                        gs_sample *sample) {
+  for (size_t p = 0; p < net->ports.count; p++) {
+    const gs_port *port = &net->ports.items[p];
+    gs_tensor *tensor = &sample->tensors[p];
+    size_t count = gs_tensor_count(tensor), set = 0;
+    GS_EACH (given, model->values) {
+      if (given->leaf != &port->wire->leaf)
+        continue;
+      tensor->data = set++ ? tensor->data : gs_duplicate(arena, tensor->data, tensor->size, 1);
+      for (size_t i = 0; spread && set == 1 && i < count; i++)
+        gs_set_input(port, tensor, i, given->value);
+      if (given->at >= 0 && (size_t)given->at < count)
+        gs_set_input(port, tensor, (size_t)given->at, given->value);
+    }
+  }
+}
+
+bool gs_try_model(gs_refuter *refuter, const gs_poly_model *model) {
+  static const struct {
+    unsigned calm;
+    bool spread;
+  } fillings[] = {{GS_CALMEST - 1, false}, {GS_CALMEST, false}, {GS_CALMEST - 1, true}};
+  gs_arena *scratch = gs_arena_new(refuter->arena);
+  const int64_t *sizes = gs_pick_sizes(scratch, refuter->net, gs_sizes_in(scratch, refuter->net, model->witness));
+  // A size that Z3 aims at is worth more work than a guess.
+  double work = gs_work_at(refuter->net, sizes);
+  bool tried = false;
+  for (size_t i = 0;
+       i < GS_COUNT(fillings) && !refuter->found.kind && refuter->work > 0 && work <= GS_MOST_WORK && !tried; i++) {
+    gs_sample sample =
+        gs_draw_sample(scratch, refuter, sizes, i ? GS_STYLE_PLAIN : GS_STYLE_POSITIVE, fillings[i].calm);
+    apply_model(scratch, refuter->net, model, fillings[i].spread, &sample);
+    gs_outcome outcome = run(refuter, &sample, GS_STYLE_POSITIVE);
+    accept(scratch, refuter, sample, GS_STYLE_PLAIN, outcome.found);
+    tried = outcome.valid && work > GS_MOST_BOUNDED_WORK;
+  }
+  gs_arena_free(scratch);
+  return refuter->found.kind;
+}
+
+gs_parting gs_find_special(gs_refuter *refuter) {
+  gs_refuter special = *refuter;
+  gs_arena *scratch = gs_arena_new(refuter->arena);
+  open_evaluators(&special, true);
+  const int64_t *sizes = gs_pick_sizes(scratch, refuter->net, NULL);
+  double work = gs_work_at(refuter->net, sizes);
+  for (int trial = 0;
+       trial < SPECIAL_TRIALS && !special.found.kind && work * trial <= MOST_SHRUNK_WORK && !refuter->heavy; trial++)
+    try_style(scratch, &special, sizes, GS_STYLE_SPECIAL);
+  gs_arena_free(scratch);
+  return special.found;
+}
