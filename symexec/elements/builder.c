@@ -255,7 +255,7 @@ const gs_element *gs_load(gs_builder *builder, const gs_fact *input, const gs_va
     position++;
   if (position == call->inputs.count)
     return mistake(builder, "only an input has elements to read", gs_fact_val(input));
-  if (input->kind != GS_TYPE_TENSOR || !input->ranked || input->dtype.node)
+  if (!gs_has_elements(input))
     return gs_no_formula(builder, "an input is no tensor of a known dtype and rank");
   gs_dtype dtype = (gs_dtype)input->dtype.value;
   if (gs_dtype_about(dtype)->kind == GS_CLASS_OTHER)

@@ -22,6 +22,10 @@ typedef struct gs_builder {
 
 const gs_element *gs_no_formula(gs_builder *builder, const char *reason);
 
+static inline bool gs_has_elements(const gs_fact *fact) {
+  return (fact->kind == GS_TYPE_TENSOR || fact->element) && fact->ranked && !fact->dtype.node && fact->dtype.value;
+}
+
 // In expressions, an element is a tensor of rank 0. Weak constants and indices are ordinary numbers.
 gs_val gs_element_val(const gs_element *element);
 bool gs_is_element(const gs_builder *builder, gs_val value);

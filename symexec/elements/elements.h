@@ -8,6 +8,7 @@
 typedef enum gs_array_kind {
   GS_ARRAY_UNKNOWN, // see `reason`
   GS_ARRAY_NUMBERS,
+  GS_ARRAY_ITEMS, // a sequence or an optional, as one vector with the elements of all its items in turn
 } gs_array_kind;
 
 // The elements of one tensor, in row-major order.
@@ -23,6 +24,9 @@ typedef struct gs_array {
   // Where the elements are: one of the two is set. Arrays may share them.
   const gs_tensor *tensor;
   gs_number *numbers;
+  // Of a sequence or an optional, known or not: which it is, and the dimensions of each item. Else GS_TYPE_NONE.
+  gs_type_kind container;
+  GS_VEC(gs_ints) items;
 } gs_array;
 
 // Exact numbers. The tensor is not copied. Unknown for strings, complex numbers and missing data.

@@ -123,7 +123,7 @@ static void run_if(walk *w, const frame *scope, const gs_node *node, const gs_ar
 static const gs_array *stacked(const walk *w, arrays parts) {
   GS_EACH (part, parts)
     if ((*part)->kind != GS_ARRAY_NUMBERS || !same_type(*part, parts.items[0]))
-      return (*part)->kind == GS_ARRAY_NUMBERS ? NULL
+      return (*part)->kind != GS_ARRAY_UNKNOWN ? NULL
                                                : gs_unknown_array(w->arena, NULL, (*part)->origin, (*part)->reason);
   if (!parts.count)
     return NULL;

@@ -67,7 +67,7 @@ static const gs_element *build(gs_builder *builder, size_t output, gs_formula *f
   const gs_fact *type = formula->type;
   if (!rule->formulas.count || !rule->outputs.count)
     return NULL;
-  if (type->kind != GS_TYPE_TENSOR || !type->ranked || type->dtype.node || gs_is(type->dtype, GS_UNDEFINED))
+  if (!gs_has_elements(type))
     return gs_no_formula(builder, "its output is no tensor of a known dtype and rank");
   size_t position = output < rule->outputs.count ? output : rule->outputs.count - 1;
   gs_bind(eval, "output", gs_int_val(gs_const((int64_t)(output - position))));
@@ -109,6 +109,25 @@ static void compile_output(const gs_eval *entered, const gs_rule *rule, size_t o
     formula->reason = gs_format(path->arena, "no formula for %s%s%s", eval.call->op, builder.reason ? ": " : "",
                                 builder.reason ? builder.reason : "");
   path->doubts.count = doubts;
+}
+
+const gs_fact *gs_as_vector(gs_path *path, const gs_fact *fact) {
+  if ((fact->kind != GS_TYPE_SEQUENCE && fact->kind != GS_TYPE_OPTIONAL) || !fact->element ||
+      fact->element->kind != GS_TYPE_TENSOR || fact->values.kind != GS_VAL_LIST)
+    return fact;
+  gs_term size = gs_const(0);
+  for (size_t i = 0; i < fact->values.list.count; i++) {
+    const gs_fact *item = fact->values.list.items[i].fact;
+    if (!item->ranked)
+      return fact;
+    size = gs_add(&path->terms, size, gs_product(&path->terms, item->dims, item->rank));
+  }
+  gs_fact *vector = gs_duplicate(path->arena, fact, 1, sizeof *fact);
+  vector->dtype = fact->element->dtype;
+  vector->ranked = true;
+  vector->rank = 1;
+  vector->dims = gs_duplicate(path->arena, &size, 1, sizeof size);
+  return vector;
 }
 
 // Each input gets a fact of its own, by which a load finds its position.
@@ -164,7 +183,7 @@ gs_formula *gs_compile_node(gs_exec *exec, const gs_node *node, const gs_fact *c
   }
   gs_formula *formulas = GS_ARRAY(path->arena, gs_formula, count);
   for (size_t i = 0; i < count; i++) {
-    formulas[i].type = call.outputs[i];
+    formulas[i].type = gs_as_vector(path, call.outputs[i]);
     compile_output(&eval, rule, i, &formulas[i]);
   }
   return formulas;

@@ -73,6 +73,11 @@ typedef struct gs_formula {
   size_t size;
 } gs_formula;
 
+// To formulas, a sequence or an optional is one vector, with the elements of all its items in turn. If those are known
+// tensors, this gives the fact that vector's dtype, rank and size, and keeps its kind. Any other fact stays as it is.
+// A formula reads only the containers that went through here, and its `type` did.
+const gs_fact *gs_as_vector(gs_path *path, const gs_fact *fact);
+
 // A formula for each of the node's outputs, in the path's arena. `inputs` has a fact for each of its inputs, NULL for
 // an omitted one; those that decide the shape or the formula (axes, pads) need their `values`. The rule is applied as
 // by gs_exec_node, so its conditions go to the path: NULL when one is plainly false. Subgraphs and local functions are

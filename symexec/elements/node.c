@@ -26,19 +26,23 @@ gs_array *gs_unknown_array(gs_arena *arena, const gs_array *like, const gs_node 
     array.dtype = like->dtype;
     array.dims = like->dims;
     array.count = like->count;
+    array.container = like->container;
+    array.items = like->items;
   }
   return gs_duplicate(arena, &array, 1, sizeof array);
 }
 
-gs_array *gs_reshaped_array(gs_arena *arena, const gs_array *array, const int64_t *dims, size_t rank) {
-  gs_array *result = gs_duplicate(arena, array, 1, sizeof *array);
-  result->dims = (gs_ints){gs_duplicate(arena, dims, rank, sizeof *dims), rank, rank};
-  if (array->tensor) {
-    gs_tensor *tensor = gs_duplicate(arena, array->tensor, 1, sizeof *tensor);
-    tensor->dims = result->dims;
-    result->tensor = tensor;
+// An array of the type with these elements, which are a tensor's or are numbers.
+static gs_array *filled(gs_arena *arena, const gs_array *type, const gs_tensor *tensor, gs_number *numbers) {
+  gs_array *array = gs_unknown_array(arena, type, NULL, NULL);
+  array->kind = type->container ? GS_ARRAY_ITEMS : GS_ARRAY_NUMBERS;
+  array->numbers = numbers;
+  if (tensor) {
+    gs_tensor *reshaped = gs_duplicate(arena, tensor, 1, sizeof *tensor);
+    reshaped->dims = type->dims;
+    array->tensor = reshaped;
   }
-  return result;
+  return array;
 }
 
 static bool shows_values(const gs_array *array, insight level) {
@@ -53,9 +57,25 @@ static bool shows_values(const gs_array *array, insight level) {
   return true;
 }
 
+static const gs_fact *container_fact(gs_path *path, const gs_array *array) {
+  gs_fact *fact = gs_unknown_fact(path), *unranked = gs_unknown_fact(path);
+  unranked->kind = GS_TYPE_TENSOR;
+  unranked->dtype = gs_const(array->dtype);
+  gs_val *items = GS_ARRAY(path->arena, gs_val, array->items.count);
+  for (size_t i = 0; i < array->items.count; i++) {
+    const gs_ints *dims = &array->items.items[i];
+    items[i] = gs_fact_val(gs_concrete_fact(path, array->dtype, dims->items, dims->count));
+    fact->element = gs_merge_facts(path, fact->element, items[i].fact);
+  }
+  fact->kind = array->container;
+  fact->element = fact->element ? fact->element : unranked;
+  fact->values = gs_list_val(items, array->items.count);
+  return gs_as_vector(path, fact);
+}
+
 static const gs_fact *fact_of(gs_path *path, const gs_array *array, insight level) {
-  if (!array)
-    return NULL;
+  if (!array || array->container)
+    return array ? container_fact(path, array) : NULL;
   gs_fact *fact = gs_concrete_fact(path, array->dtype, array->dims.items, array->dims.count);
   if (!shows_values(array, level))
     return fact;
@@ -77,6 +97,12 @@ static void put_number(gs_text *key, uint64_t number) {
   gs_put_bytes(key, digits, size);
 }
 
+static void put_dims(gs_text *key, const gs_ints *dims) {
+  GS_EACH (dim, *dims)
+    put_number(key, (uint64_t)*dim);
+  gs_put(key, "=");
+}
+
 static const char *plan_key(gs_arena *arena, const char *identity, const gs_array *const *inputs, size_t count,
                             insight level) {
   gs_text key = {.arena = arena};
@@ -87,28 +113,36 @@ static const char *plan_key(gs_arena *arena, const char *identity, const gs_arra
     if (!inputs[i])
       continue;
     put_number(&key, inputs[i]->dtype);
-    GS_EACH (dim, inputs[i]->dims)
-      put_number(&key, (uint64_t)*dim);
-    gs_put(&key, "=");
+    put_number(&key, inputs[i]->container);
+    put_dims(&key, &inputs[i]->dims);
+    GS_EACH (dims, inputs[i]->items)
+      put_dims(&key, dims);
     for (size_t k = 0, shown = shows_values(inputs[i], level) ? inputs[i]->count : 0; k < shown; k++)
       put_number(&key, (uint64_t)gs_number_at(inputs[i], k).integer);
   }
   return key.data;
 }
 
+// False unless they are all constants.
+static bool read_dims(gs_arena *arena, const gs_fact *fact, gs_ints *dims) {
+  for (size_t i = 0; i < fact->rank; i++) {
+    if (fact->dims[i].node)
+      return false;
+    GS_PUSH(arena, dims, fact->dims[i].value);
+  }
+  return fact->ranked;
+}
+
 // An unknown array with the fact's type, if that is concrete.
 static gs_array *typed_like(gs_arena *arena, const gs_fact *fact, const gs_node *node, const char *reason) {
-  gs_array *array = gs_unknown_array(arena, NULL, node, gs_strdup(arena, reason));
-  if (fact->kind != GS_TYPE_TENSOR || !gs_fact_is_concrete(fact))
-    return array;
-  gs_ints dims = {0};
-  for (size_t i = 0; i < fact->rank; i++)
-    GS_PUSH(arena, &dims, fact->dims[i].value);
-  if (gs_element_count(dims.items, dims.count, &array->count)) {
-    array->dtype = (gs_dtype)fact->dtype.value;
-    array->dims = dims;
+  gs_array type = {.dtype = (gs_dtype)fact->dtype.value, .container = fact->element ? fact->kind : GS_TYPE_NONE};
+  bool concrete = (fact->kind == GS_TYPE_TENSOR || fact->element) && !fact->dtype.node && type.dtype &&
+                  read_dims(arena, fact, &type.dims) && gs_element_count(type.dims.items, type.dims.count, &type.count);
+  for (size_t i = 0; concrete && type.container && i < fact->values.list.count; i++) {
+    GS_PUSH(arena, &type.items, (gs_ints){0});
+    concrete = read_dims(arena, fact->values.list.items[i].fact, &type.items.items[i]);
   }
-  return array;
+  return gs_unknown_array(arena, concrete ? &type : NULL, node, gs_strdup(arena, reason));
 }
 
 static planned plan_output(gs_evaluator *evaluator, gs_path *path, const gs_node *node, const gs_formula *formula,
@@ -186,14 +220,14 @@ static const gs_array *run(gs_evaluator *evaluator, gs_arena *arena, const gs_no
   if (!program)
     return type;
   if (program->copies && type->count)
-    return gs_reshaped_array(arena, read, type->dims.items, type->dims.count);
+    return filled(arena, type, read->tensor, read->numbers);
   uint64_t most = evaluator->options.max_steps ? evaluator->options.max_steps : UINT64_C(1) << 32;
   if (program->steps > (double)most || program->cells > MAX_CELLS)
     return gs_unknown_array(arena, type, node,
                             gs_format(arena,
                                       "%s is too large to evaluate: the limits are %" PRIu64 " steps and %.0f elements",
                                       node->op, most, MAX_CELLS));
-  gs_array *array = gs_array_of_numbers(arena, type->dtype, type->dims.items, type->dims.count);
+  gs_array *array = filled(arena, type, NULL, GS_ARRAY(arena, gs_number, type->count));
   gs_arena_reset(evaluator->scratch);
   gs_run_program(evaluator->scratch, program, inputs, array->numbers);
   return array;

@@ -13,8 +13,6 @@ struct gs_evaluator {
 
 // An array whose elements are not known, with the type of `like` unless that is NULL.
 gs_array *gs_unknown_array(gs_arena *arena, const gs_array *like, const gs_node *origin, const char *reason);
-// The same elements, with other dimensions.
-gs_array *gs_reshaped_array(gs_arena *arena, const gs_array *array, const int64_t *dims, size_t rank);
 // Sets every output. `identity` is a text that differs between nodes, and between their attributes in a function.
 void gs_compute_node(gs_evaluator *evaluator, gs_arena *arena, const gs_opsets *opsets, const gs_node *node,
                      const char *identity, const gs_array *const *inputs, const gs_array **outputs);
