@@ -141,7 +141,9 @@ static bool order_operands(gs_reducer *reducer, size_t index, const gs_strings *
     return false;
   bool tidies = gs_contains(commutative, gs_qualified_op(reducer->scratch, node)) &&
                 operand_order(graph, inputs[0]) > operand_order(graph, inputs[1]);
-  if (!tidies && !reducer->probing)
+  // Swapping two constants changes their values and shapes, which have steps of their own.
+  bool alike = operand_order(graph, inputs[0]) && operand_order(graph, inputs[0]) == operand_order(graph, inputs[1]);
+  if (!tidies && (!reducer->probing || alike))
     return false;
   const char *first = inputs[0];
   inputs[0] = inputs[1];
