@@ -1,7 +1,8 @@
 # Branches, loops, functions and containers whose outcome is known beforehand.
 
 pattern constant_condition (T[S...] x, const bool yes = 1, const T c) => (T[S...] y)
-  triggers onnxoptimizer.eliminate_if_with_const_cond, onnxscript.fold_If, onnxsim.eliminate_if_with_const_cond
+  triggers onnxoptimizer.eliminate_if_with_const_cond, onnxscript.fold_If, onnxsim.eliminate_if_with_const_cond,
+           openvino.UnrollIf
 {
   y = If <then_branch = taken () => (a) { a = Add(x, c) }, else_branch = other () => (b) { b = Neg(x) }> (yes)
 } becomes {
@@ -70,7 +71,7 @@ pattern length_of_sequence (T[S...] x) => (y)
 }
 
 pattern concat_of_sequence <int axis = 0, int new_axis = 0> (T[S...] x, T[S...] other) => (y)
-  triggers onnxscript.fold_ConcatFromSequence
+  triggers onnxscript.fold_ConcatFromSequence, openvino.SequenceConcatReplacer
   when new_axis == 0
 {
   both = SequenceConstruct(x, other)

@@ -22,7 +22,7 @@ pattern floor_floor (T[S...] x) => (T[S...] y)
 }
 
 pattern clip_relu (T[S...] x, const T lo in [-1, 0.25], const T hi in [1, 6]) => (T[S...] y)
-  triggers onnxscript.successive_relu_clip
+  triggers onnxscript.successive_relu_clip, openvino.ClampFusion
   when single_use(clipped)
 {
   clipped = Clip(x, lo, hi)
@@ -33,7 +33,7 @@ pattern clip_relu (T[S...] x, const T lo in [-1, 0.25], const T hi in [1, 6]) =>
 
 pattern clip_clip (T[S...] x, const T lo in [-2, 0], const T hi in [1, 3], const T floor in [-2, 0], const T ceiling in [1, 3])
     => (T[S...] y)
-  triggers onnxscript.successive_clip
+  triggers onnxscript.successive_clip, openvino.ClampFusion
   when single_use(once)
 {
   once = Clip(x, lo, hi)
@@ -63,7 +63,7 @@ pattern max_max (T[S...] x, const T a, const T[B...] b) => (y)
 }
 
 pattern max_min (T[S...] x, const T lo in [-2, 0], const T hi in [1, 3]) => (y)
-  triggers onnxscript.max_min
+  triggers onnxscript.max_min, openvino.ClampFusion
   when opset >= 12
   when single_use(raised)
 {
@@ -85,7 +85,7 @@ pattern min_max (T[S...] x, const T lo in [-2, 0], const T hi in [1, 3]) => (y)
 }
 
 pattern mul_mul (T[S..., N] x, const T[N] a, const T b) => (y)
-  triggers onnxsim.fuse_consecutive_mul
+  triggers onnxsim.fuse_consecutive_mul, openvino.MultiplyMultiplyFusion
   when is_float(T)
   when single_use(once)
 {
@@ -141,7 +141,7 @@ pattern last_argmax <int axis = 0, int keepdims = 1> (T[S...] x) => (y)
 
 pattern sum_unsqueeze <int axis = 0> (T[S...] x, const int64[1] axes = [axis], const int64[1] back = [axis]) => (y)
   triggers onnxoptimizer.fuse_consecutive_reduce_unsqueeze, onnxsim.fuse_consecutive_reduce_unsqueeze,
-           onnxslim.FusionReduce
+           onnxslim.FusionReduce, openvino.ReduceReshapeFusion
   when single_use(total)
 {
   total = ReduceSum <keepdims = 0> (x, axes)
@@ -152,7 +152,7 @@ pattern sum_unsqueeze <int axis = 0> (T[S...] x, const int64[1] axes = [axis], c
 
 pattern sum_unsqueeze_by_attribute <int axis = 0> (T[S...] x) => (y)
   triggers onnxoptimizer.fuse_consecutive_reduce_unsqueeze, onnxsim.fuse_consecutive_reduce_unsqueeze,
-           onnxslim.FusionReduce
+           onnxslim.FusionReduce, openvino.ReduceReshapeFusion
   when single_use(total)
 {
   total = ReduceSum <axes = [@axis], keepdims = 0> (x)
@@ -162,7 +162,7 @@ pattern sum_unsqueeze_by_attribute <int axis = 0> (T[S...] x) => (y)
 }
 
 pattern sum_sum <int keepdims = 1> (T[A, B, S...] x, const int64[1] first = 1, const int64[1] second = 0) => (y)
-  triggers onnxsim.fuse_consecutive_reduce
+  triggers onnxsim.fuse_consecutive_reduce, openvino.ReduceMerge
   when A > 1 && B > 1
   when single_use(once)
 {
@@ -173,7 +173,7 @@ pattern sum_sum <int keepdims = 1> (T[A, B, S...] x, const int64[1] first = 1, c
 }
 
 pattern mean_mean <int keepdims = 1> (T[A, B, S...] x) => (y)
-  triggers onnxsim.fuse_consecutive_reduce
+  triggers onnxsim.fuse_consecutive_reduce, openvino.ReduceMerge
   when is_float(T)
   when A > 1 && B > 1
   when single_use(once)
@@ -215,7 +215,7 @@ pattern standard_rms_norm (T[S..., N] x, const T two = 2, const int64[1] last = 
 pattern rotary (float[B, H, S, 2 * D] x, float[B, S, D] angle, const int64[1] heads = 1, const int64[1] origin = 0,
                 const int64[1] middle = [D], const int64[1] end = 9223372036854775807, const int64[1] last = -1,
                 const int64[1] step = 1) => (y)
-  triggers onnxsim.fuse_rope
+  triggers onnxsim.fuse_rope, openvino.RoPEFusionGPTNEOX
   when opset >= 23
   when static(x)
 {

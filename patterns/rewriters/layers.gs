@@ -1,7 +1,7 @@
 # Convolutions and products that take in a neighbour. Those that ONNX Runtime folds too are in ../onnxruntime/.
 
 pattern scaled_input_conv (T[N, C, H, W] x, const T[C, 1, 1] gain, const T[F, C, P, Q] w, const T[F] bias) => (y)
-  triggers onnxsim.fuse_preceding_mul_into_conv
+  triggers onnxsim.fuse_preceding_mul_into_conv, openvino.MultiplyConvolutionFusion
   when single_use(scaled)
 {
   scaled = Mul(x, gain)
@@ -49,7 +49,7 @@ pattern pad_integer_conv (uint8[N, C, H, W] x in [0, 60], const int64[8] pads = 
 
 pattern quantised_conv_zero_bias (uint8[N, C, H, W] x in [0, 60], const float step in [0.02, 0.05], const uint8 zero = 30,
                                   const uint8[F, C, P, Q] w in [0, 60], const int32[F] bias = 0) => (y)
-  triggers onnxscript.remove_optional_bias_from_qlinear_conv
+  triggers onnxscript.remove_optional_bias_from_qlinear_conv, openvino.ConvolutionTransformation
 {
   y = QLinearConv(x, step, zero, w, step, zero, step, zero, bias)
 } becomes {
@@ -76,7 +76,7 @@ pattern transposed_conv_add (T[N, C, H, W] x, const T[C, F, P, Q] w, const T[F, 
 }
 
 pattern transposed_conv_mul (T[N, C, H, W] x, const T[C, F, P, Q] w, const T[F, 1, 1] gain) => (y)
-  triggers onnxslim.FusionConvTransposeMul
+  triggers onnxslim.FusionConvTransposeMul, openvino.ConvolutionBackpropDataMultiplyFusion
   when F > 1
   when single_use(c)
 {
@@ -88,7 +88,8 @@ pattern transposed_conv_mul (T[N, C, H, W] x, const T[C, F, P, Q] w, const T[F, 
 
 pattern transposed_conv_batchnorm (T[N, C, H, W] x, const T[C, F, P, Q] w, const T[F] gain, const T[F] shift,
                                    const T[F] mean, const T[F] variance in [0.25, 2]) => (y)
-  triggers onnxscript.fuse_batchnorm_into_conv_transpose, onnxsim.fuse_bn_into_conv, onnxslim.FusionConvTransposeBN
+  triggers onnxscript.fuse_batchnorm_into_conv_transpose, onnxsim.fuse_bn_into_conv, onnxslim.FusionConvTransposeBN,
+           openvino.ConvolutionBackpropDataMultiplyFusion
   when single_use(c)
 {
   c = ConvTranspose(x, w)
@@ -109,7 +110,7 @@ pattern gemm_zero_bias (T[M, K] x, const T[K, N] w, const T[N] bias = 0) => (y)
 
 pattern gemm_batchnorm (T[M, K] x, const T[K, N] w, const T[N] bias, const T[N] gain, const T[N] shift, const T[N] mean,
                         const T[N] variance in [0.25, 2]) => (y)
-  triggers onnxscript.fuse_batchnorm_into_gemm
+  triggers onnxscript.fuse_batchnorm_into_gemm, openvino.BatchNormDecomposition
   when single_use(p)
 {
   p = Gemm(x, w, bias)
@@ -133,7 +134,7 @@ pattern gemm_reshape_mul (T[M, K] x, const T[N, K] w, const T[N] bias, const int
 }
 
 pattern gemm_reshape_add (T[M, K] x, const T[N, K] w, const T[N] bias, const int64[3] sizes = [1, M, N], const T[N] shift) => (y)
-  triggers onnxslim.FusionGemmAdd
+  triggers onnxslim.FusionGemmAdd, openvino.FullyConnectedBiasFusion
   when single_use(p)
   when single_use(rows)
 {
@@ -146,7 +147,7 @@ pattern gemm_reshape_add (T[M, K] x, const T[N, K] w, const T[N] bias, const int
 }
 
 pattern flattened_matmul (T[B, M, K] x, const int64[2] flat = [B * M, K], T[K, N] w, const int64[3] deep = [B, M, N]) => (y)
-  triggers onnxscript.one_reshape_matmul_reshape
+  triggers onnxscript.one_reshape_matmul_reshape, openvino.DeReshapeFullyConnected
   when B > 1
   when static(x) && static(w)
 {
@@ -159,7 +160,7 @@ pattern flattened_matmul (T[B, M, K] x, const int64[2] flat = [B * M, K], T[K, N
 
 pattern flattened_batches_matmul (T[A, B, M, K] x, const int64[3] left = [A * B, M, K], T[A, B, K, N] w,
                                   const int64[3] right = [A * B, K, N], const int64[4] deep = [A, B, M, N]) => (y)
-  triggers onnxscript.two_reshapes_matmul_reshape
+  triggers onnxscript.two_reshapes_matmul_reshape, openvino.DeReshapeMatMul
   when static(x) && static(w)
 {
   a = Reshape(x, left)
@@ -171,7 +172,7 @@ pattern flattened_batches_matmul (T[A, B, M, K] x, const int64[3] left = [A * B,
 }
 
 pattern einsum_product (T[B, H, M, K] x, T[B, H, K, N] w) => (y)
-  triggers onnxoptimizer.replace_einsum_with_matmul
+  triggers onnxoptimizer.replace_einsum_with_matmul, openvino.EinsumDecomposition
   config "replace_einsum_with_matmul" = "1"
   when T in [float16, float, double]
 {
@@ -218,7 +219,7 @@ pattern eager_attention (float[B, L, 8] x, const float[8, 8] wq in [-0.5, 0.5], 
                          const float[8, 8] wv in [-0.5, 0.5], const float[8] bq, const float[8] bk, const float[8] bv,
                          const int64[4] split = [B, L, 2, 4], const float root = 2, const int64[3] joined = [B, L, 8],
                          const float[8, 8] wo in [-0.5, 0.5]) => (float[B, L, 8] y)
-  triggers onnxsim.fuse_attention
+  triggers onnxsim.fuse_attention, openvino.TokenizeMHASnippets
   when B > 1 && L > 1
   when static(x)
 {
@@ -249,7 +250,7 @@ pattern causal_grouped_attention (float[B, 2, 32] x, const float[32, 32] wq in [
                                   const int64[5] copies = [B, 2, 2, 2, 8], const int64[4] repeated = [B, 4, 2, 8],
                                   const float root = sqrt(8.0), const float[1, 1, 2, 2] mask = [0.0, -inf, 0.0, 0.0],
                                   const int64[3] joined = [B, 2, 32], const float[32, 32] wo in [-0.3, 0.3]) => (y)
-  triggers onnxsim.fuse_gqa
+  triggers onnxsim.fuse_gqa, openvino.TransposeMatMul
   when static(x)
 {
   q = MatMul(x, wq)

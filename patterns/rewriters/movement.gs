@@ -2,7 +2,7 @@
 
 pattern transposes <ints first, ints second> (T[S...] x) => (y)
   triggers onnxoptimizer.fuse_consecutive_transposes, onnxscript.transpose_transpose,
-           onnxsim.fuse_consecutive_transposes, onnxslim.EliminationTranspose
+           onnxsim.fuse_consecutive_transposes, onnxslim.EliminationTranspose, openvino.TransposeFuse
   require rank(x) >= 2 && rank(x) <= 4
   when single_use(turned)
 {
@@ -13,7 +13,8 @@ pattern transposes <ints first, ints second> (T[S...] x) => (y)
 }
 
 pattern concats <int axis = 0> (T[S...] x, T[S...] b, T[S...] c) => (y)
-  triggers onnxoptimizer.fuse_consecutive_concats, onnxsim.fuse_consecutive_concats, onnxslim.EliminationConcat
+  triggers onnxoptimizer.fuse_consecutive_concats, onnxsim.fuse_consecutive_concats, onnxslim.EliminationConcat,
+           openvino.ConcatFusion
   when single_use(inner)
 {
   inner = Concat <axis = @axis> (x, b)
@@ -24,7 +25,7 @@ pattern concats <int axis = 0> (T[S...] x, T[S...] b, T[S...] c) => (y)
 
 pattern unsqueezes <int a = 0, int b = 1> (T[S...] x, const int64[1] first = [a], const int64[1] second = [b]) => (y)
   triggers onnxoptimizer.fuse_consecutive_unsqueezes, onnxscript.unsqueeze_unsqueeze,
-           onnxsim.fuse_consecutive_unsqueezes, onnxslim.EliminationUnsqueeze
+           onnxsim.fuse_consecutive_unsqueezes, onnxslim.EliminationUnsqueeze, openvino.EliminateUnsqueeze
   when a >= 0
   when b >= 0
   when single_use(raised)
@@ -48,7 +49,7 @@ pattern unsqueezes_by_attribute <int a = 0, int b = 1> (T[S...] x) => (y)
 }
 
 pattern squeezes <int a = 0, int b = 0> (T[S...] x, const int64[1] first = [a], const int64[1] second = [b]) => (y)
-  triggers onnxoptimizer.fuse_consecutive_squeezes, onnxsim.fuse_consecutive_squeezes
+  triggers onnxoptimizer.fuse_consecutive_squeezes, onnxsim.fuse_consecutive_squeezes, openvino.EliminateSqueeze
   when a >= 0
   when b >= 0
   when single_use(lowered)
@@ -60,7 +61,7 @@ pattern squeezes <int a = 0, int b = 0> (T[S...] x, const int64[1] first = [a], 
 }
 
 pattern squeeze_unsqueeze <int axis = 0> (T[S...] x, const int64[1] first = [axis], const int64[1] second = [axis]) => (y)
-  triggers onnxsim.fuse_consecutive_squeeze_unsqueeze
+  triggers onnxsim.fuse_consecutive_squeeze_unsqueeze, openvino.EliminateSqueeze
 {
   lowered = Squeeze(x, first)
   raised = Unsqueeze(lowered, second)
@@ -112,7 +113,8 @@ pattern squeeze_vector (T[N] x, const int64[1] line = -1) => (T[N] y)
 pattern slices <int a = 0, int b = 1>
     (T[M, N, S...] x, const int64[1] from = 1, const int64[1] to = [M], const int64[1] first = [a], const int64[1] by = 1,
      const int64[1] start = 0, const int64[1] end = -1, const int64[1] second = [b], const int64[1] step = 2) => (y)
-  triggers onnxoptimizer.fuse_consecutive_slices, onnxsim.fuse_consecutive_slices, onnxslim.EliminationSlice
+  triggers onnxoptimizer.fuse_consecutive_slices, onnxsim.fuse_consecutive_slices, onnxslim.EliminationSlice,
+           openvino.SliceSequenceToSingleSlice
   when a >= 0 && b >= 0
   when a != b
   when single_use(part)
@@ -126,7 +128,7 @@ pattern slices <int a = 0, int b = 1>
 
 pattern halves (T[S..., N] x, const int64[1] origin = 0, const int64[1] middle = [N / 2], const int64[1] end = [N],
                 const int64[1] last = -1) => (y)
-  triggers onnxscript.slice_split
+  triggers onnxscript.slice_split, openvino.GroupedSliceToVSplitOptimization
   require N >= 2
   when N % 2 == 0
   when opset >= 18
@@ -141,7 +143,7 @@ pattern halves (T[S..., N] x, const int64[1] origin = 0, const int64[1] middle =
 }
 
 pattern transpose_of_one_reshape (T[N, 1, C] x, const int64[2] sizes = [N, C]) => (y)
-  triggers onnxslim.EliminationTransposeAsReshape
+  triggers onnxslim.EliminationTransposeAsReshape, openvino.TransposeToReshape
   when static(x)
 {
   turned = Transpose <perm = [1, 0, 2]> (x)

@@ -1,7 +1,7 @@
 # Nodes that do nothing. Those that ONNX Runtime drops too are in ../onnxruntime/eliminations.gs.
 
 pattern pad_by_nothing (T[S...] x, const int64[2 * len(S)] pads = 0) => (T[S...] y)
-  triggers onnxoptimizer.eliminate_nop_pad, onnxsim.eliminate_nop_pad, onnxslim.eliminate_Pad
+  triggers onnxoptimizer.eliminate_nop_pad, onnxsim.eliminate_nop_pad, onnxslim.eliminate_Pad, openvino.EliminatePad
   when rank(x) >= 1
 {
   same = Pad(x, pads)
@@ -11,7 +11,7 @@ pattern pad_by_nothing (T[S...] x, const int64[2 * len(S)] pads = 0) => (T[S...]
 }
 
 pattern flatten_matrix <int axis = 1> (T[M, N] x) => (y)
-  triggers onnxoptimizer.eliminate_nop_flatten, onnxsim.eliminate_nop_flatten
+  triggers onnxoptimizer.eliminate_nop_flatten, onnxsim.eliminate_nop_flatten, openvino.EliminateReshape
   when axis == 1
 {
   same = Flatten <axis = @axis> (x)
@@ -22,7 +22,7 @@ pattern flatten_matrix <int axis = 1> (T[M, N] x) => (y)
 
 pattern concat_of_one <int axis = 0> (T[S...] x) => (T[S...] y)
   triggers onnxoptimizer.eliminate_nop_concat, onnxscript.fold_Concat, onnxsim.eliminate_nop_concat,
-           onnxslim.eliminate_Concat
+           onnxslim.eliminate_Concat, openvino.EliminateConcat
 {
   same = Concat <axis = @axis> (x)
   y = Neg(same)
@@ -50,7 +50,7 @@ pattern split_into_one <int axis = 0> (T[S...] x, const int64[1] sizes) => (T[S.
 
 pattern transpose_in_place (T[S...] x) => (T[S...] y)
   triggers onnxoptimizer.eliminate_nop_transpose, onnxscript.no_op_transpose, onnxsim.eliminate_nop_transpose,
-           onnxslim.eliminate_Transpose
+           onnxslim.eliminate_Transpose, openvino.EliminateTranspose
   when rank(x) >= 1
 {
   same = Transpose <perm = @(range(rank(x)))> (x)
@@ -61,7 +61,7 @@ pattern transpose_in_place (T[S...] x) => (T[S...] y)
 
 pattern reshape_to_own_shape (T[S...] x, const int64[len(S)] sizes = [S...]) => (y)
   triggers onnxoptimizer.eliminate_nop_reshape, onnxscript.fold_Reshape, onnxsim.eliminate_nop_reshape,
-           onnxslim.eliminate_Reshape
+           onnxslim.eliminate_Reshape, openvino.EliminateReshape
   when rank(x) >= 1
   when static(x)
 {
@@ -73,7 +73,7 @@ pattern reshape_to_own_shape (T[S...] x, const int64[len(S)] sizes = [S...]) => 
 
 pattern expand_exactly (T[S...] x, const int64[len(S)] sizes = [S...]) => (y)
   triggers onnxoptimizer.eliminate_nop_expand, onnxscript.fold_Expand, onnxscript.no_op_expand,
-           onnxsim.eliminate_nop_expand, onnxslim.eliminate_Expand
+           onnxsim.eliminate_nop_expand, onnxslim.eliminate_Expand, openvino.EliminateBroadcast
   when rank(x) >= 1
   when static(x)
 {
@@ -85,7 +85,7 @@ pattern expand_exactly (T[S...] x, const int64[len(S)] sizes = [S...]) => (y)
 
 pattern slice_to_the_end (T[N, S...] x, const int64[1] starts = 0, const int64[1] ends = [N], const int64[1] axes = 0,
                           const int64[1] steps = 1) => (y)
-  triggers onnxscript.collapse_slice, onnxslim.eliminate_Slice
+  triggers onnxscript.collapse_slice, onnxslim.eliminate_Slice, openvino.EliminateStridedSliceByShape
   when static(x)
 {
   same = Slice(x, starts, ends, axes, steps)
@@ -96,7 +96,7 @@ pattern slice_to_the_end (T[N, S...] x, const int64[1] starts = 0, const int64[1
 
 pattern one_times (T[S...] x, const T[U...] one = 1) => (y)
   triggers onnxoptimizer.eliminate_nop_with_unit, onnxscript.mul_by_1, onnxsim.eliminate_nop_with_unit,
-           onnxslim.eliminate_Mul
+           onnxslim.eliminate_Mul, openvino.EliminateEltwise
   when rank(one) == 0
 {
   same = Mul(one, x)
@@ -147,7 +147,7 @@ pattern dropout_of_nothing (T[S...] x) => (T[S...] y)
 }
 
 pattern dropout_not_training (T[S...] x, const float ratio in [0.1, 0.9], const bool training = 0) => (T[S...] y)
-  triggers onnxscript.fold_Dropout
+  triggers onnxscript.fold_Dropout, openvino.SelectWithOneValueCondition
 {
   same, mask = Dropout(x, ratio, training)
   y = Where(mask, same, x)
@@ -156,7 +156,7 @@ pattern dropout_not_training (T[S...] x, const float ratio in [0.1, 0.9], const 
 }
 
 pattern cast_like_own_type (T[S...] x, U[A...] other) => (y)
-  triggers onnxscript.fold_CastLike
+  triggers onnxscript.fold_CastLike, openvino.ConvertConvertLike
 {
   converted = CastLike(x, other)
   y = CastLike(converted, x)
@@ -195,7 +195,7 @@ pattern softmax_of_one_element <int axis = -1> (T[S..., 1] x) => (y)
 }
 
 pattern resize_by_default (T[N, C, H, W] x, const int64[4] sizes = [N, C, 2 * H, 2 * W]) => (y)
-  triggers onnxslim.eliminate_Resize
+  triggers onnxslim.eliminate_Resize, openvino.ConvertInterpolate11ToInterpolate4
 {
   y = Resize(x, "", "", sizes)
 } becomes {
@@ -248,7 +248,7 @@ pattern dead_constant (T[S...] x, const T c) => (T[S...] y)
 }
 
 pattern unused_pool_indices <int kernel = 2> (T[N, C, H, W] x) => (y)
-  triggers onnxscript.RemoveUnusedNodesPass
+  triggers onnxscript.RemoveUnusedNodesPass, openvino.ConvertMaxPool8ToMaxPool1
 {
   y, indices = MaxPool <kernel_shape = [@kernel, @kernel]> (x)
 } becomes {

@@ -67,7 +67,7 @@ pattern size (T[S...] x) => (y)
 }
 
 pattern sum_of_sizes (T[N, S...] x, const int64[1] more = 2) => (y)
-  triggers onnxscript.fold_Abs, onnxscript.fold_Add, onnxscript.fold_Squeeze
+  triggers onnxscript.fold_Abs, onnxscript.fold_Add, onnxscript.fold_Squeeze, openvino.AbsSinking
 {
   length = Shape <start = 0, end = 1> (x)
   longer = Add(length, more)

@@ -124,7 +124,7 @@ def test_a_findings_script_fails_until_the_rule_is_mended(graftsmith, folder, tm
 
     script = [sys.executable, "-B", tmp_path / "finding/repro.py"]
     done = subprocess.run(script, capture_output=True, text=True)
-    assert done.returncode == 1 and "the rewritten model differs" in done.stdout, done.stderr
+    assert done.returncode == 1 and "the rewritten model: differs" in done.stdout, done.stderr
     (folder / "rules.py").write_text(RULES.replace('"Identity"', '"Abs"'))
     (folder / "edit.sh").write_text('cp "$1" "$2"')
     assert subprocess.run(script, capture_output=True).returncode == 0

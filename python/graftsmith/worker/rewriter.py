@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 from graftsmith_worker import (
@@ -27,63 +28,70 @@ with needs("onnx onnxruntime"):
     from graftsmith.targets.onnxruntime import kernels
     from graftsmith.targets.onnxruntime.session import open_session
     from graftsmith.targets.onnxruntime.worker import OnnxRuntime, run
+    from graftsmith.worker import repro
     from graftsmith.worker import rewriter_checks as checks
-    from graftsmith.worker.repro import array_literal
 
 STANDARD_DOMAINS = ("", "ai.onnx.ml")
 
+UNOPTIMISED_SOURCE = """import os
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime as ort
+
+
+def unoptimised(model):
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    names, taken = [value.name for value in model.graph.output], {value.name for value in model.graph.input}
+    return lambda inputs: dict(zip(names, session.run(None, {name: inputs[name] for name in taken & inputs.keys()})))
+"""
+
 SCRIPT = '''"""Rewrites model.onnx, and runs both models unoptimised. Exits with 0 only if they agree."""
+
+{imports}from pathlib import Path
+{unoptimised}
 
 {checks}
 
 {rewrite}
 
-TOLERANCES = {tolerances!r}
-INPUTS = {{
-{inputs}}}
+def prepare(optimise):
+    path = Path(__file__).with_name("model.onnx")
+    before = onnx.load(path)
+    if not optimise:
+        return unoptimised(before)
+    after = rewrite(onnx.load(path))
+    print(onnx.printer.to_text(after), flush=True)
+    if problem := invalidity(before, after) or interface_change(before, after, INPUTS, {drops_unused_inputs}):
+        sys.exit(problem)
+    program = unoptimised(after)
 
+    def run(inputs):
+        outputs = program(inputs)
+        shapes = {{name: value.shape for name, value in outputs.items() if isinstance(value, np.ndarray)}}
+        if problem := misdeclaration(before, after, shapes):
+            sys.exit(problem)
+        return outputs
 
-def run(model):
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
-    feeds = {{value.name: INPUTS[value.name] for value in model.graph.input if value.name in INPUTS}}
-    return dict(zip((output.name for output in session.get_outputs()), session.run(None, feeds)))
-
-
-def agree(expected, actual, tolerance):
-    if isinstance(expected, list):
-        return len(expected) == len(actual) and all(agree(e, a, tolerance) for e, a in zip(expected, actual))
-    if not isinstance(expected, np.ndarray):
-        return expected == actual
-    if expected.dtype != actual.dtype or expected.shape != actual.shape:
-        return False
-    if expected.dtype.kind not in "fiu" or not np.any(tolerance):
-        return np.array_equal(expected, actual, equal_nan=expected.dtype.kind == "f")
-    return np.allclose(expected.astype(float), actual.astype(float), rtol=0, atol=tolerance, equal_nan=True)
-
-
-path = Path(__file__).with_name("model.onnx")
-before, after = onnx.load(path), rewrite(onnx.load(path))
-print(onnx.printer.to_text(after), flush=True)
-if problem := invalidity(before, after) or interface_change(before, after, INPUTS, {drops_unused_inputs}):
-    sys.exit(problem)
-expected, actual = run(before), run(after)
-wrong = [name for name in expected if not agree(expected[name], actual[name], TOLERANCES.get(name, 0))]
-for name in wrong:
-    print(f"output {{name!r}} differs\\nbefore: {{expected[name]!r}}\\nafter:  {{actual[name]!r}}")
-shapes = {{name: value.shape for name, value in actual.items() if isinstance(value, np.ndarray)}}
-if problem := misdeclaration(before, after, shapes):
-    sys.exit(problem)
-print("the rewritten model", "differs" if wrong else "agrees")
-sys.exit(1 if wrong else 0)
+    return run
 '''
-SCRIPT_IMPORTS = "import sys\nfrom pathlib import Path\n\nimport numpy as np\nimport onnxruntime as ort\n"
 
 
 @dataclass
-class RewriterDescription(Description):
+class DescriptionWithRuntime(Description):
     runtime: str = "onnxruntime"  # the built-in target whose corners hold for this one
+
+
+def carried(module: ModuleType) -> str:
+    """Its source without its docstring, for a reproducer."""
+    return inspect.getsource(module).split("\n\n", 1)[1]
+
+
+def inputs_literal(job: Job) -> str:
+    return (
+        "{\n" + "".join(f"    {name!r}: {repro.array_literal(array)},\n" for name, array in job.feeds().items()) + "}"
+    )
 
 
 def first_cause(error: BaseException) -> str:
@@ -138,6 +146,7 @@ class Result:
 class Rewriter(Worker):
     """Set `name`, `version` and `passes`, and write `rewrite`."""
 
+    reproduces_checks = True
     name: str
     version: str
     passes: Sequence[str] = ()
@@ -158,7 +167,7 @@ class Rewriter(Worker):
     def describe(self) -> Description:
         opset, ir_version = kernels.newest_versions()
         opset = min(opset, onnx.defs.onnx_opset_version())
-        return RewriterDescription(
+        return DescriptionWithRuntime(
             name=self.name,
             version=self.version,
             passes=list(self.passes),
@@ -185,10 +194,11 @@ class Rewriter(Worker):
         source = self.rewrite_source(job)
         if source is None:
             return None
-        return SCRIPT.format(
-            checks=SCRIPT_IMPORTS + inspect.getsource(checks).split("\n\n", 1)[1],
+        head = SCRIPT.format(
+            imports=repro.IMPORTS,
+            unoptimised=UNOPTIMISED_SOURCE,
+            checks=carried(checks),
             rewrite=source,
-            tolerances=tolerances,
-            inputs="".join(f"    {name!r}: {array_literal(array)},\n" for name, array in job.feeds().items()),
             drops_unused_inputs=self.drops_unused_inputs,
         )
+        return head + repro.ending(job, tolerances, inputs_literal, ("the model", "the rewritten model"))

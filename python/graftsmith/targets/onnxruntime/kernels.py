@@ -19,6 +19,7 @@ Kernel = dict[str, frozenset[str]]
 OLDEST_OPSET = 7
 OPEN_ENDED = 2**31 - 1
 DOMAINS = ("", "ai.onnx.ml", "com.microsoft")
+EVERY_DTYPE = frozenset(DTYPES)
 FLOAT = frozenset({"float"})
 BYTES = frozenset({"int8", "uint8"})
 # What the kernel's code takes, where its registration allows more or says nothing.
@@ -170,20 +171,24 @@ def _declaration(schema: Any, kernel: Kernel) -> str:
     )
 
 
-def _declarations(schemas: list[Any], table: dict[str, list[Any]], newest: int) -> Iterator[str]:
+def _declarations(schemas: list[Any], table: dict[str, list[Any]], newest: int, only: frozenset[str]) -> Iterator[str]:
     """For the versions of one operator, oldest first. Neighbours with the same kernel share a declaration."""
     domain, op = schemas[0].domain, _qualified(schemas[0].domain, schemas[0].name)
     ends = [min(schema.since_version - 1, newest) for schema in schemas[1:]] + [newest]
     since: dict[tuple[str, int], int] = {}
     for schema, until in zip(schemas, ends, strict=True):
         if not schema.deprecated and max(schema.since_version, 0 if domain else OLDEST_OPSET) <= until:
-            for text in (_declaration(schema, kernel) for kernel in _kernels(schema, table)):
+            kernels = _merged(
+                [{name: dtypes & only for name, dtypes in kernel.items()} for kernel in _kernels(schema, table)]
+            )
+            for text in (_declaration(schema, kernel) for kernel in kernels):
                 since[text, until] = since.pop((text, schema.since_version - 1), schema.since_version)
     for (text, until), start in since.items():
         yield f"kernel {op} since {start} until {until} {text}\n"
 
 
-def declarations(newest_opset: int, domains: tuple[str, ...] = DOMAINS) -> str:
+def declarations(newest_opset: int, domains: tuple[str, ...] = DOMAINS, only: frozenset[str] = EVERY_DTYPE) -> str:
+    """A target that runs its models here too may take fewer domains and dtypes."""
     table, versions = defaultdict(list), defaultdict(list)
     for record in get_all_opkernel_def():
         if record.provider == "CPUExecutionProvider":
@@ -195,4 +200,6 @@ def declarations(newest_opset: int, domains: tuple[str, ...] = DOMAINS) -> str:
     for domain in domains[1:]:
         defined = max((schemas[-1].since_version for key, schemas in versions.items() if key[0] == domain), default=0)
         newest[domain] = _newest_version_of(domain, defined)
-    return "".join(line for key in sorted(versions) for line in _declarations(versions[key], table, newest[key[0]]))
+    return "".join(
+        line for key in sorted(versions) for line in _declarations(versions[key], table, newest[key[0]], only)
+    )

@@ -1,0 +1,11 @@
+# Valid nodes that OpenVINO refuses. `gen` stays out of them, and out of ONNX Runtime's corners.
+
+corner Bernoulli, BitCast, CausalConvWithState, CumProd, Det, ImageDecoder, LinearAttention, MelWeightMatrix, Optional,
+       OptionalGetElement, OptionalHasElement, SequenceErase, SequenceInsert, SequenceMap, SwiGLU, TfIdfVectorizer () => ()
+  require false else "OpenVINO's importer lacks the operator"
+
+corner Pad (x) => (y)
+  require dtype(x) != bool else "OpenVINO does not pad booleans"
+
+corner ReduceMean, ReduceSum, ReduceProd, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceSumSquare (x) => (y)
+  require bits(dtype(x)) >= 32 else "OpenVINO does not add up bytes"

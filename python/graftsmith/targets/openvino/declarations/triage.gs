@@ -1,0 +1,5 @@
+# The unoptimised side is ONNX Runtime's.
+def own_kernels = 0
+
+# Its kernels and its transformations promise nothing for NaN and infinities.
+def assumes_finite = 1
