@@ -11,7 +11,7 @@ import pytest
 
 HEADER = '<ir_version: 8, opset_import: ["" : 17, "local" : 1]>\n'
 SKEWED = Path(__file__).parent.parent / "workers/skewed.py"
-ROUNDING, BUG = 1 - 3e-7, 0.6
+ROUNDING, BUG = 1 - 1e-7, 0.6
 
 # Each turns an error in the last places of `k` into a large one. `$` keeps their names apart.
 AMPLIFIERS = {
@@ -70,7 +70,7 @@ def run_script(path):
 def test_amplified_rounding_is_no_bug_but_a_real_error_is(graftsmith, write):
     outputs = [f"{output} {name}_y" for name, (output, _) in AMPLIFIERS.items()]
     bodies = [body.replace("$", f"{name}_") for name, (_, body) in AMPLIFIERS.items()]
-    constants = "float k = {1.0}, float huge = {1e6}, float tiny = {1e-9}, bool yes = {1}, int64 twice = {2}"
+    constants = "float k = {1.0000001}, float huge = {1e6}, float tiny = {1e-9}, bool yes = {1}, int64 twice = {2}"
     graph = f"g (float[64] x in [-9, 9]) => ({', '.join(outputs)}) <{constants}> {{ {' '.join(bodies)} }}\n"
     model = write("amplifiers.gs", HEADER + graph + FUNCTION)
     assert replay_skewed(graftsmith, model, ROUNDING)["verdict"] == "ok"
@@ -81,14 +81,14 @@ def test_amplified_rounding_is_no_bug_but_a_real_error_is(graftsmith, write):
 @pytest.mark.parametrize(
     ("signature", "body", "harmless", "harmful"),
     [
-        ("(float16[64] x) => (float16[64] y) <float16 k = {15360}>", "y = Mul(x, k)", 1.002, 1.1),
-        ("(float[64] x) => (float[64] y) <float k = {1.0}>", "y = Mul(x, k)", 1.00001, 1.01),
+        ("(float16[64] x) => (float16[64] y) <float16 k = {15361}>", "y = Mul(x, k)", 0.999, 1.005),
+        ("(float[64] x) => (float[64] y) <float k = {1.0000001}>", "y = Mul(x, k)", ROUNDING, 1.00001),
         ("(int64[64] x) => (int64[64] y) <int64 k = {1000000}>", "y = Add(x, k)", 1, 1.000002),
         (
-            "(float[64] x in [-1, 1]) => (int8[64] y) <float k = {1.0}, float s = {0.01}, int8 z = {0}>",
+            "(float[64] x in [-1, 1]) => (int8[64] y) <float k = {1.0000001}, float s = {0.01}, int8 z = {0}>",
             "p = Mul(x, k) y = QuantizeLinear(p, s, z)",
+            ROUNDING,
             1.01,
-            1.2,
         ),
     ],
     ids=["float16", "float", "integer", "quantised"],
@@ -171,11 +171,11 @@ def test_reported_bugs_get_their_verdict_and_blame(graftsmith, shared, tmp_path,
         pytest.skip("set GRAFTSMITH_ORT_1_16_PYTHON to an interpreter that has ONNX Runtime 1.16.3")
     cases = json.loads((shared / "data/reports/cases.json").read_text())
     buckets = {}
-    for case in (case for case in cases if case["set"] == "optimiser" and case["name"] != "double_qdq_scales"):
+    for case in (case for case in cases if case["set"] == "optimiser"):
         model = shared / f"data/reports/optimiser/{case['name']}.onnxtxt"
         result = graftsmith.json("reduce", model, "--python", python, "-o", tmp_path / "out.onnx", status=(0, 1))
         expected = (case[version].partition(":")[0], case["cured_by_disabling"].get(version, []))
         assert (result["verdict"], result["passes"]) == expected, case["name"]
         if result["bucket"]:
             assert buckets.setdefault(result["bucket"], case["name"]) == case["name"]
-    assert len(buckets) == 12
+    assert len(buckets) == 13
