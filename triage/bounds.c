@@ -48,6 +48,13 @@ static bool is_vague(const gs_array *array) {
   return 2 * wide > count;
 }
 
+static bool admits_all(const gs_array *array, const gs_tensor *tensor) {
+  for (size_t i = 0; i < array->count; i++)
+    if (!gs_array_admits(array, tensor, i))
+      return false;
+  return true;
+}
+
 static bool is_finite(const gs_tensors *tensors) {
   GS_EACH (tensor, *tensors)
     for (size_t i = 0, count = gs_dtype_is_float(tensor->dtype) ? gs_tensor_count(tensor) : 0; i < count; i++)
@@ -81,6 +88,7 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
     if (array && array->kind == GS_ARRAY_NUMBERS && has_type_of(array, output)) {
       slack->formulas = array;
       slack->vague = is_vague(array) && is_finite(&bounds->test->inputs);
+      slack->departs = !admits_all(array, output);
     }
     double error = gs_relative_error(output->dtype);
     slack->share = slack->vague || bounds->large ? fmax(1e-3, 4 * error) : error;
@@ -95,7 +103,10 @@ static void measure(gs_error_bounds *bounds) {
 
 void gs_complete_bounds(gs_error_bounds *bounds) {
   gs_evaluate_bounds(bounds);
-  if (!bounds->sharp && !bounds->measured)
+  bool departs = false;
+  for (size_t i = 0; i < bounds->plain.count; i++)
+    departs = departs || bounds->slack[i].departs;
+  if ((departs || !bounds->sharp) && !bounds->measured)
     measure(bounds);
 }
 
@@ -127,6 +138,7 @@ gs_slack gs_slack_of(const gs_error_bounds *bounds, const char *name, bool store
   const gs_tensor *output = gs_find_tensor(&bounds->plain, name);
   gs_slack slack = output && bounds->slack ? bounds->slack[output - bounds->plain.items] : (gs_slack){0};
   slack.stored = stored;
+  slack.departs = slack.departs && !stored;
   if (stored && output && gs_dtype_is_float(output->dtype)) {
     slack.rtol = bounds->test->rtol ? bounds->test->rtol : STORED_RTOL;
     slack.atol = bounds->test->atol ? bounds->test->atol : STORED_ATOL;
@@ -153,10 +165,8 @@ gs_difference gs_beyond_stored(gs_arena *arena, gs_error_bounds *bounds, const g
 gs_difference gs_beyond_formulas(gs_arena *arena, const gs_array *array, const gs_tensor *actual, gs_tensor *right) {
   if (!array || array->dtype == GS_UNDEFINED || array->invalid || actual->missing)
     return (gs_difference){0};
-  bool numbers = array->kind == GS_ARRAY_NUMBERS, admitted = has_type_of(array, actual);
-  for (size_t i = 0; numbers && admitted && i < array->count; i++)
-    admitted = gs_array_admits(array, actual, i);
-  if (admitted)
+  bool numbers = array->kind == GS_ARRAY_NUMBERS;
+  if (has_type_of(array, actual) && (!numbers || admits_all(array, actual)))
     return (gs_difference){0};
   *right = numbers ? gs_array_tensor(arena, array, actual->name)
                    : (gs_tensor){.name = actual->name, .dtype = array->dtype, .dims = array->dims, .missing = true};

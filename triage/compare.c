@@ -122,7 +122,7 @@ static double last_place(const gs_tensor *tensor, size_t index) {
   return rounds ? ldexp(1, (int)fmax(ilogb(magnitude), 1 - about->bias) - (int)about->mantissa_bits) : 0;
 }
 
-// Where the expected element is itself beyond its bound, as after a faulty kernel, only the bound's width counts.
+// A faulty kernel may amplify an optimiser's rounding in ways that its formula does not know of.
 static standing stand(const comparison *pair, size_t index) {
   const gs_slack *slack = pair->slack;
   double distance = gs_distance(pair->expected, pair->actual, index);
@@ -133,15 +133,11 @@ static standing stand(const comparison *pair, size_t index) {
     if (distance <= last_place(pair->expected, index))
       return WITHIN;
     gs_number number = gs_number_at(slack->formulas, index);
+    if (slack->stored && !gs_array_admits(slack->formulas, pair->expected, index))
+      return isfinite(distance) && distance <= width_of(pair->expected->dtype, number) ? WITHIN : BEYOND_FORMULAS;
     bool admitted = gs_array_admits(slack->formulas, pair->actual, index);
-    if (!admitted || slack->stored) {
-      if (!gs_array_admits(slack->formulas, pair->expected, index))
-        return isfinite(distance) && distance <= width_of(pair->expected->dtype, number) ? WITHIN : BEYOND_FORMULAS;
-      if (!admitted)
-        return BEYOND_FORMULAS;
-    }
-    if (!slack->vague || number.undefined)
-      return WITHIN;
+    if (admitted ? !slack->vague || number.undefined : !slack->departs)
+      return admitted ? WITHIN : BEYOND_FORMULAS;
   }
   return distance <= measured_allowance(pair, index) ? WITHIN : BEYOND_MEASURED;
 }
@@ -152,8 +148,10 @@ static double allowance(const comparison *pair, size_t index) {
     return measured_allowance(pair, index);
   gs_number number = gs_number_at(formulas, index);
   gs_dtype dtype = pair->expected->dtype;
-  bool either = gs_dtype_is_float(dtype) && number.maybe_nan && number.low <= number.high;
-  return number.undefined || either ? INFINITY : fmax(width_of(dtype, number), last_place(pair->expected, index));
+  if (number.undefined || (gs_dtype_is_float(dtype) && number.maybe_nan && number.low <= number.high))
+    return INFINITY;
+  double least = pair->slack->departs ? measured_allowance(pair, index) : last_place(pair->expected, index);
+  return fmax(width_of(dtype, number), least);
 }
 
 gs_tensor gs_allowances(gs_arena *arena, const gs_tensor *expected, const gs_tensor *actual, const gs_slack *slack) {

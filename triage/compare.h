@@ -7,6 +7,7 @@
 typedef struct gs_slack {
   const struct gs_array *formulas; // the bounds by the operators' formulas, or NULL
   bool vague;                      // most of those are too wide to tell anything, so what is measured counts too
+  bool departs;                    // the unoptimised output is beyond them, so a difference must be measured too
   // Where there are no formulas.
   double share;        // of an element's magnitude plus the median one, which is allowed without measuring
   const double *reach; // how far each element moved when errors were added; NULL until that is measured

@@ -34,6 +34,7 @@ static gs_check check_for(gs_oracle *oracle, const gs_trial *trial) {
     bool stored = trial->unoptimised && trial->expected.items == oracle->test->expected.items;
     gs_slack slack = plain && gs_same_shape(right, plain) ? gs_slack_of(oracle->bounds, right->name, stored)
                                                           : (gs_slack){.share = 1e-3};
+    slack.departs = slack.departs && !trial->unoptimised;
     gs_tensor allowed = gs_allowances(arena, right, wrong, &slack);
     GS_PUSH(arena, &check.allowed, allowed);
     json_object_set_new(tolerances, right->name, json_real(one_tolerance(&allowed, right, wrong)));

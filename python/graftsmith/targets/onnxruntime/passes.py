@@ -38,10 +38,16 @@ UNLOGGED_TRANSFORMERS = """
 NEWER_TRANSFORMERS = """
     BiasSkipLayerNormFusion DQMatMulNBitsFusion FuseFp16InitializerToFp32NodeTransformer GatherSliceToSplitFusion
     GeluFusionL1 GeluFusionL2 LayerNormFusionL1 LayerNormFusionL2 MatMulNBitsFusion SliceConcatToSpaceToDepthFusion
-    SwiGluFusion WeightBiasQuantization WhereDummyDq"""
+    WeightBiasQuantization WhereDummyDq"""
 # These run even with optimisation off, so only a log shows them.
 ALWAYS_ON = "CastFloat16Transformer EnsureUniqueDQForNodeUnit RemoveDuplicateCastTransformer"
-CUDA_ONLY = {"BiasDropoutFusion", "BiasSoftmaxFusion", "GroupQueryAttentionFusion", "GroupQueryAttentionPreNormFusion"}
+CUDA_ONLY = {
+    "BiasDropoutFusion",
+    "BiasSoftmaxFusion",
+    "GroupQueryAttentionFusion",
+    "GroupQueryAttentionPreNormFusion",
+    "SwiGluFusion",
+}
 # These need another provider or session options that a test cannot set, or cannot be switched off.
 OUT_OF_REACH = {"FreeDimensionOverrideTransformer", "MatMulActivationFusion", "MemcpyTransformer"}
 OUT_OF_REACH |= set() if DEVICE == "cuda" else CUDA_ONLY
