@@ -72,7 +72,7 @@ pattern gemm_hard_sigmoid <float alpha = 0.2, float beta = 0.5>
 }
 
 pattern gemm_selu (T[M, K] a, const T[K, N] w, const T[N] bias) => (T[M, N] y)
-  triggers onnxruntime.GemmActivationFusion
+  triggers onnxruntime.GemmActivationFusion, openvino.FullyConnectedBiasFusion
   when T == float
   when single_use(p)
 {

@@ -2,7 +2,7 @@
 
 pattern cast_to_own_type (T[S...] x) => (T[S...] y)
   triggers onnxruntime.CastElimination, onnxoptimizer.eliminate_nop_cast, onnxscript.fold_Cast,
-           onnxsim.eliminate_nop_cast, onnxslim.eliminate_Cast
+           onnxsim.eliminate_nop_cast, onnxslim.eliminate_Cast, openvino.EliminateConvert
   when T != float16
 {
   same = Cast <to = @T> (x)

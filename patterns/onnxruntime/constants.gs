@@ -90,7 +90,7 @@ pattern repeated_unary (T[S...] x) => (T[S...] y)
 pattern repeated_binary (T[S...] x, T[S...] other) => (T[S...] y)
   triggers onnxruntime.CommonSubexpressionElimination, onnxoptimizer.eliminate_common_subexpression,
            onnxscript.CommonSubexpressionEliminationPass, onnxsim.eliminate_common_subexpression,
-           onnxslim.subexpression_elimination
+           onnxslim.subexpression_elimination, openvino.SharedOpOptimization
 {
   a = Sub(x, other)
   b = Sub(x, other)
@@ -103,7 +103,7 @@ pattern repeated_binary (T[S...] x, T[S...] other) => (T[S...] y)
 pattern repeated_with_attribute <int axis = -1> (T[S...] x) => (T[S...] y)
   triggers onnxruntime.CommonSubexpressionElimination, onnxoptimizer.eliminate_common_subexpression,
            onnxscript.CommonSubexpressionEliminationPass, onnxsim.eliminate_common_subexpression,
-           onnxslim.subexpression_elimination
+           onnxslim.subexpression_elimination, openvino.SharedOpOptimization
 {
   a = Softmax <axis = @axis> (x)
   b = Softmax <axis = @axis> (x)

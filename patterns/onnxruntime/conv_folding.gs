@@ -13,7 +13,7 @@ pattern conv_add <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[
 
 pattern biased_conv_add <int group = 1, int stride = 1, int pad = 0>
     (T[N, C, H, W] x, const T[F, G, P, Q] w, const T[F] bias, const T[1, F, 1, 1] shift) => (y)
-  triggers onnxruntime.ConvAddFusion, onnxslim.FusionConvAdd
+  triggers onnxruntime.ConvAddFusion, onnxslim.FusionConvAdd, openvino.AddAddFusion
   when single_use(c)
 {
   c = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
@@ -23,7 +23,8 @@ pattern biased_conv_add <int group = 1, int stride = 1, int pad = 0>
 }
 
 pattern conv_mul <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[F, repeat(1, len(D))...] gain) => (y)
-  triggers onnxruntime.ConvMulFusion, onnxsim.fuse_mul_into_conv, onnxslim.FusionConvMul
+  triggers onnxruntime.ConvMulFusion, onnxsim.fuse_mul_into_conv, onnxslim.FusionConvMul,
+           openvino.ConvolutionMultiplyFusion
   when single_use(c)
 {
   c = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
@@ -34,7 +35,8 @@ pattern conv_mul <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[
 
 pattern biased_conv_mul <int group = 1, int stride = 1, int pad = 0>
     (T[N, C, H, W] x, const T[F, G, P, Q] w, const T[F] bias, const T[1, F, 1, 1] gain) => (y)
-  triggers onnxruntime.ConvMulFusion, onnxsim.fuse_mul_into_conv, onnxslim.FusionConvMul
+  triggers onnxruntime.ConvMulFusion, onnxsim.fuse_mul_into_conv, onnxslim.FusionConvMul,
+           openvino.ConvolutionMultiplyFusion
   when single_use(c)
 {
   c = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)
@@ -57,7 +59,7 @@ pattern conv_mul_scalar (T[N, C, H, W] x, const T[F, C, P, Q] w, const T[F] bias
 pattern conv_batchnorm <int pad = 0> (T[N, C, D...] x, const T[F, C, K...] w, const T[F] gain, const T[F] shift,
                                       const T[F] mean, const T[F] variance in [0.25, 2]) => (y)
   triggers onnxruntime.ConvBNFusion, onnxoptimizer.fuse_bn_into_conv, onnxscript.fuse_batchnorm_into_conv,
-           onnxsim.fuse_bn_into_conv, onnxslim.FusionConvBN
+           onnxsim.fuse_bn_into_conv, onnxslim.FusionConvBN, openvino.ConvolutionMultiplyFusion
   when single_use(c)
 {
   c = Conv <pads = @(repeat(pad, 2 * len(D)))> (x, w)
@@ -71,7 +73,7 @@ pattern biased_conv_batchnorm <int group = 1, int stride = 1, int pad = 0>
     (T[N, C, H, W] x, const T[F, G, P, Q] w, const T[F] bias, const T[F] gain, const T[F] shift, const T[F] mean,
      const T[F] variance in [0.25, 2]) => (y)
   triggers onnxruntime.ConvBNFusion, onnxoptimizer.fuse_bn_into_conv, onnxscript.fuse_batchnorm_into_conv,
-           onnxsim.fuse_bn_into_conv, onnxslim.FusionConvBN
+           onnxsim.fuse_bn_into_conv, onnxslim.FusionConvBN, openvino.ConvolutionMultiplyFusion
   when single_use(c)
 {
   c = Conv <group = @group, strides = [@stride, @stride], pads = [@pad, @pad, @pad, @pad]> (x, w, bias)

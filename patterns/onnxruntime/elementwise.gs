@@ -12,7 +12,7 @@ pattern reciprocal_times (T[S...] b, T[A...] a in [0.5, 4], const T one = 1) => 
 }
 
 pattern times_reciprocal (T[S...] b, T[S...] a in [0.5, 4], const T one = 1) => (T[S...] y)
-  triggers onnxruntime.DivMulFusion
+  triggers onnxruntime.DivMulFusion, openvino.ConvertDivide
   when is_float(T)
   when single_use(inverse)
 {
@@ -33,7 +33,7 @@ pattern relu_clip (T[S...] x, const T lo in [-1, 0.25], const T hi in [1, 6]) =>
 }
 
 pattern relu_clip_above (T[S...] x, const T hi in [1, 6]) => (T[S...] y)
-  triggers onnxruntime.FuseReluClip, onnxscript.successive_clip_relu
+  triggers onnxruntime.FuseReluClip, onnxscript.successive_clip_relu, openvino.ClampFusion
   when single_use(r)
 {
   r = Relu(x)

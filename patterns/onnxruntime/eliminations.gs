@@ -24,7 +24,7 @@ pattern identity_of_node (T[S...] x) => (T[S...] y)
 
 pattern whole_slice (T[S...] x, const int64[1] starts = 0, const int64[1] ends = 9223372036854775807,
                      const int64[1] axes) => (T[S...] y)
-  triggers onnxruntime.EliminateSlice
+  triggers onnxruntime.EliminateSlice, openvino.EliminateSlice
 {
   negated = Neg(x)
   whole = Slice(negated, starts, ends, axes)
@@ -36,7 +36,7 @@ pattern whole_slice (T[S...] x, const int64[1] starts = 0, const int64[1] ends =
 
 pattern whole_slice_with_steps (T[S...] x, const int64[2] starts = 0, const int64[2] ends = 9223372036854775807,
                                 const int64[2] axes, const int64[2] steps = 1) => (T[S...] y)
-  triggers onnxruntime.EliminateSlice, onnxscript.collapse_slice2, onnxslim.eliminate_Slice
+  triggers onnxruntime.EliminateSlice, onnxscript.collapse_slice2, onnxslim.eliminate_Slice, openvino.EliminateSlice
 {
   negated = Neg(x)
   whole = Slice(negated, starts, ends, axes, steps)
@@ -130,7 +130,7 @@ pattern zero_add (T[S...] x, const T zero = 0) => (T[S...] y)
 
 pattern subtract_zero (T[S...] x, const T zero = 0) => (T[S...] y)
   triggers onnxruntime.NoopElimination, onnxoptimizer.eliminate_nop_with_unit, onnxscript.sub_0,
-           onnxsim.eliminate_nop_with_unit, onnxslim.eliminate_Sub
+           onnxsim.eliminate_nop_with_unit, onnxslim.eliminate_Sub, openvino.EliminateEltwise
   when T in [float16, float, double, int32, int64]
 {
   negated = Neg(x)

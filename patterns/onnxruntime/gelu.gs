@@ -3,7 +3,7 @@
 # From opset 20 the Erf form becomes the standard Gelu, at level 1; before that, ONNX Runtime's own, at level 2.
 
 pattern gelu_half_last (T[S...] x, const T root_two = 1.4142135, const T one = 1, const T half = 0.5) => (T[S...] y)
-  triggers onnxruntime.GeluFusionL1, onnxsim.fuse_gelu
+  triggers onnxruntime.GeluFusionL1, onnxsim.fuse_gelu, openvino.GeluFusionWithErfTwo
   when opset >= 20
   when single_use(scaled) && single_use(error) && single_use(shifted) && single_use(gated)
 {
@@ -17,7 +17,7 @@ pattern gelu_half_last (T[S...] x, const T root_two = 1.4142135, const T one = 1
 }
 
 pattern gelu_half_first (T[S...] x, const T root_two = 1.4142135, const T one = 1, const T half = 0.5) => (T[S...] y)
-  triggers onnxruntime.GeluFusionL1
+  triggers onnxruntime.GeluFusionL1, openvino.GeluFusionWithErfOne
   when opset >= 20
   when single_use(scaled) && single_use(error) && single_use(shifted) && single_use(halved)
 {
@@ -90,7 +90,7 @@ pattern fast_gelu_by_power (T[S...] input, const T three = 3, const T cubic = 0.
 
 pattern fast_gelu_by_products (T[S...] input, const T cubic = 0.044715, const T slope = 0.7978846, const T one = 1,
                                const T half = 0.5) => (T[S...] y)
-  triggers onnxruntime.FastGeluFusion
+  triggers onnxruntime.FastGeluFusion, openvino.GeluFusionWithTanhNoPower
   when T == float
   when rank(input) >= 1
   when single_use(term) && single_use(square) && single_use(factor) && single_use(linear) && single_use(angle)
@@ -114,7 +114,7 @@ pattern fast_gelu_by_products (T[S...] input, const T cubic = 0.044715, const T 
 }
 
 pattern quick_gelu (T[S...] x, const T alpha in [1.25, 2]) => (T[S...] y)
-  triggers onnxruntime.QuickGeluFusion
+  triggers onnxruntime.QuickGeluFusion, openvino.SwishFusionWithSigmoidWithBeta
   when T == float
   when single_use(scaled) && single_use(gate)
 {
@@ -126,7 +126,7 @@ pattern quick_gelu (T[S...] x, const T alpha in [1.25, 2]) => (T[S...] y)
 }
 
 pattern silu (T[S...] x) => (T[S...] y)
-  triggers onnxruntime.QuickGeluFusion
+  triggers onnxruntime.QuickGeluFusion, openvino.SwishFusionWithSigmoid
   when T == float
   when single_use(gate)
 {

@@ -2,7 +2,7 @@
 
 pattern matmul_add (T[M, K] a, const T[K, N] w, const T[B...] bias) => (y)
   triggers onnxruntime.MatMulAddFusion, onnxoptimizer.fuse_matmul_add_bias_into_gemm,
-           onnxsim.fuse_matmul_add_bias_into_gemm, onnxslim.FusionGemm
+           onnxsim.fuse_matmul_add_bias_into_gemm, onnxslim.FusionGemm, openvino.FullyConnectedBiasFusion
   when T in [float16, float]
   when rank(bias) == 1 || rank(bias) == 2
   when rank(bias) >= 1 && B[-1] == N
@@ -28,7 +28,8 @@ pattern add_matmul (T[M, K] a, T[K, N] b, T[N] bias) => (T[M, N] y)
 }
 
 pattern batched_matmul_add (T[B..., M, K] a, const T[K, N] w, const T[N] bias) => (T[B..., M, N] y)
-  triggers onnxruntime.MatMulAddFusion, onnxsim.fuse_matmul_add_bias_into_gemm_batched, onnxslim.FusionGemm
+  triggers onnxruntime.MatMulAddFusion, onnxsim.fuse_matmul_add_bias_into_gemm_batched, onnxslim.FusionGemm,
+           openvino.FullyConnectedBiasFusion
   when T in [float16, float]
   when rank(a) >= 3
   when static(a)
@@ -54,7 +55,7 @@ pattern gemm_sum <int transA = 0, int transB = 0, float alpha = 1.0> (T[M, K] a,
 }
 
 pattern sum_gemm (T[M, K] a, const T[K, N] w, const T[N] c) => (T[M, N] y)
-  triggers onnxruntime.GemmSumFusion
+  triggers onnxruntime.GemmSumFusion, openvino.FullyConnectedBiasFusion
   when single_use(p)
 {
   p = Gemm(a, w)
@@ -76,7 +77,8 @@ pattern transposed_gemm_a <int transA = 0, int transB = 0, float alpha = 1.0, fl
 }
 
 pattern transposed_gemm_b <int transB = 0> (T[M, K] a, T[J, N] b) => (y)
-  triggers onnxruntime.GemmTransposeFusion, onnxoptimizer.fuse_transpose_into_gemm, onnxsim.fuse_transpose_into_gemm
+  triggers onnxruntime.GemmTransposeFusion, onnxoptimizer.fuse_transpose_into_gemm, onnxsim.fuse_transpose_into_gemm,
+           openvino.TransposeMatMul
   require transB in [0, 1]
   when single_use(turned) && single_use(y)
 {
@@ -99,7 +101,7 @@ pattern gemm_transposed <int transA = 0, int transB = 0> (T[M, K] a, const T[J, 
 
 pattern matmul_batchnorm (T[M, K] a, const T[K, N] w, const T[N] gain, const T[N] bias, const T[N] mean,
                           const T[N] variance in [0.25, 2]) => (T[M, N] y)
-  triggers onnxruntime.MatMul_BatchNormalization_Fusion
+  triggers onnxruntime.MatMul_BatchNormalization_Fusion, openvino.BatchNormDecomposition
   when single_use(p)
 {
   p = MatMul(a, w)

@@ -4,7 +4,7 @@
 pattern layer_norm_by_attribute
     (T[S..., N] x, const T two = 2, const T epsilon in [0.00001, 0.001], const T[N] gain,
      const T[N] bias) => (T[S..., N] y)
-  triggers onnxruntime.LayerNormFusionL1, onnxsim.fuse_layer_norm
+  triggers onnxruntime.LayerNormFusionL1, onnxsim.fuse_layer_norm, openvino.MVNFusionWithoutConstants
   when opset >= 17
   when single_use(square) && single_use(variance) && single_use(padded)
   when single_use(deviation) && single_use(normal) && single_use(scaled)
@@ -45,7 +45,7 @@ pattern layer_norm
 pattern layer_norm_centred_twice
     (T[S..., N] x, const T two = 2, const T epsilon in [0.00001, 0.001], const T[N] gain, const T[N] bias,
      const int64[1] axes = [len(S)]) => (T[S..., N] y)
-  triggers onnxruntime.LayerNormFusionL1
+  triggers onnxruntime.LayerNormFusionL1, openvino.MVNFusionWithoutConstants
   when single_use(square) && single_use(variance) && single_use(padded)
   when single_use(deviation) && single_use(normal) && single_use(scaled)
 {
@@ -106,7 +106,7 @@ pattern contrib_layer_norm_centred_twice
 
 pattern rms_norm_by_attribute
     (T[S..., N] x, const T two = 2, const T epsilon in [0.00001, 0.001], const T[N] gain) => (T[S..., N] y)
-  triggers onnxruntime.SimplifiedLayerNormFusion
+  triggers onnxruntime.SimplifiedLayerNormFusion, openvino.RMSFusionMatcher
   when T in [float, double]
   when single_use(square) && single_use(power) && single_use(padded) && single_use(root) && single_use(normal)
 {
@@ -121,7 +121,7 @@ pattern rms_norm_by_attribute
 pattern rms_norm
     (T[S..., N] x, const T two = 2, const T epsilon in [0.00001, 0.001], const T[N] gain,
      const int64[1] axes = -1) => (T[S..., N] y)
-  triggers onnxruntime.SimplifiedLayerNormFusion
+  triggers onnxruntime.SimplifiedLayerNormFusion, openvino.RMSFusionMatcher
   when T in [float, double]
   when single_use(square) && single_use(power) && single_use(padded) && single_use(root) && single_use(normal)
 {

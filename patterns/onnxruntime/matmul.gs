@@ -1,7 +1,7 @@
 # Scales and Transposes that a MatMul absorbs.
 
 pattern matmul_times_scale (T[B..., K] a, const T[K, N] w, const T factor in [1.5, 3]) => (T[B..., N] y)
-  triggers onnxruntime.MatMulScaleFusion
+  triggers onnxruntime.MatMulScaleFusion, openvino.MatMulMultiplyFusion
   when opset >= 9
   when T == float
   when single_use(p)
@@ -39,7 +39,7 @@ pattern scaled_inputs_matmul (T[B..., K] a, T[K, N] b, const T factor in [1.5, 3
 }
 
 pattern transposed_matmul_a (T[B..., K, M] a, const T[K, N] w) => (T[B..., M, N] y)
-  triggers onnxruntime.MatmulTransposeFusion
+  triggers onnxruntime.MatmulTransposeFusion, openvino.TransposeMatMul
   when opset >= 9
   when T == float
   when single_use(turned)

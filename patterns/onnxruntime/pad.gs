@@ -16,7 +16,7 @@ pattern pad_conv <int before = 1, int after = 1, int own = 0>
 pattern pad_with_value_conv <int before = 1, int after = 1>
     (T[N, C, L] x, const int64[6] pads = [0, 0, before, 0, 0, after], const T zero = 0, const T[F, C, K] w) => (y)
   triggers onnxruntime.Pad_Fusion, onnxoptimizer.fuse_pad_into_conv, onnxscript.fuse_pad_into_conv,
-           onnxsim.fuse_pad_into_conv, onnxslim.FusionPadConv
+           onnxsim.fuse_pad_into_conv, onnxslim.FusionPadConv, openvino.PadFusionConvolution
   when before >= 0 && after >= 0
   when single_use(padded)
 {

@@ -3,7 +3,7 @@
 # The pass also works out a new scale and zero point for the pair that stays.
 pattern double_pair (float[S...] x, const float scale_1 in [0.02, 0.03], const Q zero_1 in [48, 64],
                      const float scale_2 in [0.03, 0.05], const Q zero_2 in [48, 64]) => (float[S...] y)
-  triggers onnxruntime.DoubleQDQPairsRemover
+  triggers onnxruntime.DoubleQDQPairsRemover, openvino.MulFakeQuantizeFusion
   when Q in [uint8, int8, uint16, int16]
   when single_use(q_1) && single_use(middle) && single_use(q_2)
 {
@@ -17,7 +17,7 @@ pattern double_pair (float[S...] x, const float scale_1 in [0.02, 0.03], const Q
 }
 
 pattern shared_dequantize (float[S...] x, const float step in [0.02, 0.05], const Q zero in [48, 96]) => (float[S...] y)
-  triggers onnxruntime.EnsureUniqueDQForNodeUnit
+  triggers onnxruntime.EnsureUniqueDQForNodeUnit, openvino.AddTransformation
   when Q in [uint8, int8, uint16, int16]
 {
   q = QuantizeLinear(x, step, zero)
@@ -60,7 +60,7 @@ pattern leftover_pair (float[S...] x, const float step in [0.02, 0.05], const Q 
 # The rule looks at the node before the Clip, hence the Neg.
 pattern clip_quantize (float[S...] x, const float lo in [-16, -12], const float hi in [12, 16],
                        const float step in [0.02, 0.05], const Q zero in [48, 96]) => (float[S...] y)
-  triggers onnxruntime.ClipQuantRewrite
+  triggers onnxruntime.ClipQuantRewrite, openvino.FuseClampAndFakeQuantize
   when Q in [uint8, int8]
   when single_use(clipped)
 {
@@ -90,7 +90,7 @@ pattern relu6_by_attributes_quantize (float[S...] x, const float step in [0.01, 
 }
 
 pattern relu_quantize (float[S...] x, const float step in [0.01, 0.05], const Q zero = 0) => (float[S...] y)
-  triggers onnxruntime.ReluQuantRewrite
+  triggers onnxruntime.ReluQuantRewrite, openvino.ReluFakeQuantizeFusion
   when Q in [uint8, uint16]
   when single_use(r)
 {
@@ -130,7 +130,7 @@ pattern where_else_constant (float[S...] x, bool[S...] condition, const float ot
 
 pattern where_then_constant (float[S...] x, bool[S...] condition, const float masked in [-1, -0.25],
                              const float step in [0.02, 0.05], const Q zero in [48, 96]) => (float[S...] y)
-  triggers onnxruntime.WhereDummyDq
+  triggers onnxruntime.WhereDummyDq, openvino.FuseSubtractToFakeQuantizeTransformation
   when Q in [uint8, int8, uint16, int16]
   when single_use(chosen)
 {

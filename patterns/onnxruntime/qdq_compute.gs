@@ -265,7 +265,7 @@ pattern quantised_conv_with_bias
      const float x_step = 0.03125, const uint8 x_zero in [96, 160], const float w_step = 0.015625,
      const uint8 w_zero in [24, 36], const float bias_step = 0.00048828125, const float y_step in [0.05, 0.1],
      const uint8 y_zero in [48, 96]) => (float[N, F, H, W] y)
-  triggers onnxruntime.QDQSelectorActionTransformer
+  triggers onnxruntime.QDQSelectorActionTransformer, openvino.ConvolutionTransformation
   when single_use(x_dq) && single_use(weights) && single_use(shift) && single_use(result)
 {
   x_q = QuantizeLinear(x, x_step, x_zero)

@@ -78,7 +78,7 @@ pattern dequantize_over_unsqueeze
 pattern dequantize_over_slice
     (float[S...] x, const int64[1] starts = 1, const int64[1] ends = [E], const int64[1] axes,
      const float step in [0.02, 0.05], const Q zero in [48, 96]) => (y)
-  triggers onnxruntime.QDQPropagationTransformer
+  triggers onnxruntime.QDQPropagationTransformer, openvino.SliceTransformation
   when size(result) >= 1
   when Q in [uint8, int8]
 {
@@ -136,7 +136,7 @@ pattern quantize_over_reshape
 
 pattern quantize_over_transpose <ints perm>
     (float[S...] x, const float step in [0.02, 0.05], const Q zero in [48, 96]) => (y)
-  triggers onnxruntime.QDQPropagationTransformer
+  triggers onnxruntime.QDQPropagationTransformer, openvino.TransposeTransformation
   when rank(x) >= 1
   when Q in [uint8, int8]
   when single_use(result)
