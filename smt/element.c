@@ -214,7 +214,9 @@ gs_poly gs_poly_select(gs_polys *store, gs_poly condition, gs_poly then, gs_poly
   store->precision = precision;
   if (then->is.special || otherwise->is.special) {
     static const gs_real_function choice = {0};
-    return gs_opaque(store, &choice, (gs_poly[]){condition, then, otherwise}, 3, (gs_traits){GS_ANY_REAL});
+    bool negated = !condition->summands[0].monomial->count;
+    gs_poly args[] = {negated ? opposite : condition, negated ? otherwise : then, negated ? then : otherwise};
+    return gs_opaque(store, &choice, args, 3, (gs_traits){GS_ANY_REAL});
   }
   gs_range a = then->is.range, b = otherwise->is.range;
   return gs_within(store, either, (gs_range){fminl(a.low, b.low), fmaxl(a.high, b.high)});

@@ -328,10 +328,14 @@ static bool same_logarithms(gs_polys *store, gs_poly a, gs_poly b) {
 bool gs_polys_same(gs_polys *store, gs_dtype dtype, gs_poly a, gs_poly b) {
   store->precision = dtype;
   bool same = gs_alike(store, a, b);
-  if (!same && gs_dtype_is_integer(dtype))
-    same = gs_alike(store, gs_poly_unwrap(store, dtype, apart(store, a, b)), store->zero);
-  else if (!same && !a->is.special && !b->is.special)
-    same = same_fractions(store, a, b) || same_logarithms(store, a, b);
+  if (!same && !a->is.special && !b->is.special) {
+    gs_poly difference = apart(store, a, b);
+    bool integer = gs_dtype_is_integer(dtype);
+    difference = integer ? gs_poly_unwrap(store, dtype, difference) : difference;
+    same = (integer ? gs_alike(store, difference, store->zero)
+                    : same_fractions(store, a, b) || same_logarithms(store, a, b)) ||
+           gs_same_in_any_order(store, difference);
+  }
   return same && gs_polys_charge(store, 1);
 }
 

@@ -203,3 +203,5 @@ bool gs_index_has_data(gs_polys *store, gs_term index); // that varies with a bo
 
 // Whether two terms are the same summand by summand, or once the constants in them are read (element_equal.c).
 bool gs_alike(gs_polys *store, gs_poly a, gs_poly b);
+// Whether a difference is 0 once nested reductions are taken in any order (element_sums.c).
+bool gs_same_in_any_order(gs_polys *store, gs_poly difference);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_ATOMS = 4000, CHECKS_IN_A_BUDGET = 4, LEAST_CHARGE = 2000, CPU_SECONDS = 4 };
+enum { MOST_ATOMS = 4000, CHECKS_IN_A_BUDGET = 4, LEAST_CHARGE = 2000, CPU_SECONDS = 2 };
 
 struct gs_poly_solver {
   gs_arena *arena;

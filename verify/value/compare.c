@@ -111,6 +111,7 @@ static bounded_run run_with_bounds(gs_arena *arena, const gs_refuter *refuter, s
 typedef struct differences {
   size_t visible, faint, failing, special;
   bool suspect; // values are far apart, though their bounds meet
+  double gap;
 } differences;
 
 static differences differences_of(const gs_array *first, const gs_array *second) {
@@ -129,7 +130,8 @@ static differences differences_of(const gs_array *first, const gs_array *second)
       found.special = found.special ? found.special : i + 1;
     } else {
       double gap = gs_dtype_is_float(dtype) ? fmax(a.low - b.high, b.low - a.high) / least : 2;
-      found.faint = i + 1;
+      found.faint = gap > found.gap ? i + 1 : found.faint;
+      found.gap = fmax(found.gap, gap);
       found.visible = gap > fmax(widest * 4, 1) ? i + 1 : found.visible;
       widest = found.visible == i + 1 ? gap : widest;
     }
@@ -147,6 +149,7 @@ static void compare_output(gs_refuter *refuter, const gs_sample *sample, size_t 
     return;
   differences found = differences_of(arrays[0], arrays[1]);
   outcome->suspect |= found.suspect;
+  outcome->gap = fmax(outcome->gap, found.gap);
   size_t shown = found.visible ? found.visible : outcome->seeks_special ? found.special : 0;
   if (shown)
     outcome->found = value_parting(refuter, sample, GS_DIFFERENT_VALUE, output, arrays, shown - 1);

@@ -67,7 +67,7 @@ typedef struct gs_net {
   gs_path *path;
   gs_analysis analysis; // has the symbolic dimensions
   gs_side sides[2];
-  gs_side glue; // for the nodes that stand for control flow
+  gs_side glue; // for early nodes, and those that stand for control flow
   gs_wires wires;
   GS_VEC(gs_step *) steps;
   GS_VEC(gs_port) ports;
@@ -95,6 +95,11 @@ const char *gs_step_key(gs_arena *arena, const gs_step *step);
 gs_map gs_run_step(gs_arena *arena, const gs_step *step, const gs_array *const *inputs);
 bool gs_is_plain(const gs_fact *fact); // a tensor of numbers, with a known dtype and rank
 void gs_obstruct(gs_net *net, const char *reason);
+
+// ONNX Runtime writes this operator at opsets from before ONNX had it, with the same meaning.
+static inline bool gs_is_early(const gs_node *node) {
+  return !*node->domain && gs_same(node->op, "LayerNormalization");
+}
 
 static inline gs_dtype gs_wire_dtype(const gs_wire *wire) { return (gs_dtype)wire->fact->dtype.value; }
 

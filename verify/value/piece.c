@@ -9,7 +9,7 @@
 #include "verify/value/prover.h"
 
 enum { MOST_INNER_WIRES = 64, MOST_OUTPUT_WIRES = 512, INNER_STEPS = 150000, OUTPUT_STEPS = 1200000 };
-enum { MOST_UNROLLED = 4096, FEW_ELEMENTS = 16, MOST_ASSUMED = 64 };
+enum { MOST_UNROLLED = 4096, FEW_ELEMENTS = 16, MOST_ASSUMED = 64, TRIALS_BEFORE_Z3 = 18 };
 
 typedef struct cone {
   bool *opened; // by wire id
@@ -86,12 +86,15 @@ static gs_poly_list none_of(attempt *job, gs_failures failures) {
 
 static bool never_differ(attempt *job, gs_poly a, gs_poly b, gs_poly_list zeros, double margin) {
   gs_poly_model model = {0};
-  if (!job->solving)
+  gs_refuter *refuter = job->prover->refuter;
+  // Running is cheaper than asking.
+  if (!job->solving || (!refuter->heavy && refuter->trials < TRIALS_BEFORE_Z3 &&
+                        gs_try_random(refuter, TRIALS_BEFORE_Z3 - refuter->trials)))
     return false;
   gs_answer answer =
       gs_polys_differ(job->prover->solver, job->expander.store, a, b, zeros, margin, job->cone->whole ? &model : NULL);
   if (answer == GS_SAT && model.witness)
-    gs_try_model(job->prover->refuter, &model);
+    gs_try_model(refuter, &model);
   return answer == GS_UNSAT;
 }
 

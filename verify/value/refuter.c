@@ -7,10 +7,21 @@
 #define LIGHT_BUDGET 3e7
 enum { MOST_SHRINKS = 48, MOST_SHRUNK_WORK = 100000, SPECIAL_TRIALS = 24, MOST_HEAVY_TRIALS = 6 };
 
+static const gs_array *supply(void *context, const gs_node *node, size_t output, const gs_array *const *inputs,
+                              const gs_array *unknown) {
+  const gs_refuter *refuter = context;
+  if (unknown->origin != node || !gs_is_early(node))
+    return NULL;
+  gs_map results = gs_run_step(refuter->running, &(gs_step){node, &refuter->net->glue, node->inputs}, inputs);
+  return gs_map_get(&results, node->outputs.items[output]);
+}
+
 static void open_evaluators(gs_refuter *refuter, bool strict_nan) {
   const gs_net *net = refuter->net;
   gs_evaluator_options options = {{.strict_casts = true, .strict_nan = strict_nan},
-                                  (uint64_t)(4 * GS_MOST_BOUNDED_WORK)};
+                                  (uint64_t)(4 * GS_MOST_BOUNDED_WORK),
+                                  .supply = supply,
+                                  .context = refuter};
   for (size_t i = 0; i < 2; i++)
     refuter->evaluators[i] = gs_evaluator_new(net->arena, net->verifier->rules, net->sides[i].model, &options);
 }
@@ -30,7 +41,7 @@ gs_refuter *gs_refuter_new(gs_arena *arena, gs_net *net, double effort) {
 static gs_outcome run(gs_refuter *refuter, const gs_sample *sample, gs_style style) {
   gs_outcome outcome = {.seeks_special = style == GS_STYLE_SPECIAL, .moderate = style < GS_STYLE_SCALED};
   double work = gs_work_at(refuter->net, sample->sizes);
-  gs_arena *scratch = gs_arena_new(refuter->arena);
+  gs_arena *scratch = refuter->running = gs_arena_new(refuter->arena);
   (work > GS_MOST_BOUNDED_WORK ? gs_compare_by_emulation : gs_compare_with_bounds)(scratch, refuter, sample, &outcome);
   refuter->work -= outcome.valid ? work : work / 4;
   refuter->valid_trials += outcome.valid;
@@ -125,9 +136,42 @@ static void shrink_values(gs_arena *arena, gs_refuter *refuter, gs_sample *sampl
   }
 }
 
-static void accept(gs_arena *arena, gs_refuter *refuter, gs_sample sample, gs_style style, gs_parting found) {
-  refuter->found = found;
-  if (!found.kind || gs_work_at(refuter->net, sample.sizes) > MOST_SHRUNK_WORK)
+static gs_sample scaled(gs_arena *arena, const gs_net *net, gs_sample sample, size_t only, double factor) {
+  sample.tensors = gs_duplicate(arena, sample.tensors, net->ports.count, sizeof(gs_tensor));
+  for (size_t port = 0; port < net->ports.count; port++) {
+    gs_tensor *tensor = &sample.tensors[port];
+    double most = gs_dtype_about(tensor->dtype)->highest;
+    if ((only != port && only < net->ports.count) || !gs_dtype_is_float(tensor->dtype))
+      continue;
+    tensor->data = gs_duplicate(arena, tensor->data, tensor->size, 1);
+    for (size_t i = 0, count = gs_tensor_count(tensor); i < count; i++)
+      gs_set_input(&net->ports.items[port], tensor, i, fmax(fmin(factor * gs_tensor_real(tensor, i), most), -most));
+  }
+  return sample;
+}
+
+// Scales all the inputs, and then each, for as long as that widens a difference that is too small to show.
+static gs_outcome magnified(gs_arena *arena, gs_refuter *refuter, gs_sample *sample, gs_outcome best) {
+  size_t ports = refuter->net->ports.count;
+  for (size_t move = 0; move < 2 * (ports + 1) && move < MOST_SHRINKS; move++)
+    for (bool wider = true; wider && !best.found.kind && affords(refuter, sample->sizes);) {
+      gs_sample next = scaled(arena, refuter->net, *sample, ports - move / 2, move % 2 ? 0.125 : 8);
+      gs_outcome outcome = run(refuter, &next, GS_STYLE_SCALED);
+      if ((wider = outcome.gap > 1.01 * best.gap)) {
+        best = outcome;
+        *sample = next;
+      }
+    }
+  return best;
+}
+
+static void accept(gs_arena *arena, gs_refuter *refuter, gs_sample sample, gs_style style, gs_outcome outcome) {
+  if (!outcome.found.kind && outcome.gap > refuter->widest_gap && style != GS_STYLE_SPECIAL) {
+    refuter->widest_gap = outcome.gap;
+    outcome = magnified(arena, refuter, &sample, outcome);
+  }
+  refuter->found = outcome.found;
+  if (!outcome.found.kind || gs_work_at(refuter->net, sample.sizes) > MOST_SHRUNK_WORK)
     return;
   shrink_sizes(arena, refuter, &sample, style);
   if (refuter->found.kind == GS_DIFFERENT_VALUE)
@@ -137,7 +181,7 @@ static void accept(gs_arena *arena, gs_refuter *refuter, gs_sample sample, gs_st
 static void try_style(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes, gs_style style) {
   gs_sample sample = {0};
   gs_outcome outcome = run_drawn(arena, refuter, sizes, style, &sample);
-  accept(arena, refuter, sample, style, outcome.found);
+  accept(arena, refuter, sample, style, outcome);
 }
 
 bool gs_try_random(gs_refuter *refuter, unsigned trials) {
@@ -200,7 +244,7 @@ bool gs_try_model(gs_refuter *refuter, const gs_poly_model *model) {
         gs_draw_sample(scratch, refuter, sizes, i ? GS_STYLE_PLAIN : GS_STYLE_POSITIVE, fillings[i].calm);
     apply_model(scratch, refuter->net, model, fillings[i].spread, &sample);
     gs_outcome outcome = run(refuter, &sample, GS_STYLE_POSITIVE);
-    accept(scratch, refuter, sample, GS_STYLE_PLAIN, outcome.found);
+    accept(scratch, refuter, sample, GS_STYLE_PLAIN, outcome);
     tried = outcome.valid && work > GS_MOST_BOUNDED_WORK;
   }
   gs_arena_free(scratch);

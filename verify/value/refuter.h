@@ -26,10 +26,12 @@ typedef struct gs_refuter {
   gs_arena *arena; // of the partings
   gs_net *net;
   gs_evaluator *evaluators[2];
+  gs_arena *running; // of the current run
   gs_random random;
   GS_VEC(double) marks; // the models' small constants
   double work;          // that may still be done, as gs_work_at counts it
   unsigned trials, valid_trials, calm;
+  double widest_gap;  // that magnifying has started from
   bool sized_by_data; // some input decides a shape
   bool heavy;         // bounds on rounding would be too slow and too wide, so the models are only emulated
   gs_parting found;   // beyond doubt
@@ -55,6 +57,7 @@ typedef struct gs_outcome {
   // Results.
   bool valid;   // the first model is, on this sample
   bool suspect; // values are far apart, though their bounds meet
+  double gap;   // the widest difference, where 1 is what shows on a runtime
   gs_parting found;
 } gs_outcome;
 

@@ -4,7 +4,7 @@
 #include "ir/versions.h"
 #include "verify/value/net.h"
 
-enum { MOST_DEPTH = 64, MOST_NESTED_NODES = 20000, MOST_ROUNDS = 256, MOST_TRACES = 8, GLUE_OPSET = 16 };
+enum { MOST_DEPTH = 64, MOST_NESTED_NODES = 20000, MOST_ROUNDS = 256, MOST_TRACES = 8, GLUE_OPSET = 17 };
 
 typedef struct frame {
   const struct frame *parent; // whose tensors it sees
@@ -200,7 +200,8 @@ static void trace_node(tracer *to, frame *scope, const gs_node *written) {
       GS_PUSH(arena, &names, *name);
       GS_PUSH(arena, &inputs, lookup(scope, *name));
     }
-    outputs = add_step(to, to->side, scope, node, names, inputs);
+    bool early = gs_is_early(node) && gs_opset_version(&to->side->exec.opsets, "") < GLUE_OPSET;
+    outputs = add_step(to, early ? &to->net->glue : to->side, scope, node, names, inputs);
   }
   for (size_t i = 0; i < outputs.count; i++)
     if (*node->outputs.items[i])
