@@ -26,7 +26,9 @@ def read_pairs(path):
         head, rest = paragraph.split("\n", 1)
         name, opset, inputs, dtype, constants = re.fullmatch(r"(\w+)(?: @(\d+))?: (.*) -> (\w+)(.*)", head).groups()
         before, after, *functions = rest.split("\n---\n")
-        pairs[name] = [model_text(inputs, dtype, nodes, constants, opset or 18, *functions) for nodes in (before, after)]
+        pairs[name] = [
+            model_text(inputs, dtype, nodes, constants, opset or 18, *functions) for nodes in (before, after)
+        ]
     return pairs
 
 
