@@ -21,7 +21,7 @@ class Declaration(NamedTuple):
     since: int
     until: str
     file: str
-    has_value: bool
+    clauses: str
 
 
 def declarations(word: str) -> Iterator[Declaration]:
@@ -30,7 +30,7 @@ def declarations(word: str) -> Iterator[Declaration]:
     for path in sorted(RULES.rglob("*.gs")):
         for names, since, until, rest in pattern.findall(path.read_text()):
             for name in re.split(r",\s*", names):
-                yield Declaration(name, int(since), until, str(path.relative_to(RULES)), "\n  value " in rest)
+                yield Declaration(name, int(since), until, str(path.relative_to(RULES)), rest)
 
 
 def by_operator(word: str) -> dict[str, list[Declaration]]:
@@ -50,10 +50,14 @@ def tables() -> str:
     rows = defaultdict(list)
     for operator, rules in by_operator("rule").items():
         domain, _, name = operator.rpartition(".")
-        values = "yes" if any(rule.has_value for rule in rules) else ""
+        values, formula = (
+            "yes" if any(f"\n  {word} " in rule.clauses for rule in rules) else "" for word in ("value", "element")
+        )
         link = f"[{rules[0].file}](../../symexec/rules/{rules[0].file})"
-        rows[domain or "ai.onnx"].append(f"| {name} | {opsets(signatures[operator])} | {values} | {link} |\n")
-    head = "| operator | versions | `value` | rule |\n|---|---|---|---|\n"
+        rows[domain or "ai.onnx"].append(
+            f"| {name} | {opsets(signatures[operator])} | {values} | {formula} | {link} |\n"
+        )
+    head = "| operator | versions | `value` | formula | rule |\n|---|---|---|---|---|\n"
     return "".join(f"\n### {domain} ({len(rows[domain])})\n\n{head}{''.join(rows[domain])}" for domain in sorted(rows))
 
 

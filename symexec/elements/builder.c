@@ -261,7 +261,8 @@ const gs_element *gs_load(gs_builder *builder, const gs_fact *input, const gs_va
   if (gs_dtype_about(dtype)->kind == GS_CLASS_OTHER)
     return unsupported(builder, "formulas do not read", dtype);
   if (!flat && count != input->rank) {
-    gs_fault(builder->eval, "a tensor of rank %zu is read with %zu subscripts", input->rank, count);
+    gs_fault(builder->eval, "a tensor of rank %zu is read with %zu subscript%s", input->rank, count,
+             count == 1 ? "" : "s");
     return NULL;
   }
   gs_subscript *made = GS_ARRAY(builder->eval->path->arena, gs_subscript, count);

@@ -1,7 +1,7 @@
 // Runs a program's stages, on many cells at a time.
 #include "symexec/elements/program.h"
 
-enum { LANES = 64, MAX_CANDIDATES = 4096, MAX_DECODED = 1 << 14 };
+enum { MAX_CANDIDATES = 4096, MAX_DECODED = 1 << 14 };
 
 typedef struct machine {
   const gs_program *program;
@@ -199,21 +199,24 @@ static bool row_of(const machine *m, const gs_step *load, size_t i, gs_row *row)
 static void sweep_lanes(const machine *m, const gs_stage *stage, gs_total *totals, size_t count, int64_t length) {
   gs_lanes filter = m->lanes[stage->filter];
   const gs_step *steps = stage->steps.items;
+  gs_rows rows[GS_LANES];
+  size_t active = 0;
   for (size_t i = 0; i < count; i++) {
-    gs_row a, b;
+    gs_rows *next = &rows[active];
     if (!filter.integers[i * filter.stride])
       continue;
-    if (row_of(m, &steps[stage->body], i, &a) && row_of(m, &steps[stage->factor], i, &b)) {
-      gs_sweep(stage, &totals[i], &a, stage->fused ? &b : NULL, length);
+    if (row_of(m, &steps[stage->body], i, &next->a) && row_of(m, &steps[stage->factor], i, &next->b)) {
+      rows[active++].total = &totals[i];
     } else {
       totals[i].rest = gs_any_number(stage->dtype);
       totals[i].has_rest = true;
     }
   }
+  gs_sweep(stage, rows, active, length);
 }
 
 static void reduce_lanes(const machine *m, const gs_stage *stage, bool first, gs_number *out, size_t count) {
-  gs_total totals[LANES];
+  gs_total totals[GS_LANES];
   memset(totals, 0, count * sizeof *totals);
   uint64_t changed = UINT64_MAX;
   GS_EACH (number, stage->loops)
@@ -231,7 +234,7 @@ static void reduce_lanes(const machine *m, const gs_stage *stage, bool first, gs
 }
 
 static void run_stage(gs_arena *scratch, machine *m, const gs_stage *stage, gs_number *out) {
-  size_t width = stage->count < LANES ? stage->count : LANES;
+  size_t width = stage->count < GS_LANES ? stage->count : GS_LANES;
   int64_t position[GS_MAX_INDICES] = {0};
   m->lanes = GS_ARRAY(scratch, gs_lanes, stage->steps.count);
   for (size_t i = 0; i < stage->steps.count; i++) {
@@ -259,7 +262,8 @@ static void run_stage(gs_arena *scratch, machine *m, const gs_stage *stage, gs_n
 
 // A small tensor whose elements are read several times is decoded once.
 static const gs_array *decoded(gs_arena *scratch, const gs_program *program, const gs_array *array) {
-  if (!array->tensor || array->count > MAX_DECODED || (double)array->count * 2 > program->steps)
+  if (!array->tensor || program->rounding->values_only || array->count > MAX_DECODED ||
+      (double)array->count * 2 > program->steps)
     return array;
   gs_array *copy = gs_array_of_numbers(scratch, array->dtype, array->dims.items, array->dims.count);
   for (size_t i = 0; i < array->count; i++)

@@ -26,6 +26,7 @@ typedef struct gs_rounding {
   double function_slack; // multiplies again those of exp, tanh, erf and the like; 0 means 1
   bool strict_nan;       // a minimum or maximum with NaN is NaN; otherwise it may also be the other operand
   bool strict_casts;     // a Cast to float16 or bfloat16 rounds; otherwise it may also keep the precision that it had
+  bool values_only;      // the caller reads no bounds, so sums of products of float tensors may get false ones
 } gs_rounding;
 
 gs_number gs_exact_real(double value);

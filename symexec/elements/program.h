@@ -9,7 +9,7 @@
 #include "symexec/elements/elements.h"
 #include "symexec/elements/formula.h"
 
-enum { GS_MAX_INDICES = 64 };
+enum { GS_MAX_INDICES = 64, GS_LANES = 64 };
 
 typedef enum gs_step_kind {
   // These give plain integers.
@@ -117,6 +117,10 @@ typedef struct gs_row {
   const gs_array *array;
   int64_t offset, slope;
 } gs_row;
-// Adds to a sum the terms of a row, or the products of two. `b` may be NULL.
-void gs_sweep(const gs_stage *stage, gs_total *total, const gs_row *a, const gs_row *b, int64_t length);
+typedef struct gs_rows {
+  gs_total *total;
+  gs_row a, b;
+} gs_rows;
+// Adds to each total the terms of its `a`, times those of its `b` in a fused stage. The lanes differ only in offsets.
+void gs_sweep(const gs_stage *stage, const gs_rows *lanes, size_t count, int64_t length);
 gs_number gs_finish_total(const gs_stage *stage, const gs_total *total);

@@ -75,7 +75,7 @@ static bool add_products(gs_total *total, const gs_row *a, const gs_row *b, int6
   return true;
 }
 
-void gs_sweep(const gs_stage *stage, gs_total *total, const gs_row *a, const gs_row *b, int64_t length) {
+static void add_row(const gs_stage *stage, gs_total *total, const gs_row *a, const gs_row *b, int64_t length) {
   bool tried = !b;
   for (int64_t k = 0; k < length; k++) {
     if (total->inexact && !tried && add_products(total, a, b, k, length))
@@ -88,6 +88,43 @@ void gs_sweep(const gs_stage *stage, gs_total *total, const gs_row *a, const gs_
     else
       add_integer(stage, total, &x, b ? &y : NULL);
   }
+}
+
+static bool is_float_tensor(const gs_array *array) { return array->tensor && array->dtype == GS_FLOAT; }
+
+static inline double float_at(const char *data, int64_t offset) {
+  float value;
+  memcpy(&value, data + offset * (int64_t)sizeof value, sizeof value);
+  return value;
+}
+
+// Takes a few terms of every lane at a time, since neighbouring lanes mostly read neighbouring elements.
+static void add_values(const gs_stage *stage, const gs_rows *lanes, size_t count, int64_t length) {
+  const char *a = (const char *)lanes->a.array->tensor->data, *b = (const char *)lanes->b.array->tensor->data;
+  int64_t s = lanes->a.slope, t = lanes->b.slope, k = 0;
+  double sums[GS_LANES] = {0};
+  for (; k + 4 <= length; k += 4)
+    for (size_t i = 0; i < count; i++) {
+      int64_t p = lanes[i].a.offset + k * s, q = lanes[i].b.offset + k * t;
+      sums[i] += (float_at(a, p) * float_at(b, q) + float_at(a, p + s) * float_at(b, q + t)) +
+                 (float_at(a, p + 2 * s) * float_at(b, q + 2 * t) + float_at(a, p + 3 * s) * float_at(b, q + 3 * t));
+    }
+  for (size_t i = 0; i < count; i++) {
+    for (int64_t rest = k; rest < length; rest++)
+      sums[i] += float_at(a, lanes[i].a.offset + rest * s) * float_at(b, lanes[i].b.offset + rest * t);
+    gs_number sum = gs_exact_real(sums[i]);
+    add_real(stage, lanes[i].total, &sum, NULL);
+  }
+}
+
+void gs_sweep(const gs_stage *stage, const gs_rows *lanes, size_t count, int64_t length) {
+  if (count && stage->fused && stage->precision.rounding->values_only && is_float_tensor(lanes->a.array) &&
+      is_float_tensor(lanes->b.array)) {
+    add_values(stage, lanes, count, length);
+    return;
+  }
+  for (size_t i = 0; i < count; i++)
+    add_row(stage, lanes[i].total, &lanes[i].a, stage->fused ? &lanes[i].b : NULL, length);
 }
 
 // A position stays possible until a later one is certainly better.

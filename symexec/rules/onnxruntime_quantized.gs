@@ -160,7 +160,8 @@ rule com.microsoft.DynamicQuantizeMatMul since 1 (float[A...] a, U[B...] b, floa
 def scales_product(step, Y) = is_scalar(step) || broadcasts_to(shape(step), Y)
 
 # Each of the N columns is cut into blocks, which are packed into bytes. So are zero points of dtype uint8.
-rule com.microsoft.MatMulNBits since 1 <int K, int N, int block_size, int bits = 4, int accuracy_level = 0>
+rule com.microsoft.MatMulNBits since 1 <int K, int N, int block_size, int bits = 4, int accuracy_level = 0,
+                                        int weight_prepacked = 0>
     (T[A..., C] a, uint8[B...] b, T[] steps, Z[] zeros?, int32[G] groups?, T[] bias?) => (T[A..., N] y)
   require K >= 1 && N >= 1 else "K and N must be positive"
   require bits in [2, 4, 8] else "bits must be 2, 4 or 8"
@@ -177,7 +178,8 @@ rule com.microsoft.MatMulNBits since 1 <int K, int N, int block_size, int bits =
   require !given(groups) || G in [K, blocks * block_size] else "g_idx needs one item for each row"
   require shape_if_given(bias, [N]) else "the bias needs one item for each column"
   # The other levels of accuracy let the kernel round or quantise `a`.
-  element y[I..., n] = plus_item(sum(k < K: a[I..., k] * weight(k)), bias, [n]) if accuracy_level <= 1 && !given(groups)
+  element y[I..., n] = plus_item(sum(k < K: a[I..., k] * weight(k)), bias, [n])
+    if accuracy_level <= 1 && !given(groups) && weight_prepacked == 0
   where unpacked(t, row, k) = bits == 8 ? flat(t, row + k)
     : bit_and(shift_right(flat(t, row + k * bits / 8), k * bits % 8), bits == 2 ? 3 : 15)
   where zero(block) = !given(zeros) ? (bits == 2 ? 2 : bits == 4 ? 8 : 128)
