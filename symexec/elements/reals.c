@@ -250,8 +250,8 @@ static gs_number power(const gs_precision *precision, const gs_number *a, const 
     if (a->high < 0 && a->low > -INFINITY)
       return not_a_number(value);
     result.maybe_nan = true;
-  } else if (signbit(a->low) && (whole ? fmod(b->low, 2) != 0 : a->low < 0)) {
-    result.maybe_nan |= !whole;
+  } else if (signbit(a->low) && (whole ? fmod(b->low, 2) != 0 : a->low < 0 || (b->low < 0 && !is_exact(b)))) {
+    result.maybe_nan |= !whole && a->low < 0;
     if (whole && a->high < 0)
       result = negated(&result);
     else if (whole && b->low > 0)

@@ -34,7 +34,9 @@ rule Range since 11 (T[] start, T[] limit, T[] delta) => (T[count] y)
     : max(step > 0 ? ceil_div(span, step) : ceil_div(-span, -step), 0)
   value y = is_integer(T) ? [first + i * step for i in range(count)] : unknown
   # The specification also describes it as adding delta again and again.
-  element y[i] = is_float(T) && concrete(count) ? stably(direct, sum(k < count if k <= i: k == 0 ? flat(start, 0) : delta)) : direct
+  element y[i] = !is_float(T) ? direct
+    : concrete(count) && count <= 1024 ? stably(direct, sum(k < count if k <= i: k == 0 ? flat(start, 0) : delta))
+    : roughly(direct, i * max(abs(start), abs(direct)))
   where direct = start + i * flat(delta, 0)
 
 rule EyeLike since 9 <int dtype?, int k = 0> (T[M, N] x) => (U[M, N] y)

@@ -62,7 +62,8 @@ rule GatherND since 11 <int batch_dims = 0> (T[S...] x, I[J..., K] indices) => (
   require 1 <= K && K <= rank(x) - batch_dims else "an index has more items than the data has dimensions"
   require S[:batch_dims] == J[:batch_dims] else "the batch dimensions differ"
   require can_index_tuples(indices, S[batch_dims:batch_dims + K]) else "an index is out of range"
-  element y[O...] = x[O[:batch_dims]..., [position_in(indices[O[:len(J)]..., k], S[batch_dims + k]) for k in range(K)]...,
+  element y[O...] =
+    x[O[:batch_dims]..., [position_in(indices[O[:len(J)]..., k], S[batch_dims + k]) for k in range(K)]...,
                       O[len(J):]...]
 
 rule ScatterND since 11 <string reduction = "none"> (T[S...] x, I[J..., K] indices, T[U...] updates) => (T[S...] y)
@@ -118,7 +119,8 @@ rule TopK since 10 <int axis = -1, int largest = 1, int sorted = 1> (T[S...] x, 
 # The position of the element that has I[a] others ahead of it. Of equal elements, the earlier is ahead.
 def ranked_at(x, I, a, largest) =
     is_float(dtype(x)) && any(k < n: is_nan(x[with_dim(I, a, k)])) ? undefined(int64)
-    : argmax(k < n: sum(j < n if j != k: is_ahead(x[with_dim(I, a, j)], x[with_dim(I, a, k)], j < k, largest) ? 1 : 0) == I[a] ? 1 : 0)
+    : argmax(k < n: sum(j < n
+      if j != k: is_ahead(x[with_dim(I, a, j)], x[with_dim(I, a, k)], j < k, largest) ? 1 : 0) == I[a] ? 1 : 0)
   let n = shape(x)[a]
 def is_ahead(u, v, earlier, largest) = largest == 1 ? (earlier ? u >= v : u > v) : (earlier ? u <= v : u < v)
 

@@ -35,7 +35,8 @@ rule BatchNormalization since 14 <float epsilon = 1e-5, float momentum = 0.9, in
   element y[I...] = batch_normalised(x[I], gain[c], bias[c], mean[c], variance[c], epsilon) if training_mode == 0
   element y[I...] = batch_normalised(x[I], gain[c], bias[c], centre, variance_along(x, I, A, centre), epsilon)
   element running_mean[i] = mean[i] * momentum + cast(mean_along(x, J, A, T), V) * (1 - momentum)
-  element running_variance[i] = variance[i] * momentum + cast(variance_along(x, J, A, mean_along(x, J, A, T)), V) * (1 - momentum)
+  element running_variance[i] =
+    variance[i] * momentum + cast(variance_along(x, J, A, mean_along(x, J, A, T)), V) * (1 - momentum)
   where c = rank(x) == 1 ? 0 : I[1]
   where A = [a for a in range(rank(x)) if a != 1]
   where J = repeat(i, rank(x))
@@ -61,11 +62,13 @@ rule InstanceNormalization since 6 <float epsilon = 1e-5> (T[N, C, D...] x, T[C]
 def standardised(x, I, A, epsilon, U) =
     cast((cast(x[I], U) - centre) / sqrt(variance_along(x, I, A, centre) + epsilon), dtype(x))
   let centre = mean_along(x, I, A, U)
-def root_mean_square(x, I, A, epsilon, U) = sqrt(sum(K < D: squared(cast(x[with_dims(I, A, K)], U))) / product(D) + epsilon)
+def root_mean_square(x, I, A, epsilon, U) =
+    sqrt(sum(K < D: squared(cast(x[with_dims(I, A, K)], U))) / product(D) + epsilon)
   let D = along(shape(x), A)
 def rms_normalised(x, I, A, epsilon, U) = cast(cast(x[I], U) / root_mean_square(x, I, A, epsilon, U), dtype(x))
 # One real number, computed in its own dtype and in the stash type. Runtimes need not narrow to the stash type.
-def stashed(own, other, U) = dtype(own) == U ? own : bits(U) > bits(dtype(own)) ? stably(own, other) : either(own, other)
+def stashed(own, other, U) =
+    dtype(own) == U ? own : bits(U) > bits(dtype(own)) ? stably(own, other) : either(own, other)
 
 rule GroupNormalization since 21 <int num_groups, float epsilon = 1e-5, int stash_type = 1>
     (T[N, C, D...] x, T[C] gain, T[C] bias) => (T[N, C, D...] y)

@@ -111,7 +111,7 @@ rule com.microsoft.EmbedLayerNormalization since 1 <float epsilon = 1e-12>
   require given(segments) == given(segment_table) else "segment_ids and segment_embedding go together"
   require given(positions) ? M in [1, N] : L <= P else "the positions do not cover the sequence"
   element y[n, l, h] = (item(h) - centre) / sqrt(variance + epsilon) * gain[h] + shift[h]
-  element mask_index[n] = given(mask) ? sum(k < L: mask[n, k] == 1 ? 1 : 0) : 0
+  element mask_index[n] = given(mask) ? sum(k < L: cast(mask[n, k] == 1, int32)) : 0
   element total[n, l, h] = item(h)
   where placed(k) = word_table[words[n, l], k] + position_table[given(positions) ? at(positions, [n, l]) : l, k]
   where item(k) = given(segments) ? placed(k) + segment_table[segments[n, l], k] : placed(k)

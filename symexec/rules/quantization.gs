@@ -20,7 +20,8 @@ def scale_indices(step, I, axis, block_size) =
   let a = from_front(axis, len(I))
 # `v` is already divided by the scale.
 def quantised(v, zero, Q, saturate) = is_float(Q) ? cast_as(cast(v, float) + cast(zero, float), Q, saturate)
-    : cast(clamp(cast(round(v), float) + cast(zero, float), lowest(Q), highest(Q)), Q)
+    : cast(clamp(whole_sum(cast(round(v), float), cast(zero, float)), lowest(Q), highest(Q)), Q)
+def whole_sum(u, v) = stably(u + v, round(u + v))
 def zero_of(zero, i) = given(zero) ? one_or_each(zero, i) : 0
 def dequantised(v, step, zero) = (cast(v, float) - cast(zero, float)) * cast(step, float)
 def dequantised_as(T, v, step, zero) = T == float ? exact : roughly(cast(exact, T), 2 * cast(exact, T))

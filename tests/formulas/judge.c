@@ -16,7 +16,7 @@ static const gs_tensor *stored(gs_arena *arena, const char *folder, const char *
   const char *path = gs_format(arena, "%s/%s_%zu.pb", folder, kind, position);
   gs_source *file = gs_read_file(arena, path, SIZE_MAX / 2, &ignored);
   gs_tensor *tensor = GS_NEW(arena, gs_tensor);
-  bool plain = value->type.kind == GS_TYPE_TENSOR;
+  bool plain = value->type.kind == GS_TYPE_TENSOR || value->type.kind == GS_TYPE_NONE;
   return plain && file && gs_decode_tensor(arena, (gs_bytes){file->text, file->size}, path, tensor, &ignored) ? tensor
                                                                                                               : NULL;
 }

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from helpers.cases import write_case
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
+
+from helpers.cases import write_case
 
 DATA = Path(onnx.__file__).parent / "backend/test/data"
 # Its expected output is written down with four decimals.

@@ -8,16 +8,16 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 import pytest
-from helpers.cases import stored_inputs, write_case
 from onnx import helper
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
+
+from helpers.cases import stored_inputs, write_case
 
 NODE_TESTS = Path(onnx.__file__).parent / "backend/test/data/node"
 REFUSALS = (errors.Fail, errors.NotImplemented, errors.InvalidGraph, errors.InvalidArgument, errors.RuntimeException)
 # Their float inputs after the first are scales or settings.
 TAKE_SETTINGS = (
     "Dropout",
-    "OneHot",
     "Q",
     "Dequantize",
     "DynamicQuantizeMatMul",
@@ -44,7 +44,8 @@ def ties(random, shape):
 
 def variants(node, inputs, random):
     yield inputs
-    varied = 0 if node.op_type == "Range" else 1 if node.op_type.startswith(TAKE_SETTINGS) else len(inputs)
+    # ONNX Runtime does not truncate the float indices of OneHot, as the specification asks.
+    varied = 0 if node.op_type in ("OneHot", "Range") else 1 if node.op_type.startswith(TAKE_SETTINGS) else len(inputs)
     for draw in (spread, ties):
         yield [
             np.asarray(draw(random, x.shape), x.dtype) if x.dtype.kind == "f" and position < varied else x
@@ -103,7 +104,20 @@ FUSED = [
     *(
         f'FusedGemm <activation = "{name}", activation_alpha = 0.3, activation_beta = 0.6, activation_gamma = 1.2,'
         " alpha = 0.5, beta = 2.0, transA = 1> (f[4,3], f[4,5], f[5])"
-        for name in "Elu HardSigmoid LeakyRelu ParametricSoftplus Relu ScaledTanh Selu Sigmoid Softplus Softsign Tanh ThresholdedRelu".split()
+        for name in [
+            "Elu",
+            "HardSigmoid",
+            "LeakyRelu",
+            "ParametricSoftplus",
+            "Relu",
+            "ScaledTanh",
+            "Selu",
+            "Sigmoid",
+            "Softplus",
+            "Softsign",
+            "Tanh",
+            "ThresholdedRelu",
+        ]
     ),
     "FusedMatMul <alpha = 0.5, transA = 1> (f[2,1,4,3], f[2,4,5])",
     "FusedMatMul <transB = 1> (f[4], f[2,5,4])",

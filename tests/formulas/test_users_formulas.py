@@ -5,6 +5,7 @@ import re
 import numpy as np
 import onnx
 import pytest
+
 from helpers.cases import write_case
 
 HEAD = "rule my.Op since 1 <float gain = 2.0> (T[M, N] x) => (T[M, N] y)\n"

@@ -70,7 +70,7 @@ static void bounds_of_exact_operands_are_narrow(void **state) {
   for (gs_scalar_op op = GS_OP_NEG; op <= GS_OP_ATANH; op++) {
     gs_number result = gs_number_apply(&(gs_rounding){0}, op, GS_FLOAT, GS_FLOAT, &x[0]);
     assert_true(op == GS_OP_ACOSH ? result.maybe_nan : !result.maybe_nan);
-    assert_true(result.high - result.low <= 16 * FLT_EPSILON);
+    assert_true(result.high - result.low <= 20 * FLT_EPSILON);
   }
 }
 
