@@ -419,7 +419,8 @@ clause:
   condition expr message         { $$ = NEW(scratch, gs_clause, .kind = $1, .expr = $2, .message = $3, .span = @2); }
 | binding NAME '=' expr          { $$ = NEW(scratch, gs_clause, .kind = $1, .name = $2, .expr = $4, .span = JOIN(@2, @4)); }
 | WHERE NAME def_parameters '=' expr
-    { $$ = NEW(scratch, gs_clause, .kind = GS_CLAUSE_WHERE, .name = $2, .parameters = $3, .expr = $5, .span = JOIN(@2, @5)); }
+    { $$ = NEW(scratch, gs_clause, .kind = GS_CLAUSE_WHERE, .name = $2, .parameters = $3, .expr = $5,
+               .span = JOIN(@2, @5)); }
 | ELEMENT NAME '[' elements ']' '=' expr filter
     { $$ = NEW(scratch, gs_clause, .kind = GS_CLAUSE_ELEMENT, .name = $2, .expr = $7, .guard = $8, .span = JOIN(@2, @7),
                .indices = gs_build_indices(parser, $4, JOIN(@3, @5))); }

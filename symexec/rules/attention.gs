@@ -24,7 +24,8 @@ rule Attention since 23 <int q_num_heads?, int kv_num_heads?, int is_causal = 0,
   require !given(lengths) || !given(past_key) else "nonpad_kv_seqlen cannot be used with a past state"
   require shape_if_given(lengths, [Q[0]]) else "nonpad_kv_seqlen needs one item for each sample"
   let Y = rank(q) == 4 ? O : [O[0], O[2], O[1] * O[3]]
-  element y[I...] = if_attended(sum(j < total: cast(weight(j), U) * held(past_value, v, V, j, J[3]))) if is_settled && U == T
+  element y[I...] = if_attended(sum(j < total: cast(weight(j), U) * held(past_value, v, V, j, J[3])))
+    if is_settled && U == T
   element present_key[b, g, j, d] = cached(past_key, k, [b, g, j, d], K)
   element present_value[b, g, j, d] = cached(past_value, v, [b, g, j, d], V)
   element scores[I...] = dots(I[3]) if qk_matmul_output_mode == 0 && softcap == 0.0
@@ -32,7 +33,8 @@ rule Attention since 23 <int q_num_heads?, int kv_num_heads?, int is_causal = 0,
   element scores[I...] = score(I[3]) if qk_matmul_output_mode == 2 && is_settled
   element scores[I...] = if_attended(weight(I[3])) if qk_matmul_output_mode == 3 && is_settled
   # Releases of ONNX differ on where the diagonal lies beside `lengths`, and on a mask of one column.
-  where is_settled = softcap >= 0.0 && (!given(lengths) || is_causal == 0) && bits(or_else(softmax_precision, T)) >= bits(T)
+  where is_settled =
+    softcap >= 0.0 && (!given(lengths) || is_causal == 0) && bits(or_else(softmax_precision, T)) >= bits(T)
     && (!given(mask) || M in [bool, T] && rank(mask) > 0 && (shape(mask)[-1] > 1 || total == 1))
   where J = len(I) == 4 ? I : [I[0], I[2] / V[3], I[1], I[2] % V[3]]
   where held(before, t, H, j, d) = cached(before, t, [J[0], J[1] / (Q[1] / K[1]), j, d], H)

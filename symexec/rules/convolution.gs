@@ -49,7 +49,8 @@ rule Conv since 1 <int group = 1, ints kernel_shape?, ints strides?, ints dilati
 
 # For each spatial axis: the stride, the dilation, and the padding in front and behind.
 def geometry(D, K, Y, strides, dilations, pads, auto_pad) =
-    [[steps[i], spacing[i]] + (pads_to_same(auto_pad) ? halves(total[i], steps[i] > E[i] + 1, auto_pad) : [P[i], P[n + i]])
+    [[steps[i], spacing[i]]
+      + (pads_to_same(auto_pad) ? halves(total[i], steps[i] > E[i] + 1, auto_pad) : [P[i], P[n + i]])
      for i in range(n)]
   let n = len(D)
   let steps = per_axis(strides, n)
@@ -139,7 +140,8 @@ rule Col2Im since 18 <ints strides?, ints dilations?, ints pads?>
     else "the number of blocks does not match the image"
   require B % product(K) == 0 else "the block's size does not divide the second dimension"
   element y[n, c, O...] = sum(J < K if is_source(spread_from(O, J, front, spacing), steps, blocks):
-    x[n, c * product(K) + row_major(J, K), row_major([p / s for p, s in zip(spread_from(O, J, front, spacing), steps)], blocks)])
+    x[n, c * product(K) + row_major(J, K),
+      row_major([p / s for p, s in zip(spread_from(O, J, front, spacing), steps)], blocks)])
   where blocks = window_counts(D, K, strides, dilations, pads, "NOTSET", 0)
   where front = explicit_pads(pads, "NOTSET", len(D))[:len(D)]
   where spacing = per_axis(dilations, len(D))
@@ -152,8 +154,10 @@ rule MaxPool since 1 <ints kernel_shape, ints strides?, ints dilations?, ints pa
     (T[N, C, D...] x) => (T[N, C, Y...] y, int64[N, C, Y...] indices?)
   require storage_order in [0, 1] else "storage_order must be 0 or 1"
   let Y = window_counts(D, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
-  element y[n, c, O...] = if_covered(max(K < kernel_shape if is_inside(tap(O, K, G), D): x[n, c, tap(O, K, G)...]), O, kernel_shape, G, D)
-  element indices[n, c, O...] = (n * C + c) * product(D) + (storage_order == 0 ? row_major(P, D) : row_major(reverse(P), reverse(D)))
+  element y[n, c, O...] = if_covered(max(K < kernel_shape if is_inside(tap(O, K, G), D): x[n, c, tap(O, K, G)...]), O,
+    kernel_shape, G, D)
+  element indices[n, c, O...] =
+    (n * C + c) * product(D) + (storage_order == 0 ? row_major(P, D) : row_major(reverse(P), reverse(D)))
   where G = geometry(D, kernel_shape, Y, strides, dilations, pads, auto_pad)
   where best = argmax(K < kernel_shape if is_inside(tap(O, K, G), D): x[n, c, tap(O, K, G)...])
   where P = tap(O, unravelled(best, kernel_shape), G)
@@ -180,7 +184,8 @@ rule LpPool since 2 <ints kernel_shape, ints strides?, ints dilations?, ints pad
                      int ceil_mode = 0, int p = 2> (T[N, C, D...] x) => (T[N, C, Y...] y)
   require p >= 1 else "p must be positive"
   let Y = window_counts(D, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
-  element y[n, c, O...] = root_of(sum(K < kernel_shape if is_inside(tap(O, K, G), D): size_to(x[n, c, tap(O, K, G)...], p)), p)
+  element y[n, c, O...] =
+    root_of(sum(K < kernel_shape if is_inside(tap(O, K, G), D): size_to(x[n, c, tap(O, K, G)...], p)), p)
   where G = geometry(D, kernel_shape, Y, strides, dilations, pads, auto_pad)
 
 def size_to(v, p) = p == 1 ? abs(v) : p == 2 ? v * v : pow(abs(v), p)

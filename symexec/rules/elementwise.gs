@@ -273,8 +273,8 @@ def cast_as(v, U, saturate) =
     : is_float(dtype(v)) && is_integer(U) && bits(U) < 8 ? either(cast(v, U), cast(round(v), U))
     : cast(v, U)
 # In a dtype without a negative zero, infinity saturates only from opset 24.
-def saturated(v, U) = opset < 24
-    && U in [float8e4m3fnuz, float8e5m2fnuz] ? either(kept, abs(v) == inf ? cast(v, U) : kept) : kept
+def saturated(v, U) = opset < 24 && U in [float8e4m3fnuz, float8e5m2fnuz]
+    ? either(kept, abs(v) == inf ? cast(v, U) : kept) : kept
   let kept = cast(v > highest(U) ? highest(U) : v < lowest(U) ? lowest(U) : v, U)
 
 # A float outside an integer dtype has no defined conversion; an integer above 2^53 would be rounded twice.

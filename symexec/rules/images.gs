@@ -54,7 +54,8 @@ rule Resize since 11 <string mode = "nearest", string coordinate_transformation_
   where is_kept(i) = concrete(ratio(i)[0] == ratio(i)[1]) && ratio(i)[0] == ratio(i)[1]
   where source(i) = source_position(coordinate_transformation_mode, I[A[i]], ratio(i)[0], ratio(i)[1], D[i], Y[A[i]])
   # Implementations differ where the resized length is no whole number and the position depends on it.
-  where is_whole(i) = coordinate_transformation_mode == "pytorch_half_pixel" ? Y[A[i]] != 1 || D[i] * ratio(i)[0] == ratio(i)[1]
+  where is_whole(i) =
+    coordinate_transformation_mode == "pytorch_half_pixel" ? Y[A[i]] != 1 || D[i] * ratio(i)[0] == ratio(i)[1]
     : coordinate_transformation_mode != "align_corners" || D[i] * ratio(i)[0] == Y[A[i]] * ratio(i)[1]
   where is_settled = antialias == 0 && keep_aspect_ratio_policy == "stretch"
     && !(coordinate_transformation_mode in ["tf_crop_and_resize", "tf_half_pixel_for_nn"])
@@ -85,7 +86,8 @@ def source_position(mode, o, p, q, length, resized) =
 def nearest_to(n, d, mode) = mode == "floor" ? n / d : mode == "ceil" ? ceil_div(n, d)
     : mode == "round_prefer_ceil" ? (2 * n + d) / (2 * d) : ceil_div(2 * n - d, 2 * d)
 def nearest_about(position, mode) = integer(
-    mode == "floor" ? floor(v) : mode == "ceil" ? ceil(v) : mode == "round_prefer_ceil" ? floor(v + 0.5) : ceil(v - 0.5))
+    mode == "floor" ? floor(v) : mode == "ceil" ? ceil(v) : mode == "round_prefer_ceil" ? floor(v + 0.5)
+    : ceil(v - 0.5))
   let v = roughly(position, 4 * (abs(position) + 1))
 # Whether float holds the scale and its reciprocal exactly.
 def is_binary(R) = concrete(R) && R[0] > 0 && (1024 * R[0]) % R[1] == 0 && 1048576 % (1024 * R[0] / R[1]) == 0

@@ -119,8 +119,8 @@ rule TopK since 10 <int axis = -1, int largest = 1, int sorted = 1> (T[S...] x, 
 # The position of the element that has I[a] others ahead of it. Of equal elements, the earlier is ahead.
 def ranked_at(x, I, a, largest) =
     is_float(dtype(x)) && any(k < n: is_nan(x[with_dim(I, a, k)])) ? undefined(int64)
-    : argmax(k < n: sum(j < n
-      if j != k: is_ahead(x[with_dim(I, a, j)], x[with_dim(I, a, k)], j < k, largest) ? 1 : 0) == I[a] ? 1 : 0)
+    : argmax(k < n: sum(j < n if j != k:
+        is_ahead(x[with_dim(I, a, j)], x[with_dim(I, a, k)], j < k, largest) ? 1 : 0) == I[a] ? 1 : 0)
   let n = shape(x)[a]
 def is_ahead(u, v, earlier, largest) = largest == 1 ? (earlier ? u >= v : u > v) : (earlier ? u <= v : u < v)
 

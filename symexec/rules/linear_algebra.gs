@@ -29,7 +29,8 @@ rule Gemm since 29 <float alpha = 1.0, float beta = 1.0, int transA = 0, int tra
 
 def swapped_if(flag, I) = flag != 0 && len(I) >= 2 ? I[:-2] + [I[-1], I[-2]] : I
 def gemm_item(a, b, c, I, alpha, beta, transA, transB) =
-    !given(c) ? dots : beta != 0.0 ? dots + weighted(beta, at(c, I)) : opset >= 29 ? dots : either(dots, dots + 0 * at(c, I))
+    !given(c) ? dots : beta != 0.0 ? dots + weighted(beta, at(c, I)) : opset >= 29 ? dots
+    : either(dots, dots + 0 * at(c, I))
   let dots = weighted(alpha, sum(k < shape(b)[transB == 0 ? 0 : 1]:
     a[swapped_if(transA, I[:-1] + [k])] * b[swapped_if(transB, [k, I[-1]])]))
 
@@ -53,7 +54,8 @@ rule Det since 11 (T[B..., M, M] x) => (T[B...] y)
 rule Einsum since 12 <string equation> (T[] xs...) => (T[Y...] y)
   let Y = einsum_shape(equation, xs)
   element y[I...] = sum(K < [size_of_label(c, terms, xs) for c in inner], E < (result[2] ? [] : batch):
-    product([at(x, einsum_indices(term, x, kept + inner, named + K, result[2] ? spanned : E)) for term, x in zip(terms, xs)]))
+    product([at(x, einsum_indices(term, x, kept + inner, named + K, result[2] ? spanned : E))
+      for term, x in zip(terms, xs)]))
   where sides = split(equation, "->")
   where terms = [einsum_term(text) for text in split(sides[0], ",")]
   where labels = flatten([term[0] + term[1] for term in terms])
@@ -66,7 +68,8 @@ rule Einsum since 12 <string equation> (T[] xs...) => (T[Y...] y)
   where spanned = I[len(result[0]):len(I) - len(result[1])]
 
 def size_of_label(label, terms, xs) = broadcast_all(flatten([
-    [[d] for c, d in zip(term[0] + term[1], einsum_operand(term, shape(x))[0]) if c == label] for term, x in zip(terms, xs)]))[0]
+    [[d] for c, d in zip(term[0] + term[1], einsum_operand(term, shape(x))[0]) if c == label]
+    for term, x in zip(terms, xs)]))[0]
 # I has an index for each of the labels, and E for each dimension of the ellipsis.
 def einsum_indices(term, x, labels, I, E) = [I[index(labels, c)] for c in term[0]]
     + E[len(E) - (rank(x) - len(term[0] + term[1])):] + [I[index(labels, c)] for c in term[1]]

@@ -16,7 +16,8 @@ rule com.microsoft.QLinearAdd, com.microsoft.QLinearMul since 1
     => (T[Y...] y)
   require all_scalars([a_step, a_zero, b_step, b_zero, y_step, y_zero]) else "a scale or zero point is no scalar"
   let Y = broadcast(A, B)
-  element y[I...] = requantised(op == "com.microsoft.QLinearMul" ? u * v : roughly(u + v, 1024 * (abs(a_step) + abs(b_step))),
+  element y[I...] =
+    requantised(op == "com.microsoft.QLinearMul" ? u * v : roughly(u + v, 1024 * (abs(a_step) + abs(b_step))),
                                 y_step, zero_of(y_zero, 0), T)
   where u = real_of(at(a, I), a_step, a_zero)
   where v = real_of(at(b, I), b_step, b_zero)

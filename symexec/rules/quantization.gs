@@ -11,7 +11,8 @@ rule QuantizeLinear since 10 <int axis = 1, int block_size = 0, int output_dtype
     else "the scale needs one item, or one for each index or block of the axis"
   require !given(zero) || output_dtype == 0 || output_dtype == Z else "output_dtype differs from the zero point's"
   let Q = given(zero) ? Z : output_dtype == 0 ? uint8 : output_dtype
-  element y[I...] = quantised(cast(x[I], P) / cast(step[J], P), given(zero) ? flat(zero, row_major(J, shape(step))) : 0, Q, saturate)
+  element y[I...] =
+    quantised(cast(x[I], P) / cast(step[J], P), zero_of(zero, row_major(J, shape(step))), Q, saturate)
   where P = precision != 0 ? precision : U in stash_types ? U : float
   where J = scale_indices(step, I, axis, block_size)
 
@@ -105,7 +106,8 @@ rule ConvInteger since 10 <int group = 1, ints kernel_shape?, ints strides?, int
 # I has the channel second, whatever the layout of x.
 def integer_convolution(x, x_zero, w, w_zero, I, group, G, channels_last) =
     sum(c < W[1], K < W[2:] if is_inside(tap(I[2:], K, G), to_channels_first(shape(x), channels_last)[2:]):
-      less_zero(x[from_channels_first([I[0], first_channel(I[1], W, group) + c] + tap(I[2:], K, G), channels_last)], zero_of(x_zero, 0), int32)
+      less_zero(x[from_channels_first([I[0], first_channel(I[1], W, group) + c] + tap(I[2:], K, G), channels_last)],
+        zero_of(x_zero, 0), int32)
       * less_zero(w[I[1], c, K...], zero_of(w_zero, I[1]), int32))
   let W = shape(w)
 

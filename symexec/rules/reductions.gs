@@ -109,7 +109,8 @@ def loss_of(name, x, labels, weights, J, reduction, ignored) =
       / (reduction == "sum" ? 1 : sum(K < L: label_weight(dtype(x), labels[K], weights, ignored)))
   let L = shape(labels)
 def is_ignored(label, ignored) = given(ignored) && integer(label) == ignored
-def label_weight(T, label, weights, ignored) = is_ignored(label, ignored) ? cast(0, T) : given(weights) ? weights[label] : 1
+def label_weight(T, label, weights, ignored) =
+    is_ignored(label, ignored) ? cast(0, T) : given(weights) ? weights[label] : 1
 def label_loss(name, x, labels, weights, K, ignored) =
     is_ignored(labels[K], ignored) ? 0 : -score * label_weight(dtype(x), labels[K], weights, ignored)
   let I = [K[0], labels[K], K[1:]...]

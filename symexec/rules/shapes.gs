@@ -175,7 +175,8 @@ rule Slice since 10 (T[S...] x, I[] starts, I[] ends, I[] axes?, I[] steps?) => 
   element y[J...] = x[slice_source(J, S, A, B, D)]
 
 def slice_source(J, S, A, starts, steps) = with_dims(J, A, [
-    slice_start(S[a], start, step) + J[a] * clamp(step, -2147483648, 2147483648) for a, start, step in zip(A, starts, steps)])
+    slice_start(S[a], start, step) + J[a] * clamp(step, -2147483648, 2147483648)
+    for a, start, step in zip(A, starts, steps)])
 
 def slice_axes(r, starts, ends, axes, steps) = axes_of(axes, r)
   require len(ends) == len(starts) && len(axes) == len(starts) && len(steps) == len(starts)

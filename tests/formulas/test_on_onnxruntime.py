@@ -94,6 +94,8 @@ def test_standard_operators(judge, tmp_path):
     assert_within_bounds(judge(*sorted(tmp_path.iterdir())), 135)
 
 
+ACTIVATIONS = ["Elu", "HardSigmoid", "LeakyRelu", "ParametricSoftplus", "Relu", "ScaledTanh", "Selu", "Sigmoid"]
+ACTIVATIONS += ["Softplus", "Softsign", "Tanh", "ThresholdedRelu"]
 # An input is a dtype and a shape; `s` is a scale, and `3i` an int32 below 3.
 QUANTISED = "u[2,3,4,5], s, u"
 FUSED = [
@@ -122,7 +124,8 @@ FUSED = [
     "FusedMatMul <alpha = 0.5, transA = 1> (f[2,1,4,3], f[2,4,5])",
     "FusedMatMul <transB = 1> (f[4], f[2,5,4])",
     "FusedMatMul <transBatchA = 1, transA = 1, transBatchB = 1> (f[4,2,6,3], f[4,2,6,5])",
-    'FusedConv <activation = "Clip", activation_params = [-1.0, 2.0], pads = [1, 0, 1, 2], group = 2> (f[1,4,5,5], f[6,2,3,3], f[6])',
+    'FusedConv <activation = "Clip", activation_params = [-1.0, 2.0], pads = [1, 0, 1, 2], group = 2>'
+    " (f[1,4,5,5], f[6,2,3,3], f[6])",
     'FusedConv <activation = "HardSigmoid", activation_params = [0.1, 0.4]> (f[1,2,4], f[3,2,2], f[3], f[1,3,3])',
     "SkipLayerNormalization(f[2,3,8], f[1,3,8], f[8], f[8], f[8])",
     "SkipSimplifiedLayerNormalization(f[2,3,8], f[2,3,8], f[8])",
