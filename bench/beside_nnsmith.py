@@ -1,5 +1,6 @@
-"""Graftsmith beside NNSmith on ONNX Runtime, in one run, each on one thread. docs/performance.md gives the method.
+"""Graftsmith beside NNSmith on ONNX Runtime, in one run, each on one thread.
 
+docs/reference/performance.md gives the method.
 Usage: beside_nnsmith.py BINARY NNSMITH_PYTHON [TESTS [NNSMITH_SECONDS]]
 """
 

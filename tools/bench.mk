@@ -2,7 +2,7 @@
 # make bench-compiler   the share of a campaign's CPU time that is spent inside the compiler
 # make bench-scaling    ten times the work, and two threads
 # make bench-validity   the invalid ones among BENCH_TESTS tests
-# docs/performance.md gives the methods. Run one at a time, on an idle machine.
+# docs/reference/performance.md gives the methods. Run one at a time, on an idle machine.
 
 BENCH_TESTS ?= 100000
 NNSMITH_VENV ?= $(VENV)-nnsmith

@@ -39,6 +39,22 @@ def test_a_refutation_is_a_false_result_and_no_exception():
     assert result.diagnostics.startswith("model.onnx: error:")
 
 
+def test_equiv_gives_inputs_that_part_the_models():
+    before, after = model("y = Relu(x)"), model("y = Abs(x)")
+    result = api.equiv(before, after)
+    assert (result.verdict, bool(result)) == ("refuted", False)
+    outputs = [ReferenceEvaluator(each).run(None, result.counterexample.inputs)[0] for each in (before, after)]
+    assert not np.array_equal(*outputs)
+    with pytest.raises(AssertionError, match=r"differ: y\[.*\] is 0 before and .* after\n  with x = "):
+        api.assert_equivalent(before, after)
+
+
+def test_only_a_proof_satisfies_assert_equivalent():
+    api.assert_equivalent(model("a = Abs(x) y = Relu(a)"), model("y = Abs(x)"))
+    with pytest.raises(api.Undecided, match="neither proved"):
+        api.assert_equivalent(model("y = RandomNormalLike(x)"), model("y = RandomUniformLike(x)"))
+
+
 def test_check_lists_graphs_and_patterns(root):
     result = api.check(root / "examples/relu_clip.gs", model("y = Relu(x)"), max_rank=2)
     assert result

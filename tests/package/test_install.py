@@ -65,6 +65,15 @@ def test_the_program_that_the_first_release_documents_still_works(example, write
     assert sh([example("print_types"), write("m.gs", MODEL)]) == "y: float[N, 6]\nproved\n"
 
 
+def test_the_example_of_equivalence(example, write):
+    program, flat = example("compare_models"), write("m.gs", MODEL)
+    assert sh([program, flat, flat]).startswith("proved: ")
+    negated = write("n.gs", MODEL.replace("y = Flatten(x)", "n = Neg(x) y = Flatten(n)"))
+    done = subprocess.run([program, flat, negated], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stdout.startswith("refuted: y[") and "\n  with x = [[[" in done.stdout
+
+
 def test_the_header_shows_no_structure_of_the_library(prefix, write):
     for handle in ("gs_arena", "gs_model", "gs_rulebook", "gs_solver", "gs_campaign"):
         source = write("size.c", f"#include <graftsmith.h>\nint size = sizeof({handle});")

@@ -169,8 +169,9 @@ static void print_figures(const card *card) {
     return;
   }
   gs_put(card->out, "<div class=\"figures\">\n");
-  print_figure(card, "Before", after ? "The reduced model." : "The reduced model. The compiler handed back no graph.",
-               before,
+  bool missed = !after && !member(card->account, "operator"); // a kernel's finding has no rewrite
+  print_figure(card, "Before",
+               missed ? "The reduced model. There is no optimised graph to draw." : "The reduced model.", before,
                &(gs_marks){card->grafted, .output = wrong->output, .element = element_line(card, wrong->expected)});
   if (after)
     print_figure(card, "After", "What the optimiser made of it.", after,
