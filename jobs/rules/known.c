@@ -40,10 +40,23 @@ static bool is_kind(const char *name) {
   return false;
 }
 
+// A spreadsheet puts quotes around a field that has a comma or a quote, and doubles the quotes within.
+static const char *unquoted(gs_arena *arena, const char *field) {
+  size_t length = strlen(field);
+  if (length < 2 || field[0] != '"' || field[length - 1] != '"')
+    return field;
+  gs_text plain = {.arena = arena};
+  for (size_t i = 1; i + 1 < length; i += field[i] == '"' && field[i + 1] == '"' ? 2 : 1)
+    gs_put_bytes(&plain, field + i, 1);
+  return gs_text_string(&plain);
+}
+
 static bool read_row(gs_arena *arena, const char *line, gs_span span, gs_rulings *list, gs_diags *diags) {
   gs_strings fields = split(arena, line, "\t");
   if (fields.count != FIELD_COUNT)
     return gs_error(diags, span, "a row has %d fields between tabs, but this has %zu", FIELD_COUNT, fields.count);
+  GS_EACH (quoted, fields)
+    *quoted = unquoted(arena, *quoted);
   const char **field = fields.items;
   gs_ruling known = {.ops = split(arena, field[OPERATORS], " "), .kind = field[KIND], .cause = field[CAUSE]};
   known.only_empty = gs_same(field[INPUTS], "empty");
@@ -68,7 +81,7 @@ static bool read_row(gs_arena *arena, const char *line, gs_span span, gs_rulings
 static bool read_version(const char *line, gs_span span, gs_diags *diags) {
   char *end = NULL;
   long long version = gs_starts_with(line, "version ") ? strtoll(line + strlen("version "), &end, 10) : 0;
-  if (version < 1 || *end)
+  if (version < 1 || end[strspn(end, " \t")])
     return gs_error(diags, span, "a list of known disagreements starts with 'version %d'", GS_RULINGS_VERSION);
   if (version > GS_RULINGS_VERSION)
     return gs_error(diags, span, "this list has version %lld, and this build reads up to %d", version,
@@ -77,13 +90,18 @@ static bool read_version(const char *line, gs_span span, gs_diags *diags) {
 }
 
 bool gs_read_rulings(gs_arena *arena, const gs_source *source, gs_rulings *list, gs_diags *diags) {
+  static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+  if (strlen(source->text) < source->size)
+    return gs_error(diags, gs_file_span(arena, source->path),
+                    "this is not UTF-8 text; if it is UTF-16, save it as UTF-8");
   bool has_version = false, good = true;
-  for (const char *at = source->text; *at; at += strspn(at, "\r\n")) {
+  const char *start = source->text + (gs_starts_with(source->text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+  for (const char *at = start; *at; at += strspn(at, "\r\n")) {
     size_t length = strcspn(at, "\r\n");
     const char *line = gs_strndup(arena, at, length);
     gs_span span = {source, (uint32_t)(at - source->text), (uint32_t)(at + length - source->text)};
     at += length;
-    if (*line == '#' || !*line)
+    if (line[*line == '"'] == '#' || !line[strspn(line, " \t")])
       continue;
     if (has_version)
       good &= read_row(arena, line, span, list, diags);

@@ -100,7 +100,7 @@ def test_mutants_are_killed_or_proved_equivalent(graftsmith):
 @pytest.mark.parametrize(
     ("op", "text", "sign"),
     [
-        ("Optional", "rule Optional since 15 (x) => (y)\n  let y = optional_of(x, true)", "x = Optional("),
+        ("Optional", "rule Optional since 15 (x) => (y)\n  let y = optional_of(x, true)", "optional(optional("),
         ("Unique", "def offsets(lists) = len(lists) == 0 ? [0] : outer_sums(lists[0], [0])", "[2, "),
         ("StringNormalizer", "rule StringNormalizer since 10 (T[B..., C] x) => (T[B..., max(C, 1)] y)", "stopwords"),
     ],
@@ -127,6 +127,17 @@ def test_a_bad_list_is_refused(graftsmith, write, text, line, message):
     path = write("known.tsv", text)
     done = graftsmith("rules", "test", "--against", "onnx", "--op", "Relu", "--known", path, status=2)
     assert done.stderr.startswith(f"{path}:{line}:1: error:") and message in done.stderr
+
+
+def test_a_list_as_a_spreadsheet_saves_it(graftsmith, write):
+    command = ["rules", "test", "--against", "onnx", "--op", "Relu", "--known", write("known.tsv", "")]
+    rows = ["version 1" + 6 * "\t", '"# mine, all of it"', 6 * "\t", 'Relu\t7-\t"other type"\tany\t\t"us, ""we"""\twhy']
+    command[-1].write_text("\r\n".join(rows), "utf-8-sig")
+    assert """not 'us, "we"'""" in graftsmith(*command, status=2).stderr
+    command[-1].write_text("\r\n".join(rows).replace('"us, ""we"""', "rule"), "utf-8-sig")
+    graftsmith(*command)
+    command[-1].write_text("\r\n".join(rows), "utf-16")
+    assert "save it as UTF-8" in graftsmith(*command, status=2).stderr
 
 
 def test_the_target_must_be_named(graftsmith):
