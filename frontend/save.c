@@ -87,17 +87,33 @@ static int write_tensors(const char *path, mode_t mode, const tensor_list *list)
   return fclose(file) != 0 && !cause ? errno : cause;
 }
 
+// A word at a time, since a worker is sent these gigabytes for every run.
+static uint64_t hash_tensors(const tensor_list *list) {
+  uint64_t hash = 0, word;
+  GS_EACH (tensor, *list) {
+    const char *data = (*tensor)->data;
+    size_t size = (*tensor)->size, whole = size - size % sizeof word;
+    for (size_t at = 0; at < whole; at += sizeof word) {
+      memcpy(&word, data + at, sizeof word);
+      hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+      hash ^= hash >> 32;
+    }
+    hash = gs_hash_mix(gs_hash_mix(hash, size), gs_hash_bytes(data + whole, size - whole));
+  }
+  return hash;
+}
+
 static const char *data_name(gs_arena *arena, const char *model_path, uint64_t hash) {
   const char *base = gs_base_name(model_path);
   return gs_format(arena, "%.*s.%016" PRIx64 ".data", (int)(strrchr(base, '.') - base), base, hash);
 }
 
 // Moves the draft to its name, unless the same bytes are there already. `*made` is then the new file.
-static bool keep_data(const char *draft, const char *path, uint64_t hash, const char **made, gs_diags *diags) {
-  uint64_t found;
+static bool keep_data(const char *draft, const char *path, const char **made, gs_diags *diags) {
+  uint64_t found, wanted;
   if (gs_file_exists(path))
-    return gs_hash_file(path, &found, diags) &&
-           (found == hash || gs_file_error(diags, path, "write the file, which was edited", EEXIST));
+    return gs_hash_file(path, &found, diags) && gs_hash_file(draft, &wanted, diags) &&
+           (found == wanted || gs_file_error(diags, path, "write the file, which was edited", EEXIST));
   *made = path;
   return gs_move_file(draft, path, diags);
 }
@@ -108,13 +124,11 @@ static bool move_data_out(gs_arena *arena, gs_model *model, const char *path, co
   const char *draft = gs_format(arena, "%s/" GS_PRIVATE_PREFIX "%d.part", folder, (int)gettid());
   tensor_list list = large_tensors(arena, model);
   struct stat old;
-  uint64_t hash = 0;
   unlink(draft);
   int cause = write_tensors(draft, stat(path, &old) == 0 ? old.st_mode & 0666 : 0666, &list);
-  bool written =
-      cause ? gs_file_error(diags, path, "write its external data", cause) : gs_hash_file(draft, &hash, diags);
-  const char *name = data_name(arena, path, hash);
-  written = written && keep_data(draft, gs_format(arena, "%s/%s", folder, name), hash, made, diags);
+  const char *name = data_name(arena, path, hash_tensors(&list));
+  bool written = cause ? gs_file_error(diags, path, "write its external data", cause)
+                       : keep_data(draft, gs_format(arena, "%s/%s", folder, name), made, diags);
   unlink(draft);
   GS_EACH (tensor, list)
     (*tensor)->location = name;

@@ -47,6 +47,29 @@ gs_fact *gs_constant_fact(gs_path *path, const gs_tensor *tensor) {
   return fact;
 }
 
+// Weights take gigabytes, so whole rows of floats are compared at once. Returns how many elements that covered.
+static size_t bound_by_rows(const gs_tensor *tensor, double *low, double *high) {
+  enum { ROW = 16 };
+  size_t count = tensor->dtype == GS_FLOAT ? gs_tensor_count(tensor) / ROW * ROW : 0;
+  float row[ROW], lows[ROW], highs[ROW];
+  for (size_t i = 0; i < ROW; i++) {
+    lows[i] = INFINITY;
+    highs[i] = -INFINITY;
+  }
+  for (size_t at = 0; at < count; at += ROW) {
+    memcpy(row, (const char *)tensor->data + at * sizeof *row, sizeof row);
+    for (size_t i = 0; i < ROW; i++) {
+      lows[i] = row[i] < lows[i] ? row[i] : lows[i];
+      highs[i] = row[i] > highs[i] ? row[i] : highs[i];
+    }
+  }
+  for (size_t i = 0; count && i < ROW; i++) {
+    *low = fmin(*low, lows[i]);
+    *high = fmax(*high, highs[i]);
+  }
+  return count;
+}
+
 bool gs_bound_by_contents(gs_fact *fact) {
   double low = INFINITY, high = -INFINITY;
   if (fact->kind == GS_TYPE_TENSOR && fact->values.kind == GS_VAL_LIST) {
@@ -58,7 +81,7 @@ bool gs_bound_by_contents(gs_fact *fact) {
       high = fmax(high, item.kind == GS_VAL_REAL ? item.real : (double)gs_bounds(item.term).high);
     }
   } else if (fact->data && is_numeric(fact->data)) {
-    for (size_t i = 0, count = gs_tensor_count(fact->data); i < count; i++) {
+    for (size_t i = bound_by_rows(fact->data, &low, &high), count = gs_tensor_count(fact->data); i < count; i++) {
       double value = gs_tensor_real(fact->data, i);
       low = value < low ? value : low;
       high = value > high ? value : high;

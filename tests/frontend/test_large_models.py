@@ -50,6 +50,13 @@ def test_a_model_over_2_gb_is_converted(graftsmith, roomy):
     assert ends(roomy / "out.onnx") == [3, 30]
 
 
+def test_a_model_over_2_gb_is_run_and_reduced(graftsmith, root, tmp_path):
+    model = lookup_model(tmp_path / "in", 275_000_001)
+    done = graftsmith("reduce", model, "--target", root / "tests/workers/heavy.py", "-o", tmp_path / "out", status=1)
+    assert "reduced from 3 to 1 nodes" in done.stdout
+    assert (tmp_path / "out/model.onnx").stat().st_size < 1000 and not list(tmp_path.rglob("*.data"))
+
+
 def test_a_model_too_large_for_text_goes_there_and_back(graftsmith, roomy):
     graftsmith("convert", lookup_model(roomy / "in", 6_000_001), "-o", roomy / "out.gs")
     assert len(onnx.parser.parse_model((roomy / "out.gs").read_text()).graph.initializer) == 2
