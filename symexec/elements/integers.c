@@ -94,8 +94,10 @@ gs_number gs_integer_apply(gs_dtype dtype, gs_scalar_op op, const gs_number *a, 
     least = corner < least ? corner : least;
     most = corner > most ? corner : most;
   }
-  gs_number result = monotonic ? gs_wrapped(dtype, value, least, most)
-                               : gs_wrapped(dtype, value, gs_least_integer(dtype), gs_greatest_integer(dtype));
-  result.undefined = (a->undefined || b->undefined) && result.least != result.most;
+  bool undefined = (a->undefined || b->undefined) && (!monotonic || least != most);
+  gs_number result = monotonic && !undefined
+                         ? gs_wrapped(dtype, value, least, most)
+                         : gs_wrapped(dtype, value, gs_least_integer(dtype), gs_greatest_integer(dtype));
+  result.undefined = undefined;
   return result;
 }

@@ -100,10 +100,11 @@ static gs_number adopted(const gs_step *step, gs_number x) {
 }
 
 static gs_number roughly(const gs_step *step, gs_number x, const gs_number *size) {
-  if (!step->precision.dtype || gs_only_nan(size) || gs_magnitude(size) == 0)
+  if (!step->precision.dtype)
     return x;
-  gs_widen(&step->precision, &x, 0, gs_magnitude(size) * step->precision.ulp);
-  x.maybe_nan |= isinf(gs_magnitude(size)); // infinities may cancel
+  if (!gs_only_nan(size) && gs_magnitude(size) != 0)
+    gs_widen(&step->precision, &x, 0, gs_magnitude(size) * step->precision.ulp);
+  x.maybe_nan |= !gs_is_finite(size); // infinities may cancel
   return x;
 }
 

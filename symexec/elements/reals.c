@@ -373,8 +373,5 @@ gs_number gs_real_adopt(const gs_precision *precision, gs_number x) {
   double low = x.low, high = x.high;
   include(&x, gs_round_to(precision->dtype, low));
   include(&x, gs_round_to(precision->dtype, high));
-  // Code for double often spells its constants in single precision.
-  if (precision->dtype == GS_DOUBLE && low == high && isnormal((float)low))
-    include(&x, (float)low);
   return x;
 }

@@ -39,7 +39,10 @@ rule Attention since 23 <int q_num_heads?, int kv_num_heads?, int is_causal = 0,
   where J = len(I) == 4 ? I : [I[0], I[2] / V[3], I[1], I[2] % V[3]]
   where held(before, t, H, j, d) = cached(before, t, [J[0], J[1] / (Q[1] / K[1]), j, d], H)
   where product_with(j) = sum(d < Q[3]: head_item(q, J[:3] + [d], Q) * held(past_key, k, K, j, d))
-  where dots(j) = given(scale) ? scale * product_with(j) : product_with(j) / sqrt(cast(Q[3], T))
+  # The specification's body takes the root of the scale in float, and applies that twice.
+  where in_single(c) = roughly(cast(c, T), cast(c, T) * (T == double ? 2147483648.0 : 4.0))
+  where dots(j) = given(scale) ? in_single(scale) * product_with(j)
+    : product_with(j) / sqrt(in_single(Q[3]))
   where capped(j) = softcap == 0.0 ? dots(j) : softcap * tanh(dots(j) / softcap)
   where distance(j) = J[2] + (given(lengths) ? lengths[J[0]] - Q[2] : past) - j
   where is_seen(j) = (is_causal == 0 || distance(j) >= 0) && (left_window_size < 0 || distance(j) <= left_window_size)

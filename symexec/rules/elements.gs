@@ -5,6 +5,8 @@ def squared(v) = v * v
 def weighted(factor, v) = factor == 1.0 ? v : factor * v
 def plus_item(v, t, I) = given(t) ? v + at(t, I) : v
 def is_finite(v) = abs(v) < inf
+# A constant of the dtype T. Code for double often spells it in single precision, as ONNX's own bodies do.
+def spelled(c, T) = T == double ? roughly(cast(c, T), c * 536870912.0) : c
 
 # Positions
 
@@ -26,7 +28,9 @@ def elu_of(v, alpha) = v < 0 ? alpha * (exp(v) - 1) : v
 def leaky_of(v, alpha) = v < 0 ? alpha * v : v
 def hard_sigmoid_of(v, alpha, beta) = clamp(alpha * v + beta, 0, 1)
 def gelu_of(v, approximate) = 0.5 * v * (1 + curve)
-  let curve = approximate == "tanh" ? tanh(sqrt(2 / pi) * (v + 0.044715 * (v * v * v))) : erf(v / sqrt(2.0))
+  let T = dtype(v)
+  let curve = approximate == "tanh" ? tanh(spelled(sqrt(2 / pi), T) * (v + spelled(0.044715, T) * (v * v * v)))
+    : erf(v / spelled(sqrt(2.0), T))
 
 # Statistics over the axes A, for the row or slice that holds I
 
@@ -42,9 +46,13 @@ def exp_total(x, I, A) = sum(K < along(shape(x), A): exp(x[with_dims(I, A, K)]))
 def shifted_total(x, I, A, top) =
     within(sum(K < along(shape(x), A): exp(below_top(x[with_dims(I, A, K)], top))), 1, inf)
 # The two totals add up the exponentials of the row as it is, and with its greatest element `top` taken off.
-def softmax_term(v, top, plain, shifted) = stably(exp(v) / plain, exp(below_top(v, top)) / within(shifted, 1, inf))
+def softmax_term(v, top, plain, shifted) =
+    stably(exp(v) / plain, beside_infinity(exp(below_top(v, top)) / within(shifted, 1, inf), top, 0))
+# Taking off an infinite `top` spoils the row with NaN, where the plain formula gives `other`.
+def beside_infinity(v, top, other) = top == inf ? either(v, other) : v
 def softmax_along(x, I, A) = softmax_term(x[I], top, exp_total(x, I, A), shifted_total(x, I, A, top))
   let top = max_along(x, I, A)
-def log_softmax_along(x, I, A) = stably(x[I] - log(exp_total(x, I, A)), below_top(x[I], top) - log(total))
+def log_softmax_along(x, I, A) =
+    stably(x[I] - log(exp_total(x, I, A)), beside_infinity(below_top(x[I], top) - log(total), top, -inf))
   let top = max_along(x, I, A)
   let total = shifted_total(x, I, A, top)

@@ -21,7 +21,7 @@ rule Round since 11 (T[S...] x) => (T[S...] y)
   element y[I...] = round(x[I])
 
 rule HardSwish since 14 (T[S...] x) => (T[S...] y)
-  element y[I...] = x[I] * clamp(x[I] / 6 + 0.5, 0, 1)
+  element y[I...] = x[I] * clamp(x[I] / spelled(6.0, T) + 0.5, 0, 1)
 
 rule BitwiseNot, Mish since 18 (T[S...] x) => (T[S...] y)
   element y[I...] = x[I] * tanh(softplus_of(x[I])) if op == "Mish"

@@ -34,9 +34,9 @@ rule BatchNormalization since 14 <float epsilon = 1e-5, float momentum = 0.9, in
   require C == batch_channels(S) else "the parameters do not match the channels"
   element y[I...] = batch_normalised(x[I], gain[c], bias[c], mean[c], variance[c], epsilon) if training_mode == 0
   element y[I...] = batch_normalised(x[I], gain[c], bias[c], centre, variance_along(x, I, A, centre), epsilon)
-  element running_mean[i] = mean[i] * momentum + cast(mean_along(x, J, A, T), V) * (1 - momentum)
+  element running_mean[i] = mean[i] * momentum + cast(mean_along(x, J, A, T), V) * spelled(1 - momentum, V)
   element running_variance[i] =
-    variance[i] * momentum + cast(variance_along(x, J, A, mean_along(x, J, A, T)), V) * (1 - momentum)
+    variance[i] * momentum + cast(variance_along(x, J, A, mean_along(x, J, A, T)), V) * spelled(1 - momentum, V)
   where c = rank(x) == 1 ? 0 : I[1]
   where A = [a for a in range(rank(x)) if a != 1]
   where J = repeat(i, rank(x))
@@ -76,15 +76,16 @@ rule GroupNormalization since 21 <int num_groups, float epsilon = 1e-5, int stas
   require num_groups >= 1 else "num_groups must be positive"
   require stash_type in stash_types else "stash_type is not a float dtype"
   require C % num_groups == 0 else "num_groups does not divide the channels"
-  element y[n, c, O...] = (x[n, c, O...] - centre) / sqrt(variance + epsilon) * gain[c] + bias[c]
-    if bits(stash_type) > bits(T) || stash_type == T || T == double && stash_type == float
+  element y[n, c, O...] = stashed(normal(T), normal(stash_type), stash_type) * gain[c] + bias[c]
   where width = C / num_groups
   where count = width * product(D)
-  where member(k, K) = x[n, c / width * width + k, K...]
-  where centre = sum(k < width, K < D: member(k, K)) / count
+  where member(k, K, U) = cast(x[n, c / width * width + k, K...], U)
+  where centre(U) = sum(k < width, K < D: member(k, K, U)) / count
   # The specification's own body takes the square of the mean from the mean of the squares.
-  where variance = either(sum(k < width, K < D: squared(member(k, K) - centre)) / count,
-                          sum(k < width, K < D: squared(member(k, K))) / count - squared(centre))
+  where variance(U, mean) = either(sum(k < width, K < D: squared(member(k, K, U) - mean)) / count,
+                                   sum(k < width, K < D: squared(member(k, K, U))) / count - squared(mean))
+  where standard(U, mean) = (cast(x[n, c, O...], U) - mean) / sqrt(variance(U, mean) + epsilon)
+  where normal(U) = cast(standard(U, centre(U)), T)
 
 rule LayerNormalization since 17 <int axis = -1, float epsilon = 1e-5, int stash_type = 1>
     (T[S...] x, T[G...] gain, T[B...] bias?) => (T[S...] y, stash_type[R...] mean?, stash_type[R...] inverse_deviation?)
@@ -133,7 +134,7 @@ rule MeanVarianceNormalization since 9 <ints axes = [0, 2, 3], float epsilon = 1
 rule LRN since 1 <int size, float alpha = 0.0001, float beta = 0.75, float bias = 1.0> (T[N, C, D...] x)
     => (T[N, C, D...] y)
   require size >= 1 else "size must be positive"
-  element y[n, c, O...] = x[n, c, O...] / pow(bias + alpha / size * total, beta)
+  element y[n, c, O...] = x[n, c, O...] / pow(bias + spelled(alpha / size, T) * total, beta)
   where first = c - (size - 1) / 2
   # Runtimes slide the window along the channels, so that a large square leaves its rounding behind.
   where total = roughly(sum(k < size if is_inside([first + k], [C]): squared(x[n, first + k, O...])),

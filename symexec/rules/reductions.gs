@@ -24,17 +24,26 @@ rule ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, R
 def unreduced(I, A, keepdims) =
     keepdims == 1 ? I : [i in A ? 0 : I[i - count_true([a < i for a in A])] for i in range(len(I) + len(A))]
 def reduction_of(name, x, I, A) =
-    name == "ReduceSum" ? sum(K < D: x[with_dims(I, A, K)])
-    : name == "ReduceMean" ? (product(D) == 0 ? undefined(dtype(x)) : mean_along(x, I, A, dtype(x)))
+    name in ["ReduceSum", "ReduceProd", "ReduceL1", "ReduceSumSquare"] ? accumulated(name, x, I, A)
+    : name == "ReduceMean" ? (product(D) == 0 ? undefined(dtype(x)) : accumulated("ReduceSum", x, I, A) / product(D))
     : name == "ReduceMax" ? max_along(x, I, A)
     : name == "ReduceMin" ? min(K < D: x[with_dims(I, A, K)])
-    : name == "ReduceProd" ? product(K < D: x[with_dims(I, A, K)])
-    : name == "ReduceL1" ? sum(K < D: abs(x[with_dims(I, A, K)]))
-    : name == "ReduceSumSquare" ? sum(K < D: squared(x[with_dims(I, A, K)]))
-    : name == "ReduceL2" ? sqrt(reduction_of("ReduceSumSquare", x, I, A))
-    : name == "ReduceLogSum" ? log(reduction_of("ReduceSum", x, I, A))
+    : name == "ReduceL2" ? sqrt(accumulated("ReduceSumSquare", x, I, A))
+    : name == "ReduceLogSum" ? log(accumulated("ReduceSum", x, I, A))
     : log_sum_exp(x, I, A, max_along(x, I, A))
   let D = along(shape(x), A)
+def accumulated_in(U, name, x, I, A) =
+    name == "ReduceSum" ? sum(K < D: cast(x[with_dims(I, A, K)], U))
+    : name == "ReduceProd" ? product(K < D: cast(x[with_dims(I, A, K)], U))
+    : name == "ReduceL1" ? sum(K < D: abs(cast(x[with_dims(I, A, K)], U)))
+    : sum(K < D: squared(cast(x[with_dims(I, A, K)], U)))
+  let D = along(shape(x), A)
+# Where an integer total does not fit, runtimes wrap it, saturate it or keep it in a wider dtype.
+def accumulated(name, x, I, A) = is_float(T) ? total
+    : either(total, is_near(total, accumulated_in(double, name, x, I, A)) ? total : undefined(T))
+  let T = dtype(x)
+  let total = accumulated_in(T, name, x, I, A)
+def is_near(wrapped, exact) = abs(cast(wrapped, double) - exact) < pow(2.0, bits(dtype(wrapped)) - 1)
 def log_sum_exp(x, I, A, top) = stably(plain, abs(top) == inf ? plain : top + log(shifted_total(x, I, A, top)))
   let plain = log(exp_total(x, I, A))
 

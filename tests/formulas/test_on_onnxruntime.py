@@ -94,6 +94,16 @@ def test_standard_operators(judge, tmp_path):
     assert_within_bounds(judge(*sorted(tmp_path.iterdir())), 135)
 
 
+@pytest.mark.parametrize("operator", ["ReduceSum", "ReduceMean", "ReduceProd", "ReduceL1", "ReduceSumSquare"])
+def test_an_integer_total_is_exact_unless_it_overflows(judge, tmp_path, operator):
+    model = onnx.parser.parse_model(
+        f'<ir_version: 8, opset_import: ["" : 11]> g () => () {{ y = {operator} <axes = [1]> (x) }}'
+    )
+    values = {"x": np.array([[3, -40, 5], [2**31 - 1, 2**30, 3]], np.int32)}
+    records = judge(node_case(tmp_path / "case", model, model.graph.node[0], values, None))
+    assert {(record["outside"], record["vague"]) for record in records} == {(0, 1)}
+
+
 ACTIVATIONS = ["Elu", "HardSigmoid", "LeakyRelu", "ParametricSoftplus", "Relu", "ScaledTanh", "Selu", "Sigmoid"]
 ACTIVATIONS += ["Softplus", "Softsign", "Tanh", "ThresholdedRelu"]
 # An input is a dtype and a shape; `s` is a scale, and `3i` an int32 below 3.

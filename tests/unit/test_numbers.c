@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "symexec/elements/number.h"
+#include "symexec/elements/elements.h"
 #include "tests/unit/harness.h"
 
 enum { TRIALS = 4000 };
@@ -94,9 +94,38 @@ static void ranges_hold_what_int8_gives(void **state) {
   }
 }
 
+static void values_alone_are_those_with_bounds(void **state) {
+  gs_arena *arena = *state;
+  gs_unit unit =
+      load_text(arena, "<ir_version: 8, opset_import: [\"\" : 17]> g (float[7, 11] a, float[11, 13] b) => (y)"
+                       "{ y = MatMul(a, b) }");
+  const gs_rulebook *rules = gs_builtin_rulebook(arena, NULL);
+  gs_random random = gs_random_start(0, 3);
+  gs_map given = {arena};
+  gs_tensor inputs[] = {gs_tensor_new(arena, "a", GS_FLOAT, (int64_t[]){7, 11}, 2),
+                        gs_tensor_new(arena, "b", GS_FLOAT, (int64_t[]){11, 13}, 2)};
+  for (size_t i = 0; i < 2; i++) {
+    gs_array *array = gs_array_of_tensor(arena, &inputs[i]);
+    for (size_t k = 0; k < array->count; k++)
+      gs_tensor_set_real(&inputs[i], k, k == 5 ? NAN : (double)gs_random_between(&random, -99, 99) / 8);
+    gs_map_set(&given, inputs[i].name, array);
+  }
+  const gs_array *results[2];
+  for (size_t i = 0; i < 2; i++) {
+    gs_evaluator_options options = {.rounding.values_only = i};
+    gs_map arrays = gs_evaluate_model(gs_evaluator_new(arena, rules, unit.models.items[0], &options), arena, &given);
+    results[i] = gs_map_get(&arrays, "y");
+    assert_int_equal(results[i]->count, 7 * 13);
+  }
+  for (size_t k = 0; k < results[0]->count; k++) {
+    double bounded = gs_number_at(results[0], k).value, alone = gs_number_at(results[1], k).value;
+    assert_true(k < 13 || k % 13 == 5 ? isnan(bounded) && isnan(alone) : bounded == alone);
+  }
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(bounds_hold_what_float_gives),
-                                     cmocka_unit_test(bounds_of_exact_operands_are_narrow),
-                                     cmocka_unit_test(ranges_hold_what_int8_gives)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(bounds_hold_what_float_gives), cmocka_unit_test(bounds_of_exact_operands_are_narrow),
+      cmocka_unit_test(ranges_hold_what_int8_gives), ARENA_TEST(values_alone_are_those_with_bounds)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
