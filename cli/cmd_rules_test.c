@@ -167,7 +167,7 @@ static int run(cli *cli) {
       {"--against", CLI_TEXTS, &flags.against, "X", "onnx (its checker and inference), or a target; may be repeated"},
       {"--python", CLI_TEXT, &flags.worker.python, "PATH", "the interpreter that has it"},
       {"--test-timeout", CLI_DURATION, &flags.worker.seconds, "TIME", "for one case"},
-      {"--inference", CLI_FLAG, &flags.inference, NULL, "ask TVM only for the types that it infers; run nothing"},
+      {"--inference", CLI_FLAG, &flags.inference, NULL, "ask a target that can for its inferred types; run nothing"},
       {"--seed", CLI_COUNT, &flags.seed, "S", "the random seed (default 0)"},
       {"--rounds", CLI_COUNT, &flags.rounds, "N", "cases for each side of each condition (default 1)"},
       {"--known", CLI_TEXTS, &flags.known, "FILE", "a further list of known disagreements"},

@@ -33,10 +33,11 @@ const char *gs_read_in_subgraph(gs_change *change);
 // splice.c
 const char *gs_insert_removable(gs_change *change);
 const char *gs_insert_pattern(gs_change *change);
-// relax.c
+// forms.c
 const char *gs_move_into_function(gs_change *change);
 const char *gs_pass_through_tuple(gs_change *change);
 const char *gs_compute_shape(gs_change *change);
+bool gs_has_form(const gs_rulebook *rules, const char *op); // whether the target has a kernel for it
 
 // What they share (change.c).
 #define GS_PICK(change, vec) ((vec).count ? &(vec).items[gs_random_below((change)->random, (vec).count)] : NULL)

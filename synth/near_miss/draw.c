@@ -1,5 +1,4 @@
 // Draws the kind of change, and makes the changes that concern a pattern's `when`s and its rewrite.
-#include "symexec/eval.h"
 #include "synth/near_miss/change.h"
 
 enum { TRIES_FOR_A_KIND = 8 };
@@ -45,7 +44,7 @@ static const struct kind {
   const char *name;
   const char *(*apply)(gs_change *change);
   size_t weight;
-  const char *needs; // NULL, or an operator that the target must have; such kinds come last
+  const char *needs; // NULL, or a form that the target must have; such kinds come last
 } kinds[] = {
     {"operand order", gs_change_operand_order, 12},
     {"dtype", gs_change_dtype, 12},
@@ -64,13 +63,13 @@ static const struct kind {
     {"subgraph", gs_read_in_subgraph, 2},
     {"when", break_when, 8},
     {"rewrite", break_rewrite, 4},
-    {"function", gs_move_into_function, 20, "relax.closure"},
-    {"tuple", gs_pass_through_tuple, 6, "relax.tuple"},
-    {"shape value", gs_compute_shape, 8, "relax.tensor_to_shape"},
+    {"function", gs_move_into_function, 20, "closure"},
+    {"tuple", gs_pass_through_tuple, 6, "tuple"},
+    {"shape value", gs_compute_shape, 8, "tensor_to_shape"},
 };
 
 const char *gs_near_miss_kind(const gs_rulebook *rules, size_t index, double *weight) {
-  if (index >= GS_COUNT(kinds) || (kinds[index].needs && !gs_is_declared(rules, GS_RULE_KERNEL, kinds[index].needs)))
+  if (index >= GS_COUNT(kinds) || (kinds[index].needs && !gs_has_form(rules, kinds[index].needs)))
     return NULL;
   *weight = (double)kinds[index].weight;
   return kinds[index].name;

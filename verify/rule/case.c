@@ -14,8 +14,7 @@ typedef struct realiser {
   const gs_path *path;
   const int64_t *witness;
   gs_graph *graph;
-  const char *
-      tuple_domain; // the first word of the operator's, if that has an operator `tuple`, which then makes its sequences
+  const char *tuple_domain; // the first word of the operator's domain, if a `tuple` there makes its sequences
   bool failed;
 } realiser;
 

@@ -1,5 +1,8 @@
 # Relax's tuples, shape values and local functions (docs/reference/relax.md).
 
+# The domain whose closures, tuples and shape values near misses bring in, for a target that has kernels for them.
+def forms_domain = "relax"
+
 # A tuple is a sequence whose items are known.
 rule relax.tuple since 1 (xs...) => (t)
   let t = sequence(xs)

@@ -1,8 +1,22 @@
-// The changes for a target that has Relax's forms: functions, tuples and shape values (docs/reference/relax.md). None
-// changes what the pattern computes.
+// The changes for a target that has forms which ONNX lacks: closures, tuples and shape values. Their operators are in
+// the domain that `def forms_domain` names. None changes what the pattern computes.
+#include <stdio.h>
+
+#include "symexec/eval.h"
 #include "synth/near_miss/change.h"
 
 static const double CHANCE_OF_TUPLE = 0.6, CHANCE_OF_SPARE = 0.3, CHANCE_OF_BROADCAST = 0.2;
+
+static const char *forms_domain(const gs_rulebook *rules) {
+  const gs_def *def = gs_find_def(rules, "forms_domain");
+  return def && def->result->kind == GS_EXPR_STRING ? def->result->name : "";
+}
+
+bool gs_has_form(const gs_rulebook *rules, const char *op) {
+  char qualified[128];
+  snprintf(qualified, sizeof qualified, "%s.%s", forms_domain(rules), op);
+  return gs_is_declared(rules, GS_RULE_KERNEL, qualified);
+}
 
 static gs_node node_of(gs_change *change, const char *domain, const char *op, gs_strings inputs, gs_strings outputs) {
   GS_UNSHARE(change->arena, &inputs);
@@ -10,17 +24,20 @@ static gs_node node_of(gs_change *change, const char *domain, const char *op, gs
   return (gs_node){.domain = domain, .op = op, .inputs = inputs, .outputs = outputs};
 }
 
-// Appends `relax.OP(first, second)`, and returns the name of its result. `second` may be NULL.
+static gs_node form_of(gs_change *change, const char *op, gs_strings inputs, gs_strings outputs) {
+  return node_of(change, forms_domain(change->rules), op, inputs, outputs);
+}
+
+// Appends `OP(first, second)`, and returns the name of its result. `second` may be NULL.
 static const char *append(gs_change *change, gs_nodes *nodes, const char *op, const char *first, const char *second) {
   const char *inputs[] = {first, second}, *result = gs_new_name(change, op);
-  GS_PUSH(change->arena, nodes,
-          node_of(change, "relax", op, (gs_strings){inputs, second ? 2 : 1}, (gs_strings){&result, 1}));
+  GS_PUSH(change->arena, nodes, form_of(change, op, (gs_strings){inputs, second ? 2 : 1}, (gs_strings){&result, 1}));
   return result;
 }
 
 static const char *pack(gs_change *change, gs_nodes *nodes, gs_strings items) {
   const char *tuple = gs_new_name(change, "tuple");
-  GS_PUSH(change->arena, nodes, node_of(change, "relax", "tuple", items, (gs_strings){&tuple, 1}));
+  GS_PUSH(change->arena, nodes, form_of(change, "tuple", items, (gs_strings){&tuple, 1}));
   return tuple;
 }
 
@@ -28,7 +45,7 @@ static void pick_items(gs_change *change, gs_nodes *nodes, const char *tuple, gs
   for (size_t i = 0; i < names.count; i++) {
     if (!*names.items[i])
       continue;
-    gs_node node = node_of(change, "relax", "tuple_item", (gs_strings){&tuple, 1}, (gs_strings){&names.items[i], 1});
+    gs_node node = form_of(change, "tuple_item", (gs_strings){&tuple, 1}, (gs_strings){&names.items[i], 1});
     GS_PUSH(change->arena, &node.attrs, gs_int_attr(change->arena, "index", (int64_t)i));
     GS_PUSH(change->arena, nodes, node);
   }
@@ -180,7 +197,7 @@ static gs_node closure_of(gs_change *change, const run *taken, gs_strings result
           *name = gs_same(*name, outer) ? value->name : *name;
       }
     }
-  gs_node node = node_of(change, "relax", "closure", passed, results);
+  gs_node node = form_of(change, "closure", passed, results);
   GS_PUSH(change->arena, &node.attrs, gs_graph_attr(change->arena, "body", body));
   return node;
 }
