@@ -1,4 +1,4 @@
-// graftsmith replay: one model, or the findings of a campaign, through the oracle.
+// graftsmith replay: models, or the findings of a campaign, through the oracle.
 #include <stdio.h>
 
 #include "cli/bench.h"
@@ -64,16 +64,24 @@ static int run(cli *cli) {
   cli_bench_options(cli, &options, &flags);
   cli_sanitizer_options(cli, &options, &flags.worker);
   gs_strings words = {0};
-  if (!cli_parse(cli, &options, 1, 1, &words))
+  if (!cli_parse(cli, &options, 1, SIZE_MAX, &words))
     return cli->status;
   gs_bench bench;
   if (!cli_open_bench(cli, &flags, &bench))
     return CLI_BAD_INPUT;
-  if (gs_is_campaign(cli->arena, words.items[0]))
-    return replay_campaign(cli, &bench, words.items[0]);
-  return replay_model(cli, &flags, &bench, words.items[0]);
+  int worst = CLI_OK;
+  GS_EACH (path, words) {
+    if (words.count > 1 && !cli->json)
+      printf("%s: ", *path);
+    int status = gs_is_campaign(cli->arena, *path) ? replay_campaign(cli, &bench, *path)
+                                                   : replay_model(cli, &flags, &bench, *path);
+    if (status == CLI_BAD_INPUT)
+      return status;
+    worst = worst == CLI_FAILED || status == CLI_OK ? worst : status;
+  }
+  return worst;
 }
 
 const cli_command cli_cmd_replay = {
-    "replay", "MODEL|DIR [options]",
-    "Run a model, or a campaign's findings, with optimisation off and on, and blame passes.", run};
+    "replay", "MODEL|DIR... [options]",
+    "Run models, or a campaign's findings, with optimisation off and on, and blame passes.", run};
