@@ -63,6 +63,21 @@ static bool is_finite(const gs_tensors *tensors) {
   return true;
 }
 
+// Whether the array's size follows from numbers that rounding may or may not make zero, as for a NonZero.
+static bool has_size_on_edge(const gs_error_bounds *bounds, const gs_array *array) {
+  if (!array || array->kind != GS_ARRAY_UNKNOWN || array->dtype != GS_UNDEFINED || !array->origin)
+    return false;
+  GS_EACH (name, array->origin->inputs) {
+    const gs_array *input = gs_map_get(&bounds->arrays, *name);
+    for (size_t i = 0; input && input->kind == GS_ARRAY_NUMBERS && i < input->count; i++) {
+      gs_number number = gs_number_at(input, i);
+      if (!gs_number_is_exact(input->dtype, number) && gs_numbers_meet(input->dtype, number, (gs_number){0}))
+        return true;
+    }
+  }
+  return false;
+}
+
 void gs_evaluate_bounds(gs_error_bounds *bounds) {
   if (bounds->slack)
     return;
@@ -90,6 +105,7 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
       slack->vague = is_vague(array) && is_finite(&bounds->test->inputs);
       slack->departs = !admits_all(array, output);
     }
+    slack->any_shape = slack->any_values = has_size_on_edge(bounds, array);
     double error = gs_relative_error(output->dtype);
     slack->share = slack->vague || bounds->large ? fmax(1e-3, 4 * error) : error;
     bounds->sharp = bounds->sharp && slack->formulas && !slack->vague;

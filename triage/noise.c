@@ -275,7 +275,7 @@ void gs_measure_slack(gs_arena *arena, const gs_bench *bench, const gs_test *tes
   bool needed = false;
   for (size_t i = 0; i < expected->count; i++) {
     const gs_tensor *output = &expected->items[i];
-    slack[i].any_values = gs_map_get(&unreliable, output->name);
+    slack[i].any_values = slack[i].any_values || gs_map_get(&unreliable, output->name);
     slack[i].reach = made.reach[i] = GS_ARRAY(arena, double, output->missing ? 0 : gs_tensor_count(output));
     needed = needed || !slack[i].any_values;
   }

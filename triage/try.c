@@ -1,12 +1,16 @@
 // One test on many sets of inputs: two compilations, and a verdict for each set until one fails.
+#include <math.h>
+
 #include "synth/data_sets.h"
 #include "triage/bounds.h"
 #include "triage/kernels.h"
+#include "triage/noise.h"
 
 enum {
   MOST_ELEMENTS = 1 << 25, // in the inputs and outputs of all further sets together
   LARGE_MEASUREMENTS = 3,  // of a large model, after which its other sets are left out
   STEPS_FOR_A_RECORDING = 24,
+  FEW_LAST_PLACES = 32,
 };
 
 gs_strings gs_aimed_passes(gs_arena *arena, const gs_target *target, const gs_graft *graft) {
@@ -87,6 +91,22 @@ static bool same_outputs(const gs_outcome *a, const gs_outcome *b) {
   return same;
 }
 
+// Bounds take most of a test's time, so a campaign samples the sets for which it works them out in any case.
+static bool is_sampled(const attempt *made, size_t set) {
+  return made->test->scrutiny != GS_USUAL || set == gs_hash_mix(1, made->test->index) % made->oracles.count;
+}
+
+static bool nearly_same_outputs(gs_arena *arena, const gs_outcome *a, const gs_outcome *b) {
+  if (b->status != GS_RAN || b->changed_input || b->inspection.defect)
+    return false;
+  gs_slack *slack = GS_ARRAY(arena, gs_slack, a->outputs.count);
+  for (size_t i = 0; i < a->outputs.count; i++) {
+    gs_dtype dtype = a->outputs.items[i].dtype;
+    slack[i].share = fmin(gs_relative_error(dtype), ldexp(FEW_LAST_PLACES, -(int)gs_dtype_about(dtype)->mantissa_bits));
+  }
+  return !gs_compare(arena, &a->outputs, &b->outputs, slack).kind;
+}
+
 // A compiler need not accept inputs on which some node is invalid.
 static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_outcome *optimised) {
   size_t measured = made->oracles.items[0].bounds->measured;
@@ -95,7 +115,8 @@ static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_ou
     const gs_outcome *run = &optimised->more.items[i - 1];
     bool repeats = oracle->test->inputs.items == made->test->inputs.items &&
                    same_outputs(&made->oracles.items[0].plain, &oracle->plain) && same_outputs(optimised, run);
-    if (repeats || same_outputs(&oracle->plain, run))
+    if (repeats || same_outputs(&oracle->plain, run) ||
+        (!is_sampled(made, i) && nearly_same_outputs(made->arena, &oracle->plain, run)))
       continue;
     gs_evaluate_bounds(oracle->bounds);
     if (oracle->bounds->invalid || (oracle->bounds->large && measured >= LARGE_MEASUREMENTS))
@@ -110,11 +131,10 @@ static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_ou
   return (gs_trial){0};
 }
 
-// A campaign evaluates one set of each test for this, and uses those that it has evaluated anyway.
+// Besides the sampled sets, it takes those that have their bounds already.
 static gs_trial check_kernels(attempt *made) {
   const gs_test *test = made->test;
   bool usual = test->scrutiny == GS_USUAL;
-  size_t chosen = gs_hash_mix(1, test->index) % made->oracles.count;
   // A slow compiler declares few steps for the reducer, and should not compile often here either.
   double recordings =
       usual ? 0 : gs_declared_number(made->bench->target, "reduction_steps", 1200) / STEPS_FOR_A_RECORDING;
@@ -122,7 +142,7 @@ static gs_trial check_kernels(attempt *made) {
     gs_oracle *oracle = &made->oracles.items[i];
     bool second = i && oracle->test->inputs.items == test->inputs.items;
     if (second ? same_outputs(&made->oracles.items[0].plain, &oracle->plain)
-               : usual && i != chosen && !oracle->bounds->slack && !oracle->plain.changed_input &&
+               : !is_sampled(made, i) && !oracle->bounds->slack && !oracle->plain.changed_input &&
                      !oracle->test->expected.count)
       continue;
     gs_evaluate_bounds(oracle->bounds);

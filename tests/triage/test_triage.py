@@ -15,26 +15,26 @@ ROUNDING, BUG = 1 - 1e-7, 0.6
 
 # Each turns an error in the last places of `k` into a large one. `$` keeps their names apart.
 AMPLIFIERS = {
-    "floor": ("float[64]", "$r = Round(x) $p = Mul($r, k) $y = Floor($p)"),
-    "comparison": ("bool[64]", "$p = Mul(x, k) $y = Equal($p, x)"),
-    "cancellation": ("float[64]", "$p = Mul(x, k) $d = Sub($p, x) $y = Mul($d, huge)"),
-    "pole": ("float[64]", "$p = Mul(x, k) $d = Sub($p, x) $e = Add($d, tiny) $y = Reciprocal($e)"),
-    "tangent": ("float[64]", "$p = Mul(x, k) $b = Mul($p, huge) $y = Tan($b)"),
-    "size": ("int64[1, ?]", "$p = Mul(x, k) $d = Sub($p, x) $y = NonZero($d)"),
-    "function": ("float[64]", "$r = Round(x) $y = local.floor_of_product($r, k)"),
+    "floor": ("float[64]", "$r = Round(x) $p = Div($r, k) $y = Floor($p)"),
+    "comparison": ("bool[64]", "$p = Div(x, k) $y = Equal($p, x)"),
+    "cancellation": ("float[64]", "$p = Div(x, k) $d = Sub($p, x) $y = Mul($d, huge)"),
+    "pole": ("float[64]", "$p = Div(x, k) $d = Sub($p, x) $e = Add($d, tiny) $y = Reciprocal($e)"),
+    "tangent": ("float[64]", "$p = Div(x, k) $b = Mul($p, huge) $y = Tan($b)"),
+    "size": ("int64[1, ?]", "$p = Div(x, k) $d = Sub($p, x) $y = NonZero($d)"),
+    "function": ("float[64]", "$r = Round(x) $y = local.floor_of_quotient($r, k)"),
     "loop": (
         "float[64]",
         """$r = Round(x)
         $y = Loop (twice, yes, $r) <body = l (int64 i, bool go, float[64] $e) => (bool on, float[64] $f) {
-          on = Identity(go) $m = Mul($e, k) $f = Floor($m) }>""",
+          on = Identity(go) $m = Div($e, k) $f = Floor($m) }>""",
     ),
     "branch": (
         "float[64]",
-        """$y = If (yes) <then_branch = a () => (float[64] $f) { $r = Round(x) $m = Mul($r, k) $f = Floor($m) },
+        """$y = If (yes) <then_branch = a () => (float[64] $f) { $r = Round(x) $m = Div($r, k) $f = Floor($m) },
                       else_branch = b () => (float[64] $g) { $g = Neg(x) }>""",
     ),
 }
-FUNCTION = '<domain: "local", opset_import: ["" : 17]> floor_of_product (a, b) => (c) { m = Mul(a, b) c = Floor(m) }'
+FUNCTION = '<domain: "local", opset_import: ["" : 17]> floor_of_quotient (a, b) => (c) { m = Div(a, b) c = Floor(m) }'
 
 # Integer Div(1, a) * b, behind a function call, inside a branch, among bystanders.
 BURIED = """
