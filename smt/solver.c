@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/map.h"
 #include "smt/search.h"
 #include "smt/z3_backend.h"
 
@@ -25,6 +24,7 @@ struct gs_solver {
   gs_arena *scratch; // of one question
   gs_map memos;      // by gs_problem_key, in an arena of their own
   size_t memo_bytes;
+  gs_map notes;
   gs_z3 *z3;
   bool z3_only;
   gs_solver_counts counts;
@@ -45,8 +45,11 @@ typedef struct inquiry {
 
 gs_solver *gs_solver_new(gs_arena *arena) {
   gs_solver *solver = GS_NEW(arena, gs_solver);
-  *solver = (gs_solver){
-      .scratch = gs_arena_child(arena), .memos.arena = gs_arena_child(arena), .z3 = gs_z3_new(arena), .reason = ""};
+  *solver = (gs_solver){.scratch = gs_arena_child(arena),
+                        .memos.arena = gs_arena_child(arena),
+                        .notes.arena = gs_arena_child(arena),
+                        .z3 = gs_z3_new(arena),
+                        .reason = ""};
   return solver;
 }
 
@@ -60,6 +63,7 @@ gs_solver *gs_solver_like(gs_arena *arena, const gs_solver *other) {
 }
 
 gs_solver_counts gs_solver_counted(const gs_solver *solver) { return solver->counts; }
+gs_map *gs_solver_notes(gs_solver *solver) { return &solver->notes; }
 const char *gs_solver_reason(const gs_solver *solver) { return solver->reason; }
 
 static void remember(gs_solver *solver, const char *key, memo found, const gs_problem *problem, const int64_t *values) {

@@ -4,6 +4,7 @@
 // witness is checked by evaluating the constraints. An answer depends on the question alone, never on earlier ones.
 #pragma once
 
+#include "base/map.h"
 #include "smt/path.h"
 
 typedef enum gs_answer { GS_UNSAT, GS_SAT, GS_UNKNOWN_ANSWER } gs_answer;
@@ -26,6 +27,8 @@ bool gs_solver_uses_z3(const gs_solver *solver);
 // A new solver that works as `other` does, for another thread.
 gs_solver *gs_solver_like(gs_arena *arena, const gs_solver *other);
 gs_solver_counts gs_solver_counted(const gs_solver *solver);
+// Kept for other users of Z3 on this thread, by texts of their own. Its arena lives as long as the solver.
+gs_map *gs_solver_notes(gs_solver *solver);
 
 typedef struct gs_question {
   const gs_term *goals; // must hold as well
