@@ -1,3 +1,3 @@
 #pragma once
 
-#define GS_VERSION "0.1.0"
+#define GS_VERSION "0.2.0"

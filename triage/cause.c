@@ -82,9 +82,13 @@ const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding
   if (finding->conditions.count && !defect)
     return gs_format(arena, "%s: fails given %s", pass, gs_join(arena, &finding->conditions, " and "));
   const char *failure = gs_format(arena, "%s: %s", pass, gs_failure_key(arena, &finding->trial));
+  // Whichever node reads a damaged tensor complains of it, so the words of a checker say little.
+  bool invalid = finding->trial.result == GS_OPTIMISER_ERROR && finding->trial.optimised.flaw == GS_INVALID_MODEL;
   if (finding->trial.op)
     return failure;
-  if (finding->trial.difference.kind != GS_VALUES_DIFFER && !(defect && gs_is_uninitialised_output(defect)))
+  if (invalid)
+    failure = gs_format(arena, "%s: invalid model", pass);
+  else if (finding->trial.difference.kind != GS_VALUES_DIFFER && !(defect && gs_is_uninitialised_output(defect)))
     return failure;
   // A pass that handles one operator which only moves data tends to handle them all, in the same code.
   gs_strings operators = operators_except(arena, target, finding->test.model, "exact_operators");

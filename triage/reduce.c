@@ -1,7 +1,6 @@
 // The reducer's loop, and its judgement of one step. The steps are in reduce_*.c.
 #include <math.h>
 
-#include "frontend/frontend.h"
 #include "triage/cause.h"
 #include "triage/reducer.h"
 #include "worker/service/protocol.h"
@@ -57,6 +56,13 @@ static void note_if_cured(gs_reducer *reducer, gs_oracle *oracle) {
   reducer->scratch = gs_arena_child(reducer->arena); // The condition lives in the last one.
 }
 
+static bool same_outputs(const gs_outcome *a, const gs_outcome *b) {
+  bool same = a->outputs.count == b->outputs.count;
+  for (size_t i = 0; same && i < a->outputs.count; i++)
+    same = gs_tensor_equal(&a->outputs.items[i], &b->outputs.items[i]);
+  return same;
+}
+
 // The trial's result is GS_INVALID when the candidate cannot be kept.
 static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
   gs_test *test = reducer->candidate;
@@ -67,6 +73,8 @@ static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
       !gs_prove_test(reducer->scratch, reducer->bench, test, reducer->validity))
     return (gs_trial){.result = GS_INVALID};
   *oracle = gs_oracle_for(reducer->scratch, reducer->bench, test);
+  if (reducer->respelling && !same_outputs(&oracle->plain, &reducer->finding->trial.plain))
+    return (gs_trial){.result = GS_INVALID};
   oracle->impatient = reducer->finding->trial.result == GS_HANG;
   if (reducer->probing) {
     reducer->budget--;
@@ -136,11 +144,11 @@ bool gs_try_resize(gs_reducer *reducer) {
   return fails_alike(reducer, &trial) && keep_if_blame_holds(reducer, &oracle, &trial);
 }
 
-static bool same_outputs(const gs_outcome *a, const gs_outcome *b) {
-  bool same = a->outputs.count == b->outputs.count;
-  for (size_t i = 0; same && i < a->outputs.count; i++)
-    same = gs_tensor_equal(&a->outputs.items[i], &b->outputs.items[i]);
-  return same;
+bool gs_try_respelling(gs_reducer *reducer) {
+  reducer->respelling = true;
+  bool kept = gs_try_resize(reducer);
+  reducer->respelling = false;
+  return kept;
 }
 
 bool gs_try_change(gs_reducer *reducer) {
@@ -178,6 +186,9 @@ static void shrink(gs_reducer *reducer) {
   if (gs_reduce_dimensions(reducer))
     gs_reduce_nodes(reducer);
   gs_tame_inputs(reducer);
+  if (gs_respell_indices(reducer))
+    gs_reduce_dimensions(reducer);
+  reducer->finding->fuller = gs_copy_test(reducer->arena, &reducer->finding->test);
   for (bool again = true; again && gs_normalise(reducer);) {
     again = gs_reduce_nodes(reducer);
     again |= gs_reduce_dimensions(reducer);
@@ -203,7 +214,9 @@ static bool has_conditions(const gs_reducer *reducer) {
 // The kinds are tried from the most telling to the least, until one has a condition.
 static void probe(gs_reducer *reducer) {
   reducer->probing = true;
-  gs_tame_inputs(reducer);
+  gs_respell_indices(reducer);
+  if (!has_conditions(reducer))
+    gs_tame_inputs(reducer);
   if (!has_conditions(reducer))
     gs_simplify_setting(reducer);
   if (!has_conditions(reducer))
@@ -243,20 +256,6 @@ static void find_conditions(gs_reducer *reducer) {
   finding->passing_lacks = nearest->words;
 }
 
-static const gs_model *optimised_model(const gs_oracle *oracle) {
-  gs_job job = {.test = oracle->test,
-                .mode = GS_OPTIMISED,
-                .disabled = oracle->bench->disabled,
-                .compile_only = true,
-                .skip_passes = true,
-                .wants_model = true};
-  gs_outcome outcome = gs_worker_run(oracle->arena, oracle->bench->worker, &job);
-  gs_model *model = outcome.model.size ? gs_decode_model(oracle->arena, outcome.model, "optimised.onnx", NULL) : NULL;
-  if (model)
-    gs_prune_domains(oracle->arena, model);
-  return model;
-}
-
 // The last trial is made with the full time limit. If it does not fail, the failure comes and goes: the finding then
 // keeps the test that was confirmed.
 static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding, const gs_finding *confirmed) {
@@ -273,7 +272,7 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
   finding->reproducer = gs_reproducer(&oracle, &finding->trial);
   if ((finding->trial.result == GS_MISMATCH && !finding->trial.unoptimised) ||
       finding->trial.result == GS_OPTIMISER_ERROR)
-    finding->optimised = optimised_model(&oracle);
+    finding->optimised = gs_optimised_model(arena, bench, &finding->test);
 }
 
 // A slow compiler declares fewer steps. They are counted, not timed, so that a finding does not depend on the machine.

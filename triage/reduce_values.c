@@ -35,6 +35,11 @@ static double middling(double value, size_t index) {
   return isfinite(value) && fabs(value) > 1e4 ? copysign(100 + (double)(index % 27), value) : value;
 }
 
+static double negative_counting(double value, size_t index) {
+  (void)value;
+  return counting(-1, index);
+}
+
 static double not_tiny(double value, size_t index) {
   return value != 0 && fabs(value) < 1e-12 ? counting(value, index) : value;
 }
@@ -110,6 +115,13 @@ static const oddity extremes[] = {
     {not_tiny, "a tiny input", "is tiny"},
 };
 
+// An extreme value may show by chance what needs only a negative one.
+static bool try_negatives(gs_reducer *reducer, const char *name) {
+  gs_tensor *input = gs_find_tensor(&gs_begin_step(reducer)->inputs, name);
+  return gs_dtype_is_float(input->dtype) &&
+         simplify(reducer->scratch, input, negative_counting, 0, gs_tensor_count(input)) && gs_try_change(reducer);
+}
+
 bool gs_tame_inputs(gs_reducer *reducer) {
   bool any = false;
   for (size_t kind = 0; kind < GS_COUNT(extremes); kind++) {
@@ -123,7 +135,7 @@ bool gs_tame_inputs(gs_reducer *reducer) {
     gs_namer namer = gs_step_namer(reducer);
     gs_step_takes(reducer, GS_GIVEN_EXTREME, extremes[kind].key,
                   gs_format(reducer->scratch, "%s %s", gs_name_use(&namer, first), extremes[kind].words));
-    any |= gs_try_change(reducer);
+    any |= gs_try_change(reducer) || (!reducer->probing && try_negatives(reducer, first));
   }
   return any;
 }

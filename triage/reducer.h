@@ -8,6 +8,7 @@
 
 // What a blamed pass may overlook, from the most telling to the least.
 typedef enum gs_condition_kind {
+  GS_GIVEN_SPELLING,
   GS_GIVEN_EXTREME,
   GS_GIVEN_DECLARATION,
   GS_GIVEN_NODE,
@@ -39,7 +40,8 @@ typedef struct gs_reducer {
   gs_test *candidate;
   gs_recording recording;
   bool recorded;
-  size_t budget; // of steps that are run
+  bool respelling; // the step in progress must leave the unoptimised outputs as they are
+  size_t budget;   // of steps that are run
   // The last round keeps no step. It collects those after which the blamed pass still fires, and is right.
   bool probing;
   gs_condition_kind taken_kind;
@@ -60,6 +62,8 @@ gs_namer gs_step_namer(const gs_reducer *reducer);
 bool gs_try_removal(gs_reducer *reducer);
 // For a step that changes only sizes.
 bool gs_try_resize(gs_reducer *reducer);
+// For a step that should leave what the model computes as it is. It is dropped if it does not.
+bool gs_try_respelling(gs_reducer *reducer);
 // For a step that changes what the model computes.
 bool gs_try_change(gs_reducer *reducer);
 
@@ -72,6 +76,7 @@ gs_tensor *gs_source_at(const gs_test *test, size_t index);
 // The families of steps. Those that return a value say whether they kept any.
 bool gs_reduce_nodes(gs_reducer *reducer);
 bool gs_reduce_dimensions(gs_reducer *reducer);
+bool gs_respell_indices(gs_reducer *reducer);
 bool gs_tame_inputs(gs_reducer *reducer);
 bool gs_tame_constants(gs_reducer *reducer);
 void gs_simplify_values(gs_reducer *reducer);

@@ -1,6 +1,7 @@
 // Copying, pruning, proving and recording tests. unwrap.c has the rest of surgery.h.
 #include "triage/surgery.h"
 
+#include "frontend/frontend.h"
 // Inputs this small may be shapes, axes or pads, on whose values validity depends.
 enum { LONGEST_PARAMETER = 12 };
 
@@ -123,7 +124,7 @@ static bool uses_domain(const graph_list *graphs, const char *domain) {
   return false;
 }
 
-void gs_prune_domains(gs_arena *arena, gs_model *model) {
+static void prune_domains(gs_arena *arena, gs_model *model) {
   graph_list graphs = every_graph(arena, model);
   GS_KEEP(opset, model->opsets, !*opset->domain || uses_domain(&graphs, opset->domain));
 }
@@ -133,7 +134,7 @@ void gs_prune_test(gs_arena *arena, gs_test *test) {
   gs_prune_graph(arena, &model->graph);
   GS_KEEP(input, test->inputs, gs_find_value(&model->graph.inputs, input->name));
   graph_list graphs = every_graph(arena, model);
-  gs_prune_domains(arena, model);
+  prune_domains(arena, model);
   gs_functions called = {0};
   GS_EACH (function, model->functions)
     if (is_called(model, &graphs, function))
@@ -267,4 +268,18 @@ gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *te
     if (!output->missing)
       gs_map_set(&recording.values, output->name, output);
   return recording;
+}
+
+const gs_model *gs_optimised_model(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
+  gs_job job = {.test = test,
+                .mode = GS_OPTIMISED,
+                .disabled = bench->disabled,
+                .compile_only = true,
+                .skip_passes = true,
+                .wants_model = true};
+  gs_outcome outcome = gs_worker_run(arena, bench->worker, &job);
+  gs_model *model = outcome.model.size ? gs_decode_model(arena, outcome.model, "optimised.onnx", NULL) : NULL;
+  if (model)
+    prune_domains(arena, model);
+  return model;
 }

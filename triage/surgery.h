@@ -20,8 +20,6 @@ const char *gs_fresh_name(gs_map *names, const char *stem);
 // Adds a tensor to the main graph, as an initializer or as an input.
 void gs_add_source(gs_arena *arena, gs_test *test, gs_tensor tensor, bool constant);
 void gs_add_output(gs_arena *arena, gs_graph *graph, const char *name);
-// Drops the imports that no node uses.
-void gs_prune_domains(gs_arena *arena, gs_model *model);
 // Drops the nodes, tensors, inputs, functions and domains that no output depends on.
 void gs_prune_test(gs_arena *arena, gs_test *test);
 
@@ -44,6 +42,9 @@ typedef struct gs_recording {
 
 // Without a run, the recording has only the inputs and the initializers.
 gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *test);
+
+// What the compiler makes of the model. NULL if it does not hand that back.
+const gs_model *gs_optimised_model(gs_arena *arena, const gs_bench *bench, const gs_test *test);
 
 // Puts in the place of a node what it would run: a function's body, an If's branch, a few rounds of a Loop. False when
 // it is none of these, or the recording does not say what it runs.

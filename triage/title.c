@@ -90,7 +90,7 @@ static const char *effect(const gs_trial *trial) {
     return trial->result == GS_CRASH ? "crashes" : "hangs";
   if (trial->optimised.flaw)
     return trial->optimised.flaw == GS_INVALID_MODEL ? "makes an invalid model" : "changes a model's inputs or outputs";
-  return trial->optimised.status == GS_REJECTED ? "fails to compile a valid model" : "makes a model fail to run";
+  return trial->optimised.status == GS_REJECTED ? "fails on a valid model" : "makes a model fail to run";
 }
 
 static const char *where(gs_arena *arena, const gs_finding *finding) {

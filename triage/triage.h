@@ -98,6 +98,7 @@ typedef struct gs_finding {
   const gs_test *passing;      // the nearest test that does not fail, or NULL
   const char *passing_lacks;   // what that test is without, in the words of `circumstance`; may be NULL
   const gs_model *optimised;   // what the compiler made of the model, if it hands that back
+  const gs_test *fuller;       // the test before its optional inputs were dropped, or NULL
   const char *guard;           // a condition under which the rewrite is proved, as the text of a `when`; or NULL
   const char *guarded_rewrite; // the rewrite as a pattern with that `when`, which gives its names their meaning
   bool proved;                 // the test's model is proved valid

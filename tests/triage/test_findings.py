@@ -14,7 +14,7 @@ INTEGER_DIVISION = """g (int32[3] a in [2, 9], int32[3] b in [20, 90]) => (int32
     ("bug", "title"),
     [
         ("relu_clip_bound", "FuseReluClip gives wrong values when Relu feeds Clip's max"),
-        ("relu_clip_int32", "FuseReluClip fails to compile a valid model when the dtype is int32"),
+        ("relu_clip_int32", "FuseReluClip fails on a valid model when the dtype is int32"),
         ("layer_norm_exponent", "LayerNormFusionL1 gives wrong values when Pow's second input is 4"),
         ("layer_norm_keepdims", "LayerNormFusionL2 gives a wrong shape when ReduceMean's keepdims is 0"),
         ("clip_quant_negative_scale", "ClipQuantRewrite gives wrong values when QuantizeLinear's y_scale is negative"),

@@ -17,8 +17,11 @@ static const uint32_t TRIES_A_REFUSAL = 8;                      // of a kind tha
 // A kind is judged over all patterns, as if it had already had this many findings at the mean rate.
 static const double KIND_HOPE = 1.5, FINDINGS_A_REPEAT = 0.25;
 
+// A stray pass that has hardly fired is worth this share of a finding, and half of that once it fires in 8% of tests.
+static const double STRAY_WORTH = 0.5, STRAY_STEEPNESS = 8;
+
 typedef struct yield {
-  double tests, findings, repeats;
+  double tests, findings, repeats, strays;
 } yield;
 
 typedef struct cell {
@@ -33,6 +36,7 @@ struct gs_effort {
   double *pass_priors, *pattern_priors, *kind_priors;
   // These are saved.
   uint64_t noted;
+  uint64_t stray_tests[GS_STRAY_CLASSES];
   yield *yields; // of each pattern, then of each kind
   cell *cells;   // patterns by kinds
 };
@@ -70,7 +74,7 @@ void gs_note_meeting(gs_effort *effort, size_t pass, size_t other) {
 
 static void fade(gs_effort *effort) {
   for (yield *each = effort->yields; each < effort->yields + yield_count(effort); each++)
-    *each = (yield){each->tests / 2, each->findings / 2, each->repeats / 2};
+    *each = (yield){each->tests / 2, each->findings / 2, each->repeats / 2, each->strays / 2};
   for (cell *each = effort->cells; each < effort->cells + cell_count(effort); each++)
     *each = (cell){each->tries / 2, each->repeats / 2};
 }
@@ -111,6 +115,15 @@ void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *
     fade(effort);
 }
 
+void gs_note_strays(gs_effort *effort, const gs_recipe *made, uint64_t strays) {
+  double rarity = 0;
+  for (size_t i = 0; i < GS_STRAY_CLASSES; i++)
+    if (strays >> i & 1)
+      rarity = fmax(rarity, 1 - (double)++effort->stray_tests[i] / (double)(effort->noted + 1));
+  for (const gs_ingredient *graft = made->grafts; graft < made->grafts + made->count; graft++)
+    effort->yields[graft->pattern].strays += pow(rarity, STRAY_STEEPNESS) / made->count;
+}
+
 // Priors
 
 static double freshness(double findings, double repeats) {
@@ -120,7 +133,7 @@ static double freshness(double findings, double repeats) {
 // New findings for each test of effort, their reduction included.
 static double rate_of(yield counts, double hope, double reduction) {
   double expected = counts.findings * freshness(counts.findings, counts.repeats) +
-                    hope * freshness(fmax(counts.findings, 1), counts.repeats);
+                    (hope + STRAY_WORTH * counts.strays) * freshness(fmax(counts.findings, 1), counts.repeats);
   return 1 / ((counts.tests + HOPE_TESTS) / expected + reduction);
 }
 
@@ -150,7 +163,8 @@ void gs_share_effort(gs_effort *effort) {
     GS_EACH (entry, *entries) {
       size_t pattern = (size_t)(*entry - generator->entries);
       yield counts = effort->yields[pattern];
-      sum = (yield){sum.tests + counts.tests, sum.findings + counts.findings, sum.repeats + counts.repeats};
+      sum = (yield){sum.tests + counts.tests, sum.findings + counts.findings, sum.repeats + counts.repeats,
+                    sum.strays + counts.strays};
       reduction += gs_reduction_factor(effort->costs, pattern) / (double)entries->count;
       effort->pattern_priors[pattern] = rate_of(counts, HOPE, gs_reduction_factor(effort->costs, pattern));
     }
@@ -242,10 +256,13 @@ size_t gs_count_unmet(const gs_effort *effort, const gs_recipe *recipe) {
 
 void gs_pack_effort(gs_text *out, const gs_effort *effort) {
   gs_pack_word(out, effort->noted);
+  for (size_t i = 0; i < GS_STRAY_CLASSES; i++)
+    gs_pack_word(out, effort->stray_tests[i]);
   for (const yield *each = effort->yields; each < effort->yields + yield_count(effort); each++) {
     gs_pack_real(out, each->tests);
     gs_pack_real(out, each->findings);
     gs_pack_real(out, each->repeats);
+    gs_pack_real(out, each->strays);
   }
   for (const cell *each = effort->cells; each < effort->cells + cell_count(effort); each++) {
     gs_pack_word(out, each->tries);
@@ -255,10 +272,13 @@ void gs_pack_effort(gs_text *out, const gs_effort *effort) {
 
 void gs_unpack_effort(gs_packed *in, gs_effort *effort) {
   effort->noted = gs_unpack_word(in);
+  for (size_t i = 0; i < GS_STRAY_CLASSES; i++)
+    effort->stray_tests[i] = gs_unpack_word(in);
   for (yield *each = effort->yields; each < effort->yields + yield_count(effort); each++) {
     each->tests = gs_unpack_real(in);
     each->findings = gs_unpack_real(in);
     each->repeats = gs_unpack_real(in);
+    each->strays = gs_unpack_real(in);
     in->damaged |= each->tests < 0 || each->findings < 0;
   }
   for (cell *each = effort->cells; each < effort->cells + cell_count(effort); each++) {

@@ -20,6 +20,10 @@ void gs_note_meeting(gs_effort *effort, size_t pass, size_t other);
 // Notes a test: what was asked for, what was made, and which of its grafts are to blame, one bit each.
 void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *made, gs_harvest harvest,
                     unsigned blamed);
+// Notes the passes that fired in a test though no pattern aims at them, as with a user's own optimiser: a bit for each,
+// by its name's hash. While such a pass is rare, the test's patterns get the credit.
+enum { GS_STRAY_CLASSES = 64 };
+void gs_note_strays(gs_effort *effort, const gs_recipe *made, uint64_t strays);
 // Brings the priors up to date with what has been noted.
 void gs_share_effort(gs_effort *effort);
 

@@ -138,6 +138,7 @@ static void learn_from(gs_guide *guide, const gs_recipe *asked, const gs_lesson 
   }
   gs_state state = gs_recipe_state(guide->scratch, guide->menu, asked);
   gs_search_tell(guide->search, &state, gain / seconds);
+  gs_note_strays(guide->effort, &lesson->made, lesson->strays);
   gs_note_effort(guide->effort, asked, &lesson->made, lesson->harvest, lesson->blamed);
 }
 

@@ -60,6 +60,8 @@ gs_lesson gs_judge_novelty(gs_novelty *novelty, const gs_test_record *record) {
   GS_EACH (mark, record->marks) {
     for (size_t kind = 0; kind < FINDINGS; kind++)
       news[kind] += gs_same(mark->kind, TALLIES[kind]) && see(novelty, kind, mark->name);
+    if (gs_same(mark->kind, GS_TALLY_PASS) && !gs_map_get(&novelty->menu->passes_by_name, mark->name))
+      lesson.strays |= (uint64_t)1 << gs_hash_string(mark->name) % GS_STRAY_CLASSES;
     if (gs_same(mark->kind, GS_TALLY_PATH))
       lesson.path = strtoull(mark->name, NULL, 16);
   }
@@ -74,6 +76,7 @@ void gs_pack_lesson(gs_text *out, const gs_menu *menu, const gs_lesson *lesson) 
   gs_pack_word(out, lesson->harvest);
   gs_pack_word(out, lesson->blamed);
   gs_pack_real(out, lesson->gain);
+  gs_pack_word(out, lesson->strays);
   gs_pack_word(out, lesson->path);
 }
 
@@ -84,6 +87,7 @@ gs_lesson gs_unpack_lesson(gs_arena *arena, const gs_menu *menu, gs_packed *in) 
   lesson.harvest = (gs_harvest)gs_unpack_word(in);
   lesson.blamed = (unsigned)gs_unpack_word(in);
   lesson.gain = gs_unpack_real(in);
+  lesson.strays = gs_unpack_word(in);
   lesson.path = gs_unpack_word(in);
   return lesson;
 }

@@ -9,6 +9,7 @@ typedef struct gs_lesson {
   gs_harvest harvest;
   unsigned blamed; // a bit for each graft
   double gain;     // from all that is new but its path
+  uint64_t strays; // see gs_note_strays
   uint64_t path;   // 0 if no pass fired
 } gs_lesson;
 

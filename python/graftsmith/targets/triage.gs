@@ -23,6 +23,9 @@ def exact_operators = [
 # These round their first input to a multiple of their second. A compiler may be a step off.
 def quantising_operators = ["QuantizeLinear", "com.microsoft.QuantizeLinear", "relax.quantize"]
 
+# These take the shape of their result, in which 0 or -1 may stand for a size.
+def shaping_operators = ["Reshape"]
+
 def random_operators = [
   "Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"]
 
