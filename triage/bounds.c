@@ -35,7 +35,7 @@ static bool has_type_of(const gs_array *array, const gs_tensor *tensor) {
 // Bounds are for the worst case, and so widen with each layer of a deep model.
 static bool is_vague(const gs_array *array) {
   size_t wide = 0, count = 0;
-  for (size_t i = 0; i < array->count; i++) {
+  for (size_t i = 0; array && array->kind == GS_ARRAY_NUMBERS && i < array->count; i++) {
     gs_number number = gs_number_at(array, i);
     if (gs_dtype_is_float(array->dtype)) {
       count += number.value != 0;
@@ -46,6 +46,25 @@ static bool is_vague(const gs_array *array) {
     }
   }
   return 2 * wide > count;
+}
+
+// The tensors that follow from comparisons of numbers which are sharp, and mostly tied. Their bounds are wide with good
+// reason: added errors break a tie, but never make one.
+static gs_map follow_ties(const gs_error_bounds *bounds) {
+  gs_map tied = {.arena = bounds->arena};
+  GS_EACH (node, bounds->test->model->graph.nodes) {
+    const gs_array *result = node->outputs.count ? gs_map_get(&bounds->arrays, node->outputs.items[0]) : NULL;
+    bool ties = result && result->dtype == GS_BOOL && is_vague(result), follows = false;
+    gs_strings reads = {0};
+    gs_node_reads(bounds->arena, node, &reads);
+    GS_EACH (name, reads) {
+      ties = ties && !is_vague(gs_map_get(&bounds->arrays, *name));
+      follows = follows || gs_map_get(&tied, *name);
+    }
+    GS_EACH (name, ties || follows ? node->outputs : (gs_strings){0})
+      gs_map_set(&tied, *name, node);
+  }
+  return tied;
 }
 
 static bool admits_all(const gs_array *array, const gs_tensor *tensor) {
@@ -97,12 +116,13 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
   bounds->large = elements > LARGE_MODEL;
   bounds->slack = GS_ARRAY(arena, gs_slack, bounds->plain.count);
   bounds->sharp = true;
+  gs_map tied = follow_ties(bounds);
   GS_EACH (output, bounds->plain) {
     gs_slack *slack = &bounds->slack[output - bounds->plain.items];
     const gs_array *array = gs_map_get(&bounds->arrays, output->name);
     if (array && array->kind == GS_ARRAY_NUMBERS && has_type_of(array, output)) {
       slack->formulas = array;
-      slack->vague = is_vague(array) && is_finite(&bounds->test->inputs);
+      slack->vague = is_vague(array) && !gs_map_get(&tied, output->name) && is_finite(&bounds->test->inputs);
       slack->departs = !admits_all(array, output);
     }
     slack->any_shape = slack->any_values = has_size_on_edge(bounds, array);
