@@ -34,12 +34,13 @@ gs_evaluator *gs_evaluator_new(gs_arena *arena, const gs_rulebook *rules, const 
 
 // NULL for an omitted input.
 static const gs_array *lookup(const walk *w, const frame *scope, const char *name) {
+  bool in_function = scope->in_function;
   for (const frame *outer = scope; outer && *name; outer = outer->parent) {
     const gs_array *array = gs_map_get(&outer->arrays, name);
     if (array)
       return array;
   }
-  return !*name || scope->in_function
+  return !*name || in_function
              ? NULL
              : gs_unknown_array(w->arena, NULL, NULL, gs_format(w->arena, "'%s' was not given", name));
 }
@@ -125,7 +126,7 @@ static const gs_array *stacked(const walk *w, arrays parts) {
     if ((*part)->kind != GS_ARRAY_NUMBERS || !same_type(*part, parts.items[0]))
       return (*part)->kind != GS_ARRAY_UNKNOWN ? NULL
                                                : gs_unknown_array(w->arena, NULL, (*part)->origin, (*part)->reason);
-  if (!parts.count)
+  if (!parts.items)
     return NULL;
   gs_ints dims = {0};
   GS_PUSH(w->arena, &dims, (int64_t)parts.count);

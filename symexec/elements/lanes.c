@@ -75,8 +75,8 @@ static gs_number picked(const machine *m, const gs_step *step, const gs_array *s
 
 static void run_load(const machine *m, const gs_step *step, const gs_lanes *args, gs_number *restrict out,
                      size_t count) {
-  const gs_array *source = step->numbers ? NULL : m->sources[step->source];
-  const gs_number *numbers = source ? source->numbers : step->numbers;
+  const gs_array *source = step->table ? step->table : m->sources[step->source];
+  const gs_number *numbers = source->numbers;
   bool always = !args[2].stride && args[2].integers[0];
   if (numbers && always && !step->picks.count) {
     for (size_t i = 0; i < count; i++)
@@ -88,8 +88,7 @@ static void run_load(const machine *m, const gs_step *step, const gs_lanes *args
     int64_t offset = (int64_t)((uint64_t)INTEGER(0) + (uint64_t)INTEGER(1));
     out[i] = !INTEGER(2)         ? any
              : step->picks.count ? picked(m, step, source, i, 0, offset, MAX_CANDIDATES)
-             : source            ? gs_fetch(source, offset)
-                                 : numbers[offset];
+                                 : gs_fetch(source, offset);
   }
 }
 
@@ -148,7 +147,7 @@ static void run_step(const machine *m, const gs_step *step, gs_lanes result, siz
   count = result.stride ? count : 1;
   switch (step->kind) {
   case GS_STEP_NUMBER:
-    FILL(step->numbers[0]);
+    FILL(step->number);
   case GS_STEP_LIFT:
     FILL(gs_exact_integer(INTEGER(0)));
   case GS_STEP_LOAD:

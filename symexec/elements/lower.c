@@ -148,7 +148,7 @@ static int64_t fastest_loop(const gs_stage *stage) { return stage->loops.items[s
 
 static uint32_t load_step(staging *s, gs_step step, gs_term offset, gs_term valid) {
   step.kind = GS_STEP_LOAD;
-  if (s->stage.loops.count && !step.picks.count && !step.numbers) {
+  if (s->stage.loops.count && !step.picks.count && !step.table) {
     gs_terms *terms = &s->lower->path->terms;
     gs_term index = s->lower->indices.items[fastest_loop(&s->stage)];
     step.slope = coefficient_of(offset, index);
@@ -192,14 +192,14 @@ static uint32_t input_step(staging *s, const gs_element *load) {
 
 static uint32_t table_step(staging *s, const gs_element *table) {
   size_t count = table->table.list.count;
-  gs_number *numbers = GS_ARRAY(s->lower->arena, gs_number, count);
+  gs_array *array = gs_array_of_numbers(s->lower->arena, table->dtype, &(int64_t){(int64_t)count}, 1);
   for (size_t i = 0; i < count; i++) {
     gs_val item = table->table.list.items[i];
-    numbers[i] = table->dtype == GS_INT64
-                     ? gs_exact_integer(item.term.value)
-                     : gs_exact_real(item.kind == GS_VAL_REAL ? item.real : (double)item.term.value);
+    array->numbers[i] = table->dtype == GS_INT64
+                            ? gs_exact_integer(item.term.value)
+                            : gs_exact_real(item.kind == GS_VAL_REAL ? item.real : (double)item.term.value);
   }
-  return load_step(s, (gs_step){.dtype = table->dtype, .numbers = numbers, .count = count}, table->term,
+  return load_step(s, (gs_step){.dtype = table->dtype, .table = array}, table->term,
                    in_range(&s->lower->path->terms, table->term, (int64_t)count));
 }
 
@@ -226,7 +226,7 @@ static uint32_t stage_step(staging *s, const gs_element *root) {
 }
 
 static uint32_t number_step(staging *s, gs_number number) {
-  return add(s, (gs_step){GS_STEP_NUMBER, .numbers = gs_duplicate(s->lower->arena, &number, 1, sizeof number)}, 0);
+  return add(s, (gs_step){GS_STEP_NUMBER, .number = number}, 0);
 }
 
 static gs_precision precision_for(const lowering *lower, gs_dtype dtype) {

@@ -219,7 +219,7 @@ static const gs_array *run(gs_evaluator *evaluator, gs_arena *arena, const gs_no
   }
   if (!program)
     return type;
-  if (program->copies && type->count)
+  if (program->copies && read && type->count)
     return filled(arena, type, read->tensor, read->numbers);
   uint64_t most = evaluator->options.max_steps ? evaluator->options.max_steps : UINT64_C(1) << 32;
   if (program->steps > (double)most || program->cells > MAX_CELLS)
@@ -238,9 +238,9 @@ void gs_compute_node(gs_evaluator *evaluator, gs_arena *arena, const gs_opsets *
   const gs_array *untyped = NULL;
   for (size_t i = node->inputs.count; i-- > 0;)
     untyped = inputs[i] && !inputs[i]->dtype ? inputs[i] : untyped;
+  for (size_t i = 0; untyped && i < node->outputs.count; i++)
+    outputs[i] = inherit(arena, NULL, untyped);
   const plan *found = untyped ? NULL : find_plan(evaluator, opsets, node, identity, inputs);
-  for (size_t i = 0; i < node->outputs.count; i++)
-    outputs[i] = !found                    ? inherit(arena, NULL, untyped)
-                 : *node->outputs.items[i] ? run(evaluator, arena, node, &found->outputs[i], inputs)
-                                           : NULL;
+  for (size_t i = 0; found && i < node->outputs.count; i++)
+    outputs[i] = *node->outputs.items[i] ? run(evaluator, arena, node, &found->outputs[i], inputs) : NULL;
 }

@@ -18,9 +18,9 @@ typedef enum gs_step_kind {
   GS_STEP_SCALE,    // args[0] * `integer` + args[1]
   GS_STEP_TERM,     // `term` of args
   // These give numbers.
-  GS_STEP_NUMBER,  // numbers[0]
+  GS_STEP_NUMBER,  // `number`
   GS_STEP_LIFT,    // of the integer args[0]
-  GS_STEP_LOAD,    // from `source`, or else `numbers`, at args[0] + args[1] + picks, if args[2] holds
+  GS_STEP_LOAD,    // from `table`, or else `source`, at args[0] + args[1] + picks, if args[2] holds
   GS_STEP_ELEMENT, // `element`, with `op`, of args
 } gs_step_kind;
 
@@ -41,8 +41,8 @@ typedef struct gs_step {
   bool as_written;
   gs_dtype from, dtype;
   gs_precision precision; // of a float dtype
-  const gs_number *numbers;
-  size_t count;  // of `numbers`
+  gs_number number;
+  const gs_array *table;
   size_t source; // an input's position, or the number of inputs plus that of a stage
   GS_VEC(gs_pick) picks;
   bool linear; // a load on which the fastest loop has no effect but to move it by `slope`

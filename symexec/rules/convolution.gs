@@ -171,9 +171,11 @@ rule AveragePool since 7 <ints kernel_shape, ints strides?, ints dilations?, int
                           int ceil_mode = 0, int count_include_pad = 0> (T[N, C, D...] x) => (T[N, C, Y...] y)
   require count_include_pad in [0, 1] else "count_include_pad must be 0 or 1"
   let Y = window_counts(D, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
-  element y[n, c, O...] = average_of(total, O, kernel_shape, G, D, count_include_pad)
+  # From onnx 1.24, ONNX's reference also counts what overhangs the padding. Runtimes do not.
+  element y[n, c, O...] = ceil_mode == 1 && count_include_pad == 1 ? either(mean, total / product(kernel_shape)) : mean
   where G = geometry(D, kernel_shape, Y, strides, dilations, pads, auto_pad)
   where total = sum(K < kernel_shape if is_inside(tap(O, K, G), D): x[n, c, tap(O, K, G)...])
+  where mean = average_of(total, O, kernel_shape, G, D, count_include_pad)
 
 # What overhangs the padding, where the number of windows is rounded up, never counts.
 def average_of(total, O, K, G, D, count_include_pad) = count_include_pad == 0

@@ -27,28 +27,33 @@ static const char *shown(gs_arena *arena, gs_dtype dtype, gs_number x) {
   return gs_format(arena, "%.10g in [%.10g, %.10g]%s", x.value, x.low, x.high, x.maybe_nan ? " or NaN" : "");
 }
 
-// Counts the elements that are outside their bounds, and those whose bounds say little: wider than 1 for an integer,
-// and for a float than 1024 units in the last place of the greatest element.
+// Counts the elements that are `outside` their bounds, and those of them that are also `far` by the tolerance of ONNX's
+// runner. Bounds are `vague` if wider than 1 for an integer, and for a float than 1024 units in the last place of the
+// greatest element.
 static json_t *compared(gs_arena *arena, const gs_array *found, const gs_tensor *tensor) {
   const gs_array *expected = gs_array_of_tensor(arena, tensor);
   if (found->dtype != expected->dtype || found->dims.count != expected->dims.count || found->count != expected->count)
-    return json_pack("{s:i, s:s}", "outside", 1, "first", "the types differ");
+    return json_pack("{s:i, s:i, s:s}", "outside", 1, "far", 1, "first", "the types differ");
   bool real = gs_dtype_is_float(found->dtype);
   double peak = 0x1p-10;
   for (size_t i = 0; real && i < found->count; i++)
     peak = isfinite(gs_number_at(expected, i).value) ? fmax(peak, fabs(gs_number_at(expected, i).value)) : peak;
   double width = fmin(ldexp(1024, -(int)gs_dtype_about(found->dtype)->mantissa_bits), 0.5) * peak;
-  json_int_t outside = 0, vague = 0;
+  json_int_t outside = 0, far = 0, vague = 0;
   const char *first = "";
   for (size_t i = 0; i < found->count; i++) {
     gs_number x = gs_number_at(found, i);
     vague += real ? x.high - x.low > width : (uint64_t)x.most - (uint64_t)x.least > 1;
-    if (!gs_array_admits(found, tensor, i) && !outside++)
+    if (gs_array_admits(found, tensor, i))
+      continue;
+    double wanted = gs_number_at(expected, i).value;
+    far += !real || !(fabs(x.value - wanted) <= 1e-7 + 1e-3 * fabs(wanted));
+    if (!outside++)
       first = gs_format(arena, "element %zu is %s, and not %s", i, shown(arena, found->dtype, x),
                         shown(arena, found->dtype, gs_number_at(expected, i)));
   }
-  return json_pack("{s:I, s:I, s:I, s:s}", "elements", (json_int_t)found->count, "outside", outside, "vague", vague,
-                   "first", first);
+  return json_pack("{s:I, s:I, s:I, s:I, s:s}", "elements", (json_int_t)found->count, "outside", outside, "far", far,
+                   "vague", vague, "first", first);
 }
 
 static void judge_set(gs_arena *arena, gs_evaluator *evaluator, const gs_graph *graph, const char *folder) {
