@@ -91,6 +91,25 @@ def test_pattern_for_a_newer_opset_does_not_fail(report):
     assert report(newer)["rows"]["relu_clip"]["status"] == "newer opset"
 
 
+def test_becomes_is_compared_with_what_the_target_makes(report):
+    true = relu_clip("true") + "becomes (const T zero = 0) { y = Clip(x, zero, hi) }"
+    other = relu_clip("other") + "becomes { r = Relu(x)  y = Min(r, hi) }"
+    rows = report(true + other, "--instances", 3)["rows"]
+    assert rows["true"]["becomes"]["compared"] == rows["true"]["becomes"]["same_operators"] > 0
+    assert rows["other"]["becomes"]["other_operators"] == "it makes Clip, where `becomes` has Min, Relu"
+    assert rows["true"]["becomes"]["difference"] is rows["other"]["becomes"]["difference"] is None
+
+
+def test_a_target_that_makes_other_values_than_becomes_fails(graftsmith, write, root):
+    text = """
+    pattern sub_neg (float[N] a, float[N] b) => (y) triggers rewriter.optimise
+    { d = Sub(a, b)  y = Neg(d) } becomes { y = Sub(b, a) }
+    """
+    options = "--target", "careless_rewriter:optimise", "--instances", 3
+    done = graftsmith("check", write("lib.gs", text), *options, status=1, cwd=root / "tests/workers")
+    assert "error: optimise makes other values of pattern 'sub_neg' than `becomes` gives" in done.stderr
+
+
 def test_refuted_pattern_is_not_run(report):
     wrong = "pattern wrong (T[M, N] x) => (T[M, N] y) triggers onnxruntime.TransposeOptimizer { y = Transpose(x) }"
     row = report(wrong, status=1)["rows"]["wrong"]
@@ -117,7 +136,8 @@ def test_table_names_duplicates_and_subsumed_patterns(check):
 
 
 def test_library_reaches_every_pass_and_repeats_nothing(graftsmith, root):
-    result = graftsmith.json("check", root / "patterns/onnxruntime", "--target", "onnxruntime", "--instances", 3)
+    options = "--target", "onnxruntime", "--instances", 3, "--types-only"
+    result = graftsmith.json("check", root / "patterns/onnxruntime", *options)
     rows = result["target"]["patterns"]
     assert result["target"]["unreached_passes"] == []
     assert sum(row["fired"] for row in rows) >= 0.95 * sum(row["instances"] for row in rows)

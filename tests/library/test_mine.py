@@ -20,7 +20,7 @@ def patterns_in(path):
 
 
 def operators(pattern):
-    return re.findall(r"^  [\w, ]+ = ([A-Z]\w+)", pattern, re.MULTILINE)
+    return re.findall(r"^  [\w, ]+ = ([A-Z]\w+)", pattern.partition("} becomes")[0], re.MULTILINE)
 
 
 @pytest.fixture
@@ -50,6 +50,34 @@ def test_a_block_is_cut_out_generalised_and_usable(graftsmith, mine, tmp_path):
     assert report["models"][1]["problems"] == ["all that is changed in it was found in an earlier model"]
     assert "warning" not in graftsmith("check", tmp_path / "out").stderr
     assert graftsmith.json("gen", "--patterns", tmp_path / "out", "-n", 5, "-o", tmp_path / "batch")["tests"] == 5
+
+
+def test_a_fold_is_learnt_as_arithmetic_and_proved(graftsmith, mine, tmp_path):
+    _, blocks, _ = mine(
+        "ConvMulFusion",
+        """scaled (float[1, 2, 3, 3] x, const float[4, 2, 1, 1] w, const float[4, 1, 1] gain) => (float[1, 4, 3, 3] y) {
+          c = Conv(x, w)  y = Mul(c, gain)
+        }""",
+    )
+    assert re.search(r"becomes \(const k1 = w \* reshape\(w2, ", blocks["conv_mul_fusion"])
+    assert graftsmith.json("check", tmp_path / "out")["patterns"][0]["values"] == "proved"
+
+
+def test_the_rules_of_a_users_rewriter_are_learnt_then_proved_or_refuted(graftsmith, write, root, tmp_path):
+    model = """all (float[2, 3] x, float[2, 3] z) => (float[2, 3] y) <float p = {2}, float q = {0.75}, float r = {6}> {
+      a = Neg(x)  b = Abs(a)  c = Mul(b, p)  d = Mul(c, q)  e = Relu(d)  f = Clip(e, q, r)  g = Sub(f, z)  h = Neg(g)
+      i = Div(h, z)  y = Mul(i, z)
+    }"""
+    options = "--target", "careless_rewriter:optimise", "--instances", 3, "-o", tmp_path / "out"
+    graftsmith("mine", write("m.gs", HEAD + model), *options, cwd=root / "tests/workers")
+    entries = graftsmith.json("check", tmp_path / "out", status=1)["patterns"]
+    assert {entry["name"]: (entry["values"], entry["guards"][:1]) for entry in entries} == {
+        "neg_abs": ("proved", []),
+        "mul_mul": ("proved", []),
+        "relu_clip": ("refuted", ["low(c) >= 0"]),  # although the model's own bound is positive
+        "sub_neg": ("refuted", []),
+        "div_mul": ("refuted", ["is_float(T)"]),
+    }
 
 
 def test_what_the_pass_looks_at_stays_and_its_opsets_are_learnt(mine):
@@ -178,10 +206,20 @@ def test_missing_file():
     assert "config" not in patterns_in(out / "blocks.gs")["fuse_relu_clip"]
 
 
+def test_mining_again_replaces_its_own_files_unless_they_were_edited(graftsmith, write, tmp_path):
+    command = "mine", write("m.gs", HEAD + RELU_CLIP), "--pass", "ConvBNFusion", "-o", tmp_path / "out"
+    graftsmith(*command)
+    graftsmith(*command)
+    edited = write("out/subgraphs.gs", (tmp_path / "out/subgraphs.gs").read_text() + "# my note\n")
+    assert str(edited) in graftsmith(*command, status=2).stderr
+    assert edited.read_text().endswith("# my note\n")
+
+
 def test_mistakes_are_refused_and_lose_nothing(graftsmith, write, tmp_path):
     model, own = write("m.gs", HEAD + RELU_CLIP), write("out/blocks.gs", "# mine\n")
     error = graftsmith("mine", model, "-o", own.parent, status=2).stderr
-    assert f"{own}: error: this file was not written by `mine`" in error and own.read_text() == "# mine\n"
+    assert f"{own}: error: this file was edited, or this command did not write it" in error
+    assert own.read_text() == "# mine\n"
     error = graftsmith("mine", model, "--pass", "FuseReluClap", "-o", tmp_path / "new", status=2).stderr
     assert "onnxruntime has no pass 'FuseReluClap'; did you mean 'FuseReluClip'?" in error
     assert "there is no model in" in graftsmith("mine", tmp_path / "new", "-o", tmp_path / "new", status=2).stderr
