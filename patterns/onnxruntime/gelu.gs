@@ -2,7 +2,7 @@
 
 # From opset 20 the Erf form becomes the standard Gelu, at level 1; before that, ONNX Runtime's own, at level 2.
 
-pattern gelu_half_last (T[S...] x, const T root_two = 1.4142135, const T one = 1, const T half = 0.5) => (T[S...] y)
+pattern gelu_half_last (T[S...] x, const T root_two = 1.4142135623730951, const T one = 1, const T half = 0.5) => (T[S...] y)
   triggers onnxruntime.GeluFusionL1, onnxsim.fuse_gelu, openvino.GeluFusionWithErfTwo
   when opset >= 20
   when single_use(scaled) && single_use(error) && single_use(shifted) && single_use(gated)
@@ -16,7 +16,7 @@ pattern gelu_half_last (T[S...] x, const T root_two = 1.4142135, const T one = 1
   y = Gelu(x)
 }
 
-pattern gelu_half_first (T[S...] x, const T root_two = 1.4142135, const T one = 1, const T half = 0.5) => (T[S...] y)
+pattern gelu_half_first (T[S...] x, const T root_two = 1.4142135623730951, const T one = 1, const T half = 0.5) => (T[S...] y)
   triggers onnxruntime.GeluFusionL1, openvino.GeluFusionWithErfOne
   when opset >= 20
   when single_use(scaled) && single_use(error) && single_use(shifted) && single_use(halved)

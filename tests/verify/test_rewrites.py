@@ -21,7 +21,7 @@ LACKING = {
     "is_float(T)": """
         pattern p (T[N] a in [1, 9], T[N] b, const T one = 1) => (y)
         { r = Div(one, a)  y = Mul(r, b) } becomes { y = Div(b, a) }""",
-    "rank(one) <= rank(x)": """
+    "shape(y) == shape(x)": """
         pattern p (float[S...] x, const float[U...] one = 1) => (y)
           when size(one) == 1
         { y = Mul(x, one) } becomes { y = Identity(x) }""",
