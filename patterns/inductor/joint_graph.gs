@@ -120,6 +120,7 @@ pattern softmax_with_row_temperatures (T[S..., N] x, T[S..., 1] temperature in [
 
 pattern shifted_by_maximum (T[S..., N] x, const T scale in [2, 3]) => (T[S..., N] y)
   triggers inductor.mul_softmax
+  when is_float(T)
 {
   s = Mul(x, scale)
   top = ReduceMax <axes = [-1]> (s)

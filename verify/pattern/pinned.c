@@ -4,8 +4,8 @@
 #include "verify/pattern/literal.h"
 #include "verify/pattern/rewrite.h"
 
-// The instances that are looked at are shared among the patterns, so that a large library starts quickly too.
-enum { ALL_INSTANCES = 1200, LEAST_INSTANCES = 3, MOST_RUNS = 24, PATHS_AN_INSTANCE = 8 };
+// The instances that the solver gets are shared among the patterns, so that a large library starts quickly too.
+enum { ALL_PROOFS = 100, MOST_PROOFS = 40, LEAST_RUNS = 2, PATHS_A_RUN = 8 };
 
 static bool is_placement(const gs_expr *expr) {
   if (expr->kind == GS_EXPR_AND)
@@ -84,7 +84,8 @@ static gs_pattern *pin_types(gs_arena *arena, const gs_verifier *verifier, const
     int64_t *witness;
     gs_graph instance;
     if (!gs_is(broken, 0) &&
-        gs_solve(verifier->solver, explorer.path, &(gs_question){&broken, 1, .smallest = true}, &witness) == GS_SAT &&
+        gs_solve(verifier->solver, explorer.path, &(gs_question){&broken, 1, .search_only = true}, &witness) ==
+            GS_SAT &&
         gs_realise(arena, &explorer.instance, witness, &instance))
       pinned = pattern_of_instance(arena, pattern, &instance);
   }
@@ -92,16 +93,16 @@ static gs_pattern *pin_types(gs_arena *arena, const gs_verifier *verifier, const
   return pinned;
 }
 
-static gs_pattern *pin(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern, size_t instances) {
+static gs_pattern *pin(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern, size_t proofs) {
   gs_opset_classes classes = gs_classify_opsets(arena, verifier, pattern);
   GS_KEEP(class, classes, !class->lacks_operator);
   gs_verifier by_specification = *verifier;
   by_specification.support = NULL;
-  gs_glance glance = {classes, instances < MOST_RUNS ? instances : MOST_RUNS, instances};
+  gs_glance glance = {classes, LEAST_RUNS + proofs / 2, proofs};
   const gs_counterexample *example = gs_find_counterexample(arena, &by_specification, pattern, glance);
   gs_pattern *pinned = example ? pin_values(arena, pattern, example) : NULL;
   for (size_t i = classes.count; !pinned && i-- > 0;)
-    pinned = pin_types(arena, &by_specification, pattern, classes.items[i].last, PATHS_AN_INSTANCE * instances);
+    pinned = pin_types(arena, &by_specification, pattern, classes.items[i].last, PATHS_A_RUN * glance.runs);
   return pinned;
 }
 
@@ -119,7 +120,8 @@ gs_patterns gs_with_counterexamples(gs_arena *arena, const gs_verifier *verifier
   GS_UNSHARE(arena, &patterns);
   GS_KEEP(pattern, suspects, may_be_wrong(*pattern));
   GS_EACH (pattern, suspects) {
-    gs_pattern *pinned = pin(arena, verifier, *pattern, LEAST_INSTANCES + ALL_INSTANCES / suspects.count);
+    size_t share = ALL_PROOFS / suspects.count;
+    gs_pattern *pinned = pin(arena, verifier, *pattern, share < MOST_PROOFS ? share : MOST_PROOFS);
     if (pinned)
       GS_PUSH(arena, &patterns, pinned);
   }

@@ -10,13 +10,14 @@ enum {
   MOST_DOUBTS = 3,    // after which instances are only run
   DOUBTED_RUNS = 400, // and how many of them
   GLANCED_RANK = 3,
+  SHORT_EFFORT = 5, // per cent, where a proof is of no use and only a counterexample is
 };
 
 typedef struct prover {
   gs_arena *arena, *scratch;
   const gs_verifier *verifier;
   gs_rewrite_proof proof;
-  bool only_running;
+  bool only_running, glancing;
   size_t doubts, runs, special_tries, proofs_left;
   bool rounding;
 } prover;
@@ -48,6 +49,7 @@ static bool prove_instance(void *data, const gs_visit *visit) {
     return true;
   }
   gs_equiv_options options = {.assumptions = pair.assumptions, .numbers_only = running};
+  options.effort = job->glancing || job->doubts ? SHORT_EFFORT : 0;
   options.special_values = visit->typical && !running && !job->proof.special && job->special_tries++ < SPECIAL_TRIES;
   gs_equivalence result = gs_prove_equivalent(job->scratch, job->verifier, &pair.before, &pair.after, &options);
   if (result.verdict == GS_REFUTED) {
@@ -140,6 +142,7 @@ const gs_counterexample *gs_find_counterexample(gs_arena *arena, const gs_verifi
                 gs_arena_child(arena),
                 verifier,
                 .only_running = true,
+                .glancing = true,
                 .special_tries = SPECIAL_TRIES,
                 .proofs_left = glance.proofs};
   gs_sweep sweep = {verifier, pattern, &glance.classes, prove_instance, &job};

@@ -12,7 +12,8 @@ enum {
   RANDOM_ROWS = 32,
   MOST_TENSORS = 8, // whose shapes are asked about
   MOST_ITEMS = 4,   // of a list
-  EFFORT = 25,      // per cent
+  EFFORT = 10,      // per cent
+  MOST_DOUBTS = 12, // undecided rows, after which the others are only run
 };
 
 typedef struct surveyor {
@@ -21,6 +22,7 @@ typedef struct surveyor {
   const gs_pattern *pattern;
   bool proving;
   size_t limit; // of rows
+  size_t doubts;
   gs_survey survey;
 } surveyor;
 
@@ -190,6 +192,7 @@ static bool survey_instance(void *data, const gs_visit *visit) {
     gs_equiv_options options = {.assumptions = pair.assumptions, .effort = EFFORT, .numbers_only = !job->proving};
     gs_verdict verdict = gs_prove_equivalent(job->scratch, job->verifier, &pair.before, &pair.after, &options).verdict;
     wrong = job->proving ? verdict != GS_PROVED : verdict == GS_REFUTED;
+    job->proving = job->proving && (verdict != GS_UNDECIDED || ++job->doubts < MOST_DOUBTS);
   }
   if (pairing != GS_NO_VALUES)
     add_row(job, visit->explorer, visit->witness, wrong);
