@@ -61,7 +61,7 @@ static void report_pattern(cli *cli, const gs_pattern *pattern, const gs_pattern
     cli_print_line(cli, "%-9s pattern %s (%s)", gs_proof_name(proof), pattern->name,
                    proof->verdict == GS_PROVED ? proof->bounds : file_of(pattern->span));
     if (proof->guards.count)
-      cli_print_line(cli, "          when %s", proof->guards.items[0]);
+      cli_print_line(cli, "          proved if you add: when %s", proof->guards.items[0]);
   }
   count(cli, totals, proof->verdict);
   totals->approximate += proof->values == GS_VALUES_APPROXIMATE;

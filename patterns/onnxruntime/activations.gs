@@ -79,7 +79,8 @@ pattern gemm_selu (T[M, K] a, const T[K, N] w, const T[N] bias) => (T[M, N] y)
   p = Gemm(a, w, bias)
   y = Selu(p)
 } becomes {
-  y = com.microsoft.FusedGemm <activation = "Selu"> (a, w, bias)
+  y = com.microsoft.FusedGemm <activation = "Selu", activation_alpha = 1.6732632, activation_gamma = 1.050701>
+      (a, w, bias)
 }
 
 pattern gemm_softplus (T[M, K] a, const T[K, N] w, const T[N] bias) => (T[M, N] y)
