@@ -24,7 +24,7 @@ import onnxruntime
 from measure import print_head, print_row
 from shipped import Rewrite, shipped_rewrites
 
-INSTANCES, DRAWS, NEWEST_OPSET = 16, 6, 24
+INSTANCES, DRAWS, NEWEST_OPSET = 16, 6, 25
 SIBLINGS = [
     "Add Sub Mul Div Max Min",
     "Neg Abs Relu Identity Sign",

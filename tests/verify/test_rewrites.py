@@ -5,10 +5,11 @@ import json
 import numpy as np
 import onnx
 import pytest
+
 from helpers.batches import checked, run
 
 RELU_CLIP = """
-pattern relu_clip (float[S...] x, const float lo, const float hi) => (y)
+pattern relu_clip (float[2] x, const float lo, const float hi) => (y)
   triggers onnxruntime.FuseReluClip
 { r = Relu(x)  y = Clip(r, lo, hi) } becomes { y = Clip(x, lo, hi) }
 """
@@ -55,7 +56,8 @@ def test_a_counterexample_parts_the_two_sides_on_a_runtime(graftsmith, root, tmp
     (folder,) = tmp_path.glob("out/*/counterexample")
     tensors = map(onnx.load_tensor, folder.glob("test_data_set_0/input_*.pb"))
     feeds = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
-    before, after = (run(onnx.load(folder / f"{s}.onnx"), feeds)["y"][*example["index"]] for s in ("before", "after"))
+    index = tuple(example["index"])
+    before, after = (run(onnx.load(folder / f"{side}.onnx"), feeds)["y"][index] for side in ("before", "after"))
     assert abs(before - after) > 1e-3
     assert [before, after] == pytest.approx([float(example["before"]), float(example["after"])], rel=1e-4)
 

@@ -36,7 +36,7 @@ static bool assume_range(gs_arena *arena, const gs_value *input, double low, dou
 gs_pairing gs_pair_instance(gs_arena *arena, const gs_visit *visit, gs_rewrite_pair *pair) {
   const gs_instance *instance = &visit->explorer->instance;
   const gs_pattern *pattern = instance->pattern;
-  int64_t holds, opset = visit->explorer->setup.opset;
+  int64_t holds, opset = visit->opset;
   if (!instance->rewritten || !gs_evaluate(instance->rewrite_holds, visit->witness, &holds) || !holds)
     return GS_WRONG_TYPES;
   gs_graph before, after;

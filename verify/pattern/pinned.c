@@ -72,21 +72,21 @@ static gs_pattern *pin_values(gs_arena *arena, const gs_pattern *pattern, const 
 }
 
 static gs_pattern *pin_types(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern, int64_t opset,
-                             size_t paths) {
+                             gs_glance glance) {
   gs_arena *scratch = gs_arena_new(arena);
   gs_pattern_setup setup = {opset, .whens = GS_ASSUME, .declared = GS_RECORD, .rewrite = true};
-  gs_explorer explorer = gs_explorer_new(scratch, verifier, pattern, setup, paths);
+  gs_explorer explorer = gs_explorer_new(scratch, verifier, pattern, setup, PATHS_A_RUN * glance.runs);
   gs_pattern *pinned = NULL;
-  while (!pinned && gs_explore(&explorer)) {
+  gs_answer answer = GS_UNSAT;
+  while (answer == GS_UNSAT && gs_explore(&explorer)) {
     if (explorer.path->dead || explorer.path->doubts.count)
       continue;
     gs_term broken = gs_not(&explorer.path->terms, explorer.instance.rewrite_holds);
-    int64_t *witness;
+    gs_question question = {&broken, 1, .smallest = true, .search_only = !glance.proofs, .quick = !glance.proofs};
+    int64_t *witness = NULL;
     gs_graph instance;
-    if (!gs_is(broken, 0) &&
-        gs_solve(verifier->solver, explorer.path, &(gs_question){&broken, 1, .search_only = true}, &witness) ==
-            GS_SAT &&
-        gs_realise(arena, &explorer.instance, witness, &instance))
+    answer = gs_solve(verifier->solver, explorer.path, &question, &witness);
+    if (answer == GS_SAT && gs_realise(arena, &explorer.instance, witness, &instance))
       pinned = pattern_of_instance(arena, pattern, &instance);
   }
   gs_arena_free(scratch);
@@ -101,8 +101,8 @@ static gs_pattern *pin(gs_arena *arena, const gs_verifier *verifier, const gs_pa
   gs_glance glance = {classes, LEAST_RUNS + proofs / 2, proofs};
   const gs_counterexample *example = gs_find_counterexample(arena, &by_specification, pattern, glance);
   gs_pattern *pinned = example ? pin_values(arena, pattern, example) : NULL;
-  for (size_t i = classes.count; !pinned && i-- > 0;)
-    pinned = pin_types(arena, &by_specification, pattern, classes.items[i].last, PATHS_A_RUN * glance.runs);
+  for (size_t i = classes.count; !pinned && i > 0 && classes.count - i <= proofs; i--)
+    pinned = pin_types(arena, &by_specification, pattern, classes.items[i - 1].last, glance);
   return pinned;
 }
 

@@ -17,6 +17,7 @@ typedef struct walk {
   gs_arena *arena;
   gs_ints seen; // hashes of the dtypes that opsets with these rules have had
   size_t newer; // how many of them newer opsets had
+  int64_t opset;
   // Of the current path.
   gs_explorer *explorer;
   GS_VEC(const gs_var *) order;
@@ -136,7 +137,7 @@ static bool visit(walk *job, bool typical) {
     return true;
   }
   job->sweep->count++;
-  gs_visit next = {job->explorer, witness, job->new_path, typical};
+  gs_visit next = {job->explorer, witness, job->opset, job->new_path, typical};
   job->new_path = false;
   return job->sweep->visit(job->sweep->data, &next);
 }
@@ -265,6 +266,7 @@ static bool sweep_class(walk *job, const gs_verifier *verifier, size_t class) {
   gs_sweep *sweep = job->sweep;
   gs_explorer explorer = start(job->arena, sweep, verifier, class, MOST_PATHS);
   job->explorer = &explorer;
+  job->opset = sweep->classes->items[class].first;
   bool going = true;
   while (going && gs_explore(&explorer)) {
     gs_answer possible = gs_path_is_possible(&explorer);
@@ -334,7 +336,8 @@ bool gs_sweep_at_random(const gs_arena *like, gs_sweep *sweep, gs_random *random
         witness = NULL;
     }
     sweep->count += witness != NULL;
-    going = !witness || sweep->visit(sweep->data, &(gs_visit){&explorer, witness, true});
+    going = !witness ||
+            sweep->visit(sweep->data, &(gs_visit){&explorer, witness, sweep->classes->items[class].first, true});
   }
   gs_arena_free(arena);
   return going;

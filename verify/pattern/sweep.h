@@ -16,6 +16,7 @@ typedef struct gs_box {
 typedef struct gs_visit {
   gs_explorer *explorer; // at the instance's path, which assumes the `when`s and has run `becomes`
   const int64_t *witness;
+  int64_t opset; // the oldest in which it means the same, which most runtimes read
   bool new_path;
   bool typical; // each size has its second value, if it has one
 } gs_visit;
