@@ -12,17 +12,6 @@ static bool is_read(gs_arena *arena, const gs_nodes *nodes, const char *name) {
   return false;
 }
 
-static gs_map reads_of(gs_arena *arena, const gs_nodes *nodes) {
-  gs_map names = {.arena = arena};
-  GS_EACH (node, *nodes) {
-    gs_strings reads = {0};
-    gs_node_reads(arena, node, &reads);
-    GS_EACH (name, reads)
-      gs_map_set(&names, *name, node);
-  }
-  return names;
-}
-
 static void takes_node(gs_reducer *reducer, const gs_node *node) {
   gs_strings neutral = gs_operator_list(reducer->scratch, reducer->bench->target, "neutral_operators");
   gs_namer namer = gs_step_namer(reducer);
@@ -30,36 +19,13 @@ static void takes_node(gs_reducer *reducer, const gs_node *node) {
                 gs_say_place(&namer, node));
 }
 
-// Keeps the marked nodes. What they read from the others becomes an input, or a constant, with the value that it had;
-// what only the others read from them becomes an output.
 static bool keep_only(gs_reducer *reducer, const bool *marked) {
   const gs_recording *recording = gs_current_values(reducer);
   gs_test *test = gs_begin_step(reducer);
-  gs_arena *arena = reducer->scratch;
-  gs_graph *graph = &test->model->graph;
-  gs_nodes kept = {0}, removed = {0};
-  for (size_t i = 0; i < graph->nodes.count; i++)
-    GS_PUSH(arena, marked[i] ? &kept : &removed, graph->nodes.items[i]);
-  if (!kept.count || !removed.count)
+  if (!gs_keep_nodes(reducer->scratch, test, marked, recording))
     return false;
-  gs_map needed = reads_of(arena, &kept), lost = reads_of(arena, &removed);
-  GS_EACH (node, removed)
-    GS_EACH (name, node->outputs) {
-      GS_KEEP(output, graph->outputs, !gs_same(output->name, *name));
-      GS_KEEP(info, graph->value_infos, !gs_same(info->name, *name));
-      if (!**name || !gs_map_get(&needed, *name))
-        continue;
-      const gs_tensor *value = gs_map_get(&recording->values, *name);
-      if (!value)
-        return false;
-      gs_add_source(arena, test, *value, gs_map_get(&recording->constants, *name));
-    }
-  GS_EACH (node, kept)
-    GS_EACH (name, node->outputs)
-      if (gs_map_get(&lost, *name) && !gs_map_get(&needed, *name))
-        gs_add_output(arena, graph, *name);
-  graph->nodes = kept;
-  for (size_t i = 0; reducer->probing && removed.count == 1 && i <= kept.count; i++)
+  size_t before = gs_current_graph(reducer)->nodes.count;
+  for (size_t i = 0; reducer->probing && test->model->graph.nodes.count + 1 == before && i < before; i++)
     if (!marked[i])
       takes_node(reducer, &gs_current_graph(reducer)->nodes.items[i]);
   return gs_try_removal(reducer);

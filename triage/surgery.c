@@ -108,6 +108,44 @@ void gs_add_output(gs_arena *arena, gs_graph *graph, const char *name) {
     GS_PUSH(arena, &graph->outputs, (gs_value){.name = name});
 }
 
+static gs_map reads_of(gs_arena *arena, const gs_nodes *nodes) {
+  gs_map names = {.arena = arena};
+  GS_EACH (node, *nodes) {
+    gs_strings reads = {0};
+    gs_node_reads(arena, node, &reads);
+    GS_EACH (name, reads)
+      gs_map_set(&names, *name, node);
+  }
+  return names;
+}
+
+bool gs_keep_nodes(gs_arena *arena, gs_test *test, const bool *marked, const gs_recording *recording) {
+  gs_graph *graph = &test->model->graph;
+  gs_nodes kept = {0}, removed = {0};
+  for (size_t i = 0; i < graph->nodes.count; i++)
+    GS_PUSH(arena, marked[i] ? &kept : &removed, graph->nodes.items[i]);
+  if (!kept.count || !removed.count)
+    return false;
+  gs_map needed = reads_of(arena, &kept), lost = reads_of(arena, &removed);
+  GS_EACH (node, removed)
+    GS_EACH (name, node->outputs) {
+      GS_KEEP(output, graph->outputs, !gs_same(output->name, *name));
+      GS_KEEP(info, graph->value_infos, !gs_same(info->name, *name));
+      if (!**name || !gs_map_get(&needed, *name))
+        continue;
+      const gs_tensor *value = gs_map_get(&recording->values, *name);
+      if (!value)
+        return false;
+      gs_add_source(arena, test, *value, gs_map_get(&recording->constants, *name));
+    }
+  GS_EACH (node, kept)
+    GS_EACH (name, node->outputs)
+      if (gs_map_get(&lost, *name) && !gs_map_get(&needed, *name))
+        gs_add_output(arena, graph, *name);
+  graph->nodes = kept;
+  return true;
+}
+
 static bool is_called(const gs_model *model, const graph_list *graphs, const gs_function *function) {
   GS_EACH (graph, *graphs)
     GS_EACH (node, (*graph)->nodes)

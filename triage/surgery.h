@@ -46,6 +46,9 @@ gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *te
 // What the compiler makes of the model. NULL if it does not hand that back.
 const gs_model *gs_optimised_model(gs_arena *arena, const gs_bench *bench, const gs_test *test);
 
+// Keeps the marked nodes. What they read from the others becomes an input, or a constant, with the value that it had;
+// what only the others read from them becomes an output. False if all or none are marked, or a value is not recorded.
+bool gs_keep_nodes(gs_arena *arena, gs_test *test, const bool *marked, const gs_recording *recording);
 // Puts in the place of a node what it would run: a function's body, an If's branch, a few rounds of a Loop. False when
 // it is none of these, or the recording does not say what it runs.
 bool gs_unwrap_node(gs_arena *arena, gs_test *test, size_t index, const gs_recording *recording);
