@@ -7,6 +7,7 @@ typedef struct machine {
   const gs_program *program;
   const gs_array **sources;
   gs_lanes *lanes; // by step
+  size_t *done;    // by step: the last round in which it was demanded, counted from 1
   int64_t *indices[GS_MAX_INDICES];
 } machine;
 
@@ -168,6 +169,40 @@ static void run_steps(const machine *m, const gs_stage *stage, uint64_t changed,
       run_step(m, &stage->steps.items[i], m->lanes[i], count);
 }
 
+// 1 or 2 for the arm that a choice certainly takes in every lane; else 0.
+static size_t common_arm(gs_lanes condition, size_t count) {
+  int64_t holds = condition.numbers[0].least;
+  for (size_t i = 0; i < count; i++)
+    if (condition.numbers[i * condition.stride].least != holds || condition.numbers[i * condition.stride].most != holds)
+      return 0;
+  return holds ? 1 : 2;
+}
+
+// Runs a step after those that it needs, so that a Concat of many parts reads only the one that these lanes are in.
+static void demand(const machine *m, const gs_stage *stage, uint32_t number, size_t round, size_t count) {
+  const gs_step *step = &stage->steps.items[number];
+  gs_lanes result = m->lanes[number];
+  if (m->done[number] == round || (m->done[number] && !result.stride))
+    return;
+  m->done[number] = round;
+  size_t arm = 0;
+  for (size_t i = 0; i < step->arity; i++) {
+    if (!arm || arm == i)
+      demand(m, stage, step->args[i], round, count);
+    if (i == 0 && step->kind == GS_STEP_ELEMENT && step->element == GS_ELEMENT_APPLY && step->op == GS_OP_SELECT)
+      arm = common_arm(m->lanes[step->args[0]], count);
+  }
+  GS_EACH (pick, step->picks)
+    demand(m, stage, pick->step, round, count);
+  if (!arm) {
+    run_step(m, step, result, count);
+    return;
+  }
+  gs_lanes taken = m->lanes[step->args[arm]];
+  for (size_t i = 0; i < (result.stride ? count : 1); i++)
+    result.numbers[i] = taken.numbers[i * taken.stride];
+}
+
 // Counts like an odometer, in the first lane. Returns the indices that changed, or 0 after the last position.
 static uint64_t advance(const machine *m, const gs_ints *numbers) {
   uint64_t changed = 0;
@@ -237,6 +272,7 @@ static void run_stage(gs_arena *scratch, machine *m, const gs_stage *stage, gs_n
   size_t width = stage->count < GS_LANES ? stage->count : GS_LANES;
   int64_t position[GS_MAX_INDICES] = {0};
   m->lanes = GS_ARRAY(scratch, gs_lanes, stage->steps.count);
+  m->done = GS_ARRAY(scratch, size_t, stage->steps.count);
   for (size_t i = 0; i < stage->steps.count; i++) {
     const gs_step *step = &stage->steps.items[i];
     m->lanes[i].stride = (step->indices & stage->cell_indices) != 0;
@@ -254,7 +290,7 @@ static void run_stage(gs_arena *scratch, machine *m, const gs_stage *stage, gs_n
       reduce_lanes(m, stage, !start, out + start, count);
       continue;
     }
-    run_steps(m, stage, UINT64_MAX, !start, count);
+    demand(m, stage, stage->body, start + 1, count);
     for (size_t i = 0; i < count; i++)
       out[start + i] = m->lanes[stage->body].numbers[i * m->lanes[stage->body].stride];
   }

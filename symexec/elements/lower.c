@@ -77,6 +77,7 @@ static uint64_t uses_of(lowering *lower, const gs_element *element) {
 }
 
 static uint32_t add(staging *s, gs_step step, size_t arity) {
+  step.arity = arity;
   for (size_t i = 0; i < arity; i++)
     step.indices |= s->stage.steps.items[step.args[i]].indices;
   GS_PUSH(s->lower->path->arena, &s->stage.steps, step);

@@ -33,6 +33,7 @@ typedef struct gs_pick {
 typedef struct gs_step {
   gs_step_kind kind;
   uint32_t args[3];
+  size_t arity;
   uint64_t indices; // a bit for each that it depends on
   int64_t integer;
   gs_term_kind term;
