@@ -45,6 +45,13 @@ void gs_putf(gs_text *text, const char *format, ...) {
 
 const char *gs_text_string(const gs_text *text) { return text->data ? text->data : ""; }
 
+gs_strings gs_copy_strings(gs_arena *arena, const gs_strings *strings) {
+  gs_strings copy = {0};
+  GS_EACH (string, *strings)
+    GS_PUSH(arena, &copy, gs_strdup(arena, *string));
+  return copy;
+}
+
 bool gs_same(const char *a, const char *b) {
   a = a ? a : "";
   b = b ? b : "";

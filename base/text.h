@@ -15,7 +15,8 @@ void gs_put_bytes(gs_text *text, const void *bytes, size_t size);
 void gs_putf(gs_text *text, const char *format, ...) GS_PRINTF(2, 3);
 const char *gs_text_string(const gs_text *text); // never NULL
 
-bool gs_same(const char *a, const char *b); // NULL equals ""
+gs_strings gs_copy_strings(gs_arena *arena, const gs_strings *strings); // the texts too
+bool gs_same(const char *a, const char *b);                             // NULL equals ""
 bool gs_starts_with(const char *text, const char *prefix);
 bool gs_contains(const gs_strings *strings, const char *string);
 const char *gs_join(gs_arena *arena, const gs_strings *strings, const char *separator);

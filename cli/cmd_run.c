@@ -68,6 +68,13 @@ static void print_progress(const progress_line *display, const char *ending) {
           ending);
 }
 
+static void print_cpu(const gs_progress *progress) {
+  static const char *const names[GS_ACTIVITIES] = {"new tests", "proofs", "blame", "reduction", "guards"};
+  fputs("CPU seconds:", stderr);
+  for (size_t i = 0; i < GS_ACTIVITIES; i++)
+    fprintf(stderr, " %s %.1f%s", names[i], progress->cpu[i], i + 1 < GS_ACTIVITIES ? "," : "\n");
+}
+
 static bool watch(void *data, const gs_progress *progress) {
   progress_line *display = data;
   display->latest = *progress;
@@ -97,9 +104,11 @@ static bool apply_profile(cli *cli, run_flags *flags) {
 
 static bool parse(cli *cli, run_flags *flags) {
   cli_options options = {0};
-  *flags = (run_flags){.tests = UINT64_MAX};
+  *flags = (run_flags){.folder = "graftsmith-campaign", .tests = UINT64_MAX};
   CLI_OPTIONS(
-      cli, &options, {"-o", CLI_TEXT, &flags->folder, "DIR", "the campaign's folder; one that exists is resumed"},
+      cli, &options,
+      {"-o", CLI_TEXT, &flags->folder, "DIR",
+       "the campaign's folder (default graftsmith-campaign); one that exists is resumed"},
       {"-n", CLI_COUNT, &flags->tests, "N", "stop when the campaign has N tests, over all its runs and shards"},
       {"--timeout", CLI_DURATION, &flags->seconds, "TIME", "stop this run after 90s, 10m, 12h..."},
       {"--profile", CLI_TEXT, &flags->profile, "NAME",
@@ -118,8 +127,6 @@ static bool parse(cli *cli, run_flags *flags) {
   cli_coverage_options(cli, &options, &flags->generator.worker);
   if (!cli_parse(cli, &options, 0, 0, NULL))
     return false;
-  if (!flags->folder)
-    return !cli_usage_error(cli, "-o is required");
   for (int i = 0; i < cli->argc; i++)
     GS_PUSH(cli->arena, &flags->cluster.arguments, cli->argv[i]);
   return !flags->profile || apply_profile(cli, flags);
@@ -173,8 +180,7 @@ static bool prepare(cli *cli, run_flags *flags, gs_campaign *campaign) {
   } else {
     campaign->generator = gs_generator_new(cli->arena, options, &cli->diags);
   }
-  bool on_cluster = flags->cluster.scheduler || flags->cluster_task;
-  return (campaign->generator || campaign->boundaries) && cli_apply_search(cli, &flags->search, on_cluster, campaign);
+  return (campaign->generator || campaign->boundaries) && cli_apply_search(cli, &flags->search, campaign);
 }
 
 // The run
@@ -204,8 +210,10 @@ static bool run_campaign(cli *cli, const gs_cluster *cluster, gs_campaign campai
   catch_signals();
   bool sound = cluster->scheduler ? gs_run_on_cluster(cli->arena, &campaign, cluster, store, &cli->diags)
                                   : gs_run_campaign(cli->arena, &campaign, store, &cli->diags);
-  if (display.latest.seconds > 0)
+  if (display.latest.seconds > 0) {
     print_progress(&display, "\n");
+    print_cpu(&display.latest);
+  }
   if (!sound || stop_signal)
     gs_note(&cli->diags, GS_NOWHERE, "stopped with %" PRIu64 " tests stored; the same command resumes",
             display.latest.done);
@@ -251,7 +259,7 @@ static int run(cli *cli) {
       !gs_campaign_settings(cli->arena, &campaign, &settings, &cli->diags))
     return CLI_BAD_INPUT;
   if (flags.cluster_task)
-    return gs_serve_parcel(cli->arena, &campaign, &settings, flags.cluster_task, &cli->diags) ? CLI_OK : CLI_BAD_INPUT;
+    return gs_serve_parcels(cli->arena, &campaign, &settings, flags.cluster_task, &cli->diags) ? CLI_OK : CLI_BAD_INPUT;
   gs_store *store = gs_store_write(cli->arena, flags.folder, &settings, &cli->diags);
   gs_replays replays = {0};
   gs_summary summary;
@@ -263,5 +271,5 @@ static int run(cli *cli) {
   return cli_report(cli, &summary, &flags.report, extra) ? exit_status(cli, &flags, &summary, &replays) : CLI_BAD_INPUT;
 }
 
-const cli_command cli_cmd_run = {"run", "-o DIR [-n N] [--timeout TIME] [options]",
+const cli_command cli_cmd_run = {"run", "[-o DIR] [-n N] [--timeout TIME] [options]",
                                  "Run a campaign: generate tests, try them on a compiler, and reduce what fails.", run};

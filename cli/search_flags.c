@@ -7,8 +7,7 @@ static const gs_search_method DEFAULT_SEARCH = GS_SEARCH_RL;
 
 void cli_search_options(cli *cli, cli_options *options, cli_search_flags *flags) {
   const char *help =
-      gs_format(cli->arena, "random, greedy, beam, mcts, genetic or rl; %s by default, random for shards",
-                gs_search_name(DEFAULT_SEARCH));
+      gs_format(cli->arena, "random, greedy, beam, mcts, genetic or rl; %s by default", gs_search_name(DEFAULT_SEARCH));
   CLI_OPTIONS(
       cli, options, {"--search", CLI_TEXT, &flags->search, "NAME", help},
       {"--cost-model", CLI_TEXT, &flags->cost_model, "FILE", "predict the seconds of tests with this model"},
@@ -27,11 +26,10 @@ static bool check_files(cli *cli, const gs_campaign *campaign) {
          (!output || gs_make_folder(cli->arena, gs_parent_folder(cli->arena, output), &cli->diags));
 }
 
-bool cli_apply_search(cli *cli, const cli_search_flags *flags, bool on_cluster, gs_campaign *campaign) {
-  const char *obstacle = !campaign->generator ? "tests that have no patterns" : on_cluster ? "--scheduler" : NULL;
+bool cli_apply_search(cli *cli, const cli_search_flags *flags, gs_campaign *campaign) {
+  const char *obstacle = !campaign->generator ? "tests that have no patterns" : NULL;
   if (obstacle && (flags->cost_model || flags->save_cost_model))
     return !cli_usage_error(cli, "a cost model does not go with %s", obstacle);
-  obstacle = !obstacle && campaign->shards > 1 ? "--shard" : obstacle;
   campaign->search = obstacle ? GS_SEARCH_RANDOM : DEFAULT_SEARCH;
   if (flags->search && !gs_search_named(flags->search, &campaign->search, &cli->diags))
     return false;

@@ -10,4 +10,4 @@ typedef struct cli_search_flags {
 
 void cli_search_options(cli *cli, cli_options *options, cli_search_flags *flags);
 // Sets those fields of a campaign that has all its others. False after adding a diagnostic.
-bool cli_apply_search(cli *cli, const cli_search_flags *flags, bool on_cluster, gs_campaign *campaign);
+bool cli_apply_search(cli *cli, const cli_search_flags *flags, gs_campaign *campaign);

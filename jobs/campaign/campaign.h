@@ -8,13 +8,24 @@
 #include "synth/generator.h"
 #include "triage/triage.h"
 
+// What a test's CPU time goes to.
+typedef enum gs_activity {
+  GS_ON_TESTS,
+  GS_ON_PROOFS,
+  GS_ON_BLAME,
+  GS_ON_REDUCTION,
+  GS_ON_GUARDS,
+  GS_ACTIVITIES
+} gs_activity;
+
 // What is safe in the store, of this shard.
 typedef struct gs_progress {
   uint64_t done, planned; // tests; `planned` is UINT64_MAX when there is no limit
   uint64_t resumed_at;    // how many were done before this run
   uint64_t passes, findings;
-  double seconds;   // since this run began
-  uint64_t threads; // of a cluster's workers
+  double seconds;            // since this run began
+  uint64_t threads;          // of a cluster's workers
+  double cpu[GS_ACTIVITIES]; // seconds, of the tests that this run has stored
 } gs_progress;
 
 typedef struct gs_campaign {
@@ -29,7 +40,7 @@ typedef struct gs_campaign {
   uint64_t tests;         // it stops before this index; UINT64_MAX for no limit
   double seconds;         // or after this long; 0 for no limit
   size_t threads;
-  // Any but random makes it a guided campaign, which needs a generator and has one shard (docs/reference/search.md).
+  // Any but random makes it a guided campaign, which needs a generator (docs/reference/search.md).
   gs_search_method search;
   const char *cost_model;      // a file, or NULL
   const char *save_cost_model; // likewise; it is written when the run ends

@@ -1,15 +1,18 @@
-// Takes one test from its index to a record: generated, tried, confirmed and, when asked, reduced to an example.
+// Takes one test from its index to a record: generated, tried and confirmed, and when asked proved and reduced.
 #include "jobs/campaign/record.h"
 #include "worker/wording.h"
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "frontend/frontend.h"
 #include "jobs/campaign/observe.h"
+#include "jobs/campaign/proofs.h"
 #include "triage/cause.h"
 #include "triage/title.h"
 
@@ -87,8 +90,16 @@ static bool open_lane(gs_lane *lane, gs_diags *diags) {
     lane->bench = (gs_bench){gs_worker_start(lane->arena, worker, diags), campaign->target,
                              campaign->generator_options->rules, campaign->disabled};
     lane->worker = lane->bench.worker;
+    lane->charged = gs_thread_seconds();
   }
   return lane->bench.worker != NULL;
+}
+
+// Adds the CPU time since the last call to the record's.
+static void charge(gs_test_record *record, gs_lane *lane, gs_activity activity) {
+  double now = gs_thread_seconds() + gs_worker_cpu_seconds(lane->bench.worker);
+  record->cpu[activity] += fmax(now - lane->charged, 0);
+  lane->charged = fmax(now, lane->charged);
 }
 
 static void describe_test(gs_test_record *record, gs_lane *lane, const gs_test *test, const gs_trial *trial) {
@@ -105,37 +116,59 @@ static void describe_test(gs_test_record *record, gs_lane *lane, const gs_test *
                (lane->warm || trial->optimised.status == GS_RAN);
 }
 
-gs_test_record *gs_record_attempt(const gs_arena *parent, gs_lane *lane, uint64_t index) {
-  return gs_record_request(parent, lane, index, NULL);
-}
-
-gs_test_record *gs_record_request(const gs_arena *parent, gs_lane *lane, uint64_t index, const gs_request *request) {
+gs_test_record *gs_record_new(const gs_arena *parent, uint64_t index) {
   gs_arena *arena = gs_arena_new(parent);
   gs_test_record *record = GS_NEW(arena, gs_test_record);
   *record = (gs_test_record){.arena = arena, .index = index, .digest = index, .diags = {.arena = arena}};
+  return record;
+}
+
+// A test that cannot be made is only counted, unless the user is debugging the generator.
+static bool make_test(gs_test_record *record, gs_lane *lane, gs_test *test) {
+  const gs_campaign *campaign = lane->campaign;
+  gs_diags *diags = campaign->generator_options->debug_folder ? &record->diags : NULL;
+  record->evidence = gs_arena_new(lane->arena);
+  return campaign->boundaries ? gs_boundary_test(record->evidence, campaign->boundaries, record->index, test)
+                              : gs_generate(record->evidence, campaign->generator, lane->solver, record->index,
+                                            &record->request, test, diags);
+}
+
+void gs_record_attempt(gs_test_record *record, gs_lane *lane) {
   if (!open_lane(lane, &record->diags))
-    return record;
-  record->evidence = gs_arena_new(parent);
+    return;
   gs_test test = {0};
-  // A test that cannot be made is only counted, unless the user is debugging the generator.
-  gs_diags *diags = lane->campaign->generator_options->debug_folder ? &record->diags : NULL;
-  const gs_boundaries *boundaries = lane->campaign->boundaries;
-  if (boundaries
-          ? gs_boundary_test(record->evidence, boundaries, index, &test)
-          : gs_generate(record->evidence, lane->campaign->generator, lane->solver, index, request, &test, diags)) {
+  record->result = GS_RESULT_SKIPPED;
+  if (make_test(record, lane, &test)) {
     gs_trial trial = gs_try_observed(record, &lane->bench, &test);
     record->failure = trial.result == GS_OK || trial.result == GS_INVALID ? NULL : gs_result_name(trial.result);
     mark_test(record, &test);
     mark_passes(record, &trial.optimised.passes);
-    mark(record, GS_TALLY_RESULT, triage(record, lane, &test, &trial));
+    if (record->failure)
+      charge(record, lane, GS_ON_TESTS);
+    record->result = triage(record, lane, &test, &trial);
     describe_test(record, lane, &test, &trial);
+    gs_note_change(record, lane, &test, &trial);
     check_worker(record, lane);
-  } else {
-    mark(record, GS_TALLY_RESULT, GS_RESULT_SKIPPED);
   }
+  record->digest = gs_hash_mix(record->digest, gs_hash_string(record->result));
   if (!record->category && !record->diags.errors)
     gs_record_drop_evidence(record);
-  return record;
+  charge(record, lane, record->failure ? GS_ON_BLAME : GS_ON_TESTS);
+}
+
+// Few tests are proved, so the test is made again rather than kept. One that has failed is its own counterexample.
+static void prove(gs_test_record *record, gs_lane *lane) {
+  record->proof.tried = true;
+  if (record->category)
+    return;
+  gs_test test = {0};
+  if (make_test(record, lane, &test) && gs_prove_change(record, lane, &test)) {
+    record->failure = record->proof.failure;
+    record->category = GS_TALLY_FINDING;
+    record->symptom = gs_format(record->arena, "by proof: %s", record->finding.symptom);
+  } else if (!record->diags.errors) {
+    gs_record_drop_evidence(record);
+  }
 }
 
 static uint64_t count_nodes(const gs_graph *graph) {
@@ -170,13 +203,13 @@ static gs_example *describe_example(const gs_test_record *record, const char *bu
       .wrong_side = gs_strdup(arena, finding->wrong_side),
       .manifest = gs_json_text(arena, manifest),
       .test = record->index,
+      .by_proof = record->proof.failure,
       .nodes = count_nodes(&finding->test.model->graph),
   };
   json_decref(manifest);
   if (gs_same(record->category, GS_TALLY_FINDING))
     example->title = gs_bucket_line(arena, gs_title(arena, finding));
-  GS_EACH (pass, finding->passes)
-    GS_PUSH(arena, &example->passes, gs_strdup(arena, *pass));
+  example->passes = gs_copy_strings(arena, &finding->passes);
   return example;
 }
 
@@ -189,15 +222,17 @@ static bool write_refused(gs_test_record *record, const char *folder) {
          gs_write_file(gs_format(arena, "%s/message.txt", folder), message, strlen(message), &record->diags);
 }
 
-void gs_record_examine(gs_test_record *record, gs_lane *lane) {
-  if (!open_lane(lane, &record->diags))
-    return;
+static void reduce(gs_test_record *record, gs_lane *lane) {
   bool refused = gs_same(record->category, GS_TALLY_INVALID);
   if (!refused)
     gs_reduce(record->evidence, &lane->bench, &record->finding);
-  if (!check_worker(record, lane))
-    return;
   record->example = describe_example(record, refused ? record->symptom : record->finding.bucket);
+}
+
+static void write_example(gs_test_record *record, gs_lane *lane) {
+  bool refused = gs_same(record->category, GS_TALLY_INVALID);
+  if (!refused)
+    gs_name_guard(record->evidence, &lane->bench, &record->finding);
   const char *folder = gs_format(record->arena, "%s/%" PRIu64, lane->scratch, record->index);
   bool written =
       gs_make_folder(record->arena, folder, &record->diags) &&
@@ -206,6 +241,21 @@ void gs_record_examine(gs_test_record *record, gs_lane *lane) {
   if (written && gs_read_folder(record->arena, folder, &record->example->files, &record->diags))
     gs_record_drop_evidence(record);
   gs_remove_folder(folder);
+}
+
+void gs_record_advance(gs_test_record *record, gs_lane *lane, gs_stage stage) {
+  static const struct {
+    void (*work)(gs_test_record *record, gs_lane *lane);
+    gs_activity activity;
+  } stages[] = {[GS_PROVING] = {prove, GS_ON_PROOFS},
+                [GS_REDUCING] = {reduce, GS_ON_REDUCTION},
+                [GS_DESCRIBING] = {write_example, GS_ON_GUARDS}};
+  bool is_ready = stage == GS_PROVING || (record->evidence && (stage == GS_REDUCING || record->example));
+  if (!is_ready || record->diags.errors || !open_lane(lane, &record->diags))
+    return;
+  stages[stage].work(record, lane);
+  check_worker(record, lane);
+  charge(record, lane, stages[stage].activity);
 }
 
 // Spans may point into the record, so only the path is passed on.

@@ -19,6 +19,7 @@ import pytest
 from helpers.campaigns import PATTERNS, SEED, Mock, bare_python, contents, sql, stored_tests  # noqa: F401
 
 TESTS = 300
+UNGUIDED = ["--search", "random"]
 HOSTILE = "<script>alert(1)</script>&\"'"
 
 
@@ -164,7 +165,6 @@ def test_other_options_are_refused(graftsmith, mock, undisturbed):
     for arguments, message in [
         (mock.run(undisturbed, "--seed", 9), r"seed '\d+', but this command has '9'"),
         (mock.run(undisturbed, "--disable", "FoldAbs"), "disabled '', but this command has 'FoldAbs'"),
-        (mock.run(undisturbed, "--search", "beam"), "search 'rl', but this command has 'beam'"),
         (mock.run(undisturbed, "--shard", "1/2"), "shards '1', but this command has '2'"),
     ]:
         refusal = graftsmith(*arguments, "-n", TESTS + 1, status=2).stderr
@@ -205,13 +205,13 @@ def test_disabled_passes_raise_no_alarm(graftsmith, mock, tmp_path):
 
 def test_merged_shards_equal_the_whole(graftsmith, mock, tmp_path):
     undisturbed = tmp_path / "whole"
-    graftsmith(*mock.run(undisturbed, "-n", TESTS, "--search", "random"), status=1)
+    graftsmith(*mock.run(undisturbed, "-n", TESTS, *UNGUIDED), status=1)
     shards, merged = [tmp_path / f"shard{index}" for index in (1, 2, 3)], tmp_path / "merged"
-    graftsmith(*mock.run(shards[0], "-n", 50, "--shard", "1/3"), status=1)
+    graftsmith(*mock.run(shards[0], "-n", 50, "--shard", "1/3", *UNGUIDED), status=1)
     early = shutil.copytree(shards[0], tmp_path / "early")
     graftsmith("merge", early, "-o", merged)
     for index, shard in enumerate(shards, 1):
-        graftsmith(*mock.run(shard, "-n", TESTS, "--shard", f"{index}/3"), status=1)
+        graftsmith(*mock.run(shard, "-n", TESTS, "--shard", f"{index}/3", *UNGUIDED), status=1)
     report, whole = graftsmith.json("merge", *shards, "-o", merged), graftsmith.json("report", undisturbed)
     for field in ("digest", "tests", "valid", "results", "passes", "pass_pairs", "patterns"):
         assert report[field] == whole[field]
@@ -223,6 +223,27 @@ def test_merged_shards_equal_the_whole(graftsmith, mock, tmp_path):
     assert contents(merged) == once
     refusal = graftsmith("merge", undisturbed, "-o", merged, status=2).stderr
     assert "this campaign has shards '3', but" in refusal
+
+
+def test_shards_go_on_from_a_merged_campaign_with_its_plan_and_its_causes(graftsmith, mock, tmp_path):
+    first, merged = tmp_path / "first", tmp_path / "merged"
+    graftsmith(*mock.run(first, "-n", 200, "--shard", "1/2"), status=1)
+    graftsmith(*mock.run(tmp_path / "second", "-n", 2, "--shard", "2/2"), status=(0, 1, 3))
+    graftsmith("merge", tmp_path / "second", first, "-o", merged)
+    assert sql(merged, "SELECT * FROM guide") == sql(first, "SELECT * FROM guide") != []
+    stopped = shutil.copytree(merged, tmp_path / "stopped")
+    for folder, tests in [(merged, 80), (stopped, 22), (stopped, 80)]:
+        report = graftsmith.json(*mock.run(folder, "-n", tests, "--shard", "2/2"), status=1)
+    assert contents(stopped) == contents(merged)
+    assert report["tests"] == 140 and sql(merged, "SELECT learnt FROM guide")[0][0] > 120
+    assert sum(f["count"] for f in report["findings"]) == report["results"]["error"] + report["results"]["mismatch"]
+    graftsmith("merge", merged, "-o", first)
+    assert graftsmith.json(*mock.run(first, "-n", 220, "--shard", "1/2"), status=1)["tests"] == 150
+
+
+def test_the_default_folder_is_in_the_working_one(graftsmith, mock, tmp_path):
+    graftsmith(*mock.run(tmp_path)[:-2], "-n", 0, cwd=tmp_path)
+    assert graftsmith.json("report", tmp_path / "graftsmith-campaign")["tests"] == 0
 
 
 def test_merge_writes_only_inside_its_folder(graftsmith, undisturbed, tmp_path):
@@ -246,6 +267,8 @@ def test_only_new_findings_fail_a_job(graftsmith, mock, undisturbed, tmp_path, w
     suite = ElementTree.parse(out / "junit.xml").find("testsuite")
     assert len(suite.findall("testcase/failure")) == int(suite.get("failures")) == 1
     assert len(suite.findall("testcase/skipped")) == int(suite.get("skipped")) > 0
+    titles = [finding["title"] for finding in graftsmith.json("report", out)["findings"]]
+    assert suite.find("testcase/failure").get("message") in titles
     assert len(suite) == int(suite.get("tests"))
     for text, message in [("\nversion 2\n", "2:1: error: the file has version 2"), ("bug\n", "1:1: error: a file of")]:
         known.write_text(text)
@@ -290,7 +313,7 @@ def test_reports_keep_names_as_text(graftsmith, tmp_path):
     assert not [tag for tag, attributes in page.tags if tag in ("script", "link") or "src" in attributes]
     assert ("g", {"class": "graft"}) in page.tags
     failures = ElementTree.parse(tmp_path / "out/junit.xml").iter("failure")
-    assert any(failure.get("message").startswith(HOSTILE) for failure in failures)
+    assert any(failure.text.startswith(HOSTILE) for failure in failures)
 
 
 def test_a_campaign_on_onnx_runtime(graftsmith, tmp_path):

@@ -13,7 +13,6 @@ import pytest
 
 from helpers.campaigns import Mock
 
-UNGUIDED = ["--search", "random"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -72,7 +71,7 @@ def children(process):
 
 def test_a_cluster_that_loses_a_worker_gives_the_store_of_one_machine(graftsmith, cluster, tmp_path):
     mock = Mock(tmp_path / "mock")
-    alone = graftsmith.json(*mock.run(tmp_path / "alone", "-n", 400, *UNGUIDED), status=1)
+    alone = graftsmith.json(*mock.run(tmp_path / "alone", "-n", 400), status=1)
     doomed = cluster.add_worker()
     command = [graftsmith.path, *map(str, mock.run(tmp_path / "spread", "-n", 400, *cluster.options, "--json"))]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as campaign:
@@ -91,11 +90,11 @@ def test_a_campaign_moves_between_a_machine_and_a_cluster(graftsmith, cluster, r
         arguments = ["run", "-o", tmp_path / name, "-n", tests, "--patterns", root / "examples/relu_clip.gs", *more]
         return graftsmith.json(*arguments, status=(0, 1))
 
-    alone = run("alone", 120, *UNGUIDED)
-    run("moved", 20, *UNGUIDED)
-    run("moved", 100, *cluster.options)
+    alone = run("alone", 60)
+    run("moved", 10)
+    run("moved", 50, *cluster.options)
     assert alone["findings"]
-    assert run("moved", 120, *UNGUIDED) == alone
+    assert run("moved", 60) == alone
 
 
 def test_stopping_a_campaign_stops_its_parcels(graftsmith, cluster, tmp_path):

@@ -24,7 +24,8 @@ def has(model, operator):
 
 class Mock(Worker):
     def describe(self):
-        return Description("mock", VERSION, passes=list(PASSES), newest_opset=NEWEST_OPSET)
+        unchecked = "def own_kernels = 0"
+        return Description("mock", VERSION, passes=list(PASSES), newest_opset=NEWEST_OPSET, declarations=unchecked)
 
     def compile(self, job):
         time.sleep(DELAY)

@@ -6,10 +6,9 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "jobs/campaign/guide/guide.h"
-#include "jobs/campaign/ledger.h"
 #include "jobs/campaign/loop/pipeline.h"
 #include "jobs/campaign/loop/replay.h"
+#include "jobs/campaign/loop/steering.h"
 
 static const double COMMIT_SECONDS = 0.25;
 // After the time limit, tests in progress get this share of it to finish, within these bounds in seconds.
@@ -22,29 +21,28 @@ typedef struct run_state {
   gs_diags *diags;
   gs_lane *lanes;
   gs_pipeline *pipeline;
-  gs_ledger ledger;
-  gs_costs *costs; // NULL unless they are predicted or measured
-  gs_guide *guide; // NULL when the search is random
+  gs_steering steering;
   bool lost_failure;
 } run_state;
 
 // The pipeline's steps
 
-static void *attempt(void *data, size_t thread, uint64_t position, bool *heavy) {
+static void *attempt(void *data, size_t thread, uint64_t position) {
   const run_state *run = data;
-  uint64_t index = gs_test_index(run->campaign, position);
-  gs_arena *scratch = gs_arena_new(run->arena);
-  gs_request request = run->guide ? gs_guide_request(scratch, run->guide, index) : (gs_request){0};
-  gs_test_record *record = gs_record_request(run->arena, &run->lanes[thread], index, &request);
-  gs_arena_free(scratch);
-  *heavy = record->category && !record->diags.errors;
+  gs_test_record *record = gs_record_new(run->arena, gs_test_index(run->campaign, position));
+  record->request = gs_steering_request(record->arena, &run->steering, position);
+  gs_record_attempt(record, &run->lanes[thread]);
   return record;
 }
 
-static bool choose(void *data, void *item) { return gs_ledger_choose(&((run_state *)data)->ledger, item); }
+static bool choose(void *data, void *item, size_t stage) {
+  return gs_ledger_choose(&((run_state *)data)->steering.ledger, item, (gs_stage)stage);
+}
 
-static void examine(void *data, size_t thread, void *item) {
-  gs_record_examine(item, &((run_state *)data)->lanes[thread]);
+static bool is_heavy(const void *item) { return ((const gs_test_record *)item)->evidence; }
+
+static void advance(void *data, size_t thread, void *item, size_t stage) {
+  gs_record_advance(item, &((run_state *)data)->lanes[thread], (gs_stage)stage);
 }
 
 static void discard(void *data, void *item) {
@@ -63,38 +61,27 @@ static void leave(void *data, size_t thread) { gs_arena_reset(((run_state *)data
 
 // The store
 
-static bool store_record(run_state *run, const gs_test_record *record) {
-  if (!gs_ledger_add(&run->ledger, record))
-    return false;
-  if (run->campaign->save_cost_model)
-    gs_note_cost(run->costs, record);
-  if (run->guide) {
-    gs_guide_note(run->guide, record);
-    gs_pipeline_open(run->pipeline, gs_guide_horizon(run->guide));
-  }
-  return !run->store->database->failed;
-}
-
 // Commits every record that is ready, up to the first that holds an error.
 static bool store_finished(run_state *run) {
   gs_test_record *record = gs_pipeline_take(run->pipeline);
   if (!record)
     return true;
   gs_store_begin(run->store);
-  uint64_t done = run->ledger.progress.done;
+  uint64_t done = run->steering.ledger.progress.done;
   bool sound = true;
   for (; record; record = sound ? gs_pipeline_take(run->pipeline) : NULL) {
-    sound = store_record(run, record);
+    sound = gs_steering_store(&run->steering, record);
+    gs_pipeline_open(run->pipeline, gs_steering_horizon(&run->steering));
     done += sound;
     gs_record_free(record);
   }
-  return gs_ledger_commit(&run->ledger, done) && sound;
+  return gs_ledger_commit(&run->steering.ledger, done) && sound;
 }
 
 // The run
 
 static bool report_progress(const run_state *run) {
-  return !run->campaign->watch || run->campaign->watch(run->campaign->watch_data, &run->ledger.progress);
+  return !run->campaign->watch || run->campaign->watch(run->campaign->watch_data, &run->steering.ledger.progress);
 }
 
 // The clock only decides how long a prefix of the tests gets stored.
@@ -104,10 +91,10 @@ static bool supervise(run_state *run, double began) {
   while (gs_pipeline_wait(run->pipeline, COMMIT_SECONDS)) {
     if (!store_finished(run))
       return false;
-    run->ledger.progress.seconds = gs_now() - began;
-    if (!report_progress(run) || run->ledger.progress.seconds >= limit + grace)
+    run->steering.ledger.progress.seconds = gs_now() - began;
+    if (!report_progress(run) || run->steering.ledger.progress.seconds >= limit + grace)
       break;
-    if (run->ledger.progress.seconds >= limit)
+    if (run->steering.ledger.progress.seconds >= limit)
       gs_pipeline_drain(run->pipeline);
   }
   return true;
@@ -115,7 +102,7 @@ static bool supervise(run_state *run, double began) {
 
 static bool run_tests(run_state *run) {
   double began = gs_now();
-  const gs_progress *progress = &run->ledger.progress;
+  const gs_progress *progress = &run->steering.ledger.progress;
   if (!report_progress(run) || progress->done >= progress->planned)
     return true;
   size_t threads = run->campaign->threads ? run->campaign->threads : 1;
@@ -125,7 +112,7 @@ static bool run_tests(run_state *run) {
   for (size_t i = 0; i < threads; i++)
     run->lanes[i] = (gs_lane){run->campaign, run->store->scratch, gs_arena_child(run->arena), i};
   gs_pipeline_steps steps = {
-      run, attempt, choose, examine, discard, leave, run->guide ? gs_guide_horizon(run->guide) : 0};
+      run, GS_STAGES, attempt, choose, is_heavy, advance, discard, leave, gs_steering_horizon(&run->steering)};
   run->pipeline = gs_pipeline_start(run->arena, &steps, threads, progress->done, progress->planned);
   if (!run->pipeline)
     return gs_error(run->diags, GS_NOWHERE, "cannot start a thread");
@@ -138,27 +125,11 @@ static bool run_tests(run_state *run) {
   return sound;
 }
 
-static bool open_guidance(run_state *run) {
-  const gs_campaign *campaign = run->campaign;
-  bool guided = campaign->search != GS_SEARCH_RANDOM;
-  if (!guided && !campaign->save_cost_model)
-    return true;
-  if (!campaign->generator || (guided && campaign->shards > 1))
-    return gs_error(run->diags, GS_NOWHERE, "guidance needs a generator, and a campaign of one shard");
-  const gs_menu *menu = gs_menu_new(run->arena, campaign->generator, campaign->target);
-  run->costs = gs_costs_new(run->arena, campaign, menu, run->diags);
-  if (!run->costs || !guided)
-    return run->costs != NULL;
-  run->guide = gs_guide_open(run->arena, campaign, menu, run->costs, run->store, run->ledger.progress.done);
-  return run->guide != NULL;
-}
-
 bool gs_run_campaign(gs_arena *arena, const gs_campaign *campaign, gs_store *store, gs_diags *diags) {
   run_state run = {.campaign = campaign, .store = store, .arena = gs_arena_new(arena), .diags = diags};
-  run.ledger = gs_ledger_open(run.arena, campaign, store, diags);
   bool sound = gs_replay_before_run(run.arena, campaign, store, &(gs_strings){0}, &(gs_replays){0}, diags) &&
-               gs_ledger_resume(&run.ledger) && open_guidance(&run) && run_tests(&run) &&
-               (!campaign->save_cost_model || gs_save_costs(run.costs, campaign->save_cost_model, diags));
+               gs_steering_open(run.arena, campaign, store, &run.steering, diags) && run_tests(&run) &&
+               gs_steering_close(&run.steering);
   gs_arena_free(run.arena);
   return sound;
 }

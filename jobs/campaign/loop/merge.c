@@ -2,13 +2,22 @@
 // the longer holds the shorter: taking it whole loses nothing and doubles nothing, in whatever order and however often.
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "jobs/campaign/campaign.h"
 #include "jobs/campaign/store/editions.h"
 
-// A guided campaign has one shard, and cannot be resumed without its plan.
-static void copy_plan(gs_database *from, gs_database *to) {
-  if (!gs_only_number(from, gs_query(from, "SELECT value != '' FROM settings WHERE name = 'search'", "")))
+// A store has one plan, which any shard can go on with. It is the one that has seen the most tests.
+static void copy_plan(gs_arena *arena, gs_store *source, gs_store *merged) {
+  gs_database *from = source->database, *to = merged->database;
+  gs_settings theirs = gs_store_settings(arena, source), ours = gs_store_settings(arena, merged);
+  const char *rank =
+      "SELECT printf('%020d', learnt + (SELECT count(lesson) FROM plan)) || hex(search) || hex(counts) FROM guide";
+  const char *ranks[] = {"", ""};
+  for (size_t i = 0; i < GS_COUNT(ranks); i++)
+    for (sqlite3_stmt *row = gs_query(i ? to : from, rank, ""); gs_next_row(i ? to : from, row);)
+      ranks[i] = gs_column_text(arena, row, 0);
+  if (gs_differing_settings(arena, &theirs, &ours).count || strcmp(ranks[0], ranks[1]) <= 0)
     return;
   gs_database_script(to, "DELETE FROM plan; DELETE FROM guide");
   gs_copy_rows(from, gs_query(from, "SELECT * FROM plan", ""), to, "INSERT INTO plan VALUES (?, ?, ?)");
@@ -27,7 +36,6 @@ static void copy_shard(gs_database *from, gs_database *to, uint64_t shard) {
                "INSERT INTO tallies VALUES (?, ?, ?, ?, ?)");
   gs_copy_rows(from, gs_query(from, "SELECT * FROM repeats WHERE shard = ?", "i", shard), to,
                "INSERT INTO repeats VALUES (?, ?, ?, ?)");
-  copy_plan(from, to);
 }
 
 static uint64_t tests_of_shard(const gs_store *store, uint64_t shard) {
@@ -116,6 +124,7 @@ static bool merge_store(gs_arena *arena, gs_store *from, gs_store *to) {
   gs_copy_rows(from->database, gs_query(from->database, "SELECT * FROM passes", ""), to->database,
                "INSERT OR IGNORE INTO passes VALUES (?, ?)");
   copy_longer_shards(from->database, to->database);
+  copy_plan(arena, from, to);
   copy_examples(arena, from, to, GS_TALLY_FINDING);
   copy_examples(arena, from, to, GS_TALLY_INVALID);
   to->database->failed |= !gs_store_commit(from);

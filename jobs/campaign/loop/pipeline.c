@@ -1,4 +1,5 @@
-// A ring of slots under one lock. Positions move through it as taken <= chosen <= begun <= end.
+// A ring of slots under one lock. Positions move through it as taken <= chosen <= begun <= end, and a later
+// stage has never chosen further than an earlier one.
 #include "jobs/campaign/loop/pipeline.h"
 
 #include <pthread.h>
@@ -7,10 +8,11 @@
 // Enough light items for the other threads to work through a reduction of several seconds.
 enum { SLOTS_A_THREAD = 1024, HEAVY_A_THREAD = 32, STACK_BYTES = 64 << 20 };
 
-typedef enum slot_state { ATTEMPTING, ATTEMPTED, CHOSEN, EXAMINING, FINISHED } slot_state;
+typedef enum slot_state { BUSY, WAITING, CHOSEN } slot_state;
 
 typedef struct slot {
   slot_state state;
+  size_t stage; // the item is finished when it waits after the last
   bool heavy;
   void *item;
 } slot;
@@ -28,8 +30,9 @@ struct gs_pipeline {
   size_t thread_count;
   slot *slots;
   size_t slot_count;
-  uint64_t taken, chosen, begun, end;
-  uint64_t examined; // no slot before this position waits to be examined
+  uint64_t taken, begun, end;
+  uint64_t *chosen;   // for each stage
+  uint64_t *advanced; // likewise: no slot before this position waits for a thread
   size_t heavy, most_heavy;
   bool stopping;
 };
@@ -38,43 +41,57 @@ static slot *slot_at(const gs_pipeline *pipeline, uint64_t position) {
   return &pipeline->slots[position % pipeline->slot_count];
 }
 
-static void finish(gs_pipeline *pipeline, slot *item) {
-  item->state = FINISHED;
-  pipeline->heavy -= item->heavy;
+static void await_stage(gs_pipeline *pipeline, slot *next, size_t stage) {
+  bool heavy = pipeline->steps.is_heavy(next->item);
+  pipeline->heavy += (size_t)heavy - (size_t)next->heavy;
+  *next = (slot){WAITING, stage, heavy, next->item};
 }
 
 static void choose_in_order(gs_pipeline *pipeline) {
-  for (; pipeline->chosen < pipeline->begun; pipeline->chosen++) {
-    slot *next = slot_at(pipeline, pipeline->chosen);
-    if (next->state != ATTEMPTED)
-      return;
-    if (next->heavy && pipeline->steps.choose(pipeline->steps.data, next->item))
-      next->state = CHOSEN;
-    else
-      finish(pipeline, next);
+  for (size_t stage = 0; stage < pipeline->steps.stages; stage++)
+    for (uint64_t *chosen = &pipeline->chosen[stage]; *chosen < pipeline->begun; ++*chosen) {
+      slot *next = slot_at(pipeline, *chosen);
+      if (next->state != WAITING || next->stage != stage)
+        break;
+      if (pipeline->steps.choose(pipeline->steps.data, next->item, stage))
+        next->state = CHOSEN;
+      else
+        await_stage(pipeline, next, stage + 1);
+    }
+}
+
+// The earliest slot that is chosen for the stage and has no thread yet, or NULL.
+static slot *next_chosen(gs_pipeline *pipeline, size_t stage) {
+  uint64_t *position = &pipeline->advanced[stage];
+  for (*position = *position < pipeline->taken ? pipeline->taken : *position; *position < pipeline->chosen[stage];
+       ++*position) {
+    slot *next = slot_at(pipeline, *position);
+    if (next->state == CHOSEN && next->stage == stage)
+      return next;
   }
+  return NULL;
 }
 
 // Whether no item can be begun until the caller acts.
 static bool is_held_up(const gs_pipeline *pipeline) {
   return pipeline->begun == pipeline->end || pipeline->begun - pipeline->taken == pipeline->slot_count ||
-         (pipeline->steps.gate && pipeline->begun >= pipeline->steps.gate);
+         pipeline->begun >= pipeline->steps.gate;
 }
 
 // These two are entered and left with the lock held, and return false when there is nothing to do.
-static bool examine_next(gs_pipeline *pipeline, size_t number) {
-  if (pipeline->examined < pipeline->taken)
-    pipeline->examined = pipeline->taken;
-  while (pipeline->examined < pipeline->chosen && slot_at(pipeline, pipeline->examined)->state != CHOSEN)
-    pipeline->examined++;
-  if (pipeline->examined == pipeline->chosen)
+static bool advance_next(gs_pipeline *pipeline, size_t number) {
+  slot *next = NULL;
+  size_t stage = pipeline->steps.stages;
+  while (stage && !next)
+    next = next_chosen(pipeline, --stage);
+  if (!next)
     return false;
-  slot *next = slot_at(pipeline, pipeline->examined);
-  next->state = EXAMINING;
+  next->state = BUSY;
   pthread_mutex_unlock(&pipeline->lock);
-  pipeline->steps.examine(pipeline->steps.data, number, next->item);
+  pipeline->steps.advance(pipeline->steps.data, number, next->item, stage);
   pthread_mutex_lock(&pipeline->lock);
-  finish(pipeline, next);
+  await_stage(pipeline, next, stage + 1);
+  choose_in_order(pipeline);
   return true;
 }
 
@@ -82,13 +99,13 @@ static bool attempt_next(gs_pipeline *pipeline, size_t number) {
   if (is_held_up(pipeline) || pipeline->heavy >= pipeline->most_heavy)
     return false;
   uint64_t position = pipeline->begun++;
-  *slot_at(pipeline, position) = (slot){.state = ATTEMPTING};
+  slot *next = slot_at(pipeline, position);
+  *next = (slot){.state = BUSY};
   pthread_mutex_unlock(&pipeline->lock);
-  bool heavy = false;
-  void *item = pipeline->steps.attempt(pipeline->steps.data, number, position, &heavy);
+  void *item = pipeline->steps.attempt(pipeline->steps.data, number, position);
   pthread_mutex_lock(&pipeline->lock);
-  *slot_at(pipeline, position) = (slot){ATTEMPTED, heavy, item};
-  pipeline->heavy += heavy;
+  next->item = item;
+  await_stage(pipeline, next, 0);
   choose_in_order(pipeline);
   return true;
 }
@@ -99,7 +116,7 @@ static void *work(void *argument) {
   size_t number = (size_t)(self - pipeline->threads);
   pthread_mutex_lock(&pipeline->lock);
   while (!pipeline->stopping) {
-    if (examine_next(pipeline, number) || attempt_next(pipeline, number)) {
+    if (advance_next(pipeline, number) || attempt_next(pipeline, number)) {
       pthread_cond_broadcast(&pipeline->work_ready);
       continue;
     }
@@ -137,16 +154,19 @@ gs_pipeline *gs_pipeline_start(gs_arena *arena, const gs_pipeline_steps *steps, 
       .slot_count = threads * SLOTS_A_THREAD,
       .most_heavy = threads * HEAVY_A_THREAD,
       .taken = first,
-      .chosen = first,
+      .chosen = GS_ARRAY(arena, uint64_t, steps->stages),
+      .advanced = GS_ARRAY(arena, uint64_t, steps->stages),
       .begun = first,
       .end = end < first ? first : end,
   };
+  for (size_t stage = 0; stage < steps->stages; stage++)
+    pipeline->chosen[stage] = first;
   start_threads(pipeline, threads);
   return pipeline->thread_count ? pipeline : NULL;
 }
 
 static bool next_is_finished(const gs_pipeline *pipeline) {
-  return pipeline->taken < pipeline->chosen && slot_at(pipeline, pipeline->taken)->state == FINISHED;
+  return pipeline->taken < pipeline->begun && slot_at(pipeline, pipeline->taken)->stage == pipeline->steps.stages;
 }
 
 bool gs_pipeline_wait(gs_pipeline *pipeline, double seconds) {

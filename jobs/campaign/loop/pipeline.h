@@ -1,23 +1,25 @@
 // Works on numbered items with several threads, so that the outcome is that of one thread taking them in order.
 //
-// An item is attempted, on any thread and in any order. Items are then chosen, strictly in order, and the chosen ones
-// examined, again on any thread. The caller takes the finished items in order. Threads run ahead of a slow item.
+// An item is attempted, on any thread and in any order. It then goes through stages. At each, items are chosen,
+// strictly in order, and the chosen ones advanced, again on any thread. The caller takes the finished items in order.
+// Threads run ahead of a slow item.
 #pragma once
 
 #include "base/arena.h"
 
 typedef struct gs_pipeline_steps {
   void *data;
-  // Makes an item. Sets `*heavy` if it holds much memory until it is passed over or examined: few of those are kept.
-  void *(*attempt)(void *data, size_t thread, uint64_t position, bool *heavy);
-  // Called for heavy items only, one call at a time. It must be quick.
-  bool (*choose)(void *data, void *item);
-  void (*examine)(void *data, size_t thread, void *item);
+  size_t stages;
+  void *(*attempt)(void *data, size_t thread, uint64_t position);
+  // These two are called one at a time, and must be quick. Few items that hold much memory are kept at once.
+  bool (*choose)(void *data, void *item, size_t stage);
+  bool (*is_heavy)(const void *item);
+  void (*advance)(void *data, size_t thread, void *item, size_t stage);
   // Frees an item that will never be taken. Items come in order, on the thread that stops the pipeline.
   void (*discard)(void *data, void *item);
   // The last call on each thread.
   void (*leave)(void *data, size_t thread);
-  // If not 0, positions from this one on wait for gs_pipeline_open.
+  // Positions from this one on wait for gs_pipeline_open.
   uint64_t gate;
 } gs_pipeline_steps;
 

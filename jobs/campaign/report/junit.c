@@ -12,6 +12,12 @@ static bool is_blamed(const gs_summary *summary, const char *pass) {
   return false;
 }
 
+static const char *account_of(gs_arena *arena, const gs_example *finding) {
+  const char *guard = gs_guard_text(arena, finding);
+  return gs_format(arena, "%s%s%s%s", finding->detail, finding->by_proof ? "\nFound by proof." : "",
+                   guard ? "\nThe missing guard: when " : "", guard ? guard : "");
+}
+
 static void print_finding(gs_text *out, const gs_summary *summary, const char *target, const gs_example *finding) {
   gs_arena *arena = out->arena;
   gs_putf(out, "    <testcase classname=\"%s.%s\" name=\"%s\">\n", target,
@@ -19,14 +25,14 @@ static void print_finding(gs_text *out, const gs_summary *summary, const char *t
   if (finding->status == GS_FIXED)
     gs_put(out, "      <system-out>This finding is fixed.</system-out>\n");
   else if (gs_is_known(summary, finding))
-    gs_put(out, "      <skipped message=\"known finding\"/>\n");
+    gs_putf(out, "      <skipped message=\"known finding: %s\"/>\n", gs_escaped(arena, gs_title_text(finding)));
   else
     gs_putf(
         out,
-        "      <failure type=\"%s\" message=\"%s\">%s. Seen in %s. The smallest example, of %s, is in %s.</failure>\n",
-        gs_escaped(arena, finding->kind), gs_escaped(arena, finding->detail), gs_escaped(arena, gs_title_text(finding)),
-        gs_counted(arena, finding->count, "test"), gs_counted(arena, finding->nodes, "node"),
-        gs_example_folder(arena, finding));
+        "      <failure type=\"%s\" message=\"%s\">%s\nSeen in %s. The smallest example, of %s, is in %s.</failure>\n",
+        gs_escaped(arena, finding->kind), gs_escaped(arena, gs_title_text(finding)),
+        gs_escaped(arena, account_of(arena, finding)), gs_counted(arena, finding->count, "test"),
+        gs_counted(arena, finding->nodes, "node"), gs_example_folder(arena, finding));
   gs_put(out, "    </testcase>\n");
 }
 

@@ -7,8 +7,9 @@
 
 #include "ir/json.h"
 #include "jobs/campaign/observe.h"
+#include "worker/service/protocol.h"
 
-enum { LINE_WIDTH = 116, LISTED_FILES = 8 };
+enum { LINE_WIDTH = 116, LISTED_FILES = 8, LISTED_PASSES = 12, LISTED_REASONS = 3 };
 
 uint64_t gs_tally_count(const gs_tallies *tallies, const char *name) {
   GS_EACH (tally, *tallies)
@@ -53,6 +54,11 @@ const char *gs_cause_text(const gs_example *finding) {
     return finding->title;
   const char *colon = strstr(finding->bucket, ": ");
   return colon ? colon + 2 : finding->bucket;
+}
+
+const char *gs_guard_text(gs_arena *arena, const gs_example *finding) {
+  gs_bytes file = gs_example_file(finding, "finding.json");
+  return gs_member_string(arena, gs_json_keep(arena, json_loadb(file.data, file.size, 0, NULL)), "guard");
 }
 
 const char *gs_counted(gs_arena *arena, uint64_t count, const char *noun) {
@@ -121,6 +127,19 @@ static void read_coverage(gs_arena *arena, gs_database *database, gs_summary *su
   gs_rank_coverage(&summary->coverage);
 }
 
+static void read_proofs(gs_arena *arena, gs_database *database, gs_summary *summary) {
+  sqlite3_stmt *row =
+      gs_query(database,
+               "SELECT name, sum(count * (kind = ?1)), sum(count * (kind = ?2)), sum(count * (kind = ?3))"
+               " FROM tallies WHERE kind IN (?1, ?2, ?3) GROUP BY 1 ORDER BY 1",
+               "ttt", gs_verdict_name(GS_PROVED), gs_verdict_name(GS_REFUTED), gs_verdict_name(GS_UNDECIDED));
+  while (gs_next_row(database, row))
+    GS_PUSH(arena, &summary->proofs,
+            (gs_pass_proofs){gs_column_text(arena, row, 0), gs_column_number(row, 1), gs_column_number(row, 2),
+                             gs_column_number(row, 3)});
+  summary->undecided_reasons = tallies_of(arena, database, GS_TALLY_OBSTACLE);
+}
+
 typedef struct ranked {
   gs_example finding;
   const char *blame;
@@ -182,6 +201,7 @@ bool gs_summarise(gs_arena *arena, gs_store *store, gs_summary *summary) {
   };
   read_shards(database, summary);
   read_coverage(arena, database, summary);
+  read_proofs(arena, database, summary);
   GS_EACH (finding, summary->findings)
     gs_store_load_files(arena, store, finding, false);
   if (!gs_store_commit(store))
@@ -194,12 +214,14 @@ bool gs_summarise(gs_arena *arena, gs_store *store, gs_summary *summary) {
 
 // Text
 
-static void print_wrapped(gs_text *out, const gs_tallies *tallies) {
+static void print_passes(gs_text *out, const gs_tallies *passes) {
   size_t line_start = out->size;
   gs_put(out, " ");
-  GS_EACH (tally, *tallies) {
-    bool last = tally + 1 == tallies->items + tallies->count;
-    const char *item = gs_format(out->arena, " %s %" PRIu64 "%s", tally->name, tally->count, last ? "" : ",");
+  for (size_t i = 0; i < passes->count && i <= LISTED_PASSES; i++) {
+    const gs_tally *pass = &passes->items[i];
+    const char *item = i == LISTED_PASSES ? gs_format(out->arena, " and %zu more", passes->count - i)
+                                          : gs_format(out->arena, " %s %" PRIu64 "%s", pass->name, pass->count,
+                                                      i + 1 < passes->count ? "," : "");
     if (out->size - line_start + strlen(item) > LINE_WIDTH) {
       gs_put(out, "\n ");
       line_start = out->size - 1;
@@ -221,13 +243,17 @@ static void print_example(gs_text *out, const gs_summary *summary, const gs_exam
   gs_arena *arena = out->arena;
   gs_putf(out, "  %-13s ", gs_example_folder(arena, example));
   if (gs_same(example->category, GS_TALLY_FINDING))
-    gs_putf(out, "%s in %s: ", example->kind, gs_blame_text(arena, &example->passes));
+    gs_putf(out, "%s%s%s: ", example->kind, example->passes.count ? " in " : "",
+            gs_join(arena, &example->passes, " + "));
   gs_putf(out, "%s, %s%s", gs_counted(arena, example->count, "test"), gs_counted(arena, example->nodes, "node"),
           example->by_proof ? ", found by proof" : "");
   if (example->status != GS_FAILING)
     gs_putf(out, " (%s)", gs_status_name(example->status));
   gs_put(out, gs_is_known(summary, example) ? " (known)\n" : "\n");
   gs_print_excerpt(out, gs_cause_text(example));
+  const char *guard = gs_guard_text(arena, example);
+  if (guard && *guard)
+    gs_print_excerpt(out, gs_format(arena, "missing guard: when %s", guard));
 }
 
 static void print_totals(gs_text *out, const gs_summary *summary) {
@@ -280,6 +306,18 @@ static void print_sanitizer(gs_text *out, const gs_summary *summary) {
     gs_putf(out, "  ignored, since a trivial model has it too: %s\n", tally->name);
 }
 
+static void print_proofs(gs_text *out, const gs_summary *summary) {
+  if (summary->proofs.count)
+    gs_put(out, "\nChanges of each pass\n   proved  refuted  undecided\n");
+  GS_EACH (pass, summary->proofs)
+    gs_putf(out, "  %7" PRIu64 "  %7" PRIu64 "  %9" PRIu64 "  %s\n", pass->proved, pass->refuted, pass->undecided,
+            pass->pass);
+  for (size_t i = 0; i < summary->undecided_reasons.count && i < LISTED_REASONS; i++) {
+    const gs_tally *reason = &summary->undecided_reasons.items[i];
+    gs_print_excerpt(out, gs_format(out->arena, "%" PRIu64 " undecided: %s", reason->count, reason->name));
+  }
+}
+
 void gs_print_summary(gs_text *out, const gs_summary *summary) {
   gs_arena *arena = out->arena;
   print_totals(out, summary);
@@ -288,11 +326,12 @@ void gs_print_summary(gs_text *out, const gs_summary *summary) {
           gs_counted(arena, summary->pairs.count, "ordered pair"), gs_paths_text(arena, summary),
           summary->unreached.count);
   if (summary->passes.count)
-    print_wrapped(out, &summary->passes);
+    print_passes(out, &summary->passes);
   if (summary->coverage.files.count) {
     gs_put(out, "\n");
     gs_print_coverage(out, &summary->coverage, LISTED_FILES);
   }
+  print_proofs(out, summary);
   print_sanitizer(out, summary);
   if (summary->invalid.count)
     gs_put(out, "\nProved, but refused by the unoptimised compiler\n");
@@ -334,8 +373,9 @@ static json_t *example_json(gs_arena *arena, const gs_summary *summary, const gs
   GS_KEEP(setting, made_with, gs_setting_may_change(setting->key) && *setting->value);
   json_object_set_new(object, "made_with", gs_json_settings(&made_with));
   if (gs_same(example->category, GS_TALLY_FINDING))
-    json_object_update_new(object, json_pack("{so ss so sb so}", "title", gs_json_string(gs_title_text(example)),
-                                             "status", gs_status_name(example->status), "remark",
+    json_object_update_new(object, json_pack("{so so ss so sb so}", "title", gs_json_string(gs_title_text(example)),
+                                             "guard", gs_json_string(gs_guard_text(arena, example)), "status",
+                                             gs_status_name(example->status), "remark",
                                              gs_json_string(*example->remark ? example->remark : NULL), "by_proof",
                                              example->by_proof, "aliases", gs_json_strings(&example->aliases)));
   return object;
@@ -348,6 +388,15 @@ static json_t *editions_json(const gs_editions *editions) {
                           json_pack("{sI sI so}", "shard", (json_int_t)edition->shard, "until",
                                     (json_int_t)edition->until, "settings", gs_json_settings(&edition->settings)));
   return list;
+}
+
+static json_t *proofs_json(const gs_summary *summary) {
+  json_t *object = json_object();
+  GS_EACH (pass, summary->proofs)
+    json_object_set_new(object, pass->pass,
+                        json_pack("{sI sI sI}", "proved", (json_int_t)pass->proved, "refuted",
+                                  (json_int_t)pass->refuted, "undecided", (json_int_t)pass->undecided));
+  return object;
 }
 
 static json_t *examples_json(gs_arena *arena, const gs_summary *summary, const gs_examples *examples) {
@@ -370,6 +419,8 @@ json_t *gs_summary_json(gs_arena *arena, const gs_summary *summary) {
   json_object_set_new(object, "pass_paths", json_integer((json_int_t)summary->paths));
   json_object_set_new(object, "search", gs_json_string(gs_search_text(summary)));
   json_object_set_new(object, "unreached", gs_json_strings(&unreached));
+  json_object_set_new(object, "proofs", proofs_json(summary));
+  json_object_set_new(object, "undecided_proofs", tallies_json(&summary->undecided_reasons));
   json_object_set_new(object, "findings", examples_json(arena, summary, &summary->findings));
   json_object_set_new(object, "new_findings", json_integer((json_int_t)gs_new_findings(summary)));
   json_object_set_new(object, "fixed_findings", json_integer((json_int_t)gs_fixed_findings(summary)));

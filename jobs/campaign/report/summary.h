@@ -13,6 +13,12 @@ typedef struct gs_tally {
 
 typedef GS_VEC(gs_tally) gs_tallies;
 
+// Of the changes that one pass had a part in.
+typedef struct gs_pass_proofs {
+  const char *pass;
+  uint64_t proved, refuted, undecided;
+} gs_pass_proofs;
+
 typedef struct gs_summary {
   const char *folder;
   gs_settings settings;
@@ -28,9 +34,11 @@ typedef struct gs_summary {
   gs_tallies unreached;                                     // passes, with the number of patterns aimed at each
   gs_tallies checked, unchecked, ignored;                   // what a sanitizer made of the tests
   gs_tallies branches;                                      // that were taken; only `first_test` is of any meaning
+  GS_VEC(gs_pass_proofs) proofs;                            // by name; empty if the target hands back no graph
+  gs_tallies undecided_reasons;                             // of proofs
   gs_coverage coverage;                                     // without files unless it was measured
   // Ranked: those of one pass together, the pass that fails most often first, and then by frequency. Of their files,
-  // all but the inputs are loaded.
+  // all are loaded but inputs of more than a kilobyte.
   gs_examples findings;
   gs_examples invalid;
   gs_strings known; // buckets that are not news; the caller may add to it
@@ -45,6 +53,8 @@ size_t gs_fixed_findings(const gs_summary *summary);
 const gs_settings *gs_made_with(const gs_summary *summary, const gs_example *example);
 // Its title, or else its bucket.
 const char *gs_title_text(const gs_example *finding);
+// The condition that the finding's rewrite lacks, as the text of a `when`; or NULL.
+const char *gs_guard_text(gs_arena *arena, const gs_example *finding);
 // "FuseReluClip", "A + B", or "no pass".
 const char *gs_blame_text(gs_arena *arena, const gs_strings *passes);
 // Its title, or else its bucket without the passes that it starts with.

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 bool gs_setting_may_change(const char *key) {
-  const char *keys[] = {"graftsmith", "rules", "target_version", "custom_ops", "patterns", "corpus", "cost_model"};
+  const char *keys[] = {"graftsmith", "rules",  "target_version", "custom_ops",
+                        "patterns",   "corpus", "search",         "cost_model"};
   return gs_contains(&(gs_strings){keys, GS_COUNT(keys)}, key);
 }
 
@@ -78,8 +79,4 @@ const gs_settings *gs_settings_of_test(const gs_editions *editions, const gs_set
     if (shards && edition->shard == index % shards + 1 && index < edition->until)
       return &edition->settings;
   return current;
-}
-
-uint64_t gs_store_edition_start(gs_store *store) {
-  return gs_only_number(store->database, gs_query(store->database, "SELECT max(until) FROM editions", ""));
 }

@@ -26,5 +26,3 @@ void gs_store_take_settings(gs_arena *arena, gs_store *store, const gs_settings 
 gs_editions gs_store_editions(gs_arena *arena, gs_store *store);
 // What the test with that index was made with: the settings of one of the editions, or else `current`.
 const gs_settings *gs_settings_of_test(const gs_editions *editions, const gs_settings *current, uint64_t index);
-// Tests from this index on have the current settings.
-uint64_t gs_store_edition_start(gs_store *store);

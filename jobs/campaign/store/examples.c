@@ -68,8 +68,8 @@ gs_examples gs_store_examples(gs_arena *arena, gs_store *store, const char *cate
 }
 
 void gs_store_load_files(gs_arena *arena, gs_store *store, gs_example *example, bool with_inputs) {
-  const char *sql =
-      "SELECT path, data FROM files WHERE category = ? AND number = ? AND (? OR path NOT GLOB 'test_data_set_*')";
+  const char *sql = "SELECT path, data FROM files WHERE category = ? AND number = ?"
+                    " AND (? OR path NOT GLOB 'test_data_set_*' OR length(data) <= 1024)";
   sqlite3_stmt *row = gs_query(store->database, sql, "tii", example->category, example->number, (uint64_t)with_inputs);
   while (gs_next_row(store->database, row))
     GS_PUSH(arena, &example->files, (gs_kept_file){gs_column_text(arena, row, 0), gs_column_bytes(arena, row, 1)});
@@ -132,7 +132,11 @@ void gs_store_offer(gs_arena *arena, gs_store *store, const gs_example *example)
   gs_database *database = store->database;
   gs_example kept = *example;
   kept.number = number_of_bucket(database, kept.category, kept.bucket);
-  if (kept.number && !is_better(database, &kept))
+  if (kept.number && gs_same(kept.category, GS_TALLY_FINDING)) {
+    const char *sql = "UPDATE findings SET by_proof = by_proof AND ? WHERE number = ? RETURNING by_proof";
+    kept.by_proof = gs_only_number(database, gs_query(database, sql, "ii", (uint64_t)kept.by_proof, kept.number));
+  }
+  if (!kept.files.count || (kept.number && !is_better(database, &kept)))
     return;
   kept.number = kept.number ? kept.number : free_number(arena, store, kept.category);
   database->failed = database->failed || !gs_check_kept_files(&kept.files, database->diags);

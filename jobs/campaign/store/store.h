@@ -22,6 +22,8 @@
 #define GS_TALLY_NEAR_MISS "near_miss" // tests with that kind of near miss
 #define GS_TALLY_FINDING "finding"     // tests that fell into the bucket
 #define GS_TALLY_INVALID "invalid"     // likewise, of tests that the unoptimised compiler refused
+#define GS_TALLY_OBSTACLE "obstacle"   // proofs that were undecided for that reason
+// The name of each verdict is a kind too: the proofs with that verdict in which the pass had a part.
 
 #define GS_PAIR_SEPARATOR " > "
 // Of the paths, a shard keeps this many: those with the smallest hashes.
@@ -54,7 +56,7 @@ typedef struct gs_example {
   gs_kept_files files;
   // Of a finding.
   const char *title; // may be empty
-  bool by_proof;     // a proof found the inputs, after those of the test had passed
+  bool by_proof;     // only proofs have met it: the tests' own inputs passed
   gs_finding_status status;
   const char *remark; // why it is undecided
   gs_strings aliases; // the buckets that a later Graftsmith gives to the same model
@@ -95,10 +97,11 @@ gs_strings gs_split_lines(gs_arena *arena, const char *text);
 
 // In order of number, without their files.
 gs_examples gs_store_examples(gs_arena *arena, gs_store *store, const char *category);
+// Without `with_inputs`, inputs of more than a kilobyte are left out.
 void gs_store_load_files(gs_arena *arena, gs_store *store, gs_example *example, bool with_inputs);
 // The bucket that `key` is an alias of, or else `key`.
 const char *gs_store_bucket(gs_arena *arena, gs_store *store, const char *key);
-// Keeps the example if its bucket has none, or a worse one. The commit writes its folder.
+// Keeps an example that has files if its bucket has none, or a worse one. The commit writes its folder.
 void gs_store_offer(gs_arena *arena, gs_store *store, const gs_example *example);
 // Stores the title, status, remark and aliases of a finding that the store has.
 void gs_store_update_finding(gs_store *store, const gs_example *finding);

@@ -3,9 +3,12 @@
 import contextlib
 import json
 import os
+import select
 import shutil
+import socket
 import subprocess
 import tempfile
+import threading
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -18,6 +21,7 @@ with needs("distributed"):
 CONNECT_SECONDS = 10
 RETRIES = 2  # of a parcel that fails; Dask itself repeats one whose worker dies
 POLL_SECONDS = 0.5
+IDLE_SECONDS = 10  # after which a thread without parcels stops its Graftsmith
 
 
 def is_wanted(key: str) -> bool:
@@ -26,31 +30,68 @@ def is_wanted(key: str) -> bool:
     return task is not None and task.state != "cancelled"
 
 
-def run_parcel(program: str, arguments: list[str], folder: str, order: bytes) -> bytes:
+class Server:
+    """A Graftsmith that runs one thread's parcels, and so keeps its compiler warm from one to the next."""
+
+    def __init__(self, program: str, arguments: list[str], folder: str) -> None:
+        found = shutil.which(program) or shutil.which("graftsmith")
+        if not found:
+            raise RuntimeError(f"{os.uname().nodename} has neither {program} nor graftsmith on its PATH")
+        self.scratch = Path(tempfile.mkdtemp(prefix="graftsmith-"))
+        self.bell, theirs = socket.socketpair()
+        with theirs, (self.scratch / "log").open("wb") as log:
+            self.process = subprocess.Popen(
+                [found, "run", "--cluster-task", self.scratch, *arguments],
+                cwd=folder if os.path.isdir(folder) else self.scratch,
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=log,
+            )
+
+    def run(self, order: bytes, key: str) -> bytes:
+        (self.scratch / "order").write_bytes(order)
+        with contextlib.suppress(ConnectionError):
+            self.bell.send(b"\n")
+            while not select.select([self.bell], [], [], POLL_SECONDS)[0]:
+                if not is_wanted(key):
+                    self.process.kill()
+            if self.bell.recv(1):
+                return (self.scratch / "result").read_bytes()
+        status = self.process.wait()
+        said = (self.scratch / "log").read_text(errors="replace").strip()
+        raise RuntimeError(f"exit status {status} on {os.uname().nodename}\n{said}")
+
+    def close(self) -> None:
+        self.bell.close()
+        self.process.wait()
+        shutil.rmtree(self.scratch)
+
+
+def run_parcel(campaign: str, program: str, arguments: list[str], folder: str, order: bytes) -> bytes:
     """Runs on the cluster, to which it is sent by value: no module of ours is there."""
-    found = shutil.which(program) or shutil.which("graftsmith")
-    if not found:
-        raise RuntimeError(f"{os.uname().nodename} has neither {program} nor graftsmith on its PATH")
-    key = distributed.get_worker().get_current_task()
-    with tempfile.TemporaryDirectory(prefix="graftsmith-") as scratch:
-        Path(scratch, "order").write_bytes(order)
-        with subprocess.Popen(
-            [found, "run", "--cluster-task", scratch, *arguments],
-            cwd=folder if os.path.isdir(folder) else scratch,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-        ) as process:
-            said = None
-            while said is None:
-                try:
-                    said = process.communicate(timeout=POLL_SECONDS)[1].decode(errors="replace").strip()
-                except subprocess.TimeoutExpired:
-                    if not is_wanted(key):
-                        process.kill()
-        if process.returncode:
-            raise RuntimeError(f"exit status {process.returncode} on {os.uname().nodename}\n{said}")
-        return Path(scratch, "result").read_bytes()
+    worker = distributed.get_worker()
+    idle = vars(worker).setdefault("graftsmith_servers", {})
+    place = (campaign, threading.get_ident())
+
+    def retire() -> None:
+        if unused := idle.pop(place, None):
+            unused[0].close()
+
+    server, timer = idle.pop(place, (None, None))
+    if timer:
+        timer.cancel()
+    server = server or Server(program, arguments, folder)
+    try:
+        result = server.run(order, worker.get_current_task())
+    except BaseException:
+        server.process.kill()
+        server.close()
+        raise
+    timer = threading.Timer(IDLE_SECONDS, retire)
+    timer.daemon = True
+    idle[place] = server, timer
+    timer.start()
+    return result
 
 
 def read_message(data: bytes) -> tuple[Header, list[bytes]]:
@@ -73,7 +114,7 @@ class Courier(Worker):
             raise ConnectionError("the connection to the scheduler is lost")
         elif request["request"] == "submit":
             options = {"pure": False, "retries": RETRIES, "priority": -request["first"]}
-            self.futures.append(self.client.submit(run_parcel, *self.command, blobs[0], **options))
+            self.futures.append(self.client.submit(run_parcel, self.client.id, *self.command, blobs[0], **options))
             return {"status": "ran"}, []
         elif request["request"] == "collect":
             with contextlib.suppress(distributed.TimeoutError):
