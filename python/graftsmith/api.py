@@ -111,7 +111,7 @@ def _finding(item: Json, campaign: Path) -> Finding:
 
 
 def run(
-    output: FilePath,
+    output: FilePath = "graftsmith-campaign",
     *,
     target: Target | None = None,
     n: int | None = None,
@@ -125,7 +125,8 @@ def run(
             {"o": folder, "target": target, "n": n, "timeout": timeout} | options
         )
     findings = [_finding(item, folder) for item in result["findings"]]
-    return Campaign(result, diagnostics, folder, status, result["tests"], result["valid"], result["passes"], findings)
+    counts = result["tests"], result["valid"], result["passes"], result["proofs"]
+    return Campaign(result, diagnostics, folder, status, *counts, findings)
 
 
 def replay(model: Model, *, target: Target | None = None, **options: Any) -> Replay:

@@ -145,6 +145,7 @@ class Campaign(Result):
     tests: int
     valid: int
     passes: dict[str, int] = field(repr=False)
+    proofs: dict[str, dict[Verdict, int]] = field(repr=False)  # by pass
     findings: list[Finding]
 
     def __bool__(self) -> bool:

@@ -4,6 +4,8 @@ import doctest
 import re
 import subprocess
 
+PROGRESS = re.compile(r"^(\d+:\d\d:\d\d  tests |CPU seconds: ).*\n", re.M)
+
 
 def matches(shown, printed):
     """`...` stands for any text, and a line of it for any number of lines."""
@@ -24,7 +26,7 @@ def run_session(text, folder, environment):
             continue
         shell = ["bash", "-c", f"exec 2>&1; {command}"]
         done = subprocess.run(shell, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True, timeout=900)
-        printed, status = re.sub(r"^\d+:\d\d:\d\d  tests .*\n", "", done.stdout, flags=re.M), done.returncode
+        printed, status = PROGRESS.sub("", done.stdout), done.returncode
         assert matches(expected, printed), f"$ {command}\n{printed}"
         shows_failure = re.search(r"(?<!0 )refuted|findings/|\bfailed|mismatch", expected)
         assert following == "echo $?" or status == (1 if shows_failure else 0), f"$ {command}\n{printed}"

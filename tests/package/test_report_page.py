@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 
+import onnx
 import pytest
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
@@ -39,11 +40,12 @@ function measure(page) {{
     lines: all("text", group).map(line => ({{text: line.textContent, place: place(line)}}))}});
   document.querySelector("output").textContent = JSON.stringify({{
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    clipped: all(".card").filter(card => card.scrollWidth > card.clientWidth).length,
     foreign: all("img, script, link, iframe").length,
     links: all("a").map(link => link.getAttribute("href")),
     ids: all("[id]").map(element => element.id),
     headings: text(".finding h3"), differences: text(".difference"), inputs: text(".inputs"),
-    proofs: all("#proofs + * + * tr").map(row => all("td", row).map(cell => cell.textContent)),
+    proofs: all(".proofs tr:has(td)").map(row => all("td", row).map(cell => cell.textContent)),
     figures: all("figure").map(figure => ({{
       name: figure.querySelector("b").textContent, place: place(figure), boxes: all("g", figure).map(box)}}))}});
 }}
@@ -106,6 +108,17 @@ def test_the_differing_element_is_shown_with_both_values(page, campaign):
     assert [box["lines"][1]["text"] for box in marked] == [f"{place} = {value}" for value in values]
 
 
+def test_the_inputs_of_the_difference_are_shown(page, campaign):
+    tensor = onnx.load_tensor(campaign / "findings/1/test_data_set_0/input_0.pb")
+    assert page["inputs"][0].startswith(f"Given {tensor.name} = {{{onnx.numpy_helper.to_array(tensor).flat[0]:g}")
+
+
+def test_the_proofs_of_each_pass_are_listed(graftsmith, page, campaign):
+    counts = graftsmith.json("report", campaign)["proofs"]["drop_abs"]
+    assert counts["proved"] and counts["refuted"]
+    assert page["proofs"] == [["drop_abs", *(str(counts[key]) for key in ("proved", "refuted", "undecided")), ""]]
+
+
 def test_names_stay_text(page):
     assert page["foreign"] == 0
     assert any(HOSTILE in line["text"] for box in page["figures"][1]["boxes"] for line in box["lines"])
@@ -117,6 +130,7 @@ def test_every_link_leads_somewhere(page, campaign):
 
 
 def test_nothing_overflows_or_overlaps_on_a_desk_or_a_phone(page, campaign):
+    assert page["clipped"] == 0
     for laid_out in (page, lay_out(campaign, 375)):
         assert laid_out["overflow"] == 0
         for figure in laid_out["figures"]:

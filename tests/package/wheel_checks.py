@@ -63,9 +63,9 @@ def test_the_libraries_come_from_the_wheel_with_their_licences(wheel, venv):
 def test_a_first_campaign_tests_the_compiler_of_the_environment(venv, environment, tmp_path):
     options = {"cwd": tmp_path, "env": environment | {"PATH": "/nowhere"}}
     version = run(venv / "bin/python", "-c", "import onnxruntime; print(onnxruntime.__version__, end='')", **options)
-    printed = run(venv / "bin/graftsmith", "run", "-n", "200", "-o", "campaign", status=1, **options)
+    printed = run(venv / "bin/graftsmith", "run", "-n", "200", status=1, **options)
     assert printed.startswith(f"onnxruntime {version}: 200 tests")
-    assert "<svg" in (tmp_path / "campaign/report.html").read_text()
+    assert "<svg" in (tmp_path / "graftsmith-campaign/report.html").read_text()
 
 
 def test_the_tutorial(root, environment, tmp_path):

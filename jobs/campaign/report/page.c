@@ -42,8 +42,10 @@ static const char STYLE[] =
     ".number{text-align:right;font-variant-numeric:tabular-nums;white-space:nowrap}\n"
     ".bar{width:12%;min-width:50px}.bar i{display:block;height:8px;min-width:2px;border-radius:2px;"
     "background:var(--accent)}\n"
+    ".shares{display:flex;gap:1px}.shares .refuted{background:var(--bad)}.shares .undecided{background:var(--rule)}\n"
+    ".proofs .bar{width:30%}@media(max-width:600px){.bar{display:none}td,th{padding:4px}}\n"
     ".tag{display:inline-block;margin:2px 4px 2px 0;padding:0 8px;border-radius:10px;border:1px solid var(--rule);"
-    "font-size:13px;font-weight:400}td .tag,th{white-space:nowrap}td a{overflow-wrap:normal}td.dim{min-width:20em}\n"
+    "font-size:13px;font-weight:400}td .tag,th{white-space:nowrap}td a{overflow-wrap:normal}\n"
     ".kind{color:var(--bad);background:var(--bad-back);border-color:transparent}\n"
     ".key{color:var(--graft);background:var(--graft-back);border-color:var(--graft)}\n"
     "dl{display:grid;grid-template-columns:max-content 1fr;gap:2px 14px;margin:8px 0;font-size:14px}dd{margin:0}\n"
@@ -73,9 +75,10 @@ static void print_head(gs_text *out, const gs_summary *summary) {
           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
           "<title>%s: Graftsmith campaign</title>\n<style>\n%s</style></head><body>\n"
           "<p class=\"dim\">Graftsmith campaign, search %s</p><h1>%s</h1>\n"
-          "<nav><a href=\"#findings\">Findings</a><a href=\"#progress\">Progress</a>%s<a href=\"#passes\">Passes</a>"
+          "<nav><a href=\"#findings\">Findings</a>%s<a href=\"#progress\">Progress</a>%s<a href=\"#passes\">Passes</a>"
           "<a href=\"#settings\">Settings</a></nav>\n<div class=\"tiles\">\n",
           target, STYLE, gs_escaped(arena, gs_search_text(summary)), target,
+          summary->proofs.count ? "<a href=\"#proofs\">Proofs</a>" : "",
           summary->coverage.files.count ? "<a href=\"#coverage\">Coverage</a>" : "");
   print_tile(out, gs_grouped(arena, summary->findings.count),
              gs_new_findings(summary) < summary->findings.count || summary->known.count
@@ -241,14 +244,51 @@ static void print_coverage(gs_text *out, const gs_summary *summary) {
 
 // Passes and settings
 
-static void print_tallies(gs_text *out, const char *title, const gs_tallies *tallies) {
-  gs_putf(out, "<div class=\"card\"><table><tr><th>%s</th><th class=\"number\">Tests</th><th></th></tr>\n", title);
+static void print_tallies(gs_text *out, const char *title, const char *unit, const gs_tallies *tallies) {
+  gs_putf(out, "<div class=\"card\"><table><tr><th>%s</th><th class=\"number\">%s</th><th></th></tr>\n", title, unit);
   GS_EACH (tally, *tallies) {
     gs_putf(out, "<tr><td>%s</td>", gs_escaped(out->arena, tally->name));
     gs_print_count_cells(out, tally->count, tallies->items[0].count);
     gs_put(out, "</tr>\n");
   }
   gs_put(out, "</table></div>\n");
+}
+
+static int by_doubt(const void *left, const void *right) {
+  const gs_pass_proofs *a = left, *b = right;
+  if (a->refuted != b->refuted)
+    return a->refuted > b->refuted ? -1 : 1;
+  return a->undecided != b->undecided ? (a->undecided > b->undecided ? -1 : 1) : strcmp(a->pass, b->pass);
+}
+
+static void print_proofs_row(gs_text *out, const gs_pass_proofs *row) {
+  const uint64_t counts[] = {row->proved, row->refuted, row->undecided};
+  static const char *const styles[] = {"proved", "refuted", "undecided"};
+  gs_putf(out, "<tr><td>%s</td>", gs_escaped(out->arena, row->pass));
+  for (size_t i = 0; i < GS_COUNT(counts); i++)
+    gs_putf(out, "<td class=\"number%s\">%s</td>", counts[i] ? "" : " dim", gs_grouped(out->arena, counts[i]));
+  gs_put(out, "<td class=\"bar\"><div class=\"shares\">");
+  for (size_t i = 0; i < GS_COUNT(counts); i++)
+    if (counts[i])
+      gs_putf(out, "<i class=\"%s\" title=\"%s\" style=\"flex:%" PRIu64 "\"></i>", styles[i], styles[i], counts[i]);
+  gs_put(out, "</div></td></tr>\n");
+}
+
+static void print_proofs(gs_text *out, const gs_summary *summary) {
+  if (!summary->proofs.count)
+    return;
+  GS_VEC(gs_pass_proofs) rows = {summary->proofs.items, summary->proofs.count};
+  GS_UNSHARE(out->arena, &rows);
+  qsort(rows.items, rows.count, sizeof *rows.items, by_doubt);
+  gs_put(out, "<h2 id=\"proofs\">Proofs</h2>\n<p class=\"dim\">Whether the optimised graph equals the test, for the "
+              "changes that each pass had a part in. Floats are taken as real numbers.</p>\n"
+              "<div class=\"card proofs\"><table><tr><th>Pass</th><th class=\"number\">Proved</th>"
+              "<th class=\"number\">Refuted</th><th class=\"number\">Undecided</th><th></th></tr>\n");
+  GS_EACH (row, rows)
+    print_proofs_row(out, row);
+  gs_put(out, "</table></div>\n");
+  if (summary->undecided_reasons.count)
+    print_tallies(out, "Undecided because", "Proofs", &summary->undecided_reasons);
 }
 
 static void print_unreached(gs_text *out, const gs_summary *summary, bool has_pattern) {
@@ -263,15 +303,15 @@ static void print_unreached(gs_text *out, const gs_summary *summary, bool has_pa
 
 static void print_passes(gs_text *out, const gs_summary *summary) {
   gs_put(out, "<h2 id=\"passes\">Passes</h2>\n<div class=\"halves\">\n");
-  print_tallies(out, "Pass fired", &summary->passes);
+  print_tallies(out, "Pass fired", "Tests", &summary->passes);
   gs_put(out, "<div><div class=\"card\"><h3>Not yet reached</h3>\n");
   if (!summary->unreached.count)
     gs_put(out, "<p class=\"dim\">Every pass has fired.</p>\n");
   print_unreached(out, summary, true);
   print_unreached(out, summary, false);
   gs_put(out, "</div>\n");
-  print_tallies(out, "Result", &summary->results);
-  print_tallies(out, "Near miss", &summary->near_misses);
+  print_tallies(out, "Result", "Tests", &summary->results);
+  print_tallies(out, "Near miss", "Tests", &summary->near_misses);
   gs_put(out, "</div></div>\n");
 }
 
@@ -286,6 +326,7 @@ static void print_settings(gs_text *out, const gs_summary *summary) {
 void gs_print_page(gs_text *out, const gs_summary *summary) {
   print_head(out, summary);
   print_findings(out, summary);
+  print_proofs(out, summary);
   print_progress(out, summary);
   print_coverage(out, summary);
   print_passes(out, summary);

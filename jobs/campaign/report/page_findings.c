@@ -22,6 +22,7 @@ typedef struct card {
   const gs_example *finding;
   const json_t *account; // finding.json; may be NULL
   element wrong;
+  bool of_kernel;     // it is wrong without any rewrite
   gs_strings grafted; // the names of nodes
 } card;
 
@@ -120,7 +121,7 @@ static void print_links(gs_text *out, const gs_example *finding) {
   gs_putf(out, "<dt>In %s</dt><dd>%s</dd>\n", folder, gs_join(out->arena, &links, ", "));
 }
 
-static const char *facts(card *card) {
+static const char *facts(card *card, const gs_summary *summary) {
   const gs_example *finding = card->finding;
   gs_text out = {.arena = card->arena};
   gs_print_fact(&out, "Undecided because", finding->status == GS_NOT_DECIDED ? finding->remark : NULL);
@@ -129,6 +130,11 @@ static const char *facts(card *card) {
   gs_print_fact(&out, "Seen in",
                 gs_format(card->arena, "%s, first in test %" PRIu64, gs_counted(card->arena, finding->count, "test"),
                           finding->first_test));
+  GS_EACH (proofs, summary->proofs)
+    if (gs_contains(&finding->passes, proofs->pass))
+      gs_print_fact(&out, "Proofs",
+                    gs_format(card->arena, "%s: %" PRIu64 " proved, %" PRIu64 " refuted, %" PRIu64 " undecided",
+                              proofs->pass, proofs->proved, proofs->refuted, proofs->undecided));
   print_origin(&out, card);
   gs_print_fact(&out, "Bucket", finding->bucket);
   print_links(&out, finding);
@@ -169,10 +175,12 @@ static void print_figures(const card *card) {
     return;
   }
   gs_put(card->out, "<div class=\"figures\">\n");
-  bool missed = !after && !member(card->account, "operator"); // a kernel's finding has no rewrite
-  print_figure(card, "Before",
-               missed ? "The reduced model. There is no optimised graph to draw." : "The reduced model.", before,
-               &(gs_marks){card->grafted, .output = wrong->output, .element = element_line(card, wrong->expected)});
+  const char *shown = card->of_kernel ? wrong->actual : wrong->expected;
+  print_figure(card, card->of_kernel ? "The reduced model" : "Before",
+               card->of_kernel ? "A kernel is at fault, and no pass."
+               : after         ? "The reduced model."
+                               : "The reduced model. There is no optimised graph to draw.",
+               before, &(gs_marks){card->grafted, .output = wrong->output, .element = element_line(card, shown)});
   if (after)
     print_figure(card, "After", "What the optimiser made of it.", after,
                  &(gs_marks){.original = &before->graph, true, wrong->output, element_line(card, wrong->actual)});
@@ -197,20 +205,25 @@ static void print_inputs(const card *card) {
     gs_putf(card->out, "<p class=\"inputs\">Given <code>%s</code></p>\n", gs_escaped(card->arena, text.data));
 }
 
+static void print_difference(const card *card) {
+  gs_putf(card->out, "<p class=\"difference\"><code>%s</code> %s <code>%s</code>%s <code>%s</code>%s.</p>\n",
+          gs_escaped(card->arena, card->wrong.place), card->of_kernel ? "should be" : "is",
+          gs_escaped(card->arena, card->wrong.expected), card->of_kernel ? ", and is" : " before and",
+          gs_escaped(card->arena, card->wrong.actual), card->of_kernel ? "" : " after");
+  print_inputs(card);
+}
+
 static void print_card(gs_text *out, const gs_summary *summary, const gs_example *finding) {
   gs_arena *arena = out->arena;
   gs_bytes account = gs_example_file(finding, "finding.json");
   card card = {out, arena, finding, gs_json_keep(arena, json_loadb(account.data, account.size, 0, NULL))};
   card.wrong = read_element(arena, json_object_get(card.account, "difference"));
-  const char *list = facts(&card), *guard = member(card.account, "guard");
+  card.of_kernel = member(card.account, "operator") != NULL;
+  const char *list = facts(&card, summary), *guard = member(card.account, "guard");
   gs_putf(out, "<section class=\"card finding\" id=\"finding-%" PRIu64 "\">\n<h3>%" PRIu64 ". %s %s</h3>\n",
           finding->number, finding->number, gs_escaped(arena, heading(arena, finding)), tags(arena, summary, finding));
   if (card.wrong.output)
-    gs_putf(out, "<p class=\"difference\"><code>%s</code> is <code>%s</code> before and <code>%s</code> after.</p>\n",
-            gs_escaped(arena, card.wrong.place), gs_escaped(arena, card.wrong.expected),
-            gs_escaped(arena, card.wrong.actual));
-  if (card.wrong.output)
-    print_inputs(&card);
+    print_difference(&card);
   if (guard)
     gs_putf(out, "<p class=\"guard\">The rewrite is proved if it applies only <code>when %s</code>.</p>\n",
             gs_escaped(arena, guard));
