@@ -106,6 +106,10 @@ static void ask_about_input(surveyor *job, const gs_value *input) {
     ask(job, GS_SORT_SIZE, "shape(%s)[0]", input->name);
     ask(job, GS_SORT_SIZE, "shape(%s)[-1]", input->name);
   }
+  if (input->fill && input->fill->kind == GS_EXPR_LIST)
+    GS_EACH (item, input->fill->operands)
+      if ((*item)->kind == GS_EXPR_NAME)
+        ask(job, GS_SORT_SIZE, "%s", (*item)->name);
   if (!input->is_const || input->fill)
     return;
   const char *values = gs_format(job->arena, "values(%s)", input->name);
