@@ -114,9 +114,12 @@ static const char *take_lessons(gs_sketch *sketch, gs_arena *arena, gs_lessons *
       return "the target does not hand back its graph";
     if (making != GS_MADE)
       continue;
-    if (made->graph.nodes.count > LARGEST_REWRITE ||
-        gs_infer(arena, &by_specification, made, NULL, &(gs_diags){.arena = arena}).verdict != GS_PROVED)
+    gs_verdict valid = gs_infer(arena, &by_specification, made, NULL, &(gs_diags){.arena = arena}).verdict;
+    if (made->graph.nodes.count > LARGEST_REWRITE || valid == GS_UNDECIDED)
       return "the rules do not cover what the pass makes";
+    if (valid == GS_REFUTED) // `check` will say so of the rewrite that the others teach
+      continue;
+    lesson.opsets = made->opsets;
     lesson.before = &test.model->graph;
     gs_hoist_constants(arena, &made->graph);
     if (made->graph.outputs.count != lesson.before->outputs.count ||
@@ -125,7 +128,7 @@ static const char *take_lessons(gs_sketch *sketch, gs_arena *arena, gs_lessons *
     lesson.after = in_normal_form(arena, &sketch->pattern->body, made->graph);
     GS_PUSH(arena, lessons, lesson);
   }
-  return lessons->count < LEAST_LESSONS ? "too few instances gave a graph" : NULL;
+  return lessons->count < LEAST_LESSONS ? "too few instances gave a valid graph" : NULL;
 }
 
 static bool has_one_form(gs_arena *arena, const gs_lessons *lessons) {
@@ -143,6 +146,10 @@ static gs_numbers attribute_numbers(gs_arena *arena, const gs_attr *attr) {
   return numbers;
 }
 
+static bool same_numbers(gs_numbers a, gs_numbers b) {
+  return a.count == b.count && (!a.count || !memcmp(a.items, b.items, a.count * sizeof *a.items));
+}
+
 static bool same_text(const gs_attr *a, const gs_attr *b) {
   bool same = a->strings.count == b->strings.count && a->tensors.count == b->tensors.count && !a->graphs.count &&
               !a->types.count;
@@ -151,6 +158,32 @@ static bool same_text(const gs_attr *a, const gs_attr *b) {
   for (size_t i = 0; same && i < a->tensors.count; i++)
     same = gs_tensor_equal(&a->tensors.items[i], &b->tensors.items[i]);
   return same;
+}
+
+static bool has_default(gs_arena *arena, const gs_rulebook *rules, const gs_lesson *lesson, size_t position,
+                        const char *name) {
+  const gs_node *node = position < lesson->after.nodes.count ? &lesson->after.nodes.items[position] : NULL;
+  const gs_attr *own = node ? gs_find_attr(&node->attrs, name) : NULL;
+  if (!own)
+    return true;
+  const gs_rule *rule = gs_find_rule(rules, GS_RULE_SHAPES, gs_qualified_op(arena, node),
+                                     gs_opset_version(&lesson->opsets, node->domain));
+  const gs_attr *usual = rule ? gs_find_attr(&rule->attrs, name) : NULL;
+  return usual && !usual->no_default && !usual->expr && same_text(own, usual) &&
+         same_numbers(attribute_numbers(arena, own), attribute_numbers(arena, usual));
+}
+
+// A target may spell out every default, and which attributes there are depends on the opset.
+static void drop_defaults(gs_arena *arena, const gs_rulebook *rules, gs_lessons *lessons) {
+  GS_EACH (lesson, *lessons)
+    GS_EACH (node, lesson->after.nodes)
+      for (size_t i = node->attrs.count; i-- > 0;) {
+        const char *name = node->attrs.items[i].name;
+        bool idle = true;
+        GS_EACH (other, *lessons)
+          idle = idle && has_default(arena, rules, other, (size_t)(node - lesson->after.nodes.items), name);
+        GS_KEEP(attr, node->attrs, !idle || !gs_same(attr->name, name));
+      }
 }
 
 static bool learn_attribute(const gs_clues *clues, size_t node, gs_attr *attr) {
@@ -164,8 +197,7 @@ static bool learn_attribute(const gs_clues *clues, size_t node, gs_attr *attr) {
       return false;
     lists[i] = attribute_numbers(clues->arena, own);
     firsts[i] = lists[i].count ? lists[i].items[0] : 0;
-    fixed &= lists[i].count == lists[0].count &&
-             (!lists[i].count || !memcmp(lists[i].items, lists[0].items, lists[i].count * sizeof(double)));
+    fixed &= same_numbers(lists[i], lists[0]);
   }
   if (fixed)
     return true;
@@ -278,6 +310,7 @@ static const char *learn(gs_sketch *sketch) {
   gs_pattern *learnt = gs_copy_pattern(arena, sketch->pattern);
   learnt->becomes = GS_NEW(arena, gs_graph);
   const char *problem = take_lessons(sketch, arena, &lessons);
+  drop_defaults(arena, sketch->probe->verifier.rules, &lessons);
   if (problem || (problem = explain(arena, learnt, lessons, learnt->becomes)))
     return problem;
   const gs_pattern *provable = settled(arena, learnt);

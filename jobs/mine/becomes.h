@@ -11,6 +11,7 @@ typedef struct gs_lesson {
   gs_fit fit;
   const gs_graph *before; // its constants are initializers
   gs_graph after;         // with the names of the first lesson's
+  gs_opsets opsets;       // of `after`
 } gs_lesson;
 
 typedef GS_VEC(gs_lesson) gs_lessons;

@@ -165,8 +165,13 @@ static bool holds_constants(const gs_pattern *pattern, const char *variable, gs_
   return true;
 }
 
-// Where the operators allow no other dtype, a `when` would say nothing.
-static bool has_other_dtype(gs_sketch *sketch, const gs_pattern *freed, const char *listed) {
+// Where the operators allow no other dtype, a `when` would say nothing. One that the target lacks counts, since a
+// `becomes` would make a claim about it.
+static bool has_other_dtype(const gs_sketch *on_target, const gs_pattern *freed, const char *listed) {
+  gs_probe probe = *on_target->probe;
+  probe.verifier.support = NULL;
+  gs_sketch by_specification = *on_target, *sketch = &by_specification;
+  sketch->probe = &probe;
   gs_experiment other = {gs_format(sketch->arena, "!(%s)", listed)};
   gs_graph instance;
   for (other.opset = GS_LAST_OPSET; other.opset > 0; other.opset--)
