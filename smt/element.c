@@ -74,7 +74,7 @@ gs_poly gs_poly_add(gs_polys *store, gs_poly a, gs_poly b) {
 
 gs_poly gs_scaled(gs_polys *store, gs_poly a, gs_coefficient factor) {
   if (gs_is_exactly(factor, 1) || store->status.spent)
-    return a;
+    return store->status.spent ? store->zero : a;
   gs_summand *summands = gs_duplicate(store->arena, a->summands, a->count, sizeof *summands);
   for (size_t i = 0; i < a->count; i++)
     summands[i].coefficient = gs_coefficient_mul(store, summands[i].coefficient, factor);

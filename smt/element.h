@@ -9,6 +9,7 @@
 // the same if their coefficients agree within that, and the store then says so in `rounded`.
 #pragma once
 
+#include "base/map.h"
 #include "smt/solver.h"
 
 typedef const struct gs_polynomial *gs_poly;
@@ -146,7 +147,9 @@ typedef struct gs_poly_model {
 
 // Starts nothing until the first question. It is freed with its arena. Answers depend on the earlier questions.
 typedef struct gs_poly_solver gs_poly_solver;
-gs_poly_solver *gs_poly_solver_new(gs_arena *arena, uint64_t budget); // in Z3's units, for all questions
+// The budget is in Z3's units, for all questions. `memory` keeps the answers to those that no shape enters.
+gs_poly_solver *gs_poly_solver_new(gs_arena *arena, uint64_t budget, gs_map *memory);
+uint64_t gs_poly_solver_work(const gs_poly_solver *solver);
 bool gs_poly_solver_spent(const gs_poly_solver *solver);
 // Whether the two can differ where the path's assumed constraints hold and each of `zeros` is 0. On GS_SAT, fills
 // `model` (may be NULL) in the store's arena, with small values that part them by `margin` * (1 + |a|) if there are

@@ -16,6 +16,30 @@ static gs_poly rounded_number(gs_polys *store, gs_rounding_mode mode, const gs_r
   return exact_scratch(store);
 }
 
+// Rounding keeps order, so it moves into a maximum. NULL unless `a` is one, times something that is not negative.
+static gs_poly rounded_inside(gs_polys *store, gs_rounding_mode mode, gs_poly a) {
+  if (a->count != 1 || a->is.special || gs_sign(gs_leading(a)) < 0)
+    return NULL;
+  const gs_atom *most = NULL;
+  gs_factors scale = {0};
+  for (size_t i = 0; i < a->summands[0].monomial->count; i++) {
+    gs_factor factor = a->summands[0].monomial->factors[i];
+    if (factor.atom->kind == GS_ATOM_MAX && factor.power == 1 && !most)
+      most = factor.atom;
+    else if (factor.atom->is.positive && factor.atom->kind == GS_ATOM_LOAD)
+      GS_PUSH(store->arena, &scale, factor);
+    else
+      return NULL;
+  }
+  if (!most || most->is.integral)
+    return NULL;
+  gs_poly times = gs_monomial_poly(store, gs_monomial_of(store, scale.items, scale.count), gs_leading(a));
+  gs_poly *parts = GS_ARRAY(store->arena, gs_poly, most->count);
+  for (size_t i = 0; i < most->count; i++)
+    parts[i] = gs_poly_round(store, mode, gs_poly_mul(store, times, most->args[i]));
+  return gs_poly_max(store, parts, most->count);
+}
+
 gs_poly gs_poly_round(gs_polys *store, gs_rounding_mode mode, gs_poly a) {
   long double value;
   if (a->is.integral || (gs_poly_constant(a, &value) && isinf(value)))
@@ -26,6 +50,9 @@ gs_poly gs_poly_round(gs_polys *store, gs_rounding_mode mode, gs_poly a) {
     mode = GS_DOWNWARD;
   if (mode != GS_DOWNWARD && !a->is.tabular && gs_sign(gs_leading(a)) < 0)
     return gs_poly_neg(store, gs_poly_round(store, mode, gs_poly_neg(store, a)));
+  gs_poly inside = rounded_inside(store, mode, a);
+  if (inside)
+    return inside;
   gs_summands whole = {0}, rest = {0};
   for (size_t i = 0; i < a->count; i++) {
     gs_summand summand = a->summands[i];

@@ -3,6 +3,8 @@
 
 #include "smt/element_store.h"
 
+enum { MOST_FACTORED = 64 };
+
 // With an infinity or a NaN in them, comparisons follow no algebra.
 static const gs_real_function wild_less = {0}, wild_at_most = {0}, wild_equals = {0}, wild_is_nan = {0};
 #define CONDITION ((gs_traits){{0, 1}, .integral = true})
@@ -32,16 +34,73 @@ static int by_id(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
+// A term as scale * core + offset, with a positive scale. Quantised values are integers only under such a map, so a
+// maximum takes it outside.
+typedef struct affine {
+  gs_poly core, offset;
+  gs_coefficient scale;
+} affine;
+
+static gs_poly restored(gs_polys *store, affine form, gs_poly core) {
+  gs_dtype precision = store->precision;
+  store->precision = GS_UNDEFINED;
+  gs_poly whole = gs_poly_add(store, gs_scaled(store, core, form.scale), form.offset);
+  store->precision = precision;
+  return whole;
+}
+
+static gs_poly core_of(gs_polys *store, affine form, gs_poly a) {
+  gs_dtype precision = store->precision;
+  store->precision = GS_UNDEFINED;
+  gs_poly core = gs_poly_sub(store, a, form.offset);
+  core = gs_is_exactly(form.scale, 1) ? core : gs_scaled(store, core, gs_coefficient_inverse(store, form.scale));
+  store->precision = precision;
+  return core;
+}
+
+// Its core is the term itself, unless that is one integer under a map.
+static affine affine_form(gs_polys *store, gs_poly a) {
+  affine form = {a, store->zero, store->one};
+  bool shifted = a->count == 2 && !a->summands[0].monomial->count;
+  if (a->count != 1u + shifted || gs_is_number(a) || !a->summands[shifted].monomial->is.integral)
+    return form;
+  form.offset = shifted ? gs_monomial_poly(store, store->unit, a->summands[0].coefficient) : store->zero;
+  gs_coefficient sign = gs_sign(gs_leading(a)) < 0 ? store->minus_one : store->one;
+  form.scale = a->is.integral ? store->one : gs_coefficient_mul(store, gs_leading(a), sign);
+  form.core = gs_monomial_poly(store, a->summands[shifted].monomial, a->is.integral ? gs_leading(a) : sign);
+  return form;
+}
+
+static bool same_map(affine a, affine b) {
+  return gs_same_ratio(a.scale.ratio, b.scale.ratio) && a.offset->count == b.offset->count &&
+         (!a.offset->count || gs_same_ratio(gs_leading(a.offset).ratio, gs_leading(b.offset).ratio));
+}
+
+// Takes out the map that all the parts but the numbers have in common.
+static affine take_common_map(gs_polys *store, gs_poly_list parts) {
+  affine none = {NULL, store->zero, store->one}, common = none;
+  GS_EACH (part, parts) {
+    affine form = affine_form(store, *part);
+    if (!gs_is_number(*part) && common.core && !same_map(common, form))
+      return none;
+    common = gs_is_number(*part) ? common : form;
+  }
+  GS_EACH (part, parts)
+    *part = gs_is_number(*part) ? core_of(store, common, *part) : affine_form(store, *part).core;
+  return common;
+}
+
 // The arguments of a maximum, without those that another always matches. NULL, or the result if it is infinite.
 static gs_poly contenders(gs_polys *store, const gs_poly *parts, size_t count, gs_poly_list *list) {
   long double value;
   for (size_t i = 0; i < count; i++) {
-    const gs_atom *atom = gs_lone_atom(parts[i]);
+    affine form = affine_form(store, parts[i]);
+    const gs_atom *atom = gs_lone_atom(form.core);
     bool infinite = gs_poly_constant(parts[i], &value) && isinf(value);
     if (infinite && value > 0)
       return parts[i];
     for (size_t j = 0; atom && atom->kind == GS_ATOM_MAX && j < atom->count; j++)
-      GS_PUSH(store->arena, list, atom->args[j]);
+      GS_PUSH(store->arena, list, restored(store, form, atom->args[j]));
     if (!infinite && !(atom && atom->kind == GS_ATOM_MAX))
       GS_PUSH(store->arena, list, parts[i]);
   }
@@ -54,11 +113,59 @@ static gs_poly contenders(gs_polys *store, const gs_poly *parts, size_t count, g
   return NULL;
 }
 
+// The positive factors of every summand, but for those that vary with the bound variables in `levels`.
+static gs_factors positive_factors(gs_polys *store, gs_poly a, uint64_t levels) {
+  gs_factors factors = a->is.special || a->count > MOST_FACTORED ? (gs_factors){0} : gs_common_factors(store, a);
+  GS_KEEP(factor, factors,
+          factor->atom->is.positive && factor->atom->is.varying && !(factor->atom->is.levels & levels) &&
+              factor->atom->kind == GS_ATOM_LOAD);
+  return factors;
+}
+
+static bool has_summand(gs_poly a, gs_summand summand) {
+  for (size_t i = 0; i < a->count; i++)
+    if (a->summands[i].monomial == summand.monomial)
+      return gs_same_ratio(a->summands[i].coefficient.ratio, summand.coefficient.ratio);
+  return false;
+}
+
+// The maximum, with what all its arguments add or are scaled by taken outside. NULL if there is no such thing.
+static gs_poly factored_max(gs_polys *store, gs_poly_list parts) {
+  gs_summands added = {0}, all = {0};
+  GS_EACH (part, parts) {
+    if ((*part)->is.special || gs_is_number(*part) || (*part)->count > MOST_FACTORED)
+      return NULL;
+    for (size_t i = 0; i < (*part)->count; i++)
+      GS_PUSH(store->arena, part == parts.items ? &added : &all, (*part)->summands[i]);
+  }
+  GS_EACH (summand, added)
+    GS_PUSH(store->arena, &all, *summand);
+  GS_EACH (part, parts)
+    GS_KEEP(summand, added, summand->monomial->count && !summand->monomial->is.tabular && has_summand(*part, *summand));
+  gs_poly offset = gs_polynomial_of(store, added.items, added.count);
+  gs_factors scale =
+      added.count ? (gs_factors){0} : positive_factors(store, &(struct gs_polynomial){all.count, all.items}, 0);
+  if ((!offset->count && !scale.count) || store->status.spent)
+    return NULL;
+  GS_EACH (part, parts)
+    *part = gs_times_monomial(store, core_of(store, (affine){NULL, offset, store->one}, *part),
+                              gs_reciprocal_of(store, scale));
+  gs_poly most = gs_poly_max(store, parts.items, parts.count);
+  return gs_poly_add(store, gs_times_monomial(store, most, gs_monomial_of(store, scale.items, scale.count)), offset);
+}
+
 gs_poly gs_poly_max(gs_polys *store, const gs_poly *parts, size_t count) {
   gs_poly_list list = {0};
   gs_poly infinite = contenders(store, parts, count, &list);
   if (infinite || list.count == 1)
     return infinite ? infinite : list.items[0];
+  gs_range range = {-INFINITY, -INFINITY};
+  GS_EACH (part, list)
+    range = (gs_range){fmaxl(range.low, (*part)->is.range.low), fmaxl(range.high, (*part)->is.range.high)};
+  gs_poly factored = factored_max(store, list);
+  if (factored)
+    return gs_within(store, factored, range);
+  affine form = take_common_map(store, list);
   gs_traits is = {{-INFINITY, -INFINITY}, .integral = true};
   GS_EACH (part, list) {
     is.range = (gs_range){fmaxl(is.range.low, (*part)->is.range.low), fmaxl(is.range.high, (*part)->is.range.high)};
@@ -70,14 +177,16 @@ gs_poly gs_poly_max(gs_polys *store, const gs_poly *parts, size_t count) {
   for (size_t i = 1; i < list.count; i++)
     if (list.items[i]->id != list.items[kept - 1]->id)
       list.items[kept++] = list.items[i];
-  return kept == 1 ? list.items[0]
-                   : gs_atom_poly(store, (gs_atom){GS_ATOM_MAX, .count = kept, .args = list.items, .is = is});
+  gs_poly most = kept == 1 ? list.items[0]
+                           : gs_atom_poly(store, (gs_atom){GS_ATOM_MAX, .count = kept, .args = list.items, .is = is});
+  return gs_within(store, restored(store, form, most), range);
 }
 
 gs_poly gs_poly_masked(gs_polys *store, gs_poly condition, gs_poly a) {
   static const gs_real_function masked = {0};
-  return gs_opaque(store, &masked, (gs_poly[]){condition, a}, 2,
-                   (gs_traits){{-INFINITY, a->is.range.high}, .integral = a->is.integral});
+  affine form = affine_form(store, a);
+  gs_traits is = {{-INFINITY, form.core->is.range.high}, .integral = form.core->is.integral};
+  return restored(store, form, gs_opaque(store, &masked, (gs_poly[]){condition, form.core}, 2, is));
 }
 
 // a - b, for a comparison: no fold rounds it.
@@ -89,8 +198,15 @@ static gs_poly excess(gs_polys *store, gs_poly a, gs_poly b) {
   return difference;
 }
 
+// It has the same sign.
+static gs_poly unscaled(gs_polys *store, gs_poly a) {
+  gs_factors scale = positive_factors(store, a, 0);
+  return scale.count ? gs_times_monomial(store, a, gs_reciprocal_of(store, scale)) : a;
+}
+
 static gs_poly positive(gs_polys *store, gs_poly a) {
   gs_term index;
+  a = a->is.range.low > 0 || a->is.range.high <= 0 ? a : unscaled(store, a);
   if (gs_is_number(a) || a->is.range.low > 0 || a->is.range.high <= 0)
     return gs_poly_int(store, gs_is_number(a) ? a->count && gs_sign(gs_leading(a)) > 0 : a->is.range.low > 0);
   if (gs_is_condition(a->is) || a->is.positive)
@@ -101,8 +217,11 @@ static gs_poly positive(gs_polys *store, gs_poly a) {
   gs_poly one = gs_poly_int(store, 1);
   if (a->is.integral && falling)
     return excess(store, one, positive(store, excess(store, one, a)));
-  if (!a->is.integral && !a->is.tabular)
+  if (!a->is.integral && !a->is.tabular) {
     a = falling ? gs_poly_neg(store, gs_monic(store, a)) : gs_monic(store, a);
+    if (a->is.integral)
+      return positive(store, a);
+  }
   return gs_atom_poly(store, (gs_atom){GS_ATOM_POSITIVE, .count = 1, .args = &a, .is = CONDITION});
 }
 
@@ -143,11 +262,14 @@ gs_poly gs_poly_equals(gs_polys *store, gs_poly a, gs_poly b) {
     return settled(a, b, &left, &right) ? gs_poly_int(store, left == right)
                                         : gs_opaque(store, &wild_equals, (gs_poly[]){a, b}, 2, CONDITION);
   gs_poly apart = excess(store, a, b);
+  apart = never_zero(apart) ? apart : unscaled(store, apart);
   gs_term index;
   if (gs_is_number(apart) || never_zero(apart))
     return gs_poly_int(store, !apart->count);
-  if (gs_is_condition(a->is) && gs_is_condition(b->is))
+  if (gs_is_condition(a->is) && gs_is_condition(b->is)) {
+    apart = excess(store, a, b);
     return gs_within(store, excess(store, gs_poly_int(store, 1), gs_poly_mul(store, apart, apart)), (gs_range){0, 1});
+  }
   if (gs_index_form(store, apart, &index))
     return gs_poly_of_index(store, gs_eq(store->terms, index, gs_const(0)));
   if (!apart->is.integral && !apart->is.tabular)
@@ -196,11 +318,15 @@ gs_poly gs_poly_max_over(gs_polys *store, gs_term variable, gs_poly body) {
     GS_PUSH(store->arena, body->summands[i].monomial->is.levels & level ? &inside : &outside, body->summands[i]);
   if (!inside.count)
     return body;
-  gs_poly term = gs_polynomial_of(store, inside.items, inside.count);
+  gs_poly varying = gs_polynomial_of(store, inside.items, inside.count);
+  gs_factors scale = positive_factors(store, varying, level);
+  affine form = affine_form(store, gs_times_monomial(store, varying, gs_reciprocal_of(store, scale)));
+  gs_poly term = form.core;
   gs_poly most = gs_atom_poly(store, (gs_atom){GS_ATOM_MAX_OVER, .index = variable, .count = 1, .args = &term,
                                                .is = {term->is.range, .integral = term->is.integral}});
-  return gs_within(store, gs_poly_add(store, most, gs_polynomial_of(store, outside.items, outside.count)),
-                   body->is.range);
+  return gs_within(
+      store, gs_poly_add(store, restored(store, form, most), gs_polynomial_of(store, outside.items, outside.count)),
+      body->is.range);
 }
 
 gs_poly gs_poly_product_over(gs_polys *store, gs_term variable, gs_poly body) {

@@ -36,8 +36,7 @@ static int by_atom(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
-// Each atom to the least power that it has in any summand. Conditions stay in, since they cannot be divided by.
-static gs_factors common_factors(gs_polys *store, gs_poly a) {
+gs_factors gs_common_factors(gs_polys *store, gs_poly a) {
   gs_factors candidates = {0}, common = {0};
   for (size_t i = 0; i < a->count; i++)
     for (size_t j = 0; j < a->summands[i].monomial->count; j++) {
@@ -63,7 +62,7 @@ static gs_factors common_factors(gs_polys *store, gs_poly a) {
   return common;
 }
 
-static const gs_monomial *reciprocal_of(gs_polys *store, gs_factors factors) {
+const gs_monomial *gs_reciprocal_of(gs_polys *store, gs_factors factors) {
   GS_UNSHARE(store->arena, &factors);
   GS_EACH (factor, factors)
     factor->power = -factor->power;
@@ -79,7 +78,7 @@ static gs_poly ungrouped(gs_polys *store, gs_factor factor, const void *context)
 gs_poly gs_poly_inverse(gs_polys *store, gs_poly a) {
   if (!a->count || a->is.special)
     return wild(store, &wild_inverse, a);
-  const gs_monomial *outside = reciprocal_of(store, common_factors(store, a));
+  const gs_monomial *outside = gs_reciprocal_of(store, gs_common_factors(store, a));
   gs_poly rest = gs_times_monomial(store, a, outside);
   if (!rest->count)
     return wild(store, &wild_inverse, a);
@@ -226,9 +225,9 @@ gs_poly gs_poly_log(gs_polys *store, gs_poly a) {
   gs_poly sum = gs_is_number(a) ? folded(store, log, a) : NULL;
   if (gs_is_number(a) || a->is.special)
     return sum ? sum : wild(store, &wild_log, a);
-  gs_factors positive = common_factors(store, a);
+  gs_factors positive = gs_common_factors(store, a);
   GS_KEEP(factor, positive, factor->atom->is.range.low >= 0 && (a->count == 1 || factor->atom->kind == GS_ATOM_EXP));
-  gs_poly rest = gs_times_monomial(store, a, reciprocal_of(store, positive));
+  gs_poly rest = gs_times_monomial(store, a, gs_reciprocal_of(store, positive));
   sum = gs_is_number(rest) ? gs_poly_log(store, rest) : log_atom(store, rest);
   GS_EACH (factor, positive) {
     gs_poly part = log_atom(store, gs_atom_power(store, factor->atom, 1));

@@ -195,6 +195,11 @@ gs_poly gs_replace_factors(gs_polys *store, gs_poly a, gs_replacer *replace, con
 // A function about which nothing is known.
 gs_poly gs_opaque(gs_polys *store, const gs_real_function *function, const gs_poly *args, size_t count, gs_traits is);
 
+// Factors (element_real.c).
+// Each atom to the least power that it has in any summand. Conditions stay in, since they cannot be divided by.
+gs_factors gs_common_factors(gs_polys *store, gs_poly a);
+const gs_monomial *gs_reciprocal_of(gs_polys *store, gs_factors factors);
+
 // Indices (element_index.c).
 const gs_index_variable *gs_index_variable_of(const gs_polys *store, const gs_var *var); // NULL for a dimension
 gs_term gs_plain_index(gs_polys *store, gs_term index);                                  // without remainders

@@ -3,21 +3,30 @@
 
 #include <stdlib.h>
 
-enum { MOST_ATOMS = 4000, CHECKS_IN_A_BUDGET = 4, LEAST_CHARGE = 2000, CPU_SECONDS = 2 };
+enum { MOST_ATOMS = 4000, CHECKS_IN_A_BUDGET = 4, LEAST_CHARGE = 2000, CPU_SECONDS = 2, MOST_REMEMBERED = 4096 };
 
 struct gs_poly_solver {
   gs_arena *arena;
   gs_z3_session session;
   uint64_t budget, left;
+  gs_map *memory;
 };
+
+typedef struct remembered {
+  gs_answer answer;
+  uint64_t work;
+} remembered;
 
 static void close_solver(void *object) { gs_z3_close(&((gs_poly_solver *)object)->session); }
 
-gs_poly_solver *gs_poly_solver_new(gs_arena *arena, uint64_t budget) {
-  gs_poly_solver *solver = gs_duplicate(arena, &(gs_poly_solver){arena, {0}, budget, budget}, 1, sizeof *solver);
+gs_poly_solver *gs_poly_solver_new(gs_arena *arena, uint64_t budget, gs_map *memory) {
+  gs_poly_solver *solver =
+      gs_duplicate(arena, &(gs_poly_solver){arena, {0}, budget, budget, memory}, 1, sizeof *solver);
   gs_arena_defer(arena, close_solver, solver);
   return solver;
 }
+
+uint64_t gs_poly_solver_work(const gs_poly_solver *solver) { return solver->budget - solver->left; }
 
 bool gs_poly_solver_spent(const gs_poly_solver *solver) { return solver->left < LEAST_CHARGE; }
 
@@ -208,9 +217,21 @@ gs_answer gs_polys_differ(gs_poly_solver *solver, gs_polys *store, gs_poly a, gs
   collect_atoms(&query);
   if (query.atoms.count > MOST_ATOMS)
     return GS_UNKNOWN_ANSWER;
+  const char *key = gs_query_key(&query, solver->budget);
+  const remembered *known = key ? gs_map_get(solver->memory, key) : NULL;
+  uint64_t left = solver->left;
+  if (known && (known->work <= left || known->answer != GS_UNSAT)) {
+    solver->left -= known->work < left ? known->work : left;
+    return known->answer;
+  }
   bool bits_first = needs_bits(&query);
   gs_answer answer = ask(solver, query, bits_first ? gs_encode_bit_vectors : gs_encode_arithmetic, margin, model);
-  return answer != GS_UNKNOWN_ANSWER
-             ? answer
-             : ask(solver, query, bits_first ? gs_encode_arithmetic : gs_encode_bit_vectors, margin, model);
+  if (answer == GS_UNKNOWN_ANSWER)
+    answer = ask(solver, query, bits_first ? gs_encode_arithmetic : gs_encode_bit_vectors, margin, model);
+  gs_arena *kept = solver->memory->arena;
+  if (key && !store->status.spent && solver->memory->entries.count < MOST_REMEMBERED &&
+      (answer == GS_UNSAT || (answer == GS_UNKNOWN_ANSWER && left == solver->budget)))
+    gs_map_set(solver->memory, gs_strdup(kept, key),
+               gs_duplicate(kept, &(remembered){answer, left - solver->left}, 1, sizeof(remembered)));
+  return answer;
 }

@@ -29,3 +29,6 @@ Z3_ast gs_z3_number(const gs_poly_query *query, long double value, Z3_sort sort)
 static inline void gs_z3_assert(const gs_poly_query *query, Z3_ast fact) {
   Z3_solver_assert(query->session.context, query->session.solver, fact);
 }
+// A text that says all of a question that no shape enters: its atoms are independent of each other but for their
+// arguments. NULL for any other, and for a long one.
+const char *gs_query_key(const gs_poly_query *query, uint64_t budget);

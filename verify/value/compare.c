@@ -145,7 +145,7 @@ static void compare_output(gs_refuter *refuter, const gs_sample *sample, size_t 
     outcome->found = type_parting(refuter, sample, output, arrays);
     return;
   }
-  if (arrays[0]->kind != GS_ARRAY_NUMBERS || arrays[1]->kind != GS_ARRAY_NUMBERS)
+  if (arrays[0]->kind == GS_ARRAY_UNKNOWN || arrays[1]->kind == GS_ARRAY_UNKNOWN)
     return;
   differences found = differences_of(arrays[0], arrays[1]);
   outcome->suspect |= found.suspect;
@@ -214,7 +214,7 @@ static bool stands_out(gs_arena *like, gs_refuter *refuter, const gs_sample *sam
   for (int turn = 0; out && turn < (refuter->heavy ? 1 : 8); turn++) {
     gs_arena_reset(scratch);
     gs_emulation shaken = gs_emulate(scratch, refuter->net, sample, &refuter->random);
-    refuter->work -= gs_work_at(refuter->net, sample->sizes);
+    refuter->work_done += gs_work_at(refuter->net, sample->sizes);
     for (size_t side = 0, at; out && side < 2; side++) {
       const gs_array *array = emulated(refuter->net, &shaken, side, output);
       out = array && gs_same_dims(array, arrays[side]) &&

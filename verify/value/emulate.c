@@ -11,7 +11,7 @@ bool gs_same_dims(const gs_array *a, const gs_array *b) {
 }
 
 bool gs_has_undefined(const gs_array *array) {
-  for (size_t i = 0; array->kind == GS_ARRAY_NUMBERS && array->numbers && i < array->count; i++)
+  for (size_t i = 0; array->numbers && i < array->count; i++)
     if (array->numbers[i].undefined)
       return true;
   return false;
@@ -41,12 +41,19 @@ static const gs_array *kept(gs_arena *arena, const gs_array *array, gs_random *j
   *tensor = gs_array_tensor(arena, array, "");
   if (jitter && array->numbers && gs_dtype_is_float(array->dtype))
     shake(tensor, array, jitter);
-  return gs_array_of_tensor(arena, tensor);
+  gs_array *copy = gs_array_of_tensor(arena, tensor);
+  copy->kind = array->kind;
+  copy->container = array->container;
+  copy->items = array->items;
+  GS_UNSHARE(arena, &copy->items);
+  GS_EACH (item, copy->items)
+    GS_UNSHARE(arena, item);
+  return copy;
 }
 
 // The same for steps that are alike.
 static const gs_array *invented(gs_arena *arena, const gs_wire *wire, const gs_array *type) {
-  if (gs_dtype_about(type->dtype)->kind == GS_CLASS_OTHER || type->count > UINT32_MAX)
+  if (gs_dtype_about(type->dtype)->kind == GS_CLASS_OTHER || type->container || type->count > UINT32_MAX)
     return NULL;
   gs_random random = gs_random_start(gs_hash_string(wire->step->node->op), wire->output);
   gs_tensor *tensor = GS_NEW(arena, gs_tensor);
@@ -79,8 +86,8 @@ static void emulate_step(gs_arena *arena, gs_arena *scratch, const gs_step *step
     if (!array)
       continue;
     run->valid &= made_up || step->conditional || !(array->invalid || gs_has_undefined(array));
-    run->invented[wire->id] = made_up || array->kind != GS_ARRAY_NUMBERS;
-    run->arrays[wire->id] = array->kind == GS_ARRAY_NUMBERS ? kept(arena, array, jitter) : invented(arena, wire, array);
+    run->invented[wire->id] = made_up || array->kind == GS_ARRAY_UNKNOWN;
+    run->arrays[wire->id] = array->kind != GS_ARRAY_UNKNOWN ? kept(arena, array, jitter) : invented(arena, wire, array);
   }
 }
 

@@ -4,8 +4,9 @@
 
 #include "verify/value/prover.h"
 
-enum { FIRST_TRIALS = 6, LATER_TRIALS = 240, FEW_STEPS = 24 };
+enum { FIRST_TRIALS = 6, LATER_TRIALS = 240, FEW_STEPS = 10 };
 enum { PROOF_STEPS = 6000000, STEPS_FOR_A_WIRE = 4000, SOLVER_BUDGET = 8000000 };
+enum { WORK_FOR_A_STEP = 500, RUN_WORK_IN_A_STEP = 8 };
 
 typedef struct judge {
   gs_arena *arena;
@@ -13,7 +14,8 @@ typedef struct judge {
   gs_net *net;
   gs_refuter *refuter;
   gs_wire_prover prover;
-  const char *why; // it is undecided
+  const char *why;     // it is undecided
+  uint64_t inner_work; // at fixed sizes
 } judge;
 
 static gs_equivalence refuted(gs_parting parting) {
@@ -96,11 +98,12 @@ static void open_prover(judge *job, double effort) {
   double constants = 0;
   GS_EACH (wire, net->wires)
     constants += (*wire)->constant ? (double)(*wire)->constant->count : 0;
+  gs_map *memory = gs_duplicate(net->arena, &(gs_map){net->arena}, 1, sizeof *memory);
   double share = 1 + (double)net->steps.count / 500;
   job->prover =
       (gs_wire_prover){net,
                        job->refuter,
-                       gs_poly_solver_new(net->arena, (uint64_t)(effort * SOLVER_BUDGET * share)),
+                       gs_poly_solver_new(net->arena, (uint64_t)(effort * SOLVER_BUDGET * share), memory),
                        effort,
                        (uint64_t)(effort * (PROOF_STEPS + STEPS_FOR_A_WIRE * (double)net->steps.count) + constants),
                        (uint64_t)(constants / 4)};
@@ -203,6 +206,7 @@ static gs_equivalence at_fixed_sizes(judge *job, const char **note) {
   options.special_values = false;
   gs_equivalence result =
       gs_prove_equivalent(job->arena, net->verifier, net->sides[0].model, net->sides[1].model, &options);
+  job->inner_work = result.work;
   result.difference.sizes = gs_named_sizes(job->arena, net, gs_pick_sizes(net->arena, net, NULL));
   if (result.verdict == GS_PROVED)
     *note = gs_format(net->arena, "; they are equal at %s", gs_sizes_text(net->arena, &sizes));
@@ -246,6 +250,13 @@ static gs_equivalence decide(judge *job) {
   return provable && prove_values(job) && second_is_valid(job) && !refuter->found.kind ? proved(job) : unproved(job);
 }
 
+static uint64_t work_of(const judge *job) {
+  uint64_t traced = WORK_FOR_A_STEP * (job->net->steps.count + 1);
+  return !job->refuter ? traced
+                       : traced + job->inner_work + (uint64_t)(job->refuter->work_done / RUN_WORK_IN_A_STEP) +
+                             job->prover.steps_taken + gs_poly_solver_work(job->prover.solver);
+}
+
 gs_equivalence gs_prove_equivalent(gs_arena *arena, const gs_verifier *verifier, const gs_model *before,
                                    const gs_model *after, const gs_equiv_options *options) {
   size_t first = before->graph.outputs.count, second = after->graph.outputs.count;
@@ -257,6 +268,7 @@ gs_equivalence gs_prove_equivalent(gs_arena *arena, const gs_verifier *verifier,
   judge job = {arena, options ? options : &(gs_equiv_options){.effort = 0}};
   job.net = gs_trace(scratch, verifier, before, after, job.options);
   gs_equivalence result = decide(&job);
+  result.work = work_of(&job);
   gs_arena_free(scratch);
   return result;
 }

@@ -52,6 +52,7 @@ typedef struct gs_equivalence {
   bool over_reals;       // the proof treats floats as real numbers
   bool rounding;         // constants that differ by the rounding of a fold were taken as equal
   gs_parting difference; // when refuted
+  uint64_t work;         // that it took, whatever the machine: a few million make a second
   gs_parting special;    // with `special_values`: of kind GS_DIFFERENT_VALUE if a NaN or an infinity changes
 } gs_equivalence;
 

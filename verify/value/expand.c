@@ -318,7 +318,9 @@ static gs_element_term expand_reduction(const frame *in, const gs_element *eleme
 static gs_poly spelled(gs_polys *store, gs_dtype dtype, long double value) {
   const gs_dtype_info *about = gs_dtype_about(dtype);
   int exponent;
-  long double digits = ldexpl(frexpl(value, &exponent), (int)about->mantissa_bits + 1);
+  frexpl(value, &exponent);
+  exponent = exponent < 2 - about->bias ? 2 - about->bias : exponent;
+  long double digits = ldexpl(value, (int)about->mantissa_bits + 1 - exponent);
   // In double, a number that fills every digit is itself rounded.
   bool held = !isfinite(value) || (digits == truncl(digits) && (dtype != GS_DOUBLE || (float)value == value));
   return gs_poly_real(store, value, held ? 0 : ldexp(1, exponent - (int)about->mantissa_bits - 2));

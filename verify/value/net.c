@@ -14,12 +14,13 @@ typedef struct known_tensor {
 void gs_obstruct(gs_net *net, const char *reason) { net->obstacle = net->obstacle ? net->obstacle : reason; }
 
 bool gs_is_plain(const gs_fact *fact) {
-  return fact->kind == GS_TYPE_TENSOR && fact->ranked && !fact->dtype.node &&
+  return fact->kind != GS_TYPE_NONE && fact->kind != GS_TYPE_SPARSE && fact->ranked && !fact->dtype.node &&
          gs_dtype_about(fact->dtype.value)->kind != GS_CLASS_OTHER;
 }
 
 gs_wire *gs_new_wire(gs_net *net, const char *name, const gs_fact *fact) {
-  gs_wire *wire = gs_duplicate(net->arena, &(gs_wire){net->wires.count, name, fact}, 1, sizeof *wire);
+  gs_wire *wire = gs_duplicate(net->arena, &(gs_wire){net->wires.count, name, fact, gs_as_vector(net->path, fact)}, 1,
+                               sizeof *wire);
   GS_PUSH(net->arena, &net->wires, wire);
   return wire;
 }
@@ -93,7 +94,7 @@ static gs_scope *apply_rule(gs_net *net, gs_step *step) {
   gs_scope *scope = gs_scope_new(path, NULL);
   for (size_t i = 0; i < step->names.count; i++)
     if (step->inputs.items[i])
-      gs_define(scope, step->names.items[i], step->inputs.items[i]->fact);
+      gs_define(scope, step->names.items[i], step->inputs.items[i]->type);
   size_t constraints = path->constraints.count, doubts = path->doubts.count;
   path->assuming = !step->second && !step->conditional;
   bool valid = gs_exec_node(&step->side->exec, scope, step->node);

@@ -18,7 +18,8 @@ typedef GS_VEC(gs_wire *) gs_wires;
 struct gs_wire {
   size_t id; // its place in gs_net.wires, which comes after all that it is computed from
   const char *name;
-  const gs_fact *fact;
+  const gs_fact *type; // as the rules know it
+  const gs_fact *fact; // as formulas do: a sequence of known items is one vector
   gs_step *step;
   size_t output;            // of the step
   const gs_array *constant; // NULL unless its numbers are known
@@ -93,7 +94,7 @@ const gs_step *gs_add_step(gs_net *net, gs_step step);
 const char *gs_step_key(gs_arena *arena, const gs_step *step);
 // The step's outputs by their names, from an array for each of its inputs.
 gs_map gs_run_step(gs_arena *arena, const gs_step *step, const gs_array *const *inputs);
-bool gs_is_plain(const gs_fact *fact); // a tensor of numbers, with a known dtype and rank
+bool gs_is_plain(const gs_fact *fact); // numbers, with a known dtype and rank
 void gs_obstruct(gs_net *net, const char *reason);
 
 // ONNX Runtime writes this operator at opsets from before ONNX had it, with the same meaning.

@@ -31,7 +31,16 @@ typedef struct attempt {
 } attempt;
 
 gs_term gs_typed_alike(const gs_net *net, const gs_wire *a, const gs_wire *b) {
-  return gs_is_plain(a->fact) && gs_is_plain(b->fact) ? gs_same_type(net->path, a->fact, b->fact) : GS_FALSE;
+  if (!gs_is_plain(a->fact) || !gs_is_plain(b->fact) || a->fact->kind != b->fact->kind)
+    return GS_FALSE;
+  if (a->fact->kind == GS_TYPE_TENSOR)
+    return gs_same_type(net->path, a->fact, b->fact);
+  size_t count = a->fact->values.list.count;
+  gs_term same = gs_const(count == b->fact->values.list.count && gs_same_term(a->fact->dtype, b->fact->dtype));
+  for (size_t i = 0; i < count && !gs_is(same, 0); i++)
+    same = gs_and(&net->path->terms, same,
+                  gs_same_type(net->path, a->fact->values.list.items[i].fact, b->fact->values.list.items[i].fact));
+  return same;
 }
 
 gs_answer gs_may_break(const gs_net *net, gs_term condition, int64_t **witness) {
@@ -201,6 +210,7 @@ static bool try_manner(gs_wire_prover *prover, attempt job, manner manner, size_
   bool proved = prove_elements(&job, manner == ENUMERATED);
   const gs_poly_status *status = gs_polys_status(store);
   prover->steps -= steps - status->steps;
+  prover->steps_taken += steps - status->steps;
   net->path->terms.overflowed = false;
   *least_reduction = job.expander.least_reduction;
   if (status->spent || job.expander.no_formula)

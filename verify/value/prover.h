@@ -10,6 +10,7 @@ typedef struct gs_wire_prover {
   double effort;
   uint64_t steps;       // left for all pieces
   uint64_t table_steps; // that one piece may take besides, to read the constants
+  uint64_t steps_taken;
   // What the proofs so far rest on.
   bool over_reals, rounded, large_sizes, partial;
   const char *why; // the latest piece was not proved

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "verify/value/expand.h"
+
 // In the units of gs_work_at.
 #define LIGHT_BUDGET 3e7
 enum { MOST_SHRINKS = 48, MOST_SHRUNK_WORK = 100000, SPECIAL_TRIALS = 24, MOST_HEAVY_TRIALS = 6 };
@@ -16,9 +18,26 @@ static const gs_array *supply(void *context, const gs_node *node, size_t output,
   return gs_map_get(&results, node->outputs.items[output]);
 }
 
+static bool is_half(const gs_wire *wire) {
+  return wire && (gs_is(wire->fact->dtype, GS_FLOAT16) || gs_is(wire->fact->dtype, GS_BFLOAT16));
+}
+
+// Runtimes on a CPU compute such nodes in float, and then drop the Casts beside them.
+static bool computes_in_halves(gs_net *net) {
+  GS_EACH (entry, net->wires) {
+    const gs_wire *wire = *entry;
+    if (!wire->step || !is_half(wire) || gs_starts_with(wire->step->node->op, "Cast"))
+      continue;
+    const gs_element *root = gs_recipe_of(net, wire)->formula.root;
+    if (!root || root->kind != GS_ELEMENT_LOAD)
+      return true;
+  }
+  return false;
+}
+
 static void open_evaluators(gs_refuter *refuter, bool strict_nan) {
   const gs_net *net = refuter->net;
-  gs_evaluator_options options = {{.strict_casts = true, .strict_nan = strict_nan},
+  gs_evaluator_options options = {{.strict_casts = !computes_in_halves(refuter->net), .strict_nan = strict_nan},
                                   (uint64_t)(4 * GS_MOST_BOUNDED_WORK),
                                   .supply = supply,
                                   .context = refuter};
@@ -34,16 +53,18 @@ gs_refuter *gs_refuter_new(gs_arena *arena, gs_net *net, double effort) {
   GS_EACH (var, net->path->terms.vars)
     refuter->sized_by_data |= (*var)->kind == GS_VAR_DATA;
   refuter->heavy = gs_work_at(net, gs_pick_sizes(net->arena, net, NULL)) > GS_MOST_BOUNDED_WORK;
-  refuter->work = effort * (refuter->heavy ? GS_MOST_WORK : LIGHT_BUDGET);
+  refuter->budget = effort * (refuter->heavy ? GS_MOST_WORK : LIGHT_BUDGET);
   return refuter;
 }
+
+static double work_left(const gs_refuter *refuter) { return refuter->budget - refuter->work_done; }
 
 static gs_outcome run(gs_refuter *refuter, const gs_sample *sample, gs_style style) {
   gs_outcome outcome = {.seeks_special = style == GS_STYLE_SPECIAL, .moderate = style < GS_STYLE_SCALED};
   double work = gs_work_at(refuter->net, sample->sizes);
   gs_arena *scratch = refuter->running = gs_arena_new(refuter->arena);
   (work > GS_MOST_BOUNDED_WORK ? gs_compare_by_emulation : gs_compare_with_bounds)(scratch, refuter, sample, &outcome);
-  refuter->work -= outcome.valid ? work : work / 4;
+  refuter->work_done += outcome.valid ? work : work / 4;
   refuter->valid_trials += outcome.valid;
   if (outcome.suspect && !outcome.found.kind && !refuter->likely.kind &&
       (style == GS_STYLE_GENERIC || style == GS_STYLE_POSITIVE)) {
@@ -57,7 +78,7 @@ static gs_outcome run(gs_refuter *refuter, const gs_sample *sample, gs_style sty
 }
 
 static bool affords(const gs_refuter *refuter, const int64_t *sizes) {
-  return gs_work_at(refuter->net, sizes) <= refuter->work;
+  return gs_work_at(refuter->net, sizes) <= work_left(refuter);
 }
 
 // Draws until the first model is valid on the sample.
@@ -186,14 +207,14 @@ static void try_style(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes
 
 bool gs_try_random(gs_refuter *refuter, unsigned trials) {
   gs_arena *scratch = gs_arena_new(refuter->arena);
-  for (;
-       trials && !refuter->found.kind && refuter->work > 0 && !(refuter->heavy && refuter->trials >= MOST_HEAVY_TRIALS);
+  for (; trials && !refuter->found.kind && work_left(refuter) > 0 &&
+         !(refuter->heavy && refuter->trials >= MOST_HEAVY_TRIALS);
        trials--) {
     unsigned trial = refuter->trials;
     gs_arena_reset(scratch);
     const int64_t *sizes = trial < 2 ? gs_pick_sizes(scratch, refuter->net, NULL)
                                      : gs_random_sizes(scratch, refuter, trial > GS_STYLE_MIXED && trial % 5 < 2);
-    if (trial < 2 || refuter->heavy || gs_work_at(refuter->net, sizes) < refuter->work / 8)
+    if (trial < 2 || refuter->heavy || gs_work_at(refuter->net, sizes) < work_left(refuter) / 8)
       try_style(scratch, refuter, sizes, refuter->heavy ? GS_STYLE_GENERIC : (gs_style)(trial % GS_STYLE_SPECIAL));
     refuter->trials++;
   }
@@ -239,7 +260,8 @@ bool gs_try_model(gs_refuter *refuter, const gs_poly_model *model) {
   double work = gs_work_at(refuter->net, sizes);
   bool tried = false;
   for (size_t i = 0;
-       i < GS_COUNT(fillings) && !refuter->found.kind && refuter->work > 0 && work <= GS_MOST_WORK && !tried; i++) {
+       i < GS_COUNT(fillings) && !refuter->found.kind && work_left(refuter) > 0 && work <= GS_MOST_WORK && !tried;
+       i++) {
     gs_sample sample =
         gs_draw_sample(scratch, refuter, sizes, i ? GS_STYLE_PLAIN : GS_STYLE_POSITIVE, fillings[i].calm);
     apply_model(scratch, refuter->net, model, fillings[i].spread, &sample);

@@ -27,9 +27,18 @@ static gs_poly outside(gs_polys *store, gs_poly a, gs_range range) {
                 gs_poly_less(store, gs_poly_real(store, range.high, 0), a));
 }
 
-static gs_poly least(gs_polys *store, const gs_poly *args) {
-  return gs_poly_neg(store,
-                     gs_poly_max(store, (gs_poly[]){gs_poly_neg(store, args[0]), gs_poly_neg(store, args[1])}, 2));
+static gs_poly extreme_of_two(gs_polys *store, gs_scalar_op op, gs_dtype dtype, const gs_poly *args) {
+  const gs_dtype_info *about = gs_dtype_about(dtype);
+  long double value;
+  // No finite float is beyond its dtype's end.
+  for (size_t i = 0; i < 2 && gs_dtype_is_float(dtype); i++)
+    if (gs_poly_constant(args[i], &value) && value == (op == GS_OP_MIN ? about->highest : about->lowest) &&
+        !gs_poly_is_special(args[!i]))
+      return args[!i];
+  return op == GS_OP_MAX
+             ? gs_poly_max(store, args, 2)
+             : gs_poly_neg(
+                   store, gs_poly_max(store, (gs_poly[]){gs_poly_neg(store, args[0]), gs_poly_neg(store, args[1])}, 2));
 }
 
 static gs_poly cast(gs_expander *expander, gs_dtype from, gs_dtype to, gs_poly a, gs_failure *failure) {
@@ -121,9 +130,8 @@ static gs_poly arithmetic(gs_polys *store, gs_scalar_op op, gs_dtype dtype, cons
   case GS_OP_MUL:
     return gs_poly_mul(store, args[0], args[1]);
   case GS_OP_MIN:
-    return least(store, args);
   case GS_OP_MAX:
-    return gs_poly_max(store, args, 2);
+    return extreme_of_two(store, op, dtype, args);
   case GS_OP_POW:
     return power(store, dtype, args, failure);
   default:

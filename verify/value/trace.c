@@ -112,7 +112,7 @@ static gs_wires trace_if(tracer *to, const frame *scope, const gs_node *node, gs
   gs_wires otherwise = trace_subgraph(to, scope, node, "else_branch", none, true);
   condition = condition->fact->rank ? glue(to, scope, "Squeeze", &condition, 1) : condition;
   for (size_t i = 0; i < then.count && then.count == otherwise.count; i++) {
-    if (!gs_is_plain(then.items[i]->fact) ||
+    if (then.items[i]->fact->kind != GS_TYPE_TENSOR ||
         !gs_is(gs_same_type(path, then.items[i]->fact, otherwise.items[i]->fact), 1))
       return none;
     GS_PUSH(to->net->arena, &outputs,
