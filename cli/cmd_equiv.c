@@ -83,6 +83,8 @@ static int run(cli *cli) {
       {"--dim", CLI_TEXTS, &dims, "NAME=SIZE", "fix a symbolic dimension of BEFORE; an unnamed one is like x[0]"},
       {"--effort", CLI_COUNT, &effort, "PERCENT", "scale the budgets (default 100)"});
   cli_proof_options(cli, &options, &flags);
+  // These are about patterns.
+  GS_KEEP(option, options, !gs_same(option->name, "--max-rank") && !gs_same(option->name, "--opset"));
   if (!cli_parse(cli, &options, 2, 2, &words))
     return cli->status;
   if (!effort || effort > MOST_EFFORT)

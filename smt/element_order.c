@@ -324,9 +324,9 @@ gs_poly gs_poly_max_over(gs_polys *store, gs_term variable, gs_poly body) {
   gs_poly term = form.core;
   gs_poly most = gs_atom_poly(store, (gs_atom){GS_ATOM_MAX_OVER, .index = variable, .count = 1, .args = &term,
                                                .is = {term->is.range, .integral = term->is.integral}});
-  return gs_within(
-      store, gs_poly_add(store, restored(store, form, most), gs_polynomial_of(store, outside.items, outside.count)),
-      body->is.range);
+  most = gs_times_monomial(store, restored(store, form, most), gs_monomial_of(store, scale.items, scale.count));
+  return gs_within(store, gs_poly_add(store, most, gs_polynomial_of(store, outside.items, outside.count)),
+                   body->is.range);
 }
 
 gs_poly gs_poly_product_over(gs_polys *store, gs_term variable, gs_poly body) {

@@ -10,7 +10,7 @@
 
 // A difference shows on a runtime if it is this many units in the last place of 1 + |value|.
 #define VISIBLE 128
-#define NOISE_MARGIN 8
+#define NOISE_MARGIN 4
 
 static double magnitude(gs_dtype dtype, gs_number number) {
   return gs_dtype_is_float(dtype) ? number.value : (double)number.integer;

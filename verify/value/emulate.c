@@ -3,7 +3,7 @@
 
 #include "verify/value/refuter.h"
 
-#define JITTER 4 // units in the last place
+#define JITTER 2 // units in the last place
 
 bool gs_same_dims(const gs_array *a, const gs_array *b) {
   return a->dims.count == b->dims.count &&
@@ -29,8 +29,9 @@ static void shake(gs_tensor *tensor, const gs_array *array, gs_random *random) {
          unit = ldexp(JITTER, -(int)gs_dtype_about(array->dtype)->mantissa_bits);
   for (size_t i = 0; i < array->count; i++) {
     gs_number number = array->numbers[i];
-    if (isfinite(number.value) && number.low < number.high) {
-      double reach = fmin(number.high - number.low, unit * (fabs(number.value) + usual));
+    if (isfinite(number.value) && (number.low < number.high || gs_tensor_real(tensor, i) != number.value)) {
+      double reach =
+          fmin(number.low < number.high ? number.high - number.low : INFINITY, unit * (fabs(number.value) + usual));
       gs_tensor_set_real(tensor, i, number.value + reach * (2 * gs_random_unit(random) - 1));
     }
   }
@@ -79,7 +80,7 @@ static void emulate_step(gs_arena *arena, gs_arena *scratch, const gs_step *step
     inputs[i] = input ? run->arrays[input->id] : NULL;
     made_up |= input && run->invented[input->id];
   }
-  gs_map results = gs_run_step(scratch, step, inputs);
+  gs_map results = gs_run_step(scratch, step, inputs, true);
   for (size_t i = 0; i < step->outputs.count; i++) {
     const gs_wire *wire = step->outputs.items[i];
     const gs_array *array = wire->step == step ? gs_map_get(&results, step->node->outputs.items[i]) : NULL;
@@ -95,7 +96,8 @@ gs_emulation gs_emulate(gs_arena *arena, const gs_net *net, const gs_sample *sam
   gs_emulation run = {GS_ARRAY(arena, const gs_array *, net->wires.count), GS_ARRAY(arena, bool, net->wires.count),
                       true};
   GS_EACH (wire, net->wires)
-    run.arrays[(*wire)->id] = (*wire)->constant;
+    run.arrays[(*wire)->id] =
+        (*wire)->constant && (*wire)->constant->numbers ? kept(arena, (*wire)->constant, NULL) : (*wire)->constant;
   for (size_t i = 0; i < net->ports.count; i++)
     run.arrays[net->ports.items[i].wire->id] = gs_array_of_tensor(arena, &sample->tensors[i]);
   gs_arena *scratch = gs_arena_new(arena);

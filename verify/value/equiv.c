@@ -85,7 +85,13 @@ static bool prove_outputs(judge *job) {
   gs_wires first = job->net->sides[0].outputs, second = job->net->sides[1].outputs;
   for (size_t i = 0; i < first.count; i++) {
     if (!gs_prove_piece(&job->prover, (gs_piece){first.items[i], second.items[i], .is_output = true})) {
-      job->why = gs_format(job->net->arena, "'%s': %s", output_name(job, i), job->prover.why);
+      const gs_wire *open = job->prover.first_open;
+      job->why =
+          gs_format(job->net->arena, "'%s': %s", output_name(job, i),
+                    job->prover.why ? job->prover.why
+                    : open          ? gs_format(job->net->arena,
+                                                "it depends on too many nodes after '%s', which is not proved equal", open->name)
+                                    : "too many nodes lie between it and the tensors that are proved equal");
       return false;
     }
     second.items[i] = first.items[i];
@@ -105,7 +111,7 @@ static void open_prover(judge *job, double effort) {
                        job->refuter,
                        gs_poly_solver_new(net->arena, (uint64_t)(effort * SOLVER_BUDGET * share), memory),
                        effort,
-                       (uint64_t)(effort * (PROOF_STEPS + STEPS_FOR_A_WIRE * (double)net->steps.count) + constants),
+                       (uint64_t)(effort * (PROOF_STEPS + STEPS_FOR_A_WIRE * (double)net->steps.count) + constants / 4),
                        (uint64_t)(constants / 4)};
 }
 

@@ -14,9 +14,24 @@ static void add_mark(gs_refuter *refuter, double value) {
     GS_PUSH(refuter->net->arena, &refuter->marks, value);
 }
 
+static void note_table(gs_net *net, const gs_step *step) {
+  if (!gs_same(step->node->op, "Gather") || step->inputs.count != 2 || !step->inputs.items[0] || step->second)
+    return;
+  const gs_fact *table = step->inputs.items[0]->fact;
+  const gs_attr *attr = gs_find_attr(&step->node->attrs, "axis");
+  int64_t axis = attr && attr->ints.count ? attr->ints.items[0] : 0;
+  axis += axis < 0 ? (int64_t)table->rank : 0;
+  int64_t rows = axis >= 0 && (size_t)axis < table->rank && !table->dims[axis].node ? table->dims[axis].value : 0;
+  GS_EACH (port, net->ports)
+    if (port->wire == step->inputs.items[1] && (!port->rows || rows < port->rows))
+      port->rows = rows;
+}
+
 // The second model's come first, since they are the likelier to be wrong.
 void gs_collect_marks(gs_refuter *refuter) {
   const gs_net *net = refuter->net;
+  GS_EACH (step, net->steps)
+    note_table(refuter->net, *step);
   add_mark(refuter, 0);
   for (size_t id = net->wires.count; id-- > 0;) {
     const gs_wire *wire = net->wires.items[id];
@@ -75,6 +90,8 @@ const int64_t *gs_random_sizes(gs_arena *arena, gs_refuter *refuter, bool rare) 
   int64_t *wanted = GS_ARRAY(arena, int64_t, count);
   for (size_t i = 0; i < count; i++)
     wanted[i] = i && gs_random_chance(random, 0.4) ? wanted[i - 1] : gs_random_between(random, 1, rare ? 3 : 6);
+  if (refuter->heavy && count)
+    wanted[count - 1] = 4 * refuter->trials;
   double mark = fabs(refuter->marks.items[gs_random_below(random, refuter->marks.count)]);
   if (rare && count)
     wanted[gs_random_below(random, count)] = mark >= 4 && mark <= MOST_RARE_SIZE
@@ -238,6 +255,8 @@ gs_sample gs_draw_sample(gs_arena *arena, gs_refuter *refuter, const int64_t *si
     for (size_t i = 0, count = gs_tensor_count(tensor); i < count; i++) {
       long double value = gs_dtype_is_float(dtype) ? draw_real(refuter, dtype, own, scale)
                                                    : draw_integer(refuter, dtype, own, own_calm);
+      if (port->rows > 0 && own_calm && own_calm < GS_CALMEST)
+        value = gs_random_between(random, 0, port->rows - 1);
       gs_set_input(port, tensor, i, inside(random, port->wire->leaf.range, dtype, value));
     }
   }

@@ -80,12 +80,12 @@ const char *gs_step_key(gs_arena *arena, const gs_step *step) {
   return key.data;
 }
 
-gs_map gs_run_step(gs_arena *arena, const gs_step *step, const gs_array *const *inputs) {
+gs_map gs_run_step(gs_arena *arena, const gs_step *step, const gs_array *const *inputs, bool quickly) {
   gs_map given = {arena};
   for (size_t i = 0; i < step->names.count; i++)
     if (inputs[i])
       gs_map_set(&given, step->names.items[i], inputs[i]);
-  return gs_evaluate_nodes(step->side->evaluator, arena, &given, &step->node, 1);
+  return gs_evaluate_nodes(step->side->evaluators[quickly], arena, &given, &step->node, 1);
 }
 
 // What a rule demands is assumed only of a node that the first model surely runs.
@@ -194,7 +194,7 @@ static void add_outputs(gs_net *net, gs_step *step, const gs_scope *scope) {
     const gs_array **inputs = GS_ARRAY(scratch, const gs_array *, step->inputs.count);
     for (size_t i = 0; i < step->inputs.count; i++)
       inputs[i] = step->inputs.items[i] ? step->inputs.items[i]->constant : NULL;
-    arrays = gs_run_step(scratch, step, inputs);
+    arrays = gs_run_step(scratch, step, inputs, false);
   }
   for (size_t i = 0; i < step->node->outputs.count; i++) {
     const char *name = step->node->outputs.items[i];

@@ -35,7 +35,7 @@ struct gs_wire {
 typedef struct gs_side {
   const gs_model *model;
   gs_exec exec;
-  gs_evaluator *evaluator; // of single nodes
+  gs_evaluator *evaluators[2]; // of single nodes: with bounds, and quickly without
   gs_wires outputs;
 } gs_side;
 
@@ -59,6 +59,7 @@ struct gs_step {
 typedef struct gs_port {
   gs_wire *wire;
   const gs_tensor *usual; // its default, or NULL
+  int64_t rows;           // of the smallest table that it indexes, or 0
   bool shared;            // the second model takes it too
 } gs_port;
 
@@ -93,7 +94,7 @@ const gs_step *gs_add_step(gs_net *net, gs_step step);
 // Equal for steps that apply one operator to wires that are proved equal. NULL if the step has no signature.
 const char *gs_step_key(gs_arena *arena, const gs_step *step);
 // The step's outputs by their names, from an array for each of its inputs.
-gs_map gs_run_step(gs_arena *arena, const gs_step *step, const gs_array *const *inputs);
+gs_map gs_run_step(gs_arena *arena, const gs_step *step, const gs_array *const *inputs, bool quickly);
 bool gs_is_plain(const gs_fact *fact); // numbers, with a known dtype and rank
 void gs_obstruct(gs_net *net, const char *reason);
 

@@ -9,7 +9,7 @@
 #include "verify/value/prover.h"
 
 enum { MOST_INNER_WIRES = 64, MOST_OUTPUT_WIRES = 512, INNER_STEPS = 150000, OUTPUT_STEPS = 1200000 };
-enum { MOST_UNROLLED = 4096, FEW_ELEMENTS = 16, MOST_ASSUMED = 64, TRIALS_BEFORE_Z3 = 18 };
+enum { MOST_UNROLLED = 4096, FEW_ELEMENTS = 16, MOST_ASSUMED = 64, TRIALS_BEFORE_Z3 = 18, MOST_AIMS = 2 };
 
 typedef struct cone {
   bool *opened; // by wire id
@@ -134,16 +134,29 @@ static bool surely_fails(gs_polys *store, gs_failures failures) {
   return false;
 }
 
+// A weight that differs may be read by few inputs, as a row of an embedding is.
+static void aim_at_mismatch(attempt *job, gs_failures excluded) {
+  gs_polys *store = job->expander.store;
+  gs_poly_list aims = {0};
+  gs_poly_model model = {0};
+  gs_polys_aim(store, &aims);
+  if (!aims.count || job->prover->aims++ >= MOST_AIMS)
+    return;
+  gs_poly_list zeros = none_of(job, excluded);
+  GS_EACH (aim, aims)
+    GS_PUSH(job->expander.arena, &zeros, *aim);
+  if (gs_polys_differ(job->prover->solver, store, gs_poly_int(store, 0), gs_poly_int(store, 1), zeros, 0, &model) ==
+      GS_SAT)
+    gs_try_model(job->prover->refuter, &model);
+}
+
 static bool same_values(attempt *job, gs_poly a, gs_poly b, gs_failures excluded) {
   gs_polys *store = job->expander.store;
   gs_dtype dtype = gs_wire_dtype(job->piece.first);
   if (gs_polys_same(store, dtype, a, b))
     return true;
-  gs_poly_list zeros = job->solving ? none_of(job, excluded) : (gs_poly_list){0}, aimed = zeros;
-  GS_UNSHARE(job->expander.arena, &aimed);
-  gs_polys_aim(store, &aimed);
-  if (aimed.count > zeros.count && job->cone->whole)
-    never_differ(job, a, b, aimed, 0);
+  aim_at_mismatch(job, excluded);
+  gs_poly_list zeros = job->solving ? none_of(job, excluded) : (gs_poly_list){0};
   // A tensor is stored in its dtype anyway, so a last Cast to that changes nothing.
   if (gs_dtype_is_float(dtype) && gs_poly_is_narrowed(a, dtype) != gs_poly_is_narrowed(b, dtype)) {
     gs_poly stored[] = {gs_poly_narrow(store, dtype, a), gs_poly_narrow(store, dtype, b)};
@@ -265,7 +278,7 @@ bool gs_prove_piece(gs_wire_prover *prover, gs_piece piece) {
   }
   for (size_t i = 0; i < count && !proved && !gs_poly_solver_spent(prover->solver); i++)
     proved = try_cone(prover, piece, &cones[i], true);
-  prover->why = !count                                 ? "too many nodes lie between the tensors that are proved equal"
+  prover->why = !count                                 ? NULL
                 : cones[0].opaque                      ? cones[0].opaque
                 : gs_poly_solver_spent(prover->solver) ? "the budget for Z3 was spent"
                 : !prover->steps                       ? "the budget for normal forms was spent"

@@ -11,9 +11,11 @@ typedef struct gs_wire_prover {
   uint64_t steps;       // left for all pieces
   uint64_t table_steps; // that one piece may take besides, to read the constants
   uint64_t steps_taken;
+  unsigned aims; // at weights that differ
   // What the proofs so far rest on.
   bool over_reals, rounded, large_sizes, partial;
-  const char *why; // the latest piece was not proved
+  const char *why;           // the latest piece was not proved; NULL if it was too large to try
+  const gs_wire *first_open; // the earliest of the second model that is not proved equal to its namesake
 } gs_wire_prover;
 
 typedef struct gs_piece {

@@ -7,14 +7,14 @@
 
 // In the units of gs_work_at.
 #define LIGHT_BUDGET 3e7
-enum { MOST_SHRINKS = 48, MOST_SHRUNK_WORK = 100000, SPECIAL_TRIALS = 24, MOST_HEAVY_TRIALS = 6 };
+enum { MOST_SHRINKS = 48, DRAWS_AT_A_SIZE = 4, MOST_SHRUNK_WORK = 100000, SPECIAL_TRIALS = 24, MOST_HEAVY_TRIALS = 6 };
 
 static const gs_array *supply(void *context, const gs_node *node, size_t output, const gs_array *const *inputs,
                               const gs_array *unknown) {
   const gs_refuter *refuter = context;
   if (unknown->origin != node || !gs_is_early(node))
     return NULL;
-  gs_map results = gs_run_step(refuter->running, &(gs_step){node, &refuter->net->glue, node->inputs}, inputs);
+  gs_map results = gs_run_step(refuter->running, &(gs_step){node, &refuter->net->glue, node->inputs}, inputs, false);
   return gs_map_get(&results, node->outputs.items[output]);
 }
 
@@ -84,11 +84,13 @@ static bool affords(const gs_refuter *refuter, const int64_t *sizes) {
 // Draws until the first model is valid on the sample.
 static gs_outcome run_drawn(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes, gs_style style,
                             gs_sample *sample) {
+  // In a real network, integers are mostly indices and masks.
+  static const unsigned heavy_calms[] = {GS_CALMEST - 1, GS_CALMEST - 2, GS_CALMEST - 1, GS_CALMEST - 1, 0};
   bool integers = false;
   GS_EACH (port, refuter->net->ports)
     integers |= gs_dtype_is_integer(gs_wire_dtype(port->wire)) || port->usual;
   gs_outcome outcome = {0};
-  for (unsigned calm = refuter->heavy ? refuter->calm : 0;
+  for (unsigned calm = refuter->heavy && integers ? heavy_calms[refuter->trials % GS_COUNT(heavy_calms)] : 0;
        calm <= (integers ? GS_CALMEST : 0) && !outcome.valid && affords(refuter, sizes); calm++) {
     *sample = gs_draw_sample(arena, refuter, sizes, style, calm);
     outcome = run(refuter, sample, style);
@@ -105,9 +107,10 @@ static void shrink_sizes(gs_arena *arena, gs_refuter *refuter, gs_sample *sample
       wanted[i] = size;
       const int64_t *sizes = gs_pick_sizes(arena, refuter->net, wanted);
       gs_sample smaller;
-      gs_outcome outcome = memcmp(sizes, wanted, count * sizeof *sizes) == 0
-                               ? run_drawn(arena, refuter, sizes, style, &smaller)
-                               : (gs_outcome){0};
+      gs_outcome outcome = {0};
+      for (int draw = 0;
+           draw < DRAWS_AT_A_SIZE && !outcome.found.kind && memcmp(sizes, wanted, count * sizeof *sizes) == 0; draw++)
+        outcome = run_drawn(arena, refuter, sizes, style, &smaller);
       if (outcome.found.kind) {
         refuter->found = outcome.found;
         *sample = smaller;

@@ -111,10 +111,13 @@ static void visit(sweeper *job, gs_wire *wire) {
     join_by_values(job, wire, namesake);
   else if (namesake && job->misses < MOST_MISSES && !gs_is(gs_typed_alike(job->prover->net, wire, namesake), 0))
     job->misses = join(job, wire, namesake) ? 0 : job->misses + 1;
+  if (namesake && !wire->same && !job->prover->first_open)
+    job->prover->first_open = wire;
 }
 
 static void sweep(gs_wire_prover *prover, gs_arena *arena, const gs_array **arrays) {
   const gs_net *net = prover->net;
+  prover->first_open = NULL;
   sweeper job = {prover, arena, {arena}, {arena}, live_wires(arena, net), arrays, {arena}};
   GS_EACH (wire, net->wires)
     if ((*wire)->step && !(*wire)->step->second)

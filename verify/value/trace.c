@@ -216,9 +216,10 @@ static void open_side(gs_net *net, gs_side *side, const gs_model *model) {
     GS_EACH (opset, function->opsets)
       if (!gs_opset_version(&shell->opsets, opset->domain))
         gs_set_opset(net->arena, &shell->opsets, opset->domain, opset->version);
-  gs_evaluator_options options = {{.strict_casts = true}};
-  *side = (gs_side){model, gs_exec_for(net->path, net->verifier->rules, shell),
-                    gs_evaluator_new(net->arena, net->verifier->rules, shell, &options)};
+  *side = (gs_side){model, gs_exec_for(net->path, net->verifier->rules, shell)};
+  for (size_t quick = 0; quick < 2; quick++)
+    side->evaluators[quick] = gs_evaluator_new(net->arena, net->verifier->rules, shell,
+                                               &(gs_evaluator_options){{.strict_casts = true, .values_only = quick}});
   side->exec.zero_dims = net->verifier->zero_dims;
 }
 
