@@ -3,7 +3,10 @@
 
 #include <stdlib.h>
 
-enum { MOST_ATOMS = 4000, CHECKS_IN_A_BUDGET = 4, LEAST_CHARGE = 2000, CPU_SECONDS = 2, MOST_REMEMBERED = 4096 };
+enum { MOST_ATOMS = 4000, CHECKS_IN_A_BUDGET = 4, LEAST_CHARGE = 2000, MOST_REMEMBERED = 2048 };
+// Some of Z3's procedures do not count their work.
+#define UNITS_IN_A_SECOND 6e6
+#define LEAST_SECONDS 1
 
 struct gs_poly_solver {
   gs_arena *arena;
@@ -79,8 +82,8 @@ static gs_answer check(gs_poly_solver *solver, unsigned share) {
   if (gs_poly_solver_spent(solver))
     return GS_UNKNOWN_ANSWER;
   uint64_t limit = solver->budget / share < solver->left ? solver->budget / share : solver->left;
-  gs_z3_result result =
-      gs_z3_check(&solver->session, limit < UINT32_MAX ? (unsigned)limit + 1 : UINT32_MAX, CPU_SECONDS);
+  gs_z3_result result = gs_z3_check(&solver->session, limit < UINT32_MAX ? (unsigned)limit + 1 : UINT32_MAX,
+                                    LEAST_SECONDS + (double)solver->budget / UNITS_IN_A_SECOND);
   uint64_t work = result.work > LEAST_CHARGE ? result.work : LEAST_CHARGE;
   solver->left -= result.stalled || work > solver->left ? solver->left : work;
   return result.answer;
@@ -229,8 +232,11 @@ gs_answer gs_polys_differ(gs_poly_solver *solver, gs_polys *store, gs_poly a, gs
   if (answer == GS_UNKNOWN_ANSWER)
     answer = ask(solver, query, bits_first ? gs_encode_arithmetic : gs_encode_bit_vectors, margin, model);
   gs_arena *kept = solver->memory->arena;
-  if (key && !store->status.spent && solver->memory->entries.count < MOST_REMEMBERED &&
-      (answer == GS_UNSAT || (answer == GS_UNKNOWN_ANSWER && left == solver->budget)))
+  if (solver->memory->entries.count == MOST_REMEMBERED) {
+    gs_arena_reset(kept);
+    *solver->memory = (gs_map){kept};
+  }
+  if (key && !store->status.spent && (answer == GS_UNSAT || (answer == GS_UNKNOWN_ANSWER && left == solver->budget)))
     gs_map_set(solver->memory, gs_strdup(kept, key),
                gs_duplicate(kept, &(remembered){answer, left - solver->left}, 1, sizeof(remembered)));
   return answer;

@@ -107,6 +107,18 @@ static bounded_run run_with_bounds(gs_arena *arena, const gs_refuter *refuter, s
   return run;
 }
 
+// Whether what is first undefined is a division or an index. After a Cast out of range, say, a runtime goes on with any
+// value.
+static bool stops(const gs_graph *graph, const gs_map *arrays) {
+  GS_EACH (node, graph->nodes)
+    GS_EACH (name, node->outputs) {
+      const gs_array *array = gs_map_get(arrays, *name);
+      if (array && gs_has_undefined(array))
+        return gs_same(node->op, "Div") || gs_same(node->op, "Mod") || gs_starts_with(node->op, "Gather");
+    }
+  return false;
+}
+
 // For each kind of difference, the element that shows it best, counted from 1.
 typedef struct differences {
   size_t visible, faint, failing, special;
@@ -165,6 +177,8 @@ void gs_compare_with_bounds(gs_arena *arena, gs_refuter *refuter, const gs_sampl
   if (!(outcome->valid = !first.invalid && !first.undefined))
     return;
   bounded_run second = run_with_bounds(arena, refuter, 1, sample);
+  if (second.undefined && !second.invalid && !stops(&sides[1].model->graph, &second.arrays))
+    return;
   const char *refusal = gs_refusal(arena, refuter->net, sample);
   if ((refusal || second.invalid) && !refuter->failure.kind) {
     refuter->failure = parting_at(refuter, sample, refusal ? GS_DIFFERENT_INPUTS : GS_SECOND_FAILS, 0);

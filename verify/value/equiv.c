@@ -104,12 +104,13 @@ static void open_prover(judge *job, double effort) {
   double constants = 0;
   GS_EACH (wire, net->wires)
     constants += (*wire)->constant ? (double)(*wire)->constant->count : 0;
-  gs_map *memory = gs_duplicate(net->arena, &(gs_map){net->arena}, 1, sizeof *memory);
+
   double share = 1 + (double)net->steps.count / 500;
   job->prover =
       (gs_wire_prover){net,
                        job->refuter,
-                       gs_poly_solver_new(net->arena, (uint64_t)(effort * SOLVER_BUDGET * share), memory),
+                       gs_poly_solver_new(net->arena, (uint64_t)(effort * SOLVER_BUDGET * share),
+                                          gs_solver_notes(net->verifier->solver)),
                        effort,
                        (uint64_t)(effort * (PROOF_STEPS + STEPS_FOR_A_WIRE * (double)net->steps.count) + constants / 4),
                        (uint64_t)(constants / 4)};

@@ -345,7 +345,7 @@ static gs_poly expand_table(const frame *in, const gs_element *element) {
 
 // What a random operator draws is no excuse: it is some number, and equal to no other.
 static gs_element_term expand_undefined(const frame *in, gs_dtype dtype) {
-  if (in->step->signature)
+  if (in->step->fingerprint)
     return (gs_element_term){gs_poly_undefined(in->store), fails_if(in->expander, gs_poly_int(in->store, 1), false)};
   gs_leaf *drawn = gs_duplicate(in->expander->arena, &(gs_leaf){dtype, gs_dtype_range(dtype)}, 1, sizeof *drawn);
   in->expander->no_formula = gs_format(in->expander->net->arena, "%s is random here", in->step->node->op);

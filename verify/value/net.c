@@ -68,10 +68,10 @@ gs_wire *gs_constant_wire(gs_net *net, const char *name, const gs_tensor *tensor
 }
 
 const char *gs_step_key(gs_arena *arena, const gs_step *step) {
-  if (!step->signature)
+  if (!step->fingerprint)
     return NULL;
   gs_text key = {arena};
-  gs_put(&key, step->signature);
+  gs_put(&key, step->fingerprint);
   size_t count = step->inputs.count;
   while (count && !step->inputs.items[count - 1])
     count--;
@@ -108,7 +108,7 @@ static gs_scope *apply_rule(gs_net *net, gs_step *step) {
                                gs_explain(path, &path->constraints.items[path->constraints.count - 1])));
   if (!valid)
     gs_obstruct(net, "a model is not valid");
-  if (path->doubts.count > doubts && !step->signature)
+  if (path->doubts.count > doubts && !step->fingerprint)
     gs_obstruct(net, path->doubts.items[doubts].reason);
   if (path->doubts.count > doubts && step->second) {
     step->needs = GS_FALSE;
@@ -215,7 +215,7 @@ static void add_outputs(gs_net *net, gs_step *step, const gs_scope *scope) {
 }
 
 const gs_step *gs_add_step(gs_net *net, gs_step wanted) {
-  wanted.signature = gs_signature(net, wanted.side, wanted.node, &wanted.names);
+  wanted.fingerprint = gs_fingerprint(net, wanted.side, wanted.node, &wanted.names);
   const char *key = gs_step_key(net->arena, &wanted);
   gs_step *step = key ? gs_map_get(&net->known_steps, key) : NULL;
   if (step && (!step->conditional || (wanted.conditional && wanted.second == step->second)))

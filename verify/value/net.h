@@ -46,13 +46,13 @@ struct gs_step {
   gs_strings names; // of what it reads: the node's inputs, then what its subgraphs use
   gs_wires inputs;  // for each name; NULL for an omitted one
   gs_wires outputs;
-  const char *signature; // the operator and its attributes; NULL if two runs may differ
-  bool second;           // only the second model has it
-  bool conditional;      // it is in a branch that may not be taken
-  gs_term needs;         // what its rule demands, and the path does not assume
-  const char *doubt;     // then, if its rule cannot tell, why
-  gs_step *twin;         // an earlier step that is the same operator on equal inputs, once that is proved
-  struct gs_plan *plan;  // its formulas, once they are needed
+  const char *fingerprint; // the operator and its attributes; NULL if two runs may differ
+  bool second;             // only the second model has it
+  bool conditional;        // it is in a branch that may not be taken
+  gs_term needs;           // what its rule demands, and the path does not assume
+  const char *doubt;       // then, if its rule cannot tell, why
+  gs_step *twin;           // an earlier step that is the same operator on equal inputs, once that is proved
+  struct gs_plan *plan;    // its formulas, once they are needed
 };
 
 // An input of the first model.
@@ -91,7 +91,7 @@ gs_wire *gs_new_wire(gs_net *net, const char *name, const gs_fact *fact);
 gs_wire *gs_constant_wire(gs_net *net, const char *name, const gs_tensor *tensor);
 // Applies the node's rule, unless an equal step is there already. Fill in the fields down to `inputs`, and the flags.
 const gs_step *gs_add_step(gs_net *net, gs_step step);
-// Equal for steps that apply one operator to wires that are proved equal. NULL if the step has no signature.
+// Equal for steps that apply one operator to wires that are proved equal. NULL if the step has no fingerprint.
 const char *gs_step_key(gs_arena *arena, const gs_step *step);
 // The step's outputs by their names, from an array for each of its inputs.
 gs_map gs_run_step(gs_arena *arena, const gs_step *step, const gs_array *const *inputs, bool quickly);
@@ -111,7 +111,7 @@ static inline gs_wire *gs_canonical(gs_wire *wire) {
   return wire;
 }
 
-// signature.c
+// fingerprint.c
 // A text that is the same for nodes that compute the same function of what they read, in the order of `reads`. NULL if
 // the node is random, or holds something that cannot be compared.
-const char *gs_signature(gs_net *net, const gs_side *side, const gs_node *node, const gs_strings *reads);
+const char *gs_fingerprint(gs_net *net, const gs_side *side, const gs_node *node, const gs_strings *reads);

@@ -140,7 +140,8 @@ static void aim_at_mismatch(attempt *job, gs_failures excluded) {
   gs_poly_list aims = {0};
   gs_poly_model model = {0};
   gs_polys_aim(store, &aims);
-  if (!aims.count || job->prover->aims++ >= MOST_AIMS)
+  job->prover->mismatches += aims.count > 0;
+  if (!aims.count || job->prover->mismatches > MOST_AIMS)
     return;
   gs_poly_list zeros = none_of(job, excluded);
   GS_EACH (aim, aims)
@@ -269,6 +270,7 @@ bool gs_prove_piece(gs_wire_prover *prover, gs_piece piece) {
   cone cones[GS_COUNT(depths)] = {0};
   size_t count = 0;
   bool proved = false;
+  unsigned mismatches = prover->mismatches;
   prover->why = "neither normal forms nor Z3 show the elements equal";
   for (size_t i = 0; i < GS_COUNT(depths) && !proved; i++) {
     cones[count] = open_cone(arena, net, piece, depths[i]);
@@ -276,7 +278,9 @@ bool gs_prove_piece(gs_wire_prover *prover, gs_piece piece) {
       break;
     proved = try_cone(prover, piece, &cones[count++], false);
   }
-  for (size_t i = 0; i < count && !proved && !gs_poly_solver_spent(prover->solver); i++)
+  // Z3 cannot see into large tables of weights.
+  bool solving = !prover->refuter->heavy || prover->mismatches == mismatches;
+  for (size_t i = 0; i < count && solving && !proved && !gs_poly_solver_spent(prover->solver); i++)
     proved = try_cone(prover, piece, &cones[i], true);
   prover->why = !count                                 ? NULL
                 : cones[0].opaque                      ? cones[0].opaque

@@ -11,7 +11,7 @@ typedef struct gs_wire_prover {
   uint64_t steps;       // left for all pieces
   uint64_t table_steps; // that one piece may take besides, to read the constants
   uint64_t steps_taken;
-  unsigned aims; // at weights that differ
+  unsigned mismatches; // how often weights were seen to differ
   // What the proofs so far rest on.
   bool over_reals, rounded, large_sizes, partial;
   const char *why;           // the latest piece was not proved; NULL if it was too large to try

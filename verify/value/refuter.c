@@ -53,6 +53,7 @@ gs_refuter *gs_refuter_new(gs_arena *arena, gs_net *net, double effort) {
   GS_EACH (var, net->path->terms.vars)
     refuter->sized_by_data |= (*var)->kind == GS_VAR_DATA;
   refuter->heavy = gs_work_at(net, gs_pick_sizes(net->arena, net, NULL)) > GS_MOST_BOUNDED_WORK;
+  refuter->effort = effort;
   refuter->budget = effort * (refuter->heavy ? GS_MOST_WORK : LIGHT_BUDGET);
   return refuter;
 }
@@ -262,8 +263,8 @@ bool gs_try_model(gs_refuter *refuter, const gs_poly_model *model) {
   // A size that Z3 aims at is worth more work than a guess.
   double work = gs_work_at(refuter->net, sizes);
   bool tried = false;
-  for (size_t i = 0;
-       i < GS_COUNT(fillings) && !refuter->found.kind && work_left(refuter) > 0 && work <= GS_MOST_WORK && !tried;
+  for (size_t i = 0; i < GS_COUNT(fillings) && !refuter->found.kind && work_left(refuter) > 0 &&
+                     work <= fmax(refuter->budget, refuter->effort * GS_MOST_WORK / 16) && !tried;
        i++) {
     gs_sample sample =
         gs_draw_sample(scratch, refuter, sizes, i ? GS_STYLE_PLAIN : GS_STYLE_POSITIVE, fillings[i].calm);

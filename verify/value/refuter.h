@@ -28,7 +28,8 @@ typedef struct gs_refuter {
   gs_evaluator *evaluators[2];
   gs_arena *running; // of the current run
   gs_random random;
-  GS_VEC(double) marks;     // the models' small constants
+  GS_VEC(double) marks; // the models' small constants
+  double effort;
   double budget, work_done; // as gs_work_at counts
   unsigned trials, valid_trials, calm;
   double widest_gap;  // that magnifying has started from

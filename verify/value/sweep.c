@@ -149,7 +149,7 @@ void gs_join_agreeing(gs_wire_prover *prover) {
     gs_arena_reset(arena);
     const int64_t *sizes = gs_pick_sizes(arena, net, NULL);
     run = (gs_emulation){0};
-    if (gs_work_at(net, sizes) > GS_MOST_WORK)
+    if (gs_work_at(net, sizes) > refuter->budget)
       break;
     gs_sample sample = gs_draw_sample(arena, refuter, sizes, GS_STYLE_GENERIC, calm);
     run = gs_emulate(arena, net, &sample, NULL);

@@ -3,13 +3,13 @@
 
 #include "verify/value/net.h"
 
-typedef struct signer {
+typedef struct printer {
   gs_net *net;
   const gs_side *side;
   gs_text text;
   size_t names; // that have been numbered
   bool failed;
-} signer;
+} printer;
 
 // Tensors are numbered in the order in which they appear, so that their names do not matter.
 typedef struct numbering {
@@ -17,13 +17,13 @@ typedef struct numbering {
   gs_map numbers;
 } numbering;
 
-static void sign_node(signer *to, const numbering *scope, const gs_node *node);
+static void put_node(printer *to, const numbering *scope, const gs_node *node);
 
-static void number(signer *to, numbering *scope, const char *name) {
+static void number(printer *to, numbering *scope, const char *name) {
   gs_map_set(&scope->numbers, name, gs_format(to->net->arena, "%zu,", to->names++));
 }
 
-static void sign_name(signer *to, const numbering *scope, const char *name) {
+static void put_name(printer *to, const numbering *scope, const char *name) {
   const char *known = *name ? NULL : ",";
   for (; scope && !known; scope = scope->outer)
     known = gs_map_get(&scope->numbers, name);
@@ -31,36 +31,36 @@ static void sign_name(signer *to, const numbering *scope, const char *name) {
   gs_put(&to->text, known ? known : "");
 }
 
-static void sign_tensor(signer *to, const gs_tensor *tensor) {
+static void put_tensor(printer *to, const gs_tensor *tensor) {
   size_t known = to->net->folds.count;
   to->net->folds.count = 0; // only an equal tensor will do
   gs_putf(&to->text, "t%zu,", gs_constant_wire(to->net, tensor->name, tensor)->id);
   to->net->folds.count = known;
 }
 
-static void sign_graph(signer *to, const numbering *outer, const gs_graph *graph) {
+static void put_graph(printer *to, const numbering *outer, const gs_graph *graph) {
   numbering scope = {outer, {to->net->arena}};
   gs_putf(&to->text, "{%zu:", graph->inputs.count);
   GS_EACH (input, graph->inputs)
     number(to, &scope, input->name);
   GS_EACH (tensor, graph->initializers) {
     number(to, &scope, tensor->name);
-    sign_tensor(to, tensor);
+    put_tensor(to, tensor);
   }
   GS_EACH (node, graph->nodes) {
-    sign_node(to, &scope, node);
+    put_node(to, &scope, node);
     GS_EACH (name, node->inputs)
-      sign_name(to, &scope, *name);
+      put_name(to, &scope, *name);
     GS_EACH (name, node->outputs)
       number(to, &scope, *name);
   }
   gs_put(&to->text, "=");
   GS_EACH (output, graph->outputs)
-    sign_name(to, &scope, output->name);
+    put_name(to, &scope, output->name);
   gs_put(&to->text, "}");
 }
 
-static void sign_value(signer *to, const numbering *scope, const gs_attr *attr) {
+static void put_value(printer *to, const numbering *scope, const gs_attr *attr) {
   to->failed |= attr->expr != NULL;
   GS_EACH (value, attr->ints)
     gs_putf(&to->text, "%" PRId64 ",", *value);
@@ -71,17 +71,17 @@ static void sign_value(signer *to, const numbering *scope, const gs_attr *attr) 
     gs_putf(&to->text, "%zu'%s", value->size, value->data);
   }
   GS_EACH (tensor, attr->tensors)
-    sign_tensor(to, tensor);
+    put_tensor(to, tensor);
   GS_EACH (graph, attr->graphs)
-    sign_graph(to, scope, *graph);
+    put_graph(to, scope, *graph);
   GS_EACH (type, attr->types)
     gs_print_type(&to->text, type);
 }
 
-static const char *value_text(signer *to, const numbering *scope, const gs_attr *attr) {
+static const char *value_text(printer *to, const numbering *scope, const gs_attr *attr) {
   gs_text outer = to->text;
   to->text = (gs_text){outer.arena};
-  sign_value(to, scope, attr);
+  put_value(to, scope, attr);
   const char *text = gs_text_string(&to->text);
   to->text = outer;
   return text;
@@ -95,7 +95,7 @@ static bool is_random(const char *op) {
   return false;
 }
 
-static void sign_node(signer *to, const numbering *scope, const gs_node *node) {
+static void put_node(printer *to, const numbering *scope, const gs_node *node) {
   gs_arena *arena = to->net->arena;
   const gs_exec *exec = &to->side->exec;
   const char *op = gs_qualified_op(arena, node);
@@ -115,11 +115,11 @@ static void sign_node(signer *to, const numbering *scope, const gs_node *node) {
     gs_put(&to->text, **name ? "+" : "-");
 }
 
-const char *gs_signature(gs_net *net, const gs_side *side, const gs_node *node, const gs_strings *reads) {
-  signer to = {net, side, {net->arena}};
+const char *gs_fingerprint(gs_net *net, const gs_side *side, const gs_node *node, const gs_strings *reads) {
+  printer to = {net, side, {net->arena}};
   numbering scope = {NULL, {net->arena}};
   GS_EACH (name, *reads)
     number(&to, &scope, *name);
-  sign_node(&to, &scope, node);
+  put_node(&to, &scope, node);
   return to.failed ? NULL : to.text.data;
 }
