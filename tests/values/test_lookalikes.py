@@ -12,6 +12,7 @@ import numpy as np
 import onnx.parser
 import onnxruntime
 import pytest
+
 from helpers.pairs import are_parted, model_text, stored_inputs
 
 PROGRAMS = int(os.environ.get("LOOKALIKES", 150))
@@ -36,8 +37,10 @@ FAMILIES = {
         "int32[N] a, int32[N] b",
         "int32",
         "<int32 c0 = {0}, int32 c1 = {1}, int32 c2 = {2}, int32 c3 = {3}, int32 c8 = {8}, int32 m = {-2}>",
-        [*ARITHMETIC, *COMPARISONS, "Div(#, c2)", "Div(#, c3)", "Div(#, m)", "Mod(#, c8)", "Mod<fmod=1>(#, c3)"]
-        + ["BitwiseAnd(#, #)", "BitwiseXor(#, #)", "BitwiseNot(#)", "Cast<to=6>(Cast<to=3>(#))"],
+        [
+            *(*ARITHMETIC, *COMPARISONS, "Div(#, c2)", "Div(#, c3)", "Div(#, m)", "Mod(#, c8)", "Mod<fmod=1>(#, c3)"),
+            *("BitwiseAnd(#, #)", "BitwiseXor(#, #)", "BitwiseNot(#)", "Cast<to=6>(Cast<to=3>(#))"),
+        ],
         ["a", "a", "b", "c0", "c1", "c2", "c8"],
         grid([1, 2, 5], np.int32),
         [grid([*range(-5, 6), *EDGES, 2**31 - 1, -(2**31)], np.int32)],
@@ -46,8 +49,10 @@ FAMILIES = {
         "float[N] a, float[N] b",
         "float",
         "<float c0 = {0}, float c1 = {1}, float c2 = {2}, float h = {0.5}, float m = {-1}>",
-        [*ARITHMETIC, *COMPARISONS, "Div(#, c2)", "Relu(#)", "Floor(#)", "Ceil(#)", "Round(#)", "Clip(#, m, c2)"]
-        + ["Sqrt(Abs(#))", "Pow(#, c2)", "LeakyRelu<alpha=0.25>(#)", "Cast<to=1>(Cast<to=6>(#))"],
+        [
+            *(*ARITHMETIC, *COMPARISONS, "Div(#, c2)", "Relu(#)", "Floor(#)", "Ceil(#)", "Round(#)", "Clip(#, m, c2)"),
+            *("Sqrt(Abs(#))", "Pow(#, c2)", "LeakyRelu<alpha=0.25>(#)", "Cast<to=1>(Cast<to=6>(#))"),
+        ],
         ["a", "a", "b", "c0", "c1", "c2", "h"],
         grid([0.25, 1, 4], np.float32),
         [grid([value / 4 for value in range(-18, 19)], np.float32)],
@@ -57,10 +62,19 @@ FAMILIES = {
         "float",
         "<int64[1] z = {0}, int64[1] o = {1}, int64[1] t = {2}, int64[1] m = {-1}, int64[1] e = {99},"
         " int64[1] f = {-99}, int64[2] r = {-1, 1}, int64[2] w = {1, -1}, int64[4] p = {1, 0, 0, 0}>",
-        ["Transpose(#)", "Reshape(#, r)", "Reshape(#, w)", "Reshape(#, Shape(a))", "Slice(#, z, t, z)", "Pad(#, p)"]
-        + ["Slice(#, z, t, o)", "Slice(#, m, f, z, m)", "Slice(#, z, e, o, t)", "Slice(#, m, e, z)", "Trilu(#)"]
-        + ["Concat<axis=0>(#, #)", "Concat<axis=1>(#, #)", "ReduceSum(#, z)", "ReduceSum(#, o)", "ReduceMax(#, z)"]
-        + ["ReduceMax(#, o)", "Gather(#, z)", "Gather(#, o)", "MatMul(#, #)", "Add(#, #)", "Relu(#)"],
+        [
+            *(
+                "Transpose(#)",
+                "Reshape(#, r)",
+                "Reshape(#, w)",
+                "Reshape(#, Shape(a))",
+                "Slice(#, z, t, z)",
+                "Pad(#, p)",
+            ),
+            *("Slice(#, z, t, o)", "Slice(#, m, f, z, m)", "Slice(#, z, e, o, t)", "Slice(#, m, e, z)", "Trilu(#)"),
+            *("Concat<axis=0>(#, #)", "Concat<axis=1>(#, #)", "ReduceSum(#, z)", "ReduceSum(#, o)", "ReduceMax(#, z)"),
+            *("ReduceMax(#, o)", "Gather(#, z)", "Gather(#, o)", "MatMul(#, #)", "Add(#, #)", "Relu(#)"),
+        ],
         ["a", "a", "b"],
         matrices(2, 2),
         [matrices(*size) for size in itertools.product((1, 2, 3, 5), repeat=2)],
