@@ -111,6 +111,13 @@ static void find_free_inputs(variation *vary) {
   }
 }
 
+static void flush_subnormals(gs_tensor *tensor) {
+  const gs_dtype_info *about = gs_dtype_about(tensor->dtype);
+  for (size_t i = 0, count = about->kind == GS_CLASS_FLOAT ? gs_tensor_count(tensor) : 0; i < count; i++)
+    if (fabs(gs_tensor_real(tensor, i)) < ldexp(1, 1 - about->bias))
+      gs_tensor_set_real(tensor, i, 0);
+}
+
 // The first round changes every input. One NaN or infinity in a row spoils the row, so those are few.
 static void add_special(variation *vary, gs_special special, const gs_reals *constants, unsigned round) {
   gs_data_set set = {.inputs = vary->test->inputs};
@@ -127,6 +134,8 @@ static void add_special(variation *vary, gs_special special, const gs_reals *con
     const gs_tensor *usual = &vary->test->inputs.items[i];
     if (!gs_draw_special(vary->arena, &vary->random, special, constants, share, usual, &set.inputs.items[i]))
       continue;
+    if (vary->variety->normal)
+      flush_subnormals(&set.inputs.items[i]);
     changed++;
     floats = floats || gs_dtype_is_float(usual->dtype);
     vary->spent += count;

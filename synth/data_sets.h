@@ -9,6 +9,7 @@ typedef struct gs_variety {
   const gs_support *support; // other sizes stay out of its corners; may be NULL
   bool thorough;             // more kinds, and several sets of each
   bool finite;               // no NaN and no infinity
+  bool normal;               // no subnormal number
 } gs_variety;
 
 // Sets of special values and of other sizes, for which the model is as valid as for the test's own inputs. They depend
