@@ -49,8 +49,7 @@ static const gs_bench *peer(void *context, size_t index) {
     bench->rules = known->own->rules;
     if (!gs_same(options->target, known->own->target->name) &&
         (bench->target = gs_describe_target(arena, options, bench->rules, &quiet)) &&
-        gs_declared_number(bench->target, "own_kernels", 1) &&
-        (bench->worker = gs_worker_start(arena, options, &quiet)))
+        gs_has_own_kernels(bench->target) && (bench->worker = gs_worker_start(arena, options, &quiet)))
       GS_PUSH(arena, &known->started, bench);
   }
   return index < known->started.count ? known->started.items[index] : NULL;

@@ -236,6 +236,25 @@ gs_data_sets gs_vary_inputs(gs_arena *arena, const gs_variety *variety, const gs
   return vary.sets;
 }
 
+bool gs_has_declared_sizes(gs_arena *arena, const gs_graph *graph, const gs_map *arrays) {
+  gs_map symbols = {.arena = arena};
+  const gs_values lists[] = {graph->inputs, graph->value_infos, graph->outputs};
+  for (size_t list = 0; list < GS_COUNT(lists); list++)
+    GS_EACH (declared, lists[list]) {
+      const gs_array *array = gs_map_get(arrays, declared->name);
+      for (size_t i = 0; array && i < array->dims.count && i < declared->type.dims.count; i++) {
+        const gs_dim *dim = &declared->type.dims.items[i];
+        const int64_t *size = &array->dims.items[i];
+        if (dim->kind == GS_DIM_NAMED && !gs_map_get(&symbols, dim->name))
+          gs_map_set(&symbols, dim->name, size);
+        const int64_t *wanted = dim->kind == GS_DIM_NAMED ? gs_map_get(&symbols, dim->name) : &dim->size;
+        if ((dim->kind == GS_DIM_NAMED || dim->kind == GS_DIM_FIXED) && *size != *wanted)
+          return false;
+      }
+    }
+  return true;
+}
+
 static bool is_within(const gs_test *test, gs_dtype dtype, gs_number number) {
   if (number.undefined)
     return false;
@@ -255,6 +274,8 @@ static gs_tensors expected_outputs(gs_arena *arena, gs_evaluator *evaluator, con
     gs_map_set(&given, input->name, gs_array_of_tensor(arena, input));
   gs_map arrays = gs_evaluate_model(evaluator, arena, &given);
   gs_tensors expected = {0};
+  if (!gs_has_declared_sizes(arena, &test->model->graph, &arrays))
+    return expected;
   GS_EACH (output, test->model->graph.outputs) {
     const gs_array *array = gs_map_get(&arrays, output->name);
     if (!array || array->kind != GS_ARRAY_NUMBERS)

@@ -16,6 +16,9 @@ typedef struct gs_variety {
 // on the test alone, and share the tensors that they leave as they are.
 gs_data_sets gs_vary_inputs(gs_arena *arena, const gs_variety *variety, const gs_test *test);
 
+// Whether the gs_arrays of an evaluation have the sizes that the graph declares, on which an optimiser may rely.
+bool gs_has_declared_sizes(gs_arena *arena, const gs_graph *graph, const gs_map *arrays);
+
 // For a batch: gives the test its expected outputs and a few further sets with theirs, as far as the element formulas
 // fix the outputs to within the test's `rtol` and `atol`.
 void gs_add_data_sets(gs_arena *arena, const gs_variety *variety, gs_test *test);

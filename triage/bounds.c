@@ -19,6 +19,8 @@ double gs_declared_number(const gs_target *target, const char *name, double othe
   return def && def->result->kind == GS_EXPR_REAL ? def->result->real : otherwise;
 }
 
+bool gs_has_own_kernels(const gs_target *target) { return gs_declared_number(target, "own_kernels", 1); }
+
 gs_evaluator *gs_evaluator_for(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
   uint64_t steps = test->scrutiny == GS_USUAL ? USUAL_STEPS : THOROUGH_STEPS;
   gs_evaluator_options *options = GS_NEW(arena, gs_evaluator_options);
@@ -35,7 +37,7 @@ static bool has_type_of(const gs_array *array, const gs_tensor *tensor) {
 // Bounds are for the worst case, and so widen with each layer of a deep model.
 static bool is_vague(const gs_array *array) {
   size_t wide = 0, count = 0;
-  for (size_t i = 0; array && array->kind == GS_ARRAY_NUMBERS && i < array->count; i++) {
+  for (size_t i = 0; array->kind == GS_ARRAY_NUMBERS && i < array->count; i++) {
     gs_number number = gs_number_at(array, i);
     if (gs_dtype_is_float(array->dtype)) {
       count += number.value != 0;
@@ -48,23 +50,54 @@ static bool is_vague(const gs_array *array) {
   return 2 * wide > count;
 }
 
-// The tensors that follow from comparisons of numbers which are sharp, and mostly tied. Their bounds are wide with good
-// reason: added errors break a tie, but never make one.
-static gs_map follow_ties(const gs_error_bounds *bounds) {
-  gs_map tied = {.arena = bounds->arena};
+typedef GS_VEC(const gs_array *) arrays;
+
+// Its bounds are wide with good reason: added errors break a tie, but never make one.
+static bool compares_ties(const gs_array *result, arrays inputs) {
+  bool ties = result->dtype == GS_BOOL && is_vague(result);
+  GS_EACH (input, inputs)
+    ties = ties && !is_vague(*input);
+  return ties;
+}
+
+static bool has_value_beyond(const gs_array *array, bool nan) {
+  bool real = array->kind == GS_ARRAY_NUMBERS && gs_dtype_is_float(array->dtype);
+  for (size_t i = 0; real && i < array->count; i++) {
+    double value = gs_number_at(array, i).value;
+    if (nan ? isnan(value) : fabs(value) > gs_dtype_about(array->dtype)->highest)
+      return true;
+  }
+  return false;
+}
+
+// An infinity that the model holds, such as that of an attention mask, is no overflow.
+static bool overflows(const gs_array *result, arrays inputs) {
+  bool made = inputs.count && has_value_beyond(result, false);
+  GS_EACH (input, inputs)
+    made = made && !has_value_beyond(*input, false);
+  return made || has_value_beyond(result, true);
+}
+
+// The tensors of the main graph for which `starts` holds, and all that are computed from them.
+static gs_map follow(const gs_error_bounds *bounds, bool (*starts)(const gs_array *result, arrays inputs)) {
+  gs_map reached = {.arena = bounds->arena};
   GS_EACH (node, bounds->test->model->graph.nodes) {
-    const gs_array *result = node->outputs.count ? gs_map_get(&bounds->arrays, node->outputs.items[0]) : NULL;
-    bool ties = result && result->dtype == GS_BOOL && is_vague(result), follows = false;
     gs_strings reads = {0};
     gs_node_reads(bounds->arena, node, &reads);
+    arrays inputs = {0};
+    bool follows = false;
     GS_EACH (name, reads) {
-      ties = ties && !is_vague(gs_map_get(&bounds->arrays, *name));
-      follows = follows || gs_map_get(&tied, *name);
+      follows = follows || gs_map_get(&reached, *name);
+      if (gs_map_get(&bounds->arrays, *name))
+        GS_PUSH(bounds->arena, &inputs, gs_map_get(&bounds->arrays, *name));
     }
-    GS_EACH (name, ties || follows ? node->outputs : (gs_strings){0})
-      gs_map_set(&tied, *name, node);
+    GS_EACH (name, node->outputs) {
+      const gs_array *result = gs_map_get(&bounds->arrays, *name);
+      if (follows || (result && starts(result, inputs)))
+        gs_map_set(&reached, *name, node);
+    }
   }
-  return tied;
+  return reached;
 }
 
 static bool admits_all(const gs_array *array, const gs_tensor *tensor) {
@@ -116,16 +149,20 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
   bounds->large = elements > LARGE_MODEL;
   bounds->slack = GS_ARRAY(arena, gs_slack, bounds->plain.count);
   bounds->sharp = true;
-  gs_map tied = follow_ties(bounds);
+  gs_map tied = follow(bounds, compares_ties), unpromised = {.arena = arena};
+  if (gs_declared_number(bounds->bench->target, "assumes_finite", 0))
+    unpromised = follow(bounds, overflows);
   GS_EACH (output, bounds->plain) {
     gs_slack *slack = &bounds->slack[output - bounds->plain.items];
     const gs_array *array = gs_map_get(&bounds->arrays, output->name);
-    if (array && array->kind == GS_ARRAY_NUMBERS && has_type_of(array, output)) {
+    bool open = gs_map_get(&unpromised, output->name);
+    if (!open && array && array->kind == GS_ARRAY_NUMBERS && has_type_of(array, output)) {
       slack->formulas = array;
       slack->vague = is_vague(array) && !gs_map_get(&tied, output->name) && is_finite(&bounds->test->inputs);
       slack->departs = !admits_all(array, output);
     }
-    slack->any_shape = slack->any_values = has_size_on_edge(bounds, array);
+    slack->any_shape = has_size_on_edge(bounds, array);
+    slack->any_values = slack->any_shape || open;
     double error = gs_relative_error(output->dtype);
     slack->share = slack->vague || bounds->large ? fmax(1e-3, 4 * error) : error;
     bounds->sharp = bounds->sharp && slack->formulas && !slack->vague;

@@ -22,6 +22,7 @@ typedef struct gs_error_bounds {
 
 // A number that the target declares, as in `def function_slack = 4`.
 double gs_declared_number(const gs_target *target, const char *name, double otherwise);
+bool gs_has_own_kernels(const gs_target *target);
 // With what the target allows itself, and a budget that suits the test's scrutiny.
 gs_evaluator *gs_evaluator_for(gs_arena *arena, const gs_bench *bench, const gs_test *test);
 

@@ -1,6 +1,7 @@
 // A node is judged on the values that the compiler itself gave its inputs, so its bounds hold its own rounding alone.
 #include "triage/kernels.h"
 
+#include "frontend/frontend.h"
 #include "triage/bounds.h"
 #include "triage/noise.h"
 
@@ -88,7 +89,7 @@ static gs_trial judge(gs_oracle *oracle, bool for_certain) {
   const char *changed = oracle->plain.changed_input;
   if (changed)
     return wrong(oracle, gs_changed_input(arena, changed), (gs_tensors){0}, "");
-  bool checks = gs_declared_number(oracle->bench->target, "own_kernels", 1);
+  bool checks = gs_has_own_kernels(oracle->bench->target);
   gs_tensor *expected = GS_NEW(arena, gs_tensor);
   gs_difference found = checks ? against_rules(oracle, expected) : (gs_difference){0};
   if (found.kind &&
@@ -180,7 +181,7 @@ static gs_trial first_faulty_node(gs_oracle *oracle) {
 
 gs_trial gs_find_faulty_kernel(gs_oracle *oracle, bool every_node) {
   bool suspect = judge(oracle, false).result;
-  if (gs_declared_number(oracle->bench->target, "own_kernels", 1) && !oracle->plain.changed_input &&
+  if (gs_has_own_kernels(oracle->bench->target) && !oracle->plain.changed_input &&
       (suspect || (every_node && !oracle->bounds->sharp && !oracle->bounds->invalid))) {
     gs_trial trial = first_faulty_node(oracle);
     if (trial.result)
@@ -191,4 +192,25 @@ gs_trial gs_find_faulty_kernel(gs_oracle *oracle, bool every_node) {
   test->scrutiny = GS_KERNELS_ALONE;
   trial.test = test;
   return trial;
+}
+
+bool gs_runtime_is_at_fault(gs_oracle *oracle, const gs_outcome *optimised) {
+  gs_arena *arena = oracle->arena;
+  gs_test rewritten = *oracle->test;
+  rewritten.model = optimised->model.size ? gs_decode_model(arena, optimised->model, "optimised.onnx", NULL) : NULL;
+  if (!rewritten.model)
+    return false;
+  gs_error_bounds own = {arena, oracle->bench, &rewritten, optimised->outputs};
+  gs_evaluate_bounds(&own);
+  gs_tensors mended = optimised->outputs;
+  GS_UNSHARE(arena, &mended);
+  bool departs = false;
+  GS_EACH (output, mended) {
+    gs_tensor right;
+    if (gs_beyond_formulas(arena, gs_map_get(&own.arrays, output->name), output, &right).kind) {
+      *output = right;
+      departs = true;
+    }
+  }
+  return departs && !gs_beyond_bounds(arena, oracle->bounds, &mended).kind;
 }

@@ -47,6 +47,7 @@ static gs_outcome run_in_order(gs_arena *arena, const gs_bench *bench, gs_job jo
   gs_outcome first = gs_run_fairly(arena, bench, &job);
   gs_outcome outcome = first.more.count ? first.more.items[0] : first;
   outcome.passes = first.passes;
+  outcome.model = first.model;
   outcome.seconds = first.seconds;
   return outcome;
 }
@@ -116,12 +117,16 @@ static const char *find_excuse(gs_oracle *oracle, gs_job job) {
 static void judge_outputs(gs_oracle *oracle, const gs_job *job, gs_trial *trial) {
   gs_difference found = gs_beyond_bounds(oracle->arena, oracle->bounds, &trial->optimised.outputs);
   const char *excuse = found.kind == GS_VALUES_DIFFER ? find_excuse(oracle, *job) : NULL;
+  if (excuse)
+    excuse = gs_format(oracle->arena, "values differ by design: %s", excuse);
+  else if (found.kind && gs_runtime_is_at_fault(oracle, &trial->optimised))
+    excuse = "the optimised graph is right, and a kernel of the runtime is wrong on it";
   if ((excuse || !found.kind) && trial->optimised.changed_input && !oracle->plain.changed_input) {
     found = gs_changed_input(oracle->arena, trial->optimised.changed_input);
     excuse = NULL;
   }
   if (excuse) {
-    trial->detail = gs_format(oracle->arena, "values differ by design: %s", excuse);
+    trial->detail = excuse;
   } else if (found.kind) {
     trial->result = GS_MISMATCH;
     trial->difference = found;
@@ -193,6 +198,7 @@ gs_trial gs_judge(gs_oracle *oracle, gs_strings off, const gs_strings *asked) {
                 .disabled = joined(oracle->arena, oracle->bench->disabled, &off),
                 .asked = asked ? *asked : (gs_strings){0},
                 .skip_passes = !asked,
+                .wants_model = !gs_has_own_kernels(oracle->bench->target),
                 .seconds = oracle->impatient ? 2 + 20 * oracle->plain.seconds : 0};
   gs_outcome optimised = run_in_order(oracle->arena, oracle->bench, job);
   return gs_judge_outcome(oracle, &job, &optimised);

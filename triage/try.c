@@ -108,12 +108,25 @@ static bool nearly_same_outputs(gs_arena *arena, const gs_outcome *a, const gs_o
   return !gs_compare(arena, &a->outputs, &b->outputs, slack).kind;
 }
 
-// A compiler need not accept inputs on which some node is invalid.
+// Where the rules give no shape, that of the unoptimised run counts.
+static bool has_declared_sizes(gs_oracle *oracle) {
+  gs_evaluate_bounds(oracle->bounds);
+  gs_map arrays = {.arena = oracle->arena};
+  GS_EACH (output, oracle->plain.outputs)
+    gs_map_set(&arrays, output->name, gs_array_of_tensor(oracle->arena, output));
+  GS_EACH (entry, oracle->bounds->arrays.entries)
+    if (((const gs_array *)entry->value)->dtype != GS_UNDEFINED)
+      gs_map_set(&arrays, entry->key, entry->value);
+  return gs_has_declared_sizes(oracle->arena, &oracle->test->model->graph, &arrays);
+}
+
+// A compiler need not accept inputs on which some node is invalid, or the model's declarations cease to hold.
 static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_outcome *optimised) {
   size_t measured = made->oracles.items[0].bounds->measured;
   for (size_t i = 1; i < made->oracles.count && i <= optimised->more.count; i++) {
     gs_oracle *oracle = &made->oracles.items[i];
-    const gs_outcome *run = &optimised->more.items[i - 1];
+    gs_outcome *run = &optimised->more.items[i - 1];
+    run->model = optimised->model;
     bool repeats = oracle->test->inputs.items == made->test->inputs.items &&
                    same_outputs(&made->oracles.items[0].plain, &oracle->plain) && same_outputs(optimised, run);
     if (repeats || same_outputs(&oracle->plain, run) ||
@@ -121,6 +134,8 @@ static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_ou
       continue;
     gs_evaluate_bounds(oracle->bounds);
     if (oracle->bounds->invalid || (oracle->bounds->large && measured >= LARGE_MEASUREMENTS))
+      continue;
+    if (!has_declared_sizes(oracle) && has_declared_sizes(made->oracles.items))
       continue;
     gs_job own = {.test = oracle->test, .mode = GS_OPTIMISED, .disabled = job->disabled};
     gs_trial trial = gs_judge_outcome(oracle, &own, run);
@@ -164,7 +179,10 @@ gs_trial gs_try(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
   if (made.oracles.items[0].plain.status != GS_RAN || plain.inspection.defect)
     return gs_judge(made.oracles.items, (gs_strings){0}, NULL);
   gs_data_sets sets = job.more;
-  job = (gs_job){.test = test, .mode = GS_OPTIMISED, .disabled = bench->disabled};
+  job = (gs_job){.test = test,
+                 .mode = GS_OPTIMISED,
+                 .disabled = bench->disabled,
+                 .wants_model = !gs_has_own_kernels(bench->target)};
   for (size_t i = 0; i < plain.more.count; i++) {
     const gs_outcome *run = &plain.more.items[i];
     if (run->status != GS_RAN && !run->inspection.defect)

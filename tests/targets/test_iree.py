@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from tempfile import mkdtemp
 
 import pytest
 
@@ -61,7 +62,7 @@ def test_gen_keeps_to_the_kernels_and_corners(graftsmith, target, write, tmp_pat
             "--corpus",
             write("s.gs", SEED),
         ]
-        return graftsmith("gen", *target, *files, "-n", 1, "-o", tmp_path / "batch", status=(0, 2)).returncode == 0
+        return graftsmith("gen", *target, *files, "-n", 1, "-o", mkdtemp(dir=tmp_path), status=(0, 2)).returncode == 0
 
     assert gen("float[S...] x", "Tanh(x)")
     assert not gen("double[S...] x", "Tanh(x)")
@@ -75,7 +76,7 @@ def test_convert_writes_mlir(graftsmith, iree, write, tmp_path):
 
     model = write("open.gs", HEADER + "g (float[6] x, int64[N] shape) => (y) { y = Reshape(x, shape) }")
     errors = graftsmith("convert", model, "-o", tmp_path / "open.mlir", "--python", iree, status=2).stderr
-    assert "open.gs: error: cannot be written as MLIR: IREE's importer needs the rank of 'y'" in errors
+    assert "open.gs: error: cannot be written as .mlir: IREE's importer needs the rank of 'y'" in errors
     assert not (tmp_path / "open.mlir").exists()
 
 

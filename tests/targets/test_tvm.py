@@ -71,7 +71,7 @@ def test_gen_keeps_out_of_what_tvm_cannot_lower(graftsmith, target, write, tmp_p
     ],
 )
 def test_a_live_bug_is_blamed_and_reproduced(graftsmith, target, tvm, root, tmp_path, model, config, verdict, name):
-    path = root / f"docs/tvm-bugs/{model}.gs"
+    path = root / f"bugs/tvm/{model}.gs"
     result = graftsmith.json("reduce", path, *target, *config, "-o", f"{tmp_path}/finding/", status=(0, 1))
     assert (result["verdict"], result["passes"]) == (verdict, [name])
     assert "@R.function" in (tmp_path / "finding/repro.py").read_text()

@@ -74,6 +74,49 @@ def test_indices_divisors_and_declared_ranges_stay_valid(graftsmith, write):
     assert replay(graftsmith, write("m.gs", HEADER + graph), "--config", fault)["verdict"] == "ok"
 
 
+def test_inputs_that_break_a_declared_shape_are_left_out(graftsmith, write, tmp_path):
+    graph = "g (float[4] x, int64[1] end) => (float[2] y) <int64[1] start = {0}> { y = Slice(x, start, end) }"
+    onnx.save(onnx.parser.parse_model(HEADER + graph), tmp_path / "model.onnx")
+    (tmp_path / "test_data_set_0").mkdir()
+    for index, array in enumerate([np.ones(4, "float32"), np.array([2])]):
+        onnx.save_tensor(numpy_helper.from_array(array), tmp_path / f"test_data_set_0/input_{index}.pb")
+    assert replay(graftsmith, tmp_path, "--config", "fault=y += len(y) != 2")["verdict"] == "ok"
+
+
+def test_a_faulty_kernel_is_not_the_fault_of_a_rewriter_that_calls_it(graftsmith, write, tmp_path, monkeypatch):
+    """ONNX Runtime 1.26 gives NaN for PRelu of an infinity."""
+    rewrite = """import onnx
+def rewrite(model):
+    model.graph.node[0].CopyFrom(onnx.helper.make_node("PRelu", ["x", "half"], ["y"]))
+    return model
+"""
+    write("to_prelu.py", rewrite)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    graph = "g (float[2] x) => (float[2] y) <float[2] half = {0.5, 0.5}> { y = LeakyRelu <alpha = %s> (x) }"
+    for alpha, verdict in [(0.5, "ok"), (0.4, "mismatch")]:
+        model = write(f"{alpha}/model.onnxtxt", HEADER + graph % alpha)
+        (folder := tmp_path / f"{alpha}/test_data_set_0").mkdir()
+        onnx.save_tensor(numpy_helper.from_array(np.array([np.inf, -1], "float32")), folder / "input_0.pb")
+        assert graftsmith.json("replay", model, "--target", "to_prelu:rewrite", status=(0, 1))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("declaration", "body", "fault"),
+    [
+        ("def assumes_finite = 1", "y = Exp(x)", "y[~np.isfinite(y)] = 0"),
+        ("def flushes_subnormals = 1", "y = Sqrt(x)", "y[abs(x) < 2**-126] = 0"),
+        ("def function_slack = 16", "y = Atan(x)", "y *= 1.000003"),
+    ],
+    ids=["finite", "subnormal", "functions"],
+)
+def test_what_a_target_allows_itself_is_no_finding(graftsmith, write, declaration, body, fault):
+    model = write("m.gs", HEADER + f"g (float[64] x) => (float[64] y) {{ {body} }}")
+    lenient = write("lenient.py", SPOILT.read_text().replace('["Spoil"]', f'["Spoil"], declarations="{declaration}"'))
+    options = "--draws", 1, "--config", f"fault={fault}"
+    assert graftsmith.json("replay", model, "--target", SPOILT, *options, status=1)["verdict"] == "mismatch"
+    assert graftsmith.json("replay", model, "--target", lenient, *options)["verdict"] == "ok"
+
+
 def test_a_fault_on_both_sides_is_an_operators(graftsmith, write):
     options = "--config", "sides=both", "--config", "fault=y[x == 0] = 1"
     done = graftsmith("replay", write("m.gs", HEADER + MASKED), "--target", SPOILT, *options, status=1)

@@ -1,13 +1,12 @@
 // Writing and reading the messages of the worker protocol. Nothing that a worker sends is trusted.
 #include "worker/service/protocol.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "frontend/frontend.h"
 #include "ir/json.h"
+#include "worker/service/scratch.h"
 
 #define HEADER_LIMIT ((size_t)64 << 20)
 #define PAYLOAD_LIMIT ((size_t)2 << 30)
@@ -88,17 +87,6 @@ json_t *gs_attach_tensors(gs_arena *arena, gs_message *message, const gs_tensors
   return list;
 }
 
-const char *gs_scratch_folder(gs_arena *arena, const char *purpose, gs_diags *diags) {
-  const char *parent = getenv("TMPDIR");
-  char *folder = gs_format(arena, "%s/graftsmith-%s-XXXXXX", parent && *parent == '/' ? parent : "/tmp", purpose);
-  if (mkdtemp(folder))
-    return folder;
-  gs_error(diags, GS_NOWHERE, "cannot make %s: %s", folder, strerror(errno));
-  return NULL;
-}
-
-static void remove_folder(void *folder) { gs_remove_folder(folder); }
-
 // The weights of a model that is too large for one message go into a folder, which lasts no longer than the arena.
 static bool encode_model(gs_arena *arena, const gs_model *model, gs_message *message, gs_bytes *bytes,
                          gs_diags *diags) {
@@ -107,7 +95,6 @@ static bool encode_model(gs_arena *arena, const gs_model *model, gs_message *mes
   const char *folder = gs_scratch_folder(arena, "weights", diags);
   if (!folder)
     return false;
-  gs_arena_defer(arena, remove_folder, (void *)folder);
   json_object_set_new(message->header, "weights_folder", gs_json_string(folder));
   const char *path = gs_format(arena, "%s/model.onnx", folder);
   const gs_source *file =

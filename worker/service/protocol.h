@@ -19,9 +19,6 @@ const char *gs_member_string(gs_arena *arena, const json_t *object, const char *
 gs_strings gs_member_strings(gs_arena *arena, const json_t *object, const char *key);
 gs_settings gs_member_settings(gs_arena *arena, const json_t *object, const char *key);
 
-// A new private folder in $TMPDIR, or NULL.
-const char *gs_scratch_folder(gs_arena *arena, const char *purpose, gs_diags *diags);
-
 gs_message gs_request_new(gs_arena *arena, const char *request);
 // Adds their data to the message's blobs, and returns a new reference to their list.
 json_t *gs_attach_tensors(gs_arena *arena, gs_message *message, const gs_tensors *tensors);

@@ -12,6 +12,7 @@
 #include "worker/coverage/meter.h"
 #include "worker/sanitizer/sanitizer.h"
 #include "worker/sanitizer/tools.h"
+#include "worker/service/scratch.h"
 
 struct gs_worker {
   gs_service compiler;
@@ -21,9 +22,8 @@ struct gs_worker {
   gs_meter *meter;          // NULL unless coverage is measured
   gs_arena *scratch;        // for one request
   bool measuring;
-  bool has_run;       // a model; until then, a compiler that is a program of its own has left no counters
-  const char *folder; // that the tool writes to; NULL without one
-  double seconds;     // the user's limit, or 0
+  bool has_run;   // a model; until then, a compiler that is a program of its own has left no counters
+  double seconds; // the user's limit, or 0
   atomic_bool cancelled;
   char fault[1024];
 };
@@ -33,8 +33,6 @@ static void stop_worker(void *object) {
   gs_service_stop(NULL, &worker->compiler, worker->sanitizer ? 0 : GS_GRACE_SECONDS);
   for (size_t i = 0; i < GS_COUNT(worker->references); i++)
     gs_service_stop(NULL, &worker->references[i], GS_GRACE_SECONDS);
-  if (worker->folder)
-    gs_remove_folder(worker->folder);
 }
 
 static bool pass_custom_ops(gs_arena *arena, gs_service *service, const gs_strings *libraries, gs_diags *diags) {
@@ -53,7 +51,7 @@ static bool pass_custom_ops(gs_arena *arena, gs_service *service, const gs_strin
 static bool add_tool(gs_arena *arena, gs_worker *worker, const gs_worker_options *options, gs_diags *diags) {
   if (!options->sanitizer.name && !options->coverage.on)
     return true;
-  const char *folder = worker->folder = gs_scratch_folder(arena, "tool", diags);
+  const char *folder = gs_scratch_folder(arena, "tool", diags);
   if (!folder)
     return false;
   if (!options->sanitizer.name)
@@ -74,10 +72,10 @@ gs_worker *gs_worker_start(gs_arena *arena, const gs_worker_options *options, gs
   worker->references[1] = gs_service_new(arena, &location, &bare, &worker->cancelled);
   location.python = gs_default_python(arena, NULL);
   worker->references[0] = gs_service_new(arena, &location, &bare, &worker->cancelled);
-  gs_arena_defer(arena, stop_worker, worker);
   if (!pass_custom_ops(arena, &worker->compiler, &options->custom_ops, diags) ||
       !add_tool(arena, worker, options, diags))
     return NULL;
+  gs_arena_defer(arena, stop_worker, worker); // Before the tool's folder goes.
   const char *problem = gs_service_start(arena, &worker->compiler);
   if (!problem)
     return worker;
