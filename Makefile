@@ -1,5 +1,5 @@
 # make          build build/graftsmith and build/libgraftsmith.a
-# make run      run a short campaign on ONNX Runtime
+# make run      run a short campaign on ONNX Runtime, in build/first-campaign
 # make test     run the tests; with SANITIZE=1, under ASan and UBSan
 # make targets  install TVM, PyTorch, IREE and Dask, whose tests are skipped otherwise; `make target-tvm` installs one
 # make lint     clang-format, clang-tidy, ruff and mypy; `make format` rewrites the files
@@ -93,7 +93,6 @@ $(GENERATED)/builtin.c: tools/embed.py $(BUILTIN_FILES) $(GENERATED)/file-list |
 	@$(PYTHON) tools/embed.py $(BUILTIN_FILES) >$@
 
 run: $(BUILD)/graftsmith target-onnxruntime
-	@rm -rf $(BUILD)/first-campaign
 	@# Exit status 1 only says that the campaign found something.
 	$(BUILD)/graftsmith run --target onnxruntime -n 400 -o $(BUILD)/first-campaign || test $$? = 1
 
