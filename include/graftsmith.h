@@ -31,7 +31,7 @@ typedef GS_LIST(gs_string) gs_string_list;
 typedef struct gs_arena gs_arena;
 
 // When memory runs out the handler is called, and must not return. With NULL, the program aborts.
-gs_arena *gs_arena_root(void (*out_of_memory)(void *data), void *data);
+gs_arena *gs_arena_root(void (*handler)(void *data), void *data);
 // Frees everything in it, and stops the processes that it holds.
 void gs_arena_free(gs_arena *arena);
 
