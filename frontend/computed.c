@@ -5,27 +5,27 @@ typedef enum operand { NONE, TENSOR, SIZES, ATTRIBUTE } operand;
 
 typedef struct operation {
   gs_expr_kind kind;
-  const char *function, *op;
   operand second;
+  const char *function, *op;
   const char *attribute;
 } operation;
 
 static const operation operations[] = {
-    {GS_EXPR_NEG, NULL, "Neg"},
-    {GS_EXPR_ADD, NULL, "Add", TENSOR},
-    {GS_EXPR_SUB, NULL, "Sub", TENSOR},
-    {GS_EXPR_MUL, NULL, "Mul", TENSOR},
-    {GS_EXPR_DIV, NULL, "Div", TENSOR},
-    {GS_EXPR_CALL, "abs", "Abs"},
-    {GS_EXPR_CALL, "sqrt", "Sqrt"},
-    {GS_EXPR_CALL, "exp", "Exp"},
-    {GS_EXPR_CALL, "log", "Log"},
-    {GS_EXPR_CALL, "pow", "Pow", TENSOR},
-    {GS_EXPR_CALL, "min", "Min", TENSOR},
-    {GS_EXPR_CALL, "max", "Max", TENSOR},
-    {GS_EXPR_CALL, "reshape", "Reshape", SIZES},
-    {GS_EXPR_CALL, "transpose", "Transpose", ATTRIBUTE, "perm"},
-    {GS_EXPR_CALL, "cast", "Cast", ATTRIBUTE, "to"},
+    {GS_EXPR_NEG, NONE, NULL, "Neg"},
+    {GS_EXPR_ADD, TENSOR, NULL, "Add"},
+    {GS_EXPR_SUB, TENSOR, NULL, "Sub"},
+    {GS_EXPR_MUL, TENSOR, NULL, "Mul"},
+    {GS_EXPR_DIV, TENSOR, NULL, "Div"},
+    {GS_EXPR_CALL, NONE, "abs", "Abs"},
+    {GS_EXPR_CALL, NONE, "sqrt", "Sqrt"},
+    {GS_EXPR_CALL, NONE, "exp", "Exp"},
+    {GS_EXPR_CALL, NONE, "log", "Log"},
+    {GS_EXPR_CALL, TENSOR, "pow", "Pow"},
+    {GS_EXPR_CALL, TENSOR, "min", "Min"},
+    {GS_EXPR_CALL, TENSOR, "max", "Max"},
+    {GS_EXPR_CALL, SIZES, "reshape", "Reshape"},
+    {GS_EXPR_CALL, ATTRIBUTE, "transpose", "Transpose", "perm"},
+    {GS_EXPR_CALL, ATTRIBUTE, "cast", "Cast", "to"},
 };
 
 typedef struct lowering {

@@ -152,3 +152,10 @@ def test_library_names_every_pass_that_can_fire(root, shared):
         on_cpu = {row["name"] for row in csv.DictReader(table, delimiter="\t") if row["on_cpu"] != "no"}
     containers = {"Level1_RuleBasedTransformer", "Level2_RuleBasedTransformer"}
     assert on_cpu - named == containers | {"MemcpyTransformer", "FreeDimensionOverrideTransformer"}
+
+
+@pytest.mark.parametrize("file", ["onnxruntime/elementwise", "onnxruntime/gelu", "inductor/joint_graph"])
+def test_shipped_rewrites_keep_their_values(graftsmith, root, file):
+    """A sample: bench/rewrites.py proves them all."""
+    entries = graftsmith.json("check", root / f"patterns/{file}.gs")["patterns"]
+    assert "proved" in {entry["values"] for entry in entries} <= {"proved", "approximate", None}

@@ -106,7 +106,7 @@ static gs_pattern *pin(gs_arena *arena, const gs_verifier *verifier, const gs_pa
   return pinned;
 }
 
-// The tests prove the built-in ones.
+// The built-in ones have been through `check`.
 static bool may_be_wrong(const gs_pattern *pattern) {
   for (size_t i = 0; i < gs_builtin_file_count; i++)
     if (pattern->span.source == &gs_builtin_files[i])

@@ -10,7 +10,8 @@ enum {
   MOST_DOUBTS = 3,    // after which instances are only run
   DOUBTED_RUNS = 400, // and how many of them
   GLANCED_RANK = 3,
-  SHORT_EFFORT = 5, // per cent, where a proof is of no use and only a counterexample is
+  MOST_WORK = 100000000, // on all instances of one rewrite
+  SHORT_EFFORT = 5,      // per cent, where a proof is of no use and only a counterexample is
 };
 
 typedef struct prover {
@@ -19,6 +20,7 @@ typedef struct prover {
   gs_rewrite_proof proof;
   bool only_running, glancing;
   size_t doubts, runs, special_tries, proofs_left;
+  uint64_t work;
   bool rounding;
 } prover;
 
@@ -61,6 +63,11 @@ static bool prove_instance(void *data, const gs_visit *visit) {
     return job->only_running || ++job->runs < DOUBTED_RUNS;
   if (result.verdict == GS_UNDECIDED)
     doubt(job, result.reason, visit);
+  if ((job->work += result.work) > MOST_WORK) {
+    doubt(job, gs_format(job->scratch, "the budget for one rewrite is spent after %zu instances", job->proof.instances),
+          NULL);
+    job->doubts = MOST_DOUBTS;
+  }
   job->proof.instances += result.verdict == GS_PROVED;
   job->proof.over_reals |= result.over_reals;
   job->rounding |= result.rounding;
