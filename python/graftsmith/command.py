@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 FilePath: TypeAlias = "str | os.PathLike[str]"
 Model: TypeAlias = "FilePath | onnx.ModelProto"
 Target: TypeAlias = "FilePath | Callable[[onnx.ModelProto], onnx.ModelProto]"
-ANSWERS = (0, 1, 3)  # exit statuses
+ANSWERS, BAD_INPUT = (0, 1, 3), 2  # exit statuses
 
 
 class Answer(NamedTuple):
@@ -105,5 +105,8 @@ class Command:
             raise Error(f"cannot start {program.path()}: {error}") from None
         printed, diagnostics = (text.replace(f"{self.scratch}/", "") for text in (done.stdout, done.stderr))
         if done.returncode not in ANSWERS:
-            raise Error(diagnostics.strip() or f"graftsmith {self.name} ended with status {done.returncode}")
+            ending = (
+                "" if done.returncode == BAD_INPUT else f"graftsmith {self.name} ended with status {done.returncode}"
+            )
+            raise Error((diagnostics + ending).strip())
         return Answer(json.loads(printed), diagnostics, done.returncode)

@@ -83,6 +83,14 @@ def test_bad_input_raises_one_exception(call, message):
         call()
 
 
+def test_a_program_that_dies_is_not_blamed_on_its_last_warning(write, monkeypatch):
+    program = write("program", "#!/bin/sh\necho 'a warning' >&2\nkill -9 $$\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("GRAFTSMITH", str(program))
+    with pytest.raises(api.Error, match="a warning\ngraftsmith infer ended with status -9"):
+        api.infer("model.onnx")
+
+
 def test_generated_tests_come_with_their_inputs(root):
     seed = model("h = Tanh(x) y = Neg(h)")
     tests = api.generate(3, corpus=[seed], patterns=root / "examples/relu_clip.gs", threads=1)
