@@ -96,3 +96,11 @@ const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding
     operators = operators_except(arena, target, finding->test.model, "neutral_operators");
   return operators.count ? gs_format(arena, "%s in %s", failure, gs_join(arena, &operators, ", ")) : failure;
 }
+
+gs_strings gs_twin_buckets(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
+  gs_strings twins = gs_operator_list(arena, target, "twin_passes"), buckets = {0};
+  for (size_t i = 0; finding->passes.count && i < twins.count / 2 * 2; i++)
+    if (gs_same(twins.items[i], finding->passes.items[0]))
+      GS_PUSH(arena, &buckets, gs_format(arena, "%s%s", twins.items[i ^ 1], finding->bucket + strlen(twins.items[i])));
+  return buckets;
+}

@@ -10,3 +10,5 @@ bool gs_graft_is_blamed(gs_arena *arena, const gs_target *target, const gs_graft
 const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_finding *finding);
 // Of a reduced finding, whose `conditions` are set.
 const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding *finding);
+// The buckets that the same bug has under the other name of its pass, where the target lists `twin_passes`.
+gs_strings gs_twin_buckets(gs_arena *arena, const gs_target *target, const gs_finding *finding);

@@ -36,7 +36,16 @@ gs_namer gs_step_namer(const gs_reducer *reducer) {
   return (gs_namer){reducer->scratch, reducer->bench->target, gs_current_graph(reducer)};
 }
 
+static bool has_elements(const gs_outcome *outcome) {
+  GS_EACH (output, outcome->outputs)
+    if (gs_tensor_count(output))
+      return true;
+  return false;
+}
+
 static void note_if_cured(gs_reducer *reducer, gs_oracle *oracle) {
+  if (reducer->finding->trial.difference.kind == GS_VALUES_DIFFER && !has_elements(&oracle->plain))
+    return;
   gs_conditions *conditions = &reducer->conditions[reducer->taken_kind];
   GS_EACH (condition, *conditions)
     if (gs_same(condition->key, reducer->taken.key))

@@ -163,6 +163,14 @@ static bool tame_constant(gs_reducer *reducer, size_t index, const oddity *odd) 
   return gs_try_change(reducer);
 }
 
+static bool is_exponent(const gs_reducer *reducer, const char *name) {
+  GS_EACH (node, gs_current_graph(reducer)->nodes)
+    if (node->inputs.count == 2 && gs_same(node->inputs.items[1], name) &&
+        gs_is_listed(reducer->arena, reducer->bench->target, "raising_operators", node))
+      return true;
+  return false;
+}
+
 bool gs_tame_constants(gs_reducer *reducer) {
   bool any = false;
   for (size_t i = gs_current_graph(reducer)->initializers.count; i-- > 0;)
@@ -171,7 +179,8 @@ bool gs_tame_constants(gs_reducer *reducer) {
   // The exponent of a square is the commonest constant that a pass takes for granted.
   for (size_t i = 0; reducer->probing && i < gs_current_graph(reducer)->initializers.count; i++) {
     const gs_tensor *constant = &gs_current_graph(reducer)->initializers.items[i];
-    if (gs_tensor_count(constant) == 1 && !reducer->conditions[GS_GIVEN_VALUE].count)
+    if (gs_tensor_count(constant) == 1 && is_exponent(reducer, constant->name) &&
+        !reducer->conditions[GS_GIVEN_VALUE].count)
       tame_constant(
           reducer, i,
           &(oddity){two, "the value of a constant", gs_format(reducer->arena, "is %g", gs_tensor_real(constant, 0))});

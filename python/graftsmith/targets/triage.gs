@@ -26,6 +26,9 @@ def quantising_operators = ["QuantizeLinear", "com.microsoft.QuantizeLinear", "r
 # These take the shape of their result, in which 0 or -1 may stand for a size.
 def shaping_operators = ["Reshape"]
 
+# Their second input is an exponent.
+def raising_operators = ["Pow", "relax.power"]
+
 def random_operators = [
   "Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"]
 
