@@ -1,3 +1,7 @@
+# Operators are fused across an inlined If, and a variable is then not defined.
+# verdict: error
+# passes: FuseOps
+# config: InlinePrivateFunctions=1
 <ir_version: 8, opset_import: ["" : 18, "private" : 1]>
 fuse_across_branch (float x, float z, bool first) => (float y)
 {

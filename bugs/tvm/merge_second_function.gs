@@ -1,3 +1,7 @@
+# The module has a second function, whose variables are in no group.
+# verdict: error
+# passes: MergeCompositeFunctions
+# config: MergeCompositeFunctions=1
 <ir_version: 8, opset_import: ["" : 18, "private" : 1]>
 merge_second_function (float x) => (float y)
 {

@@ -132,7 +132,6 @@ pattern times_inverse (float[S...] x, float[S...] other in [0.5, 2], const float
 
 pattern softmax_spelt_out <int axis = 1> (float[S...] x, const int64[1] axes = [axis]) => (y)
   triggers openvino.SoftmaxFusion
-  when opset >= 13
 {
   raised = Exp(x)
   total = ReduceSum(raised, axes)

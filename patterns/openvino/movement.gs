@@ -31,6 +31,7 @@ pattern reshape_sum <int keepdims = 1> (T[A, B] x, const int64[3] sizes = [1, A,
 
 pattern max_of_pair (T[1, S...] x, T[1, S...] other, const int64[1] axes = 0) => (y)
   triggers openvino.ReplaceConcatReduceByMinOrMax
+  when T != bool
   when static(x)
 {
   both = Concat <axis = 0> (x, other)
@@ -73,7 +74,7 @@ pattern item_of_unsqueezed (T[S...] x, const int64[1] axes = 0, const int64 inde
   y = Neg(x)
 }
 
-pattern depth_to_space_spelt_out (T[N, 4 * C, H, W] x, const int64[6] blocks = [N, 2, 2, C, H, W],
+pattern depth_to_space_spelt_out (float[N, 4 * C, H, W] x, const int64[6] blocks = [N, 2, 2, C, H, W],
                                   const int64[4] image = [N, C, 2 * H, 2 * W]) => (y)
   triggers openvino.DepthToSpaceFusion
   when H > 1 && W > 1
