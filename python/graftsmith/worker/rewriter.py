@@ -117,13 +117,13 @@ class Result:
 
     def __init__(self, job: Job, after: onnx.ModelProto, drops_unused_inputs: bool) -> None:
         self.job, self.drops_unused_inputs = job, drops_unused_inputs
-        self.before, self.after, self.data = onnx.load_from_string(job.model), after, after.SerializeToString()
+        self.before, self.after = onnx.load_from_string(job.model), after
         if problem := checks.invalidity(self.before, after):
             raise InvalidResult(problem)
 
     @cached_property
     def session(self) -> Any:
-        return open_session(self.data, optimise=False)
+        return open_session(self.after.SerializeToString(), optimise=False)
 
     def run(self) -> list[Tensor]:
         before, after, job = self.before, self.after, self.job
@@ -186,9 +186,8 @@ class Rewriter(Worker):
             raise
         except Exception as error:
             raise RuntimeError(first_cause(error)) from None
-        result = Result(job, after, self.drops_unused_inputs)
-        job.optimised_model = result.data
-        return result.run
+        job.optimised_model = after.SerializeToString()
+        return Result(job, after, self.drops_unused_inputs).run
 
     def reproducer(self, job: Job, tolerances: dict[str, float]) -> str | None:
         source = self.rewrite_source(job)

@@ -39,11 +39,15 @@ def kind(value: onnx.ValueInfoProto) -> tuple[str | None, int]:
 def interface_change(
     before: onnx.ModelProto, after: onnx.ModelProto, fed: Collection[str], drops_unused_inputs: bool
 ) -> str | None:
-    """The result must take the inputs that the model is fed, and have its outputs."""
+    """The result must take the inputs that the model is fed, and have its outputs.
+
+    It may drop an input that has a default: if that mattered, its values are wrong.
+    """
     inputs = {value.name: value for value in after.graph.input}
+    defaults = {tensor.name for tensor in before.graph.initializer}
     for old in before.graph.input:
         new = inputs.pop(old.name, None)
-        if new is None and old.name in fed and not drops_unused_inputs:
+        if new is None and old.name in fed and old.name not in defaults and not drops_unused_inputs:
             return f"the result lacks the input '{old.name}'"
         if new is not None and old.name in fed and (kind(new) != kind(old) or not allows(sizes(new), sizes(old))):
             return f"the result changes the type of the input '{old.name}'"

@@ -1,0 +1,67 @@
+"""The models under bugs/ are valid, and still fail as their heads say."""
+
+import json
+import runpy
+import shutil
+import subprocess
+from pathlib import Path
+
+import onnx
+import onnx.parser
+import pytest
+
+BUGS = Path(__file__).parents[2] / "bugs"
+SCRIPT = runpy.run_path(str(BUGS / "reproduce.py"))
+TARGETS = sorted(folder.name for folder in BUGS.iterdir() if folder.is_dir())
+
+
+def interpreter(root, target):
+    python = root / f".venv-{target}/bin/python"
+    if not python.exists():
+        pytest.skip(f"needs `make target-{target}`")
+    return python
+
+
+def stored(model, head, folder):
+    """A copy of the model, with its config and any inputs where `replay` looks for them."""
+    folder.mkdir()
+    (folder / "config.json").write_text(json.dumps({"version": 1, "config": head["config"]}))
+    if head["inputs"]:
+        inputs = SCRIPT["inputs_of"](onnx.parser.parse_model(model.read_text()), head["inputs"])
+        (folder / "test_data_set_0").mkdir()
+        for index, (name, array) in enumerate(inputs.items()):
+            onnx.save_tensor(onnx.numpy_helper.from_array(array, name), folder / f"test_data_set_0/input_{index}.pb")
+    return shutil.copy(model, folder / f"model{model.suffix}")
+
+
+def test_every_model_is_proved_valid(graftsmith):
+    models = [model for target in TARGETS for model in (BUGS / target).iterdir()]
+    verdicts = {Path(graph["file"]): graph["verdict"] for graph in graftsmith.json("check", *models)["graphs"]}
+    assert verdicts == dict.fromkeys(models, "proved")
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_every_bug_is_alive_and_blamed_on_its_pass(graftsmith, root, tmp_path, target):
+    python = interpreter(root, target)
+    heads = {model: SCRIPT["head"](model) for model in sorted((BUGS / target).iterdir())}
+    copies = [stored(model, head, tmp_path / model.stem) for model, head in heads.items()]
+    lines = graftsmith("replay", *copies, "--target", target, "--python", python, "--json", status=1).stdout
+    changed = {
+        model.stem: (result["verdict"], result["passes"])
+        for (model, head), result in zip(heads.items(), map(json.loads, lines.splitlines()), strict=True)
+        if result["verdict"] != head["verdict"] or not set(head["passes"]) <= set(result["passes"])
+    }
+    assert not changed
+
+
+@pytest.mark.parametrize("target", [*SCRIPT["REWRITERS"], "onnxruntime", "openvino"])
+def test_the_script_tells_a_bug_from_none_without_graftsmith(root, write, target):
+    def reproduce(model):
+        command = [interpreter(root, target), "-I", BUGS / "reproduce.py", model]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    wrong = next(model for model in sorted((BUGS / target).iterdir()) if "# verdict: mismatch" in model.read_text())
+    done = reproduce(wrong)
+    assert done.returncode == 1 and "is wrong" in done.stdout, done.stderr
+    right = '<ir_version: 8, opset_import: ["" : 17]> g (float[2] x) => (float[2] y) { y = Neg(x) }'
+    assert reproduce(write(f"{target}/right.onnxtxt", right)).returncode == 0
