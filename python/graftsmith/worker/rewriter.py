@@ -167,13 +167,14 @@ class Rewriter(Worker):
     def describe(self) -> Description:
         opset, ir_version = kernels.newest_versions()
         opset = min(opset, onnx.defs.onnx_opset_version())
+        habits = "def own_kernels = 0\n" + "def constant_defaults = 1\n" * self.drops_unused_inputs
         return DescriptionWithRuntime(
             name=self.name,
             version=self.version,
             passes=list(self.passes),
             newest_opset=opset,
             newest_ir_version=min(ir_version, onnx.IR_VERSION),
-            declarations=kernels.declarations(opset, STANDARD_DOMAINS) + "def own_kernels = 0\n",
+            declarations=kernels.declarations(opset, STANDARD_DOMAINS) + habits,
             opt_ins=dict.fromkeys(self.opt_ins, "1"),
         )
 
