@@ -101,7 +101,7 @@ def agree(expected: Any, actual: Any) -> bool:
 
 def reproduce(path: Path) -> bool:
     tool, about, model = path.resolve().parent.name, head(path), onnx.parser.parse_model(path.read_text())
-    inputs, names = inputs_of(model, about["inputs"]), [value.name for value in model.graph.output]
+    inputs = inputs_of(model, about["inputs"])
     expected = on_onnxruntime(model, inputs)
     print("the model runs unoptimised", flush=True)
     if tool in REWRITERS:
@@ -111,9 +111,10 @@ def reproduce(path: Path) -> bool:
     else:
         actual = expected if about["expected"] else on_onnxruntime(model, inputs, about["config"])
     right = True
-    for name, wanted, got in zip(names, expected, actual, strict=True):
-        if name in about["expected"]:
-            wanted = np.array(about["expected"][name], wanted.dtype).reshape(wanted.shape)
+    for output, wanted, got in zip(model.graph.output, expected, actual, strict=True):
+        if (name := output.name) in about["expected"]:
+            shape = [dim.dim_value for dim in output.type.tensor_type.shape.dim]
+            wanted = np.array(about["expected"][name], wanted.dtype).reshape(shape)
         if not agree(wanted, got):
             print(f"output {name!r} is wrong\nexpected: {wanted!r}\nactual:   {got!r}")
             right = False

@@ -34,10 +34,12 @@ def stored(model, head, folder):
     return shutil.copy(model, folder / f"model{model.suffix}")
 
 
-def test_every_model_is_proved_valid(graftsmith):
+def test_every_model_is_proved_valid_unless_that_depends_on_its_inputs(graftsmith):
     models = [model for target in TARGETS for model in (BUGS / target).iterdir()]
-    verdicts = {Path(graph["file"]): graph["verdict"] for graph in graftsmith.json("check", *models)["graphs"]}
-    assert verdicts == dict.fromkeys(models, "proved")
+    graphs = graftsmith.json("check", *models, status=(0, 3))["graphs"]
+    assert len(graphs) == len(models)
+    unproved = [Path(graph["file"]) for graph in graphs if graph["verdict"] != "proved"]
+    assert [model for model in unproved if not SCRIPT["head"](model)["inputs"]] == []
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -150,6 +150,7 @@ class Rewriter(Worker):
     name: str
     version: str
     passes: Sequence[str] = ()
+    preparing: Sequence[str] = ()  # those that mostly clear the way for others, and so are the last to be blamed
     opt_ins: Sequence[str] = ()  # the config keys that switch on further passes when they are "1"
     drops_unused_inputs = False  # True if it is meant to, and so also treats inputs that have a default as constants
 
@@ -171,7 +172,7 @@ class Rewriter(Worker):
         return DescriptionWithRuntime(
             name=self.name,
             version=self.version,
-            passes=list(self.passes),
+            passes=sorted(self.passes, key=lambda name: name not in self.preparing),
             newest_opset=opset,
             newest_ir_version=min(ir_version, onnx.IR_VERSION),
             declarations=kernels.declarations(opset, STANDARD_DOMAINS) + habits,

@@ -37,6 +37,13 @@ def report(given: bytes, job: Job) -> None:
 class OnnxOptimizer(Rewriter):
     name, version = "onnxoptimizer", onnxoptimizer.__version__
     passes = (INFERENCE, *OPT_INS, *DEFAULTS)
+    preparing = (
+        INFERENCE,
+        "extract_constant_to_initializer",
+        "eliminate_identity",
+        "eliminate_deadend",
+        "eliminate_unused_initializer",
+    )
     opt_ins = OPT_INS
     forks = True
 

@@ -66,6 +66,7 @@ def report(job: Job, result: bytes) -> None:
 class OnnxSim(Rewriter):
     name, version = "onnxsim", onnxsim.__version__.removeprefix("v")
     passes = PASSES
+    preparing = (*STAGES, "eliminate_identity", "eliminate_deadend", "eliminate_unused_initializer")
     drops_unused_inputs = True
     forks = True
 

@@ -79,6 +79,7 @@ def install(switches: Switches) -> None:
 class OnnxSlim(Rewriter):
     name, version = "onnxslim", onnxslim.__version__
     pass_sources = ("onnxslim.core", "onnxslim.third_party.onnx_graphsurgeon.ir")
+    preparing = ("shape_inference", "constant_folding", "eliminate_Identity", "weight_tying")
     drops_unused_inputs = True
     forks = True
 
