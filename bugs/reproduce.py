@@ -3,6 +3,7 @@
 It needs onnx, onnxruntime and the tool that the model's folder names. It exits with 0 only if the bug is gone.
 """
 
+import ctypes
 import json
 import os
 import re
@@ -62,7 +63,11 @@ def on_onnxruntime(model: onnx.ModelProto, inputs: Arrays, config: dict[str, str
     for key, value in (config or {}).items():
         options.add_session_config_entry(key, value)
     session = ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
-    return list(session.run(None, inputs))
+    if not any(re.search("int[24]\\)|float[48]", output.type) for output in session.get_outputs()):
+        return list(session.run(None, inputs))
+    # NumPy lacks these dtypes, so their bytes are compared.
+    values = session.run_with_ort_values(None, {k: ort.OrtValue.ortvalue_from_numpy(v) for k, v in inputs.items()})
+    return [np.frombuffer(ctypes.string_at(v.data_ptr(), v.tensor_size_in_bytes()), np.uint8) for v in values]
 
 
 def on_openvino(model: onnx.ModelProto, inputs: Arrays) -> list[Any]:

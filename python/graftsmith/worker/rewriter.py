@@ -135,6 +135,8 @@ class Result:
         try:
             outputs = run(self.session, replace(job, inputs=[tensor for tensor in job.inputs if tensor.name in kept]))
         except Exception as error:
+            if "This is an invalid model" in str(error):  # It checks more than ONNX's checker does.
+                raise InvalidResult(f"the result is not valid: {str(error).rpartition('Error: ')[2]}") from None
             if "NOT_IMPLEMENTED" in str(error) or same_by_the_reference(before, after, job):
                 raise Unsupported(f"the result is valid, but the runtime does not take it: {error}") from None
             raise
@@ -168,7 +170,9 @@ class Rewriter(Worker):
     def describe(self) -> Description:
         opset, ir_version = kernels.newest_versions()
         opset = min(opset, onnx.defs.onnx_opset_version())
-        habits = "def own_kernels = 0\n" + "def constant_defaults = 1\n" * self.drops_unused_inputs
+        # Rewriters reason about real numbers, and the runtime's kernels differ among themselves on NaN and infinities.
+        habits = "def own_kernels = 0\ndef assumes_finite = 1\n"
+        habits += "def constant_defaults = 1\n" * self.drops_unused_inputs
         return DescriptionWithRuntime(
             name=self.name,
             version=self.version,
