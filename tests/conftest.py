@@ -51,17 +51,21 @@ def shared():
     return folder
 
 
+def interpreter_of(name):
+    """The one that `make target-NAME` installs."""
+    python = ROOT / f".venv-{name}/bin/python"
+    if not python.exists():
+        pytest.skip(f"needs `make target-{name}`")
+    return python
+
+
+@pytest.fixture(scope="session")
+def python_of():
+    return interpreter_of
+
+
 def installed_on_demand(name):
-    """A fixture that gives the interpreter which `make target-NAME` installs."""
-
-    @pytest.fixture(scope="session", name=name)
-    def interpreter():
-        python = ROOT / f".venv-{name}/bin/python"
-        if not python.exists():
-            pytest.skip(f"needs `make target-{name}`")
-        return python
-
-    return interpreter
+    return pytest.fixture(scope="session", name=name)(lambda: interpreter_of(name))
 
 
 tvm, inductor, iree, dask = map(installed_on_demand, ("tvm", "inductor", "iree", "dask"))
@@ -70,10 +74,7 @@ tvm, inductor, iree, dask = map(installed_on_demand, ("tvm", "inductor", "iree",
 @pytest.fixture(scope="session")
 def newest_onnx():
     """The interpreter that has the newest onnx and ONNX Runtime. The tests' own has the versions of the judges."""
-    python = ROOT / ".venv-onnxruntime/bin/python"
-    if not python.exists():
-        pytest.skip("needs `make target-onnxruntime`")
-    return python
+    return interpreter_of("onnxruntime")
 
 
 @pytest.fixture

@@ -71,7 +71,7 @@ pattern length_of_sequence (T[S...] x) => (y)
 }
 
 pattern concat_of_sequence <int axis = 0, int new_axis = 0> (T[S...] x, T[S...] other) => (y)
-  triggers onnxscript.fold_ConcatFromSequence, openvino.SequenceConcatReplacer
+  triggers onnxscript.fold_ConcatFromSequence
   when new_axis == 0
 {
   both = SequenceConstruct(x, other)

@@ -21,24 +21,24 @@ pattern floor_floor (T[S...] x) => (T[S...] y)
   y = Floor(x)
 }
 
-pattern clip_relu (T[S...] x, const T lo in [-1, 0.25], const T hi in [1, 6]) => (T[S...] y)
+pattern clip_relu (T[S...] x, const T lo in [-3, 1], const T hi in [-1, 6]) => (T[S...] y)
   triggers onnxscript.successive_relu_clip, openvino.ClampFusion
   when single_use(clipped)
 {
   clipped = Clip(x, lo, hi)
   y = Relu(clipped)
-} becomes (const raised = max(lo, 0)) {
-  y = Clip(x, raised, hi)
+} becomes (const least = max(lo, 0), const most = max(hi, 0)) {
+  y = Clip(x, least, most)
 }
 
-pattern clip_clip (T[S...] x, const T lo in [-2, 0], const T hi in [1, 3], const T floor in [-2, 0], const T ceiling in [1, 3])
+pattern clip_clip (T[S...] x, const T lo in [-2, 1], const T hi in [-1, 3], const T floor in [-2, 1], const T ceiling in [-1, 3])
     => (T[S...] y)
   triggers onnxscript.successive_clip, openvino.ClampFusion
   when single_use(once)
 {
   once = Clip(x, lo, hi)
   y = Clip(once, floor, ceiling)
-} becomes (const least = max(lo, floor), const most = min(hi, ceiling)) {
+} becomes (const least = max(lo, floor), const most = min(max(hi, floor), ceiling)) {
   y = Clip(x, least, most)
 }
 
@@ -62,7 +62,7 @@ pattern max_max (T[S...] x, const T a, const T[B...] b) => (y)
   y = Max(x, most)
 }
 
-pattern max_min (T[S...] x, const T lo in [-2, 0], const T hi in [1, 3]) => (y)
+pattern max_min (T[S...] x, const T lo in [-2, 1], const T hi in [-1, 3]) => (y)
   triggers onnxscript.max_min, openvino.ClampFusion
   when opset >= 12
   when single_use(raised)

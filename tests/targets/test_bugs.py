@@ -15,13 +15,6 @@ SCRIPT = runpy.run_path(str(BUGS / "reproduce.py"))
 TARGETS = sorted(folder.name for folder in BUGS.iterdir() if folder.is_dir())
 
 
-def interpreter(root, target):
-    python = root / f".venv-{target}/bin/python"
-    if not python.exists():
-        pytest.skip(f"needs `make target-{target}`")
-    return python
-
-
 def stored(model, head, folder):
     """A copy of the model, with its config and any inputs where `replay` looks for them."""
     folder.mkdir()
@@ -43,8 +36,8 @@ def test_every_model_is_proved_valid_unless_that_depends_on_its_inputs(graftsmit
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_every_bug_is_alive_and_blamed_on_its_pass(graftsmith, root, tmp_path, target):
-    python = interpreter(root, target)
+def test_every_bug_is_alive_and_blamed_on_its_pass(graftsmith, python_of, tmp_path, target):
+    python = python_of(target)
     heads = {model: SCRIPT["head"](model) for model in sorted((BUGS / target).iterdir())}
     copies = [stored(model, head, tmp_path / model.stem) for model, head in heads.items()]
     lines = graftsmith("replay", *copies, "--target", target, "--python", python, "--json", status=1).stdout
@@ -57,9 +50,9 @@ def test_every_bug_is_alive_and_blamed_on_its_pass(graftsmith, root, tmp_path, t
 
 
 @pytest.mark.parametrize("target", [*SCRIPT["REWRITERS"], "onnxruntime", "openvino"])
-def test_the_script_tells_a_bug_from_none_without_graftsmith(root, write, target):
+def test_the_script_tells_a_bug_from_none_without_graftsmith(python_of, write, target):
     def reproduce(model):
-        command = [interpreter(root, target), "-I", BUGS / "reproduce.py", model]
+        command = [python_of(target), "-I", BUGS / "reproduce.py", model]
         return subprocess.run(command, capture_output=True, text=True)
 
     wrong = next(model for model in sorted((BUGS / target).iterdir()) if "# verdict: mismatch" in model.read_text())

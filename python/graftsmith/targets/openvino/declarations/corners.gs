@@ -4,6 +4,12 @@ corner Bernoulli, BitCast, CausalConvWithState, CumProd, Det, ImageDecoder, Line
        OptionalGetElement, OptionalHasElement, SequenceErase, SequenceInsert, SequenceMap, SwiGLU, TfIdfVectorizer () => ()
   require false else "OpenVINO's importer lacks the operator"
 
+corner SequenceAt, SequenceConstruct, SequenceEmpty, SequenceLength, SplitToSequence, ConcatFromSequence () => ()
+  require false else "OpenVINO's importer takes sequences in a few forms only, and loses the dtypes of their items"
+
+corner Constant since 12 until 12 <tensor value?> () => (y)
+  require given(value) else "OpenVINO reads value_int and the like from opset 13 on"
+
 corner Pad (x) => (y)
   require dtype(x) != bool else "OpenVINO does not pad booleans"
 
