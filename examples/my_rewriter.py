@@ -1,4 +1,4 @@
-"""A rewriter whose one rule lacks a guard. Try: graftsmith run --target examples/my_rewriter.py:drop_relu -o campaign"""
+"""A rewriter whose one rule lacks a guard: graftsmith run --target examples/my_rewriter.py:drop_relu -n 200"""
 
 import onnx
 
