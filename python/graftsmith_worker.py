@@ -163,7 +163,8 @@ class Check:
     allowed: list[Tensor] = field(default_factory=list)  # for each output, how far each element may be off
     unoptimised: bool = False  # it is the unoptimised run that is wrong,
     expected: list[Tensor] = field(default_factory=list)  # and these are the right outputs
-    earlier: list[Tensor] = field(default_factory=list)  # inputs to run on first
+    earlier: list[Tensor] = field(default_factory=list)  # inputs to run on first,
+    earlier_runs: int = 0  # and how often
     watches_inputs: bool = False  # the failure is that the run changes one
 
 

@@ -29,6 +29,7 @@ typedef enum gs_special {
   GS_TIES,
   GS_NEGATIVES,
   GS_CONSTANTS,
+  GS_SATURATING,
   GS_LARGE,
   GS_TINY,
   GS_LARGE_MEAN,

@@ -45,9 +45,18 @@ gs_reals gs_model_constants(gs_arena *arena, const gs_model *model) {
 }
 
 const char *gs_special_name(gs_special special, bool of_floats) {
-  static const char *const names[] = {"zeros",        "ties",         "negatives",     "the graph's constants",
-                                      "large values", "tiny values",  "large mean",    "infinities",
-                                      "NaN",          "equal values", "extreme values"};
+  static const char *const names[] = {"zeros",
+                                      "ties",
+                                      "negatives",
+                                      "the graph's constants",
+                                      "saturating values",
+                                      "large values",
+                                      "tiny values",
+                                      "large mean",
+                                      "infinities",
+                                      "NaN",
+                                      "equal values",
+                                      "extreme values"};
   _Static_assert(GS_COUNT(names) == GS_SPECIAL_COUNT, "every kind has a name");
   return !of_floats && (special == GS_LARGE || special == GS_TINY || special == GS_EXTREMES) ? "integer limits"
                                                                                              : names[special];
@@ -101,6 +110,8 @@ static double special_real(drawing *draw, double usual) {
     return -fabs(usual);
   case GS_CONSTANTS:
     return near_constant(draw);
+  case GS_SATURATING: // Where Exp overflows, and where code for Tanh, Sigmoid and the like changes its method.
+    return either_sign(random, gs_random_unit(random) * fmin(exp2(4 + 3 * draw->unit), draw->about->highest));
   case GS_LARGE:
     return either_sign(random, between_powers(random, 3, fmin(17, top * 0.6)));
   case GS_TINY:
@@ -175,7 +186,7 @@ static int64_t wrapped(const gs_dtype_info *about, int64_t value) {
 static bool suits(gs_special special, const gs_reals *constants, const gs_dtype_info *about) {
   if (about->kind == GS_CLASS_BOOL)
     return special == GS_ZEROS || special == GS_TIES || special == GS_LARGE;
-  if (special == GS_INFINITIES || special == GS_NANS)
+  if (special == GS_INFINITIES || special == GS_NANS || special == GS_SATURATING)
     return about->kind == GS_CLASS_FLOAT && about->bits >= 16;
   return about->kind != GS_CLASS_OTHER && (special != GS_CONSTANTS || constants->count);
 }

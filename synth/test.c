@@ -92,7 +92,7 @@ bool gs_write_test(gs_arena *arena, const gs_test *test, const char *folder, gs_
       !write_model(arena, test->model, gs_format(arena, "%s/model.onnx", folder), diags))
     return false;
   gs_data_sets sets = {0};
-  if (test->earlier.count)
+  for (size_t i = 0; test->earlier.count && i <= test->more_earlier_runs; i++)
     GS_PUSH(arena, &sets, (gs_data_set){.inputs = gs_earlier_inputs(arena, test)});
   GS_PUSH(arena, &sets, (gs_data_set){.inputs = test->inputs, .expected = test->expected});
   GS_EACH (set, test->more)

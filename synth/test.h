@@ -50,12 +50,13 @@ typedef struct gs_test {
   gs_settings config; // what opt-in passes need
   gs_strings habits;  // of exporters, that it was given
   GS_VEC(gs_graft) grafts;
-  gs_tensors expected; // the right outputs for `inputs`, where they were stored with them
-  gs_tensors earlier;  // of a failure that needs it: inputs that the compiled model runs on first
-  gs_data_sets more;   // stored with the model, or made for it
-  double rtol, atol;   // how far from the expected outputs a right one may be; 0 for the defaults of ONNX's runner
-  const char *kind;    // what is special about `inputs`, as of a data set; NULL if nothing is
-  gs_strings confined; // inputs whose range the user declared
+  gs_tensors expected;      // the right outputs for `inputs`, where they were stored with them
+  gs_tensors earlier;       // of a failure that needs it: inputs that the compiled model runs on first
+  size_t more_earlier_runs; // how often those are run again
+  gs_data_sets more;        // stored with the model, or made for it
+  double rtol, atol;        // how far from the expected outputs a right one may be; 0 for the defaults of ONNX's runner
+  const char *kind;         // what is special about `inputs`, as of a data set; NULL if nothing is
+  gs_strings confined;      // inputs whose range the user declared
   gs_scrutiny scrutiny;
 } gs_test;
 

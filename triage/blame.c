@@ -75,9 +75,10 @@ bool gs_confirm(gs_arena *arena, const gs_bench *bench, const gs_test *test, con
                 gs_finding *finding) {
   if (trial->result == GS_OK || trial->result == GS_INVALID)
     return false;
-  // Some failures need an earlier run: that just before theirs, or the first.
-  const gs_tensors earlier[] = {{0}, trial->test ? trial->test->earlier : test->earlier, test->inputs};
   gs_test *alone = gs_duplicate(arena, trial->test ? trial->test : test, 1, sizeof *alone);
+  // Some failures need an earlier run: that just before theirs, the first, or as many as there were.
+  const gs_tensors earlier[] = {{0}, alone->earlier, test->inputs, alone->earlier};
+  const size_t more_runs[] = {0, 0, 0, alone->more_earlier_runs};
   alone->more = (gs_data_sets){0};
   if (!trial->unoptimised)
     alone->expected = (gs_tensors){0};
@@ -90,6 +91,7 @@ bool gs_confirm(gs_arena *arena, const gs_bench *bench, const gs_test *test, con
     if (i == GS_COUNT(earlier) || (i && !earlier[1].count))
       return false;
     alone->earlier = earlier[i];
+    alone->more_earlier_runs = more_runs[i];
     oracle = gs_oracle_for(arena, bench, alone);
     again = gs_judge(&oracle, (gs_strings){0}, NULL);
   }

@@ -42,10 +42,12 @@ static gs_outcome run_in_order(gs_arena *arena, const gs_bench *bench, gs_job jo
     return gs_run_fairly(arena, bench, &job);
   gs_test before = *job.test;
   before.inputs = gs_earlier_inputs(arena, job.test);
+  for (size_t i = 0; i < before.more_earlier_runs; i++)
+    GS_PUSH(arena, &job.more, (gs_data_set){.inputs = before.inputs});
   GS_PUSH(arena, &job.more, (gs_data_set){.inputs = job.test->inputs});
   job.test = &before;
   gs_outcome first = gs_run_fairly(arena, bench, &job);
-  gs_outcome outcome = first.more.count ? first.more.items[0] : first;
+  gs_outcome outcome = first.more.count ? first.more.items[first.more.count - 1] : first;
   outcome.passes = first.passes;
   outcome.model = first.model;
   outcome.seconds = first.seconds;

@@ -22,6 +22,7 @@ static gs_check check_for(gs_oracle *oracle, const gs_trial *trial) {
   gs_check check = {.tolerances = tolerances,
                     .expected = trial->expected,
                     .earlier = oracle->test->earlier.count ? gs_earlier_inputs(arena, oracle->test) : (gs_tensors){0},
+                    .earlier_runs = oracle->test->earlier.count ? 1 + oracle->test->more_earlier_runs : 0,
                     .unoptimised = trial->unoptimised,
                     .watches_inputs = trial->difference.effect == GS_CHANGES_INPUT};
   gs_complete_bounds(oracle->bounds);

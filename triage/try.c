@@ -78,6 +78,7 @@ static void add_oracle(attempt *made, const gs_data_set *set, const gs_tensors *
     test->inputs = set->inputs;
     test->expected = set->expected;
     test->earlier = *before;
+    test->more_earlier_runs = made->oracles.count - 1;
   }
   gs_oracle oracle = gs_oracle_of(made->arena, made->bench, test, plain);
   oracle.bounds->evaluator = made->evaluator;

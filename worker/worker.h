@@ -135,6 +135,7 @@ typedef struct gs_check {
   gs_tensors allowed;       // for each output, how far each element may be off, as doubles
   gs_tensors expected;      // if there are any, the unoptimised run is compared with these
   gs_tensors earlier;       // inputs to run on first
+  size_t earlier_runs;      // how often
   bool unoptimised;         // there is no optimised run
   bool watches_inputs;      // the failure is that one of them changes
 } gs_check;

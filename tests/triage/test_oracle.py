@@ -18,6 +18,7 @@ DOUBLE = "g (double[8] x) => (double[8] y) <double a = {1.1}> { y = Mul(x, a) }"
 INTEGER = "g (int64[8] x) => (int64[8] y) <int64 a = {3}> { y = Max(x, a) }"
 QUANTISE = "g (float[64] x) => (int8[64] y) <float s = {0.05}, int8 z = {0}> { y = QuantizeLinear(x, s, z) }"
 NO_FORMULA = "g (float[4, 3, 3] x) => (float[4] y) { y = Det(x) }"
+SOFTMAX = "g (float[2, 16] x) => (float[2, 16] y) { y = Softmax(x) }"
 PRELU = "g (float[2] x) => (float[2] y) <float[2] s = {0.5, 2}> { n = Neg(x) p = PRelu(n, s) y = Abs(p) }"
 
 FAULTS = {
@@ -37,6 +38,8 @@ FAULTS = {
     "size 1": (AFFINE, "y += len(x) == 1"),
     "past a tile": (AFFINE, "y[64:] = 0"),
     "second run": (AFFINE, "y += runs == 2"),
+    "fourth run": (AFFINE, "y += runs == 4"),
+    "small probabilities": (SOFTMAX, "y[y < 1e-6] = 0"),
     "stale result": (AFFINE, "kept = y.copy() if runs == 1 or kept.shape != y.shape else kept; y[...] = kept"),
     "changed input": (AFFINE, "x[0] = 7"),
 }
@@ -132,8 +135,9 @@ def test_a_kernel_bug_is_cut_to_its_node_and_reproduced(graftsmith, write, tmp_p
     assert graftsmith.json("replay", tmp_path / "finding", status=1)["verdict"] == "mismatch"
 
 
-def test_a_finding_keeps_the_runs_that_it_needs(graftsmith, write, tmp_path):
-    options = "--target", SPOILT, "--config", f"fault={FAULTS['stale result'][1]}"
+@pytest.mark.parametrize("name", ["stale result", "fourth run"])
+def test_a_finding_keeps_the_runs_that_it_needs(graftsmith, write, tmp_path, name):
+    options = "--target", SPOILT, "--config", f"fault={FAULTS[name][1]}"
     graftsmith("reduce", write("m.gs", HEADER + MASKED), "-o", tmp_path / "finding", *options, status=1)
     assert (tmp_path / "finding/test_data_set_1/input_0.pb").exists()
     assert replay(graftsmith, tmp_path / "finding")["passes"] == ["Spoil"]

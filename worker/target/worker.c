@@ -203,10 +203,11 @@ const char *gs_worker_reproducer(gs_arena *arena, gs_worker *worker, const gs_jo
     return NULL;
   json_object_set_new(request.header, "tolerances", json_deep_copy(check->tolerances));
   json_object_set_new(request.header, "check",
-                      json_pack("{so so so sb sb}", "allowed", gs_attach_tensors(arena, &request, &check->allowed),
+                      json_pack("{so so so sI sb sb}", "allowed", gs_attach_tensors(arena, &request, &check->allowed),
                                 "expected", gs_attach_tensors(arena, &request, &check->expected), "earlier",
-                                gs_attach_tensors(arena, &request, &check->earlier), "unoptimised", check->unoptimised,
-                                "watches_inputs", check->watches_inputs));
+                                gs_attach_tensors(arena, &request, &check->earlier), "earlier_runs",
+                                (json_int_t)check->earlier_runs, "unoptimised", check->unoptimised, "watches_inputs",
+                                check->watches_inputs));
   return gs_worker_ask(arena, worker, &request, &reply, NULL) ? gs_member_string(arena, reply.header, "script") : NULL;
 }
 

@@ -61,6 +61,7 @@ def ending(
         entries["expected"] = _entries({tensor.name: expected(tensor) for tensor in check.expected})
     if check.earlier:
         entries["earlier"] = inputs(replace(job, inputs=check.earlier))
+        entries["earlier_runs"] = repr(check.earlier_runs)
     if check.watches_inputs:
         entries["watches_inputs"] = "True"
     listed = "".join(f"    {name!r}: {value},\n" for name, value in entries.items())

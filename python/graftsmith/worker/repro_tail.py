@@ -31,7 +31,7 @@ def conclude(prepare: Callable[[bool], Callable[[Any], dict[str, Any]]], inputs:
 
     def outputs(optimise: bool) -> dict[str, Any]:
         run = prepare(optimise)
-        if check.get("earlier"):
+        for _ in range(check.get("earlier_runs", 0)):
             run(check["earlier"])
         before = check.get("watches_inputs") and pickle.dumps(inputs)
         results = run(inputs)
