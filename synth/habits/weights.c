@@ -82,6 +82,9 @@ static void make_default(gs_exporter *exporter, const gs_tensor *weight) {
 }
 
 bool gs_make_defaults(gs_exporter *exporter) {
+  const gs_support *support = exporter->shop->support;
+  if (support && support->declarations && gs_find_def(support->declarations, "constant_defaults"))
+    return false;
   size_t wanted = 1 + gs_random_below(exporter->random, DEFAULT_TRIES), made = 0;
   for (size_t at; made < wanted && (at = gs_pick_node(exporter, has_weight_to_change)) != GS_NO_PLACE; made++) {
     const gs_node *node = &exporter->graph->nodes.items[at];

@@ -64,7 +64,7 @@ const char *gs_change_dtype(gs_change *change) {
 
 static const gs_expr *nearby_value(gs_change *change, const gs_expr *value, bool whole) {
   gs_arena *arena = change->arena;
-  switch (gs_random_below(change->random, whole ? 7 : 9)) {
+  switch (gs_random_below(change->random, whole ? 7 : 11)) {
   case 0:
     return gs_expr_int(arena, 0);
   case 1:
@@ -80,8 +80,11 @@ static const gs_expr *nearby_value(gs_change *change, const gs_expr *value, bool
     return gs_expr_int(arena, gs_random_chance(change->random, 0.5) ? 1 : -1);
   case 7:
     return gs_expr_real(arena, 0.5);
-  default:
+  case 8:
     return gs_expr_binary(arena, GS_EXPR_MUL, value, gs_expr_real(arena, 1.25));
+  default: // A hair off, for matchers that compare with a tolerance.
+    return gs_expr_binary(arena, GS_EXPR_ADD, gs_expr_binary(arena, GS_EXPR_MUL, value, gs_expr_real(arena, 1.0005)),
+                          gs_expr_real(arena, 1e-9));
   }
 }
 
