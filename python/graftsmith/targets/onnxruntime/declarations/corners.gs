@@ -15,12 +15,15 @@ corner DeformConv (x) => (y)
 
 corner Col2Im (x) => (y)
   require rank(y) == 4 else "ONNX Runtime implements this for images only"
+  require shape(x)[1] > 0 else "ONNX Runtime needs a channel"
 
 corner MaxUnpool <ints kernel_shape, ints strides?, ints pads?> (T[N, C, D...] x, indices, output_shape?) => (y)
   let P = or_else(pads, repeat(0, 2 * len(D)))
   let full = unrolled_lengths(D, kernel_shape, strides, repeat(1, len(D)))
   require all([shape(y)[2 + i] >= full[i] - P[i] - P[len(D) + i] for i in range(len(D))])
     else "ONNX Runtime takes no output_shape below what the windows cover"
+  require all([full[i] > P[i] + P[len(D) + i] for i in range(len(D))])
+    else "ONNX Runtime needs the windows to cover more than the pads"
 
 corner Conv, ConvInteger, QLinearConv, ConvTranspose, DeformConv, com.microsoft.FusedConv (x) => (y)
   require all_positive(shape(x)[1:] + shape(y)[1:]) else "in ONNX Runtime's convolutions only the batch may be empty"
@@ -45,6 +48,12 @@ corner com.microsoft.NhwcMaxPool, com.microsoft.QLinearAveragePool <int ceil_mod
 corner MaxPool, AveragePool, LpPool, GlobalMaxPool, GlobalAveragePool, GlobalLpPool (x) => (y)
   require rank(x) <= 5 else "ONNX Runtime pools over at most three dimensions"
   require all_positive(shape(x)[1:]) else "in ONNX Runtime's pooling only the batch may be empty"
+
+corner MaxPool, AveragePool <ints kernel_shape, ints strides?, string auto_pad = "NOTSET"> (x) => (y)
+  let steps = or_else(strides, repeat(1, len(kernel_shape)))
+  require !pads_to_same(auto_pad) ||
+      all([(m - 1) * s + k >= n for n, m, s, k in zip(shape(x)[2:], shape(y)[2:], steps, kernel_shape)])
+    else "ONNX Runtime makes SAME padding negative where the last window ends early"
 
 # Arithmetic
 
@@ -89,6 +98,9 @@ def reduces_empty(x, axes, noop) = true
 corner ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum,
        ReduceSumSquare <ints axes?, int noop_with_empty_axes = 0> (x, listed?) => (y)
   require reduces_empty(x, given(listed) ? values(listed) : or_else(axes, []), noop_with_empty_axes)
+
+corner ReduceMax, ReduceMin (x) => (y)
+  require dtype(x) != bool || size(x) > 0 else "ONNX Runtime does not reduce an empty tensor of bool"
 
 corner Einsum <string equation> (xs...) => (y)
   let sides = split(equation, "->")
@@ -206,6 +218,12 @@ corner QuantizeLinear (x, step) => (y)
 corner Cast, CastLike, QuantizeLinear since 19 <int saturate = 1> (x) => (y)
   require saturate == 1 || dtype(y) in float8_dtypes else "ONNX Runtime takes saturate only for float8"
 
+corner Cast, CastLike since 24 <string round_mode = "up"> (x) => (y)
+  require round_mode == "up" || dtype(y) == float8e8m0 else "ONNX Runtime takes round_mode only for float8e8m0"
+
+corner QuantizeLinear since 23 <int precision = 0> (x) => (y)
+  require precision in [0, float, float16] else "ONNX Runtime divides in float or float16 only"
+
 # Normalisation
 
 corner BatchNormalization until 13 <int spatial = 1> (x) => (y)
@@ -281,6 +299,10 @@ corner TensorScatter (T[] cache) => (y)
 corner RandomNormal, RandomNormalLike <float scale = 1.0> () => (y)
   require scale > 0.0 else "ONNX Runtime needs a positive scale"
 
+corner ai.onnx.ml.LinearClassifier <ints classlabels_ints?, strings classlabels_strings?> (x) => (y)
+  require len(or_else(classlabels_ints, [])) + len(or_else(classlabels_strings, [])) > 1
+    else "ONNX Runtime needs two labels"
+
 corner ai.onnx.ml.OneHotEncoder <int zeros = 1> (x) => (y)
   require zeros == 1 else "without zeros, whether it runs depends on the data"
 
@@ -327,6 +349,7 @@ corner Resize since 11 <string mode = "nearest", ints axes?, int antialias = 0, 
   require none_negative(or_else(axes, [])) else "ONNX Runtime gets negative axes wrong, or crashes on them"
   require !given(sizes) || size(sizes) > 0 else "ONNX Runtime does not take an empty sizes for one that is missing"
   require !given(sizes) || size(y) > 0 else "ONNX Runtime does not resize to a size of 0"
+  require !given(roi) || size(roi) == 0 || dtype(roi) == float else "ONNX Runtime reads the roi as float"
   let A = [from_front(a, len(S)) for a in or_else(axes, range(len(S)))]
   let K = given(scales) && size(scales) > 0 ? unscaled(values(scales))
     : [integer(S[a] == shape(y)[a] && keep_aspect_ratio_policy == "stretch") for a in A]
@@ -335,8 +358,10 @@ corner Resize since 11 <string mode = "nearest", ints axes?, int antialias = 0, 
   require exclude_outside == 0 || mode == "cubic" || antialias == 1
     else "ONNX Runtime takes exclude_outside only for the cubic mode or antialiasing"
 
-corner GridSample (x) => (y)
+corner GridSample <string mode = "linear"> (x) => (y)
   require rank(x) in [4, 5] else "ONNX Runtime samples images and volumes only"
+  require mode != "cubic" || rank(x) == 4 else "ONNX Runtime has cubic sampling for images only"
+  require all_positive(shape(x)[2:]) else "ONNX Runtime does not sample an empty image"
 
 # The share of tests that look like exported models, unless --exports gives it.
 def exports = 0.3
