@@ -155,7 +155,7 @@ static void assert_margin(const gs_poly_query *query, double margin) {
 
 // Z3 is as glad to answer with inputs of a billion, or with values that differ by a billionth.
 static void read_good_model(gs_poly_solver *solver, const gs_poly_query *query, double margin, gs_poly_model *model) {
-  static const struct { long double value, size; } limits[] = {{8, 4}, {4096, 64}, {0x1p100L, 4096}};
+  static const struct { long double value, size; } limits[] = {{8, 4}, {4096, 64}, {0x1p24L, 4096}, {0x1p100L, 4096}};
   Z3_context context = query->session.context;
   read_model(query, model);
   for (size_t i = 0, found = false; i < GS_COUNT(limits) && !found && !gs_poly_solver_spent(solver); i++) {

@@ -57,3 +57,11 @@ def are_parted(before, after, feeds):
         if not (np.allclose(a[finite], b[finite], share, share) if share else np.array_equal(a, b)):
             return True
     return False
+
+
+def optimise(path, output):
+    """Saves what ONNX Runtime makes of a model, short of layouts that depend on the machine."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(output)
+    onnxruntime.InferenceSession(path, options)

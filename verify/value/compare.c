@@ -30,8 +30,7 @@ static bool is_finite(gs_dtype dtype, gs_number number) {
 }
 
 static const char *number_text(gs_arena *arena, gs_dtype dtype, gs_number number) {
-  if (number.undefined)
-    return "undefined";
+
   return gs_dtype_is_float(dtype) ? gs_float_text(arena, dtype, number.value)
                                   : gs_integer_text(arena, dtype, number.integer);
 }
@@ -107,16 +106,20 @@ static bounded_run run_with_bounds(gs_arena *arena, const gs_refuter *refuter, s
   return run;
 }
 
-// Whether what is first undefined is a division or an index. After a Cast out of range, say, a runtime goes on with any
-// value.
-static bool stops(const gs_graph *graph, const gs_map *arrays) {
+// NULL unless what is first undefined is a division or an index. After a Cast out of range, say, a runtime goes on with
+// any value.
+static const char *why_it_stops(gs_arena *arena, const gs_graph *graph, const gs_map *arrays) {
   GS_EACH (node, graph->nodes)
     GS_EACH (name, node->outputs) {
       const gs_array *array = gs_map_get(arrays, *name);
-      if (array && gs_has_undefined(array))
-        return gs_same(node->op, "Div") || gs_same(node->op, "Mod") || gs_starts_with(node->op, "Gather");
+      if (!array || !gs_has_undefined(array))
+        continue;
+      const char *cause = gs_same(node->op, "Div") || gs_same(node->op, "Mod") ? "divides by 0, or overflows"
+                          : gs_starts_with(node->op, "Gather")                 ? "reads out of range"
+                                                                               : NULL;
+      return cause ? gs_format(arena, "%s %s", gs_describe_node(arena, node), cause) : NULL;
     }
-  return false;
+  return NULL;
 }
 
 // For each kind of difference, the element that shows it best, counted from 1.
@@ -134,9 +137,9 @@ static differences differences_of(const gs_array *first, const gs_array *second)
     gs_number a = gs_number_at(first, i), b = gs_number_at(second, i);
     bool meet = gs_numbers_meet(dtype, a, b);
     double least = least_visible(dtype, a, b);
-    if (b.undefined || (!meet && is_finite(dtype, a) && !isfinite(magnitude(dtype, b)) && gs_number_is_exact(dtype, b)))
+    if (!meet && is_finite(dtype, a) && !isfinite(magnitude(dtype, b)) && gs_number_is_exact(dtype, b))
       found.failing = found.failing ? found.failing : i + 1;
-    if (meet || b.undefined) {
+    if (meet) {
       found.suspect |= fabs(magnitude(dtype, a) - magnitude(dtype, b)) > least;
     } else if (!is_finite(dtype, a) || !is_finite(dtype, b)) {
       found.special = found.special ? found.special : i + 1;
@@ -177,10 +180,12 @@ void gs_compare_with_bounds(gs_arena *arena, gs_refuter *refuter, const gs_sampl
   if (!(outcome->valid = !first.invalid && !first.undefined))
     return;
   bounded_run second = run_with_bounds(arena, refuter, 1, sample);
-  if (second.undefined && !second.invalid && !stops(&sides[1].model->graph, &second.arrays))
+  if (second.undefined && !second.invalid &&
+      !(second.invalid = why_it_stops(arena, &sides[1].model->graph, &second.arrays)))
     return;
   const char *refusal = gs_refusal(arena, refuter->net, sample);
-  if ((refusal || second.invalid) && !refuter->failure.kind) {
+  if ((refusal || second.invalid) && !refuter->stops) {
+    refuter->stops = true;
     refuter->failure = parting_at(refuter, sample, refusal ? GS_DIFFERENT_INPUTS : GS_SECOND_FAILS, 0);
     refuter->failure.text =
         gs_format(refuter->arena, "only the second model fails: %s", refusal ? refusal : second.invalid);
@@ -191,11 +196,6 @@ void gs_compare_with_bounds(gs_arena *arena, gs_refuter *refuter, const gs_sampl
                                 gs_map_get(&second.arrays, sides[1].model->graph.outputs.items[i].name)};
     if (arrays[0] && arrays[1] && arrays[0]->dtype && arrays[1]->dtype)
       compare_output(refuter, sample, i, arrays, outcome);
-  }
-  // A runtime may stop at what is undefined, and then shows no value.
-  if (second.undefined && outcome->found.kind) {
-    refuter->failure = refuter->failure.kind ? refuter->failure : outcome->found;
-    outcome->found = (gs_parting){0};
   }
 }
 

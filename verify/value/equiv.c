@@ -182,6 +182,9 @@ static gs_equivalence proved(judge *job) {
     GS_PUSH(arena, &result.bounds, "constants may differ by the rounding of a fold");
   if (prover->partial)
     GS_PUSH(arena, &result.bounds, "an input on which the first model is undefined does not count");
+  if (prover->may_stop)
+    GS_PUSH(arena, &result.bounds,
+            "a division by 0 or an index out of range counts only where an output depends on it");
   if (prover->large_sizes)
     GS_PUSH(arena, &result.bounds, "a size that is cast to a float is at most 16777216");
   add_size_bounds(job, &result.bounds);
@@ -254,7 +257,9 @@ static gs_equivalence decide(judge *job) {
   if (refuter->heavy && options->numbers_only)
     gs_try_random(refuter, 1);
   bool provable = !net->obstacle && !options->numbers_only && !refuter->found.kind;
-  return provable && prove_values(job) && second_is_valid(job) && !refuter->found.kind ? proved(job) : unproved(job);
+  return provable && prove_values(job) && second_is_valid(job) && !refuter->found.kind && !refuter->stops
+             ? proved(job)
+             : unproved(job);
 }
 
 static uint64_t work_of(const judge *job) {

@@ -428,6 +428,22 @@ static gs_element_term expand(const frame *in, const gs_element *element) {
   return term;
 }
 
+// A comparison with a NaN or an infinity is defined, but says nothing of real numbers: it is a truth of its own.
+static gs_element_term compared(gs_expander *expander, gs_wire *wire, const gs_term *index, gs_element_term term) {
+  gs_polys *store = expander->store;
+  gs_failures failures = gs_list_failures(expander, term.hazards);
+  gs_poly own = gs_poly_load(store, &wire->truths, row_major(&expander->net->path->terms, wire->fact, index));
+  term.hazards = NULL;
+  GS_EACH (failure, failures) {
+    gs_poly happens = gs_poly_mul(store, failure->guard, failure->condition);
+    if (failure->fatal || gs_poly_levels(happens))
+      term.hazards = both(expander, term.hazards, fails_if(expander, happens, failure->fatal));
+    else
+      term.value = gs_poly_select(store, happens, own, term.value);
+  }
+  return term;
+}
+
 gs_element_term gs_expand_formula(gs_expander *expander, gs_wire *wire, const gs_term *index) {
   const gs_recipe *recipe = gs_recipe_of(expander->net, wire);
   frame in = {expander, expander->store, wire->step, recipe, GS_ARRAY(expander->arena, gs_term, recipe->variables)};
@@ -436,5 +452,6 @@ gs_element_term gs_expand_formula(gs_expander *expander, gs_wire *wire, const gs
     in.values[i] = expander->net->path->terms.vars.items[recipe->first_variable + i]->term;
   for (size_t i = 0; i < wire->fact->rank; i++)
     bind(&in, recipe->formula.loops[i], index[i]);
-  return expand(&in, recipe->formula.root);
+  gs_element_term term = expand(&in, recipe->formula.root);
+  return term.hazards && gs_wire_dtype(wire) == GS_BOOL ? compared(expander, wire, index, term) : term;
 }

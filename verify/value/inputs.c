@@ -236,7 +236,8 @@ gs_sample gs_draw_sample(gs_arena *arena, gs_refuter *refuter, const int64_t *si
   gs_random *random = &refuter->random;
   gs_sample sample = {sizes, GS_ARRAY(arena, gs_tensor, net->ports.count)};
   const int64_t *witness = witness_of(arena, net, sizes);
-  double scale = pow(10, (double)gs_random_between(random, 1, 5) * (refuter->trials / GS_STYLE_SPECIAL % 2 ? -1 : 1));
+  static const double scales[] = {1e2, 1e-4, 1e5, 1e-2, 1e1, 1e-7, 1e3, 1e-1, 1e9};
+  double scale = scales[refuter->trials / GS_STYLE_SPECIAL % GS_COUNT(scales)];
   for (size_t p = 0; p < net->ports.count; p++) {
     const gs_port *port = &net->ports.items[p];
     const gs_fact *fact = port->wire->fact;

@@ -21,6 +21,7 @@ bool gs_is_plain(const gs_fact *fact) {
 gs_wire *gs_new_wire(gs_net *net, const char *name, const gs_fact *fact) {
   gs_wire *wire = gs_duplicate(net->arena, &(gs_wire){net->wires.count, name, fact, gs_as_vector(net->path, fact)}, 1,
                                sizeof *wire);
+  wire->marks = wire->truths = (gs_leaf){GS_BOOL, {0, 1}};
   GS_PUSH(net->arena, &net->wires, wire);
   return wire;
 }

@@ -27,8 +27,9 @@ struct gs_wire {
   // What holds of each element. See gs_summarise_wire.
   bool summarised;
   gs_leaf leaf;
-  bool partial;  // an element may be undefined, although the first model runs
-  gs_leaf marks; // then, which are
+  bool partial;   // an element may be undefined, although the first model runs
+  gs_leaf marks;  // then, which are
+  gs_leaf truths; // of a comparison: what it gives where an operand is no real number
 };
 
 // One model's way into the network.

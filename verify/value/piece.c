@@ -26,7 +26,8 @@ typedef struct attempt {
   const cone *cone;
   bool solving;
   gs_expander expander;
-  bool partial; // it assumed that the first is defined
+  bool partial;  // it assumed that the first is defined
+  bool may_stop; // the second divides integers, or indexes
   size_t vacuous;
 } attempt;
 
@@ -173,6 +174,8 @@ static bool prove_element(attempt *job, const gs_term *index) {
                   second = gs_expand(expander, job->piece.second, index);
   gs_failures before = gs_list_failures(expander, first.hazards), after = gs_list_failures(expander, second.hazards);
   job->partial |= before.count > 0;
+  GS_EACH (failure, after)
+    job->may_stop |= failure->fatal;
   if (!job->piece.both_ways && surely_fails(expander->store, before)) {
     job->vacuous++;
     return true;
@@ -233,6 +236,7 @@ static bool try_manner(gs_wire_prover *prover, attempt job, manner manner, size_
   prover->rounded |= proved && status->rounded;
   prover->large_sizes |= proved && job.expander.large_sizes;
   prover->partial |= proved && job.partial;
+  prover->may_stop |= proved && job.may_stop;
   gs_arena_free(arena);
   return proved;
 }
@@ -278,8 +282,8 @@ bool gs_prove_piece(gs_wire_prover *prover, gs_piece piece) {
       break;
     proved = try_cone(prover, piece, &cones[count++], false);
   }
-  // Z3 cannot see into large tables of weights.
-  bool solving = !prover->refuter->heavy || prover->mismatches == mismatches;
+  // Z3 cannot see into large tables of weights, and is too dear for models that seem to differ.
+  bool solving = (!prover->refuter->heavy || prover->mismatches == mismatches) && !prover->refuter->likely.kind;
   for (size_t i = 0; i < count && solving && !proved && !gs_poly_solver_spent(prover->solver); i++)
     proved = try_cone(prover, piece, &cones[i], true);
   prover->why = !count                                 ? NULL

@@ -125,10 +125,14 @@ static void summarise_constant(gs_wire *wire) {
 static void summarise_result(gs_net *net, gs_wire *wire, gs_arena *scratch) {
   gs_dtype dtype = gs_wire_dtype(wire);
   gs_leaf leaf = {dtype, gs_dtype_range(dtype), .owner = wire};
-  bool partial = wire->step != NULL;
-  for (size_t i = 0; wire->step && i < wire->step->inputs.count; i++)
-    leaf.special |= wire->step->inputs.items[i] && gs_canonical(wire->step->inputs.items[i])->leaf.special;
+  bool partial = wire->step && (wire->step->second || wire->step->conditional);
+  for (size_t i = 0; wire->step && i < wire->step->inputs.count; i++) {
+    const gs_wire *input = gs_canonical(wire->step->inputs.items[i]);
+    leaf.special |= input && input->leaf.special;
+    partial |= input && input->partial;
+  }
   if (wire->step && gs_recipe_of(net, wire)->formula.root) {
+    partial = true;
     gs_arena_reset(scratch);
     gs_polys *store = gs_polys_new(scratch, net->path, SUMMARY_STEPS);
     gs_expander expander = {scratch, net, store};
@@ -150,7 +154,6 @@ static void summarise_result(gs_net *net, gs_wire *wire, gs_arena *scratch) {
   leaf.special &= gs_dtype_is_float(dtype);
   wire->leaf = leaf;
   wire->partial = partial;
-  wire->marks = (gs_leaf){GS_BOOL, {0, 1}};
 }
 
 // A network may be too deep to recurse over.

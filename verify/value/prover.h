@@ -13,7 +13,7 @@ typedef struct gs_wire_prover {
   uint64_t steps_taken;
   unsigned mismatches; // how often weights were seen to differ
   // What the proofs so far rest on.
-  bool over_reals, rounded, large_sizes, partial;
+  bool over_reals, rounded, large_sizes, partial, may_stop;
   const char *why;           // the latest piece was not proved; NULL if it was too large to try
   const gs_wire *first_open; // the earliest of the second model that is not proved equal to its namesake
 } gs_wire_prover;

@@ -257,7 +257,10 @@ bool gs_try_model(gs_refuter *refuter, const gs_poly_model *model) {
   static const struct {
     unsigned calm;
     bool spread;
-  } fillings[] = {{GS_CALMEST - 1, false}, {GS_CALMEST, false}, {GS_CALMEST - 1, true}};
+    double factor; // Z3 likes the very edge of a region, where rounding may take a float outside
+  } fillings[] = {{GS_CALMEST - 1, false, 1},   {GS_CALMEST, false, 1},       {GS_CALMEST - 1, true, 1},
+                  {GS_CALMEST - 1, true, 1.5},  {GS_CALMEST - 1, true, 0.75}, {GS_CALMEST - 1, true, 1.001},
+                  {GS_CALMEST - 1, true, 0.999}};
   gs_arena *scratch = gs_arena_new(refuter->arena);
   const int64_t *sizes = gs_pick_sizes(scratch, refuter->net, gs_sizes_in(scratch, refuter->net, model->witness));
   // A size that Z3 aims at is worth more work than a guess.
@@ -269,6 +272,7 @@ bool gs_try_model(gs_refuter *refuter, const gs_poly_model *model) {
     gs_sample sample =
         gs_draw_sample(scratch, refuter, sizes, i ? GS_STYLE_PLAIN : GS_STYLE_POSITIVE, fillings[i].calm);
     apply_model(scratch, refuter->net, model, fillings[i].spread, &sample);
+    sample = scaled(scratch, refuter->net, sample, SIZE_MAX, fillings[i].factor);
     gs_outcome outcome = run(refuter, &sample, GS_STYLE_POSITIVE);
     accept(scratch, refuter, sample, GS_STYLE_PLAIN, outcome);
     tried = outcome.valid && work > GS_MOST_BOUNDED_WORK;

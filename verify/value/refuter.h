@@ -38,6 +38,7 @@ typedef struct gs_refuter {
   gs_parting found;   // beyond doubt
   gs_parting likely;  // far beyond the rounding noise that emulation shows
   gs_parting failure; // of the second model alone
+  bool stops;         // that is an error, and no NaN or infinity
   const char *faint;  // a difference that is too small to show on a runtime
 } gs_refuter;
 

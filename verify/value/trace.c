@@ -271,6 +271,8 @@ static void check_input(gs_net *net, const gs_value *input, const gs_fact *fact)
   const gs_type *type = &input->type;
   gs_terms *terms = &net->path->terms;
   bool same = type->kind == fact->kind || type->kind == GS_TYPE_NONE || fact->kind == GS_TYPE_NONE;
+  if (same && type->element && type->element->dtype && fact->element)
+    same = gs_is(fact->element->dtype, type->element->dtype);
   if (same && type->kind == GS_TYPE_TENSOR)
     same = gs_is(fact->dtype, type->dtype) && (!type->ranked || (fact->ranked && type->dims.count == fact->rank));
   for (size_t i = 0; same && type->kind == GS_TYPE_TENSOR && type->ranked && i < fact->rank; i++)
