@@ -45,8 +45,8 @@ corner Squeeze until 10 <ints axes?> (x) => (y)
 corner Pad since 18 (x, pads, fill?, axes?) => (y)
   require !given(axes) || dtype(axes) == int64 else "ONNX reads axes as int64 alone"
 
-corner TopK until 9 <int k> (x) => (y)
-  require k > 0 else "ONNX needs a positive k"
+corner TopK <int axis = -1> (x) => (y)
+  require shape(y)[axis] > 0 else "ONNX needs a positive k"
 
 corner OneHot (indices) => (y)
   require rank(indices) > 0 else "ONNX takes no scalar indices"
@@ -119,6 +119,15 @@ corner RMSNormalization (x, gain) => (y)
 
 corner Attention (q, k) => (y)
   require shape(k)[-2] > 0 else "ONNX leaves the past state out when there are no new keys"
+
+corner Attention since 25 <int q_num_heads?, int kv_num_heads?> (q, k, v, mask?, past_key?, past_value?, lengths?)
+    => (y, present_key?, present_value?)
+  require given(present_key) == given(present_value) else "ONNX needs both present outputs or neither"
+  require rank(q) == 3 || !given(q_num_heads) && !given(kv_num_heads) else "ONNX takes numbers of heads only at rank 3"
+  require !given(lengths) || !given(past_key) && !given(present_key) else "ONNX takes no lengths with a cache"
+
+corner LinearAttention (q, k, v) => (y)
+  require shape(k)[-1] > 0 && shape(v)[-1] > 0 else "ONNX needs heads that are not empty"
 
 # Einsum
 
