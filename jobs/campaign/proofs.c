@@ -11,7 +11,7 @@
 
 enum { EFFORT = 1 }; // per cent of that of `equiv`: a proof that needs more would cost hundreds of tests
 // The share of tests whose change is told from others by its details. It is half at this many tests, and then falls.
-static const double LEAST_FINE_SHARE = 0.03, FINE_TESTS = 30;
+static const double LEAST_FINE_SHARE = 0.02, FINE_TESTS = 30;
 static const double WHOLE_SHARE = 0.1; // of tests, that offer their whole model although a graft was changed
 
 // Whether the compiler hands back its graph of a single Relu.

@@ -14,7 +14,12 @@
 #include "jobs/campaign/observe.h"
 #include "jobs/campaign/proofs.h"
 #include "triage/cause.h"
+#include "triage/oracle.h"
 #include "triage/title.h"
+
+// From this test on most failures are repeats, and are blamed in the short way.
+enum { FIRST_SHORT_BLAME = 200 };
+enum { MOST_GUARDED_NODES = 8 };
 
 static void mark(gs_test_record *record, const char *kind, const char *name) {
   GS_EACH (earlier, record->marks)
@@ -54,6 +59,34 @@ static void mark_passes(gs_test_record *record, const gs_strings *fired) {
     mark(record, GS_TALLY_PATH, gs_format(record->evidence, "%016" PRIx64, path));
 }
 
+// Blames only among the passes that fired or were aimed at, which takes fewer compilations, and is enough to recognise
+// a known cause. It falls back on all of them.
+static bool confirm(gs_test_record *record, const gs_bench *bench, const gs_test *test, const gs_trial *trial) {
+  gs_arena *arena = record->evidence;
+  gs_strings suspects =
+      trial->optimised.passes.count ? trial->optimised.passes : gs_passes_aimed_at(arena, bench->target, test);
+  gs_target *target = gs_duplicate(arena, bench->target, 1, sizeof *target);
+  GS_UNSHARE(arena, &target->passes);
+  GS_KEEP(pass, target->passes, gs_contains(&suspects, *pass));
+  target->pass_groups.count = 0;
+  if (record->index >= FIRST_SHORT_BLAME && target->passes.count && !trial->unoptimised) {
+    gs_bench *narrow = gs_duplicate(arena, bench, 1, sizeof *bench);
+    narrow->target = target;
+    if (!gs_confirm(arena, narrow, test, trial, &record->finding))
+      return false;
+    record->blamed_briefly = record->finding.passes.count;
+  }
+  return record->blamed_briefly || gs_confirm(arena, bench, test, trial, &record->finding);
+}
+
+static void blame_fully(gs_test_record *record, const gs_bench *bench) {
+  gs_finding *finding = &record->finding;
+  gs_oracle oracle = gs_oracle_for(record->evidence, bench, &finding->test);
+  oracle.impatient = finding->trial.result == GS_HANG;
+  gs_strings passes = gs_blame(&oracle, &finding->trial);
+  finding->passes = passes.count ? passes : finding->passes;
+}
+
 // Sets the record's category and symptom if there is something to examine. Returns the name of the result.
 static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_test *test, const gs_trial *trial) {
   if ((trial->plain.status == GS_RAN ? trial->optimised.status : trial->plain.status) == GS_UNSUPPORTED)
@@ -66,7 +99,7 @@ static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_
     record->symptom = gs_format(record->arena, "refused: %s", gs_normalise_message(record->evidence, trial->detail));
     return gs_result_name(GS_INVALID);
   }
-  if (!gs_confirm(record->evidence, &lane->bench, test, trial, &record->finding))
+  if (!confirm(record, &lane->bench, test, trial))
     return GS_RESULT_DISMISSED;
   record->category = GS_TALLY_FINDING;
   record->symptom = gs_strdup(record->arena, record->finding.symptom);
@@ -190,14 +223,23 @@ const char *gs_bucket_line(gs_arena *arena, const char *text) {
   return line;
 }
 
-static gs_example *describe_example(const gs_test_record *record, const char *bucket) {
+gs_strings gs_bucket_lines(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
+  gs_strings lines = gs_twin_buckets(arena, target, finding);
+  GS_PUSH(arena, &lines, finding->bucket);
+  GS_EACH (line, lines)
+    *line = gs_bucket_line(arena, *line);
+  gs_sort_strings(&lines);
+  return lines;
+}
+
+static gs_example *describe_example(const gs_test_record *record, const gs_target *target) {
   gs_arena *arena = record->arena;
   const gs_finding *finding = &record->finding;
   json_t *manifest = gs_test_manifest(&finding->test);
   gs_example *example = GS_NEW(arena, gs_example);
   *example = (gs_example){
       .category = record->category,
-      .bucket = gs_bucket_line(arena, bucket),
+      .bucket = gs_bucket_line(arena, record->symptom),
       .kind = gs_result_name(finding->trial.result),
       .detail = gs_strdup(arena, finding->trial.detail),
       .wrong_side = gs_strdup(arena, finding->wrong_side),
@@ -207,8 +249,12 @@ static gs_example *describe_example(const gs_test_record *record, const char *bu
       .nodes = count_nodes(&finding->test.model->graph),
   };
   json_decref(manifest);
-  if (gs_same(record->category, GS_TALLY_FINDING))
+  if (gs_same(record->category, GS_TALLY_FINDING)) {
     example->title = gs_bucket_line(arena, gs_title(arena, finding));
+    gs_strings lines = gs_bucket_lines(arena, target, finding);
+    example->bucket = lines.items[0];
+    example->aliases = (gs_strings){lines.items + 1, lines.count - 1};
+  }
   example->passes = gs_copy_strings(arena, &finding->passes);
   return example;
 }
@@ -224,14 +270,16 @@ static bool write_refused(gs_test_record *record, const char *folder) {
 
 static void reduce(gs_test_record *record, gs_lane *lane) {
   bool refused = gs_same(record->category, GS_TALLY_INVALID);
+  if (record->blamed_briefly)
+    blame_fully(record, &lane->bench);
   if (!refused)
     gs_reduce(record->evidence, &lane->bench, &record->finding);
-  record->example = describe_example(record, refused ? record->symptom : record->finding.bucket);
+  record->example = describe_example(record, lane->campaign->target);
 }
 
 static void write_example(gs_test_record *record, gs_lane *lane) {
   bool refused = gs_same(record->category, GS_TALLY_INVALID);
-  if (!refused)
+  if (!refused && record->example->nodes <= MOST_GUARDED_NODES)
     gs_name_guard(record->evidence, &lane->bench, &record->finding);
   const char *folder = gs_format(record->arena, "%s/%" PRIu64, lane->scratch, record->index);
   bool written =

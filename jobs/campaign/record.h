@@ -67,6 +67,7 @@ typedef struct gs_test_record {
   const char *symptom;  // equal for failures that are probably repeats of each other
   gs_arena *evidence;   // holds `finding`, until it is described or dropped
   gs_finding finding;
+  bool blamed_briefly; // only some passes were tried
   gs_example *example;
   const char *bucket; // that it counts for, once it is stored; NULL if none
 } gs_test_record;
@@ -79,6 +80,8 @@ void gs_record_attempt(gs_test_record *record, gs_lane *lane);
 void gs_record_advance(gs_test_record *record, gs_lane *lane, gs_stage stage);
 // A bucket as the store has it, which is a line of a file of known findings.
 const char *gs_bucket_line(gs_arena *arena, const char *text);
+// Those of a reduced finding, under each name that its pass has. The store uses the first, and the others are aliases.
+gs_strings gs_bucket_lines(gs_arena *arena, const gs_target *target, const gs_finding *finding);
 // False if it holds errors, which are copied to `diags`.
 bool gs_record_is_sound(const gs_test_record *record, gs_diags *diags);
 void gs_record_drop_evidence(gs_test_record *record);

@@ -21,11 +21,12 @@ static json_t *pack_example(gs_arena *arena, gs_message *message, const gs_examp
     GS_PUSH(arena, &message->blobs,
             (gs_bytes){gs_duplicate(arena, file->bytes.data, file->bytes.size, 1), file->bytes.size});
   }
-  return json_pack("{so so sb so so so so so so so}", "bucket", gs_json_string(example->bucket), "title",
-                   gs_json_string(example->title), "by_proof", example->by_proof, "kind", gs_json_string(example->kind),
-                   "detail", gs_json_string(example->detail), "wrong_side", gs_json_string(example->wrong_side),
-                   "passes", gs_json_strings(&example->passes), "manifest", gs_json_string(example->manifest), "nodes",
-                   gs_json_number(example->nodes), "files", files);
+  return json_pack("{so so so sb so so so so so so so}", "bucket", gs_json_string(example->bucket), "aliases",
+                   gs_json_strings(&example->aliases), "title", gs_json_string(example->title), "by_proof",
+                   example->by_proof, "kind", gs_json_string(example->kind), "detail", gs_json_string(example->detail),
+                   "wrong_side", gs_json_string(example->wrong_side), "passes", gs_json_strings(&example->passes),
+                   "manifest", gs_json_string(example->manifest), "nodes", gs_json_number(example->nodes), "files",
+                   files);
 }
 
 static gs_example *unpack_example(const gs_test_record *record, const gs_message *message, const json_t *json) {
@@ -33,6 +34,7 @@ static gs_example *unpack_example(const gs_test_record *record, const gs_message
   gs_example *example = GS_NEW(arena, gs_example);
   *example = (gs_example){.category = record->category,
                           .bucket = text_of(arena, json, "bucket"),
+                          .aliases = gs_member_strings(arena, json, "aliases"),
                           .title = text_of(arena, json, "title"),
                           .by_proof = json_is_true(json_object_get(json, "by_proof")),
                           .kind = text_of(arena, json, "kind"),

@@ -53,7 +53,7 @@ def test_a_proof_finds_the_input_that_tests_miss(graftsmith, whole):
     [(name, counts)] = report["proofs"].items()
     assert report["findings"][0]["passes"] == [name]
     assert counts["refuted"] == report["results"]["mismatch"] and counts["proved"] and sum(counts.values()) < 6
-    assert "found by proof" in text and "proved  refuted  undecided" in text
+    assert "found by proof" in text and f"{name}: {counts['proved']} proved" in text
     assert "Found by proof" in (folder / "junit.xml").read_text()
 
 

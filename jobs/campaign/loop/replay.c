@@ -54,9 +54,10 @@ static void rename_finding(const replayer *replayer, gs_arena *scratch, gs_findi
     return;
   if (!*stored->title)
     stored->title = gs_bucket_line(arena, gs_title(scratch, now));
-  const char *bucket = gs_bucket_line(arena, now->bucket);
-  if (!gs_same(bucket, stored->bucket) && !gs_contains(&stored->aliases, bucket))
-    GS_PUSH(arena, &stored->aliases, bucket);
+  gs_strings buckets = gs_bucket_lines(arena, replayer->bench.target, now);
+  GS_EACH (bucket, buckets)
+    if (!gs_same(*bucket, stored->bucket) && !gs_contains(&stored->aliases, *bucket))
+      GS_PUSH(arena, &stored->aliases, *bucket);
 }
 
 static void judge(const replayer *replayer, gs_arena *scratch, gs_test *test, gs_replay *replay) {

@@ -9,7 +9,7 @@
 #include "jobs/campaign/observe.h"
 #include "worker/service/protocol.h"
 
-enum { LINE_WIDTH = 116, LISTED_FILES = 8, LISTED_PASSES = 12, LISTED_REASONS = 3 };
+enum { LINE_WIDTH = 116, LISTED_FILES = 8, LISTED_PASSES = 12 };
 
 uint64_t gs_tally_count(const gs_tallies *tallies, const char *name) {
   GS_EACH (tally, *tallies)
@@ -306,16 +306,22 @@ static void print_sanitizer(gs_text *out, const gs_summary *summary) {
     gs_putf(out, "  ignored, since a trivial model has it too: %s\n", tally->name);
 }
 
+static const char *verdicts_text(gs_arena *arena, const gs_pass_proofs *counts) {
+  return gs_format(arena, "%" PRIu64 " proved, %" PRIu64 " refuted, %" PRIu64 " undecided", counts->proved,
+                   counts->refuted, counts->undecided);
+}
+
+// The page has the whole table.
 static void print_proofs(gs_text *out, const gs_summary *summary) {
-  if (summary->proofs.count)
-    gs_put(out, "\nChanges of each pass\n   proved  refuted  undecided\n");
+  gs_pass_proofs sum = {0};
   GS_EACH (pass, summary->proofs)
-    gs_putf(out, "  %7" PRIu64 "  %7" PRIu64 "  %9" PRIu64 "  %s\n", pass->proved, pass->refuted, pass->undecided,
-            pass->pass);
-  for (size_t i = 0; i < summary->undecided_reasons.count && i < LISTED_REASONS; i++) {
-    const gs_tally *reason = &summary->undecided_reasons.items[i];
-    gs_print_excerpt(out, gs_format(out->arena, "%" PRIu64 " undecided: %s", reason->count, reason->name));
-  }
+    sum =
+        (gs_pass_proofs){NULL, sum.proved + pass->proved, sum.refuted + pass->refuted, sum.undecided + pass->undecided};
+  if (summary->proofs.count)
+    gs_putf(out, "\nThe passes' changes: %s\n", verdicts_text(out->arena, &sum));
+  GS_EACH (pass, summary->proofs)
+    if (pass->refuted)
+      gs_putf(out, "  %s: %s\n", pass->pass, verdicts_text(out->arena, pass));
 }
 
 void gs_print_summary(gs_text *out, const gs_summary *summary) {

@@ -59,7 +59,7 @@ typedef struct gs_example {
   bool by_proof;     // only proofs have met it: the tests' own inputs passed
   gs_finding_status status;
   const char *remark; // why it is undecided
-  gs_strings aliases; // the buckets that a later Graftsmith gives to the same model
+  gs_strings aliases; // its bucket under a twin pass's name, and in a later Graftsmith
   // Set by the store.
   uint64_t number, count, first_test;
 } gs_example;
