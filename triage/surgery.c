@@ -180,10 +180,29 @@ void gs_prune_test(gs_arena *arena, gs_test *test) {
   model->functions = called;
 }
 
+static bool are_as_declared(const gs_tensors *tensors, const gs_values *inputs) {
+  GS_EACH (tensor, *tensors) {
+    const gs_value *input = gs_find_value(inputs, tensor->name);
+    if (!input || input->type.kind != GS_TYPE_TENSOR)
+      continue;
+    const gs_type *type = &input->type;
+    if (type->dtype != tensor->dtype || (type->ranked && type->dims.count != tensor->dims.count))
+      return false;
+    for (size_t i = 0; i < type->dims.count; i++)
+      if (type->dims.items[i].kind == GS_DIM_FIXED && type->dims.items[i].size != tensor->dims.items[i])
+        return false;
+  }
+  return true;
+}
+
 // The facts of the main graph on the test's inputs, or NULL when the model is less valid than wanted. Inputs
 // whose values are known count as constants from there on.
 static const gs_scope *execute(gs_path *path, const gs_bench *bench, const gs_test *test, gs_validity wanted,
                                bool know_values) {
+  // An initializer that is also an input has two values, and a step may have changed only one.
+  const gs_graph *graph = &test->model->graph;
+  if (!are_as_declared(&test->inputs, &graph->inputs) || !are_as_declared(&graph->initializers, &graph->inputs))
+    return NULL;
   path->explaining = false;
   gs_exec exec = gs_exec_for(path, bench->rules, test->model);
   exec.support = wanted == GS_VALID_ON_TARGET ? &bench->target->support : NULL;

@@ -82,3 +82,22 @@ def test_reducing_into_an_earlier_finding_leaves_notes_and_nothing_stale(graftsm
     before = contents(folder)
     assert "report.md" in graftsmith("reduce", tmp_path / "first.gs", "-o", folder, status=2).stderr
     assert contents(folder) == before
+
+
+def test_a_default_and_its_input_shrink_together(graftsmith, write, tmp_path):
+    write(
+        "fold.py",
+        "def fold(model):\n"
+        "    for constant in model.graph.initializer:\n"
+        "        for node in model.graph.node:\n"
+        "            node.input[:] = [name + '_' if name == constant.name else name for name in node.input]\n"
+        "        constant.name += '_'\n"
+        "    return model\n",
+    )
+    model = write(
+        "m.gs", HEADER + "g (float[3] x, float[3] d) => (float[3] y) <float[3] d = {1, 2, 3}> { y = Add(x, d) }"
+    )
+    folder = tmp_path / "finding"
+    graftsmith("reduce", model, "--target", f"{tmp_path}/fold.py:fold", "-o", folder, status=1)
+    onnx.checker.check_model(folder / "model.onnx", full_check=True)
+    assert graftsmith.json("replay", folder, "--target", f"{tmp_path}/fold.py:fold", status=1)["verdict"] == "mismatch"
