@@ -12,7 +12,7 @@ static void copy_plan(gs_arena *arena, gs_store *source, gs_store *merged) {
   gs_database *from = source->database, *to = merged->database;
   gs_settings theirs = gs_store_settings(arena, source), ours = gs_store_settings(arena, merged);
   const char *rank =
-      "SELECT printf('%020d', learnt + (SELECT count(lesson) FROM plan)) || hex(search) || hex(counts) FROM guide";
+      "SELECT format('%020d', learnt + (SELECT count(lesson) FROM plan)) || hex(search) || hex(counts) FROM guide";
   const char *ranks[] = {"", ""};
   for (size_t i = 0; i < GS_COUNT(ranks); i++)
     for (sqlite3_stmt *row = gs_query(i ? to : from, rank, ""); gs_next_row(i ? to : from, row);)
