@@ -88,6 +88,7 @@ def fits(array: Any) -> bool:
 
 class OpenVino(Worker):
     seconds = 30.0
+    forks = True  # Its threads start with the first compilation.
     reproduces_checks = True
 
     def __init__(self) -> None:
