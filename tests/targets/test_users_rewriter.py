@@ -1,10 +1,13 @@
 """`--target module:function` and `--target 'cmd:tool {in} {out}'`."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
 
+import numpy as np
+import onnx
 import pytest
 
 HEADER = '<ir_version: 8, opset_import: ["" : 17]>\n'
@@ -58,13 +61,6 @@ def widens(graph):
 
 def pair(model):
     return model, True
-
-def transposes_cancel(model):
-    makers = {node.output[0]: node for node in model.graph.node}
-    for node in model.graph.node:
-        inner = makers.get(node.input[0]) if node.op_type == "Transpose" else None
-        if inner and inner.op_type == "Transpose":
-            node.CopyFrom(onnx.helper.make_node("Identity", inner.input, node.output))
 
 if __name__ == "__main__":
     model = onnx.load(sys.argv[2])
@@ -151,9 +147,22 @@ def test_a_command_runs_without_a_shell(graftsmith, folder):
     assert replay(graftsmith, folder, "cmd:cp {in} {out}", 0)["verdict"] == "ok"
 
 
-def test_a_campaign_inherits_the_runtime_and_finds_a_wrong_rule(graftsmith, folder, tmp_path):
-    target = "rules:transposes_cancel"
-    graftsmith("run", "--target", target, "-n", 100, "--threads", 1, "-o", tmp_path / "c", cwd=folder, status=1)
-    report = graftsmith.json("report", tmp_path / "c", status=(0, 1))
-    assert report["valid"] >= 99
-    assert {tuple(finding["passes"]) for finding in report["findings"]} == {("transposes_cancel",)}
+def test_inputs_that_belie_a_declared_shape_are_not_held_against_a_rewriter(graftsmith, folder, write):
+    model = "g (float[4] x, int64[1] end) => (float[2] y) <int64[1] o = {0}> { a = Abs(x) y = Slice(a, o, end) }"
+    stored = write("test/model.gs", HEADER + model).parent / "test_data_set_0"
+    stored.mkdir()
+    for end, status in (2, 1), (3, 3):
+        for index, array in enumerate([np.full(4, -1, np.float32), np.array([end])]):
+            onnx.save_tensor(onnx.numpy_helper.from_array(array), stored / f"input_{index}.pb")
+        graftsmith("replay", stored.parent / "model.gs", "--target", "rules:drop_abs", cwd=folder, status=status)
+
+
+def test_the_example_is_caught_with_the_guard_that_its_rule_lacks(graftsmith, root, tmp_path):
+    target = f"{root}/examples/my_rewriter.py:drop_relu"
+    graftsmith("run", "--target", target, "-n", 200, "--threads", 1, "-o", tmp_path, status=1)
+    report = graftsmith.json("report", tmp_path, status=(0, 1))
+    findings = report["findings"]
+    assert report["valid"] >= 198
+    assert {tuple(finding["passes"]) for finding in findings} == {("drop_relu",)}
+    guarded = next(finding for finding in findings if re.fullmatch(r"low\(\w+\) >= 0", finding["guard"] or ""))
+    assert f"when {guarded['guard']}" in (tmp_path / guarded["model"]).with_name("report.md").read_text()

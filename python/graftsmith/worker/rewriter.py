@@ -32,6 +32,15 @@ with needs("onnx onnxruntime"):
     from graftsmith.worker import rewriter_checks as checks
 
 STANDARD_DOMAINS = ("", "ai.onnx.ml")
+DECLARATIONS = """
+def own_kernels = 0
+
+# Rewriters reason about real numbers, and the runtime's kernels differ among themselves on NaN and infinities.
+def assumes_finite = 1
+
+corner Unsqueeze since 13 (x, axes) => (y)
+  require rank(axes) == 1 else "the specification asks for a vector of axes"
+"""
 
 UNOPTIMISED_SOURCE = """import os
 
@@ -112,6 +121,21 @@ def same_by_the_reference(before: onnx.ModelProto, after: onnx.ModelProto, job: 
         return False
 
 
+def as_declared(job: Job) -> Program:
+    """The unoptimised model. It refuses inputs that belie the shapes of its outputs, which optimisers trust."""
+    program = OnnxRuntime().compile(job)
+    declared = {value.name: checks.sizes(value) for value in onnx.load_from_string(job.model).graph.output}
+
+    def run_as_declared() -> list[Tensor]:
+        outputs = program()
+        for output in outputs:
+            if not checks.allows(declared.get(output.name), output.shape):
+                raise Unsupported(f"on these inputs, '{output.name}' does not have the shape that the model declares")
+        return outputs
+
+    return run_as_declared
+
+
 class Result:
     """A rewritten model that is valid."""
 
@@ -170,22 +194,21 @@ class Rewriter(Worker):
     def describe(self) -> Description:
         opset, ir_version = kernels.newest_versions()
         opset = min(opset, onnx.defs.onnx_opset_version())
-        # Rewriters reason about real numbers, and the runtime's kernels differ among themselves on NaN and infinities.
-        habits = "def own_kernels = 0\ndef assumes_finite = 1\n"
-        habits += "def constant_defaults = 1\n" * self.drops_unused_inputs
         return DescriptionWithRuntime(
             name=self.name,
             version=self.version,
             passes=sorted(self.passes, key=lambda name: name not in self.preparing),
             newest_opset=opset,
             newest_ir_version=min(ir_version, onnx.IR_VERSION),
-            declarations=kernels.declarations(opset, STANDARD_DOMAINS) + habits,
+            declarations=kernels.declarations(opset, STANDARD_DOMAINS)
+            + DECLARATIONS
+            + "def constant_defaults = 1\n" * self.drops_unused_inputs,
             opt_ins=dict.fromkeys(self.opt_ins, "1"),
         )
 
     def compile(self, job: Job) -> Program:
         if not job.optimise:
-            return OnnxRuntime().compile(job)
+            return as_declared(job)
         try:
             after = self.rewrite(onnx.load_from_string(job.model), job)
         except Unsupported:

@@ -18,11 +18,16 @@ with needs("openvino onnx onnxruntime pyelftools"):
     import openvino as ov
 
     from graftsmith.targets.onnxruntime import kernels
-    from graftsmith.targets.onnxruntime.worker import OnnxRuntime
     from graftsmith.targets.openvino import importing
     from graftsmith.targets.openvino.hooks import Transformations
     from graftsmith.worker import repro
-    from graftsmith.worker.rewriter import UNOPTIMISED_SOURCE, DescriptionWithRuntime, carried, inputs_literal
+    from graftsmith.worker.rewriter import (
+        UNOPTIMISED_SOURCE,
+        DescriptionWithRuntime,
+        as_declared,
+        carried,
+        inputs_literal,
+    )
 
 # By default it computes in bfloat16 where the processor can, and quantises activations and caches.
 SETTINGS = {
@@ -143,7 +148,7 @@ class OpenVino(Worker):
         model = importing.importable(given)
         names = [value.get_names() for value in self.read(model).inputs]
         if not job.optimise:
-            return OnnxRuntime().compile(job)
+            return as_declared(job)
         off = [name for name in self.passes if name in job.disabled and not REQUIRED.search(name)]
         try:
             try:
