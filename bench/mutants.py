@@ -112,7 +112,9 @@ def draw(value: onnx.ValueInfoProto, bounds: list[float | None], scale: float, r
     low = bounds[0] if bounds[0] is not None else least + min(0, bounds[1] or 0)
     high = bounds[1] if bounds[1] is not None else 1 if dtype.kind == "b" else scale + max(0, low)
     if dtype.kind in "iub":
-        return np.asarray(rng.integers(int(np.ceil(max(low, 0) if dtype.kind != "i" else low)), high + 1, shape), dtype)
+        return np.asarray(
+            rng.integers(int(np.ceil(max(low, 0) if dtype.kind != "i" else low)), int(high) + 1, shape), dtype
+        )
     return np.asarray(rng.uniform(low, high, shape), dtype)
 
 

@@ -19,6 +19,9 @@ typedef struct gs_verifier {
   bool zero_dims;
   int64_t opset;   // of patterns; 0 for every opset
   bool types_only; // of a pattern's rewrite: leave its values out
+  // NULL, or the work that questions about patterns may still take, in the units of gs_equivalence. Each takes its own
+  // off, and is undecided once none is left.
+  uint64_t *allowance;
 } gs_verifier;
 
 typedef struct gs_size {

@@ -3,7 +3,10 @@
 #include "jobs/library/made.h"
 #include "verify/pattern/rewrite.h"
 
-enum { EFFORT = 10 }; // per cent: a difference is wanted, not a proof
+enum {
+  EFFORT = 10,  // per cent: a difference is wanted, not a proof
+  PATIENCE = 4, // times the instances, while none has given the operators of `becomes`
+};
 
 // Those that compute anything at run time, sorted.
 static const char *operators_of(gs_arena *arena, const gs_graph *graph) {
@@ -74,6 +77,9 @@ static gs_making compare(const gs_bench *bench, const gs_target *target, gs_rewr
     return making;
   gs_verifier by_specification = bench->verifier;
   by_specification.support = NULL;
+  // A compiler may use more of an operator than the specification has.
+  if (gs_infer(arena, &by_specification, made, NULL, &(gs_diags){.arena = arena}).verdict == GS_REFUTED)
+    return making;
   GS_KEEP(range, pair.assumptions, gs_find_value(&pair.after.graph.inputs, range->input));
   gs_equiv_options options = {.assumptions = pair.assumptions, .effort = EFFORT};
   gs_equivalence values = gs_prove_equivalent(arena, &by_specification, &pair.after, made, &options);
@@ -89,9 +95,12 @@ void gs_compare_rewrite(const gs_bench *bench, const gs_target *target, const gs
   gs_ints readable = *opsets;
   GS_UNSHARE(arena, &readable);
   GS_KEEP(opset, readable, target->support.oldest_opset <= *opset && *opset <= target->support.newest_opset);
-  gs_rewrite_pairs pairs = gs_draw_rewrite_pairs(arena, &bench->verifier, entry->pattern, &readable, instances);
+  gs_rewrite_pairs pairs =
+      gs_draw_rewrite_pairs(arena, &bench->verifier, entry->pattern, &readable, PATIENCE * instances);
   gs_random random = gs_random_start(gs_hash_string(entry->pattern->name), 0);
   GS_EACH (pair, pairs) {
+    if ((size_t)(pair - pairs.items) >= instances && entry->comparison.alike)
+      break;
     gs_arena_reset(bench->scratch);
     if (compare(bench, target, *pair, &random, entry) == GS_NO_GRAPH || gs_worker_fault(bench->worker))
       break;

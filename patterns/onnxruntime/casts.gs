@@ -22,7 +22,8 @@ pattern cast_chain (T[S...] x) => (T[S...] y)
   widened = Cast <to = @T> (half)
   y = Neg(widened)
 } becomes approximately {
-  y = Neg(x)
+  widened = Cast <to = @T> (x)
+  y = Neg(widened)
 }
 
 pattern cast_before_shape <int to = 6> (T[S...] x) => (T[S...] y)

@@ -205,7 +205,8 @@ pattern dense_skip_layer_norm
   shifted = Add(p, shift)
   y = com.microsoft.SkipLayerNormalization(shifted, skip, gain, bias)
 } becomes {
-  p = MatMul(skip, w)
+  dynamic = Slice(skip, origin, batches)
+  p = MatMul(dynamic, w)
   y = com.microsoft.SkipLayerNormalization(p, skip, gain, bias, shift)
 }
 
@@ -221,6 +222,7 @@ pattern skip_dense_layer_norm
   shifted = Add(p, shift)
   y = com.microsoft.SkipLayerNormalization(skip, shifted, gain, bias)
 } becomes {
-  p = MatMul(skip, w)
+  dynamic = Slice(skip, origin, batches)
+  p = MatMul(dynamic, w)
   y = com.microsoft.SkipLayerNormalization(p, skip, gain, bias, shift)
 }

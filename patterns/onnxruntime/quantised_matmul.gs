@@ -29,7 +29,8 @@ pattern dynamic_matmul_integer_with_bias (float[B..., K] x, const Q[K, N] w in [
   scaled = Mul(converted, both_scales)
   y = Add(scaled, bias)
 } becomes {
-  y = com.microsoft.DynamicQuantizeMatMul(x, w, w_scale, w_zero, bias)
+  q, x_scale, x_zero = DynamicQuantizeLinear(x)
+  y = com.microsoft.MatMulIntegerToFloat(q, w, x_scale, w_scale, x_zero, w_zero, bias)
 }
 
 pattern dynamic_quantize_matmul (float[B..., K] x, const Q[K, N] w in [0, 60], const float w_scale in [0.005, 0.02],

@@ -16,7 +16,8 @@ pattern reshape_keeping_batch (T[B, S...] x, int64[len(S) + 1] sizes = [B, S...]
   y = Reshape(dynamic, target)
 } becomes {
   kept = Concat <axis = 0> (front, rest)
-  y = Reshape(x, kept)
+  dynamic = Reshape(x, sizes)
+  y = Reshape(dynamic, kept)
 }
 
 pattern reshape_into_heads (T[B, L, 2 * D] x, int64[3] sizes = [B, L, 2 * D], const int64 first = 0,
@@ -68,6 +69,6 @@ pattern reshape_squeeze (T[S...] x, const int64[len(S) + 1] sizes = [1, S...], c
 {
   raised = Reshape(x, sizes)
   y = Squeeze(raised, front)
-} becomes {
-  y = Identity(x)
+} becomes (const int64[len(S)] merged = S) {
+  y = Reshape(x, merged)
 }

@@ -247,5 +247,6 @@ pattern transpose_reduce_all_axes <ints perm> (T[S...] x) => (y)
   y = Sub(x, result)
 } becomes {
   result = ReduceMax(x)
-  y = Sub(x, result)
+  turned = Transpose <perm = @perm> (result)
+  y = Sub(x, turned)
 }

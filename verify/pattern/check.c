@@ -3,6 +3,7 @@
 #include "verify/pattern/check.h"
 
 #include "verify/explain.h"
+#include "verify/pattern/allowance.h"
 #include "verify/pattern/any_rank.h"
 #include "verify/pattern/counterexample.h"
 #include "verify/pattern/lint.h"
@@ -70,12 +71,16 @@ static bool may_go_on(checker *check) {
   bool overworked = gs_solver_counted(check->verifier->solver).hard_work - check->earlier_work > MOST_HARD_WORK;
   if (overworked)
     give_up(check, "the solver's budget for one pattern is spent; a lower --max-rank or one --opset takes less");
-  return !overworked && check->verdict != GS_REFUTED && check->spent_budgets < MOST_SPENT_BUDGETS;
+  bool left = gs_spend(check->verifier, 0);
+  if (!left)
+    give_up(check, GS_ALLOWANCE_SPENT);
+  return left && !overworked && check->verdict != GS_REFUTED && check->spent_budgets < MOST_SPENT_BUDGETS;
 }
 
 // Moves to the next path that may have an instance and is free of doubt.
 static bool next_clear_path(checker *check, gs_explorer *explorer) {
   while (may_go_on(check) && gs_explore(explorer)) {
+    gs_spend_on_path(explorer);
     if (!explorer->path->dead && !explorer->path->doubts.count)
       return true;
     if (gs_path_is_possible(explorer) != GS_UNSAT)
@@ -102,7 +107,7 @@ static gs_answer find_counterexample(checker *check, const gs_explorer *explorer
   gs_term broken = gs_not(&explorer->path->terms, wanted.term(explorer));
   if (gs_is(broken, 0))
     return GS_UNSAT;
-  return gs_solve(check->verifier->solver, explorer->path, &(gs_question){&broken, 1, .smallest = true}, witness);
+  return gs_solve_within(check->verifier, explorer->path, &(gs_question){&broken, 1, .smallest = true}, witness);
 }
 
 // Proves the claim for every instance of the current path.

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "verify/pattern/allowance.h"
 #include "verify/pattern/check.h"
 #include "verify/pattern/condition.h"
 #include "verify/pattern/rewrite.h"
@@ -25,7 +26,7 @@ typedef struct searcher {
 static bool try_guard(searcher *job, const char *condition, double share) {
   gs_arena_reset(job->scratch);
   const gs_pattern *guarded = gs_with_when(job->scratch, job->pattern, condition);
-  if (job->failed_proofs >= MOST_FAILED_PROOFS ||
+  if (job->failed_proofs >= MOST_FAILED_PROOFS || !gs_spend(job->verifier, 0) ||
       gs_find_counterexample(job->scratch, job->verifier, guarded, (gs_glance){*job->valid, SCREENING_DRAWS}))
     return false;
   gs_pattern_proof proof = gs_try_pattern(job->scratch, job->verifier, guarded, NULL).proof;
@@ -92,10 +93,17 @@ static const char *number_text(gs_arena *arena, double number) {
   return gs_text_string(&text);
 }
 
+// A condition on one number is likelier to be the forgotten one than a condition on every weight.
+static double share_of(const gs_value *input, double share) {
+  return !input->is_const ? SHARE_AT_RUN_TIME : input->type.ranked && !input->type.dims.count ? share : share / 4;
+}
+
 static bool try_bound(searcher *job, const gs_value *input, const char *end, const char *relation, double number) {
+  if (gs_dtype_is_integer(input->type.dtype) && !strchr(relation, '='))
+    return false; // the next number says it better
   return try_guard(job,
                    gs_format(job->arena, "%s(%s) %s %s", end, input->name, relation, number_text(job->arena, number)),
-                   input->is_const ? SHARE_OF_A_BOUND : SHARE_AT_RUN_TIME);
+                   share_of(input, SHARE_OF_A_BOUND));
 }
 
 static bool try_value(searcher *job, const gs_value *input, double number) {
@@ -104,7 +112,7 @@ static bool try_value(searcher *job, const gs_value *input, double number) {
                    input->type.ranked && !input->type.dims.count
                        ? gs_format(job->arena, "values(%s)[0] == %s", name, text)
                        : gs_format(job->arena, "low(%s) >= %s && high(%s) <= %s", name, text, name, text),
-                   SHARE_OF_A_VALUE);
+                   share_of(input, SHARE_OF_A_VALUE));
 }
 
 // Whether the number lies within the range that the input declares.

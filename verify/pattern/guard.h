@@ -10,6 +10,6 @@ typedef struct gs_missing_guard {
 
 // For one wrong rewrite: two small models that differ, whose inputs pair by name and outputs by position. They
 // are made a pattern first, whose dtypes, sizes, constants and attributes are free. Print it with gs_print_pattern.
-// It takes up to a few seconds, and depends on the arguments alone.
+// It gives up after about half a second of counted work, and depends on the arguments alone.
 gs_missing_guard gs_guard_of_pair(gs_arena *arena, const gs_verifier *verifier, const gs_model *before,
                                   const gs_model *after);

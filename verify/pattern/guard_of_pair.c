@@ -1,13 +1,16 @@
 // Makes a pattern of two models, frees one aspect of it at a time, and searches each for a guard. The best guard is
 // then proved with as many other aspects free as it holds for.
 #include <ctype.h>
+#include <math.h>
 
+#include "ir/versions.h"
 #include "symexec/eval.h"
 #include "verify/pattern/check.h"
 #include "verify/pattern/condition.h"
 #include "verify/pattern/guard.h"
 #include "verify/pattern/literal.h"
 
+enum { WORK_FOR_AN_ASPECT = 500000, WORK_TO_WIDEN = 150000 }; // what one aspect leaves goes to the next
 enum { MOST_NODES = 24, MOST_PACKS = 3, MOST_ELEMENTS = 4096 };
 
 typedef enum aspect { DTYPES, ATTRIBUTES, CONSTANTS, RANKS, SIZES, ASPECT_COUNT } aspect;
@@ -50,6 +53,7 @@ static void share_constants(const gs_graph *before, gs_graph *after) {
 
 static gs_graph plain_graph(gs_arena *arena, const gs_model *model) {
   gs_graph graph = gs_copy_graph(arena, &model->graph);
+  GS_KEEP(tensor, graph.initializers, !gs_is_default(model, tensor->name));
   gs_hoist_constants(arena, &graph);
   gs_prune_graph(arena, &graph);
   GS_KEEP(input, graph.inputs, !gs_find_tensor(&graph.initializers, input->name));
@@ -119,14 +123,36 @@ static bool is_parameter(const gs_value *input) {
   return input->is_const && input->type.dtype == GS_INT64 && input->type.dims.count == 1;
 }
 
+// NULL, or a condition on a dtype without which the fill would lose its values.
+static const char *holds_fill(gs_arena *arena, const gs_expr *fill, const char *variable) {
+  static const double LEAST = 0x1p-10, GREATEST = 0x1p11; // of what float16 keeps well
+  const char *condition = NULL;
+  for (size_t i = 0; fill && i < (fill->kind == GS_EXPR_LIST ? fill->operands.count : 1); i++) {
+    double number;
+    if (!gs_is_literal_number(fill->kind == GS_EXPR_LIST ? fill->operands.items[i] : fill, &number) || number == 0)
+      continue;
+    if (number != trunc(number) && (fabs(number) < LEAST || fabs(number) > GREATEST))
+      return gs_format(arena, "%s in [float, double]", variable);
+    condition = number == trunc(number) ? condition : gs_format(arena, "is_float(%s)", variable);
+  }
+  return condition;
+}
+
+// A dtype that cannot hold the constants is left out: the rewrite could be right there only because they collapse.
 static void free_dtype(gs_arena *arena, gs_pattern *pattern, gs_dtype dtype, const char *variable) {
+  gs_strings conditions = {0};
   gs_values *lists[] = {&pattern->body.inputs, &pattern->becomes->inputs};
   for (size_t i = 0; i < GS_COUNT(lists); i++)
     GS_EACH (input, *lists[i])
       if (input->type.dtype == dtype && !is_parameter(input)) {
         input->type.dtype = GS_UNDEFINED;
         input->type.dtype_variable = variable;
+        const char *condition = holds_fill(arena, input->fill, variable);
+        if (condition && !gs_contains(&conditions, condition))
+          GS_PUSH(arena, &conditions, condition);
       }
+  GS_EACH (condition, conditions)
+    *pattern = *gs_with_when(arena, pattern, *condition);
   replace_attribute(arena, pattern, gs_int_attr(arena, "to", dtype), variable);
 }
 
@@ -235,8 +261,13 @@ static gs_guard best_guard(gs_arena *arena, const gs_verifier *verifier, const g
 
 gs_missing_guard gs_guard_of_pair(gs_arena *arena, const gs_verifier *verifier, const gs_model *before,
                                   const gs_model *after) {
-  gs_verifier by_specification = {verifier->rules, NULL, verifier->solver, verifier->max_rank,
-                                  .opset = gs_opset_version(&before->opsets, "")};
+  uint64_t allowance, spare = 0;
+  gs_verifier by_specification = {verifier->rules,
+                                  NULL,
+                                  verifier->solver,
+                                  verifier->max_rank,
+                                  .opset = gs_opset_version(&before->opsets, ""),
+                                  .allowance = &allowance};
   const gs_pattern *literal = literal_pattern(arena, verifier->rules, before, after), *best = NULL;
   gs_guard guard = {0};
   aspect chosen = ASPECT_COUNT;
@@ -244,7 +275,9 @@ gs_missing_guard gs_guard_of_pair(gs_arena *arena, const gs_verifier *verifier, 
     const gs_pattern *general = kind < ASPECT_COUNT ? freed(arena, verifier->rules, literal, kind)
                                 : best              ? NULL
                                                     : literal;
+    allowance = spare + WORK_FOR_AN_ASPECT;
     gs_guard found = general ? best_guard(arena, &by_specification, general) : (gs_guard){0};
+    spare = allowance;
     if (found.share > guard.share) {
       guard = found;
       best = general;
@@ -255,6 +288,7 @@ gs_missing_guard gs_guard_of_pair(gs_arena *arena, const gs_verifier *verifier, 
     return (gs_missing_guard){0};
   best = gs_with_when(arena, best, guard.condition);
   for (aspect kind = 0; kind < ASPECT_COUNT; kind++) {
+    allowance = WORK_TO_WIDEN;
     bool undoes = kind == chosen || (kind == RANKS && chosen == SIZES);
     const gs_pattern *wider = undoes ? NULL : freed(arena, verifier->rules, best, kind);
     if (wider && gs_try_pattern(arena, &by_specification, wider, NULL).proof.verdict == GS_PROVED)

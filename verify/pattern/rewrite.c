@@ -1,5 +1,6 @@
 #include "verify/pattern/rewrite.h"
 
+#include "verify/pattern/allowance.h"
 #include "verify/pattern/counterexample.h"
 
 enum {
@@ -53,7 +54,7 @@ static bool prove_instance(void *data, const gs_visit *visit) {
   gs_equiv_options options = {.assumptions = pair.assumptions, .numbers_only = running};
   options.effort = job->glancing || job->doubts ? SHORT_EFFORT : 0;
   options.special_values = visit->typical && !running && !job->proof.special && job->special_tries++ < SPECIAL_TRIES;
-  gs_equivalence result = gs_prove_equivalent(job->scratch, job->verifier, &pair.before, &pair.after, &options);
+  gs_equivalence result = gs_prove_within(job->scratch, job->verifier, &pair.before, &pair.after, options);
   if (result.verdict == GS_REFUTED) {
     job->proof.verdict = GS_REFUTED;
     job->proof.counterexample = keep(job, visit, pair, result.difference);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "verify/pattern/allowance.h"
 #include "verify/pattern/condition.h"
 #include "verify/pattern/rewrite.h"
 
@@ -177,8 +178,8 @@ static void add_row(surveyor *job, gs_explorer *explorer, const int64_t *witness
 static void add_wrong_types(surveyor *job, gs_explorer *explorer) {
   gs_term broken = gs_not(&explorer->path->terms, explorer->instance.rewrite_holds);
   int64_t *witness;
-  if (!gs_is(broken, 0) && gs_solve(job->verifier->solver, explorer->path, &(gs_question){&broken, 1, .smallest = true},
-                                    &witness) == GS_SAT) {
+  if (!gs_is(broken, 0) && gs_solve_within(job->verifier, explorer->path, &(gs_question){&broken, 1, .smallest = true},
+                                           &witness) == GS_SAT) {
     job->survey.wrong_types = true;
     add_row(job, explorer, witness, true);
   }
@@ -194,7 +195,7 @@ static bool survey_instance(void *data, const gs_visit *visit) {
   bool wrong = pairing != GS_PAIRED;
   if (!wrong && !job->pattern->approximates) {
     gs_equiv_options options = {.assumptions = pair.assumptions, .effort = EFFORT, .numbers_only = !job->proving};
-    gs_verdict verdict = gs_prove_equivalent(job->scratch, job->verifier, &pair.before, &pair.after, &options).verdict;
+    gs_verdict verdict = gs_prove_within(job->scratch, job->verifier, &pair.before, &pair.after, options).verdict;
     wrong = job->proving ? verdict != GS_PROVED : verdict == GS_REFUTED;
     job->proving = job->proving && (verdict != GS_UNDECIDED || ++job->doubts < MOST_DOUBTS);
   }

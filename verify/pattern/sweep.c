@@ -1,5 +1,7 @@
 #include "verify/pattern/sweep.h"
 
+#include "verify/pattern/allowance.h"
+
 enum {
   MOST_PATHS = 200000,
   NEARBY = 32,     // an integer that cannot go beyond this takes every value
@@ -50,7 +52,8 @@ static bool can_be(walk *job, const gs_var *var, int64_t low, int64_t high, int6
   GS_PUSH(path->arena, &job->goals, gs_le(&path->terms, var->term, gs_const(asked.high)));
   int64_t *witness;
   gs_solver *solver = job->sweep->verifier->solver;
-  gs_answer answer = gs_solve(solver, path, &(gs_question){job->goals.items, job->goals.count}, &witness);
+  gs_answer answer =
+      gs_solve_within(job->sweep->verifier, path, &(gs_question){job->goals.items, job->goals.count}, &witness);
   job->goals.count -= 2;
   if (answer == GS_UNKNOWN_ANSWER)
     job->sweep->gap = gs_solver_reason(solver);
@@ -132,8 +135,12 @@ static bool visit(walk *job, bool typical) {
   GS_EACH (var, job->order)
     witness[(*var)->index] = job->ranges[(*var)->index].low;
   gs_question question = {job->goals.items, job->goals.count};
-  if (job->has_data && gs_solve(job->sweep->verifier->solver, path, &question, &witness) != GS_SAT) {
+  if (job->has_data && gs_solve_within(job->sweep->verifier, path, &question, &witness) != GS_SAT) {
     job->sweep->gap = "a size depends on data";
+    return true;
+  }
+  if (!gs_spend(job->sweep->verifier, job->order.count)) {
+    job->sweep->gap = GS_ALLOWANCE_SPENT;
     return true;
   }
   job->sweep->count++;
@@ -272,6 +279,8 @@ static bool sweep_class(walk *job, const gs_verifier *verifier, size_t class) {
     gs_answer possible = gs_path_is_possible(&explorer);
     if (possible == GS_UNKNOWN_ANSWER || (possible == GS_SAT && explorer.path->doubts.count))
       sweep->gap = "the rules do not decide the types of some instance";
+    if (!gs_spend_on_path(&explorer))
+      sweep->gap = GS_ALLOWANCE_SPENT;
     going = !sweep->gap && (possible == GS_UNSAT || sweep_path(job));
   }
   if (explorer.cut_short)
@@ -318,13 +327,13 @@ static bool draw(gs_sweep *sweep, gs_explorer *explorer, gs_random *random, int6
     GS_PUSH(path->arena, &goals, gs_le(&path->terms, size, gs_const(DRAWN_SIZE)));
   }
   gs_question question = {goals.items, goals.count, .random = random, .search_only = true, .quick = true};
-  return gs_solve(sweep->verifier->solver, path, &question, witness) == GS_SAT;
+  return gs_solve_within(sweep->verifier, path, &question, witness) == GS_SAT;
 }
 
 bool gs_sweep_at_random(const gs_arena *like, gs_sweep *sweep, gs_random *random, size_t draws) {
   gs_arena *arena = gs_arena_new(like);
   bool going = true;
-  for (size_t i = 0; going && i < draws && sweep->classes->count; i++) {
+  for (size_t i = 0; going && i < draws && gs_spend(sweep->verifier, 0) && sweep->classes->count; i++) {
     gs_arena_reset(arena);
     size_t class = gs_random_below(random, sweep->classes->count);
     gs_explorer explorer = start(arena, sweep, sweep->verifier, class, 0);
@@ -332,7 +341,7 @@ bool gs_sweep_at_random(const gs_arena *like, gs_sweep *sweep, gs_random *random
     for (size_t tries = 0; !witness && tries < PATHS_A_DRAW; tries++) {
       explorer.trail = gs_trail_new(arena, random);
       gs_explore_again(&explorer);
-      if (!draw(sweep, &explorer, random, &witness))
+      if (!gs_spend_on_path(&explorer) || !draw(sweep, &explorer, random, &witness))
         witness = NULL;
     }
     sweep->count += witness != NULL;
