@@ -42,13 +42,25 @@ typedef struct split {
   size_t place;
 } split;
 
-// Takes the constants out of a monomial, and out of the one sum in it that has some: if each of that sum's terms
+// The one varying sum with constants in it; without any, the one varying sum. Else NULL.
+static const gs_atom *sum_to_open(const gs_monomial *monomial) {
+  const gs_atom *found[2] = {0};
+  size_t counts[2] = {0};
+  for (size_t i = 0; i < monomial->count; i++) {
+    const gs_atom *atom = monomial->factors[i].atom;
+    if (atom->kind == GS_ATOM_SUM && atom->is.varying) {
+      found[atom->is.tabular] = atom;
+      counts[atom->is.tabular]++;
+    }
+  }
+  return counts[1] == 1 ? found[1] : !counts[1] && counts[0] == 1 ? found[0] : NULL;
+}
+
+// Takes the constants out of a monomial, and out of one sum in it: if each of that sum's terms
 // cancels, so does the sum. `taken` has the bound variables that the constants may not be given a second time.
 static const gs_monomial *take_constants(gs_polys *store, const gs_monomial *monomial, uint64_t taken,
                                          gs_factors *constants) {
-  size_t sums = 0;
-  for (size_t i = 0; i < monomial->count; i++)
-    sums += monomial->factors[i].atom->is.tabular && monomial->factors[i].atom->is.varying;
+  const gs_atom *opened = sum_to_open(monomial);
   gs_poly rest = gs_poly_int(store, 1);
   for (size_t i = 0; i < monomial->count; i++) {
     gs_factor factor = monomial->factors[i];
@@ -57,8 +69,8 @@ static const gs_monomial *take_constants(gs_polys *store, const gs_monomial *mon
       GS_PUSH(store->arena, constants, factor);
       continue;
     }
-    uint64_t level = atom->is.tabular ? gs_index_variable_of(store, atom->index.node->var)->level : 0;
-    if (level && sums == 1 && factor.power == 1 && !(level & taken)) {
+    uint64_t level = atom == opened ? gs_index_variable_of(store, atom->index.node->var)->level : 0;
+    if (level && factor.power == 1 && !(level & taken)) {
       const gs_monomial *inner = take_constants(store, atom->args[0]->summands[0].monomial, taken | level, constants);
       gs_poly body = gs_monomial_poly(store, inner, store->one);
       // Its own mode keeps this stand-in apart from the sum that it looks like.

@@ -249,6 +249,11 @@ static gs_element_term expand_operation(const frame *in, const gs_element *eleme
     args[i] = arg.value;
     hazards = both(in->expander, hazards, arg.hazards);
   }
+  // On its way to a quantised result, an operator computes with integers as real numbers.
+  const gs_dtype_info *result = gs_dtype_about(in->recipe->formula.type->dtype.value);
+  if (element->op == GS_OP_CAST && gs_dtype_is_float(element->dtype) && gs_dtype_is_integer(element->args[0]->dtype) &&
+      result->kind != GS_CLASS_FLOAT && result->kind != GS_CLASS_BOOL && result->bits <= 16)
+    return (gs_element_term){args[0], hazards};
   gs_failure failure = {0};
   gs_poly value = gs_apply_scalar(in->expander, element, args, &failure);
   return (gs_element_term){value,

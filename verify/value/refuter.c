@@ -1,4 +1,4 @@
-// Chooses the samples to run, within a budget, and makes a counterexample small.
+// Chooses the samples to run, within a budget.
 #include "verify/value/refuter.h"
 
 #include <math.h>
@@ -7,7 +7,7 @@
 
 // In the units of gs_work_at.
 #define LIGHT_BUDGET 3e7
-enum { MOST_SHRINKS = 48, DRAWS_AT_A_SIZE = 4, MOST_SHRUNK_WORK = 100000, SPECIAL_TRIALS = 24, MOST_HEAVY_TRIALS = 6 };
+enum { MOST_MOVES = 48, MOST_SHRUNK_WORK = 100000, SPECIAL_TRIALS = 12, MOST_HEAVY_TRIALS = 6 };
 
 static const gs_array *supply(void *context, const gs_node *node, size_t output, const gs_array *const *inputs,
                               const gs_array *unknown) {
@@ -60,7 +60,7 @@ gs_refuter *gs_refuter_new(gs_arena *arena, gs_net *net, double effort) {
 
 static double work_left(const gs_refuter *refuter) { return refuter->budget - refuter->work_done; }
 
-static gs_outcome run(gs_refuter *refuter, const gs_sample *sample, gs_style style) {
+gs_outcome gs_run_sample(gs_refuter *refuter, const gs_sample *sample, gs_style style) {
   gs_outcome outcome = {.seeks_special = style == GS_STYLE_SPECIAL, .moderate = style < GS_STYLE_SCALED};
   double work = gs_work_at(refuter->net, sample->sizes);
   gs_arena *scratch = refuter->running = gs_arena_new(refuter->arena);
@@ -82,9 +82,7 @@ static bool affords(const gs_refuter *refuter, const int64_t *sizes) {
   return gs_work_at(refuter->net, sizes) <= work_left(refuter);
 }
 
-// Draws until the first model is valid on the sample.
-static gs_outcome run_drawn(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes, gs_style style,
-                            gs_sample *sample) {
+gs_outcome gs_run_drawn(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes, gs_style style, gs_sample *sample) {
   // In a real network, integers are mostly indices and masks.
   static const unsigned heavy_calms[] = {GS_CALMEST - 1, GS_CALMEST - 2, GS_CALMEST - 1, GS_CALMEST - 1, 0};
   bool integers = false;
@@ -94,71 +92,10 @@ static gs_outcome run_drawn(gs_arena *arena, gs_refuter *refuter, const int64_t 
   for (unsigned calm = refuter->heavy && integers ? heavy_calms[refuter->trials % GS_COUNT(heavy_calms)] : 0;
        calm <= (integers ? GS_CALMEST : 0) && !outcome.valid && affords(refuter, sizes); calm++) {
     *sample = gs_draw_sample(arena, refuter, sizes, style, calm);
-    outcome = run(refuter, sample, style);
+    outcome = gs_run_sample(refuter, sample, style);
     refuter->calm = outcome.valid ? calm : refuter->calm;
   }
   return outcome;
-}
-
-static void shrink_sizes(gs_arena *arena, gs_refuter *refuter, gs_sample *sample, gs_style style) {
-  size_t count = refuter->net->analysis.symbols.count;
-  for (size_t i = 0; i < count; i++)
-    for (int64_t size = 1; size < sample->sizes[i] && size <= 4; size++) {
-      int64_t *wanted = gs_duplicate(arena, sample->sizes, count, sizeof *wanted);
-      wanted[i] = size;
-      const int64_t *sizes = gs_pick_sizes(arena, refuter->net, wanted);
-      gs_sample smaller;
-      gs_outcome outcome = {0};
-      for (int draw = 0;
-           draw < DRAWS_AT_A_SIZE && !outcome.found.kind && memcmp(sizes, wanted, count * sizeof *sizes) == 0; draw++)
-        outcome = run_drawn(arena, refuter, sizes, style, &smaller);
-      if (outcome.found.kind) {
-        refuter->found = outcome.found;
-        *sample = smaller;
-      }
-    }
-}
-
-// Sets a stretch of a tensor to 0, or rounds it, if the models still differ then.
-static bool simplify(gs_arena *arena, gs_refuter *refuter, gs_sample *sample, size_t port, gs_interval stretch,
-                     bool zero, gs_style style, unsigned *tries) {
-  gs_tensor *tensor = &sample->tensors[port], old = *tensor;
-  tensor->data = gs_duplicate(arena, old.data, old.size, 1);
-  for (size_t i = (size_t)stretch.low; i < (size_t)stretch.high && (zero || gs_dtype_is_float(old.dtype)); i++)
-    gs_set_input(&refuter->net->ports.items[port], tensor, i, zero ? 0 : round(gs_tensor_real(&old, i)));
-  if (memcmp(tensor->data, old.data, old.size) == 0) {
-    *tensor = old;
-    return zero;
-  }
-  ++*tries;
-  gs_parting found = run(refuter, sample, style).found;
-  if (found.kind)
-    refuter->found = found;
-  else
-    *tensor = old;
-  return found.kind;
-}
-
-static void shrink_values(gs_arena *arena, gs_refuter *refuter, gs_sample *sample, gs_style style) {
-  size_t ports = refuter->net->ports.count;
-  for (size_t port = 0; port < ports; port++) {
-    GS_VEC(gs_interval) stretches = {0};
-    GS_PUSH(arena, &stretches, (gs_interval){0, (int64_t)gs_tensor_count(&sample->tensors[port])});
-    unsigned tries = 0;
-    for (size_t next = 0; next < stretches.count && tries < MOST_SHRINKS / ports && sample->tensors[port].size;
-         next++) {
-      gs_interval stretch = stretches.items[next];
-      int64_t middle = (stretch.low + stretch.high) / 2;
-      if (simplify(arena, refuter, sample, port, stretch, true, style, &tries))
-        continue;
-      if (!next || middle == stretch.low)
-        simplify(arena, refuter, sample, port, stretch, false, style, &tries);
-      if (middle > stretch.low) {
-        GS_PUSH(arena, &stretches, (gs_interval){middle, stretch.high});
-        GS_PUSH(arena, &stretches, (gs_interval){stretch.low, middle});
-      }
-    }
-  }
 }
 
 static gs_sample scaled(gs_arena *arena, const gs_net *net, gs_sample sample, size_t only, double factor) {
@@ -178,10 +115,10 @@ static gs_sample scaled(gs_arena *arena, const gs_net *net, gs_sample sample, si
 // Scales all the inputs, and then each, for as long as that widens a difference that is too small to show.
 static gs_outcome magnified(gs_arena *arena, gs_refuter *refuter, gs_sample *sample, gs_outcome best) {
   size_t ports = refuter->net->ports.count;
-  for (size_t move = 0; move < 2 * (ports + 1) && move < MOST_SHRINKS; move++)
+  for (size_t move = 0; move < 2 * (ports + 1) && move < MOST_MOVES; move++)
     for (bool wider = true; wider && !best.found.kind && affords(refuter, sample->sizes);) {
       gs_sample next = scaled(arena, refuter->net, *sample, ports - move / 2, move % 2 ? 0.125 : 8);
-      gs_outcome outcome = run(refuter, &next, GS_STYLE_SCALED);
+      gs_outcome outcome = gs_run_sample(refuter, &next, GS_STYLE_SCALED);
       if ((wider = outcome.gap > 1.01 * best.gap)) {
         best = outcome;
         *sample = next;
@@ -198,14 +135,12 @@ static void accept(gs_arena *arena, gs_refuter *refuter, gs_sample sample, gs_st
   refuter->found = outcome.found;
   if (!outcome.found.kind || gs_work_at(refuter->net, sample.sizes) > MOST_SHRUNK_WORK)
     return;
-  shrink_sizes(arena, refuter, &sample, style);
-  if (refuter->found.kind == GS_DIFFERENT_VALUE)
-    shrink_values(arena, refuter, &sample, style);
+  gs_shrink(arena, refuter, sample, style);
 }
 
 static void try_style(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes, gs_style style) {
   gs_sample sample = {0};
-  gs_outcome outcome = run_drawn(arena, refuter, sizes, style, &sample);
+  gs_outcome outcome = gs_run_drawn(arena, refuter, sizes, style, &sample);
   accept(arena, refuter, sample, style, outcome);
 }
 
@@ -273,7 +208,7 @@ bool gs_try_model(gs_refuter *refuter, const gs_poly_model *model) {
         gs_draw_sample(scratch, refuter, sizes, i ? GS_STYLE_PLAIN : GS_STYLE_POSITIVE, fillings[i].calm);
     apply_model(scratch, refuter->net, model, fillings[i].spread, &sample);
     sample = scaled(scratch, refuter->net, sample, SIZE_MAX, fillings[i].factor);
-    gs_outcome outcome = run(refuter, &sample, GS_STYLE_POSITIVE);
+    gs_outcome outcome = gs_run_sample(refuter, &sample, GS_STYLE_POSITIVE);
     accept(scratch, refuter, sample, GS_STYLE_PLAIN, outcome);
     tried = outcome.valid && work > GS_MOST_BOUNDED_WORK;
   }
@@ -290,6 +225,20 @@ gs_parting gs_find_special(gs_refuter *refuter) {
   for (int trial = 0;
        trial < SPECIAL_TRIALS && !special.found.kind && work * trial <= MOST_SHRUNK_WORK && !refuter->heavy; trial++)
     try_style(scratch, &special, sizes, GS_STYLE_SPECIAL);
+  // Behind a sum, a change shows only if most of the inputs are ordinary.
+  static const double values[] = {INFINITY, NAN, 0};
+  for (size_t trial = 0; trial < GS_COUNT(values) * refuter->net->ports.count && !special.found.kind &&
+                         work * (double)trial <= MOST_SHRUNK_WORK && !refuter->heavy;
+       trial++) {
+    size_t port = trial / GS_COUNT(values);
+    gs_sample sample = gs_draw_sample(scratch, &special, sizes, GS_STYLE_GENERIC, GS_CALMEST - 1);
+    gs_tensor *tensor = &sample.tensors[port];
+    if (!gs_dtype_is_float(tensor->dtype) || refuter->net->ports.items[port].usual)
+      continue;
+    for (size_t i = 0; i < gs_tensor_count(tensor); i++)
+      gs_set_input(&refuter->net->ports.items[port], tensor, i, values[trial % GS_COUNT(values)]);
+    accept(scratch, &special, sample, GS_STYLE_SPECIAL, gs_run_sample(&special, &sample, GS_STYLE_SPECIAL));
+  }
   gs_arena_free(scratch);
   return special.found;
 }

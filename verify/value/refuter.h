@@ -42,16 +42,7 @@ typedef struct gs_refuter {
   const char *faint;  // a difference that is too small to show on a runtime
 } gs_refuter;
 
-// refuter.c
-gs_refuter *gs_refuter_new(gs_arena *arena, gs_net *net, double effort);
-// Each of these returns whether `found` is set, and does nothing once it is.
-bool gs_try_random(gs_refuter *refuter, unsigned trials);
-bool gs_try_sizes(gs_refuter *refuter, const int64_t *witness); // of the path
-bool gs_try_model(gs_refuter *refuter, const gs_poly_model *model);
-// Of kind GS_SAME if there is none.
-gs_parting gs_find_special(gs_refuter *refuter);
-
-// compare.c
+// Of running both models on one sample.
 typedef struct gs_outcome {
   // Set these first.
   bool seeks_special; // a NaN or an infinity counts as a difference
@@ -63,6 +54,24 @@ typedef struct gs_outcome {
   gs_parting found;
 } gs_outcome;
 
+// refuter.c
+gs_refuter *gs_refuter_new(gs_arena *arena, gs_net *net, double effort);
+// Each of these returns whether `found` is set, and does nothing once it is.
+bool gs_try_random(gs_refuter *refuter, unsigned trials);
+bool gs_try_sizes(gs_refuter *refuter, const int64_t *witness); // of the path
+bool gs_try_model(gs_refuter *refuter, const gs_poly_model *model);
+// Of kind GS_SAME if there is none.
+gs_parting gs_find_special(gs_refuter *refuter);
+
+gs_outcome gs_run_sample(gs_refuter *refuter, const gs_sample *sample, gs_style style);
+// Draws until the first model is valid on the sample.
+gs_outcome gs_run_drawn(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes, gs_style style, gs_sample *sample);
+
+// shrink.c
+// Replaces `found`, which comes from the sample, by smaller and plainer counterexamples.
+void gs_shrink(gs_arena *arena, gs_refuter *refuter, gs_sample sample, gs_style style);
+
+// compare.c
 // It also sets the refuter's `failure` and `faint`.
 void gs_compare_with_bounds(gs_arena *arena, gs_refuter *refuter, const gs_sample *sample, gs_outcome *outcome);
 void gs_compare_by_emulation(gs_arena *arena, gs_refuter *refuter, const gs_sample *sample, gs_outcome *outcome);
