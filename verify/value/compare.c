@@ -82,6 +82,14 @@ static gs_parting value_parting(const gs_refuter *refuter, const gs_sample *samp
   return parting;
 }
 
+static void note_error(gs_refuter *refuter, const gs_sample *sample, const char *refusal, const char *invalid) {
+  if ((!refusal && !invalid) || refuter->stops)
+    return;
+  refuter->stops = true;
+  refuter->failure = parting_at(refuter, sample, refusal ? GS_DIFFERENT_INPUTS : GS_SECOND_FAILS, 0);
+  refuter->failure.text = gs_format(refuter->arena, "only the second model fails: %s", refusal ? refusal : invalid);
+}
+
 // With bounds
 
 typedef struct bounded_run {
@@ -184,16 +192,13 @@ void gs_compare_with_bounds(gs_arena *arena, gs_refuter *refuter, const gs_sampl
       !(second.invalid = why_it_stops(arena, &sides[1].model->graph, &second.arrays)))
     return;
   const char *refusal = gs_refusal(arena, refuter->net, sample);
-  if ((refusal || second.invalid) && !refuter->stops) {
-    refuter->stops = true;
-    refuter->failure = parting_at(refuter, sample, refusal ? GS_DIFFERENT_INPUTS : GS_SECOND_FAILS, 0);
-    refuter->failure.text =
-        gs_format(refuter->arena, "only the second model fails: %s", refusal ? refusal : second.invalid);
-  }
+  note_error(refuter, sample, refusal, second.invalid);
   for (size_t i = 0; i < sides[0].model->graph.outputs.count && !outcome->found.kind && !refusal && !second.invalid;
        i++) {
     const gs_array *arrays[] = {gs_map_get(&first.arrays, sides[0].model->graph.outputs.items[i].name),
                                 gs_map_get(&second.arrays, sides[1].model->graph.outputs.items[i].name)};
+    outcome->suspect |=
+        arrays[0] && arrays[1] && (arrays[0]->kind == GS_ARRAY_UNKNOWN || arrays[1]->kind == GS_ARRAY_UNKNOWN);
     if (arrays[0] && arrays[1] && arrays[0]->dtype && arrays[1]->dtype)
       compare_output(refuter, sample, i, arrays, outcome);
   }
@@ -240,11 +245,12 @@ static bool stands_out(gs_arena *like, gs_refuter *refuter, const gs_sample *sam
 
 void gs_compare_by_emulation(gs_arena *arena, gs_refuter *refuter, const gs_sample *sample, gs_outcome *outcome) {
   const gs_net *net = refuter->net;
-  if (net->sides[0].outputs.count != net->sides[1].outputs.count || gs_refusal(arena, net, sample))
-    return;
+
   gs_emulation run = gs_emulate(arena, net, sample, NULL);
-  outcome->valid = run.valid;
-  for (size_t i = 0, at = 0; i < net->sides[0].outputs.count && !outcome->found.kind; i++) {
+  const char *refusal = gs_refusal(arena, net, sample);
+  if ((outcome->valid = run.valid || run.second_invalid))
+    note_error(refuter, sample, refusal, run.second_invalid);
+  for (size_t i = 0, at = 0; i < net->sides[0].outputs.count && !outcome->found.kind && !refusal; i++) {
     const gs_array *arrays[] = {emulated(net, &run, 0, i), emulated(net, &run, 1, i)};
     if (!arrays[0] || !arrays[1])
       continue;

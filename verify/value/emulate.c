@@ -87,6 +87,8 @@ static void emulate_step(gs_arena *arena, gs_arena *scratch, const gs_step *step
     if (!array)
       continue;
     run->valid &= made_up || step->conditional || !(array->invalid || gs_has_undefined(array));
+    if (!run->valid && step->second && array->invalid)
+      run->second_invalid = gs_strdup(arena, array->reason);
     run->invented[wire->id] = made_up || array->kind == GS_ARRAY_UNKNOWN;
     run->arrays[wire->id] = array->kind != GS_ARRAY_UNKNOWN ? kept(arena, array, jitter) : invented(arena, wire, array);
   }

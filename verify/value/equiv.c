@@ -4,7 +4,7 @@
 
 #include "verify/value/prover.h"
 
-enum { FIRST_TRIALS = 6, LATER_TRIALS = 240, FEW_STEPS = 10 };
+enum { FIRST_TRIALS = 6, LATER_TRIALS = 240, FEW_STEPS = 10, FIXED_ROUNDS = 2 };
 enum { PROOF_STEPS = 6000000, STEPS_FOR_A_WIRE = 4000, SOLVER_BUDGET = 8000000 };
 enum { WORK_FOR_A_STEP = 500, RUN_WORK_IN_A_STEP = 8 };
 
@@ -205,7 +205,14 @@ static gs_equivalence proved(judge *job) {
   return result;
 }
 
-// At fixed sizes reductions are spelled out, so that Z3 sees into them.
+static bool counts_rounds(const gs_net *net, const gs_wire *input) {
+  GS_EACH (step, net->steps)
+    if (gs_same((*step)->node->op, "Loop") && (*step)->inputs.count && (*step)->inputs.items[0] == input)
+      return input->leaf.range.low < FIXED_ROUNDS && FIXED_ROUNDS < input->leaf.range.high;
+  return false;
+}
+
+// At fixed sizes reductions and loops are spelled out, so that Z3 sees into them.
 static gs_equivalence at_fixed_sizes(judge *job, const char **note) {
   const gs_net *net = job->net;
   gs_equiv_options options = *job->options;
@@ -213,24 +220,34 @@ static gs_equivalence at_fixed_sizes(judge *job, const char **note) {
   GS_UNSHARE(net->arena, &options.pinned);
   GS_EACH (size, sizes)
     GS_PUSH(net->arena, &options.pinned, *size);
+  GS_UNSHARE(net->arena, &options.assumptions);
+  gs_sizes fixed = sizes;
+  GS_UNSHARE(net->arena, &fixed);
+  GS_EACH (port, net->ports)
+    if (counts_rounds(net, port->wire)) {
+      GS_PUSH(net->arena, &options.assumptions, (gs_assumption){port->wire->name, FIXED_ROUNDS, FIXED_ROUNDS});
+      GS_PUSH(net->arena, &fixed, (gs_size){port->wire->name, FIXED_ROUNDS});
+    }
+  if (!fixed.count)
+    return (gs_equivalence){GS_UNDECIDED};
   options.special_values = false;
   gs_equivalence result =
       gs_prove_equivalent(job->arena, net->verifier, net->sides[0].model, net->sides[1].model, &options);
   job->inner_work = result.work;
   result.difference.sizes = gs_named_sizes(job->arena, net, gs_pick_sizes(net->arena, net, NULL));
   if (result.verdict == GS_PROVED)
-    *note = gs_format(net->arena, "; they are equal at %s", gs_sizes_text(net->arena, &sizes));
+    *note = gs_format(net->arena, "; they are equal at %s", gs_sizes_text(net->arena, &fixed));
   return result;
 }
 
 static gs_equivalence unproved(judge *job) {
   gs_refuter *refuter = job->refuter;
   const char *note = "";
-  if (!job->options->numbers_only && !refuter->likely.kind)
+  if (!job->options->numbers_only && !refuter->likely.kind && !gs_try_boundaries(refuter))
     gs_try_random(refuter, (unsigned)(job->prover.effort * LATER_TRIALS));
   if (refuter->found.kind || refuter->likely.kind || refuter->failure.kind)
     return refuted(refuter->found.kind ? refuter->found : refuter->likely.kind ? refuter->likely : refuter->failure);
-  if (job->net->analysis.symbols.count && !job->options->numbers_only && !job->net->obstacle && !refuter->heavy) {
+  if (!job->options->numbers_only && !job->net->obstacle && !refuter->heavy) {
     gs_equivalence fixed = at_fixed_sizes(job, &note);
     if (fixed.verdict == GS_REFUTED)
       return fixed;

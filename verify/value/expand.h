@@ -11,14 +11,15 @@ typedef struct gs_element_term {
   gs_hazard *hazards;
 } gs_element_term;
 
-// Set the fields down to `unrolls`, and leave the rest zero.
+// Set the fields down to `takes_sizes`, and leave the rest zero.
 typedef struct gs_expander {
   gs_arena *arena;
   gs_net *net;
   gs_polys *store;
-  const bool *opened; // by wire id: whether to follow its formula. Other wires are read as they are. May be NULL.
-  size_t unrolls;     // a reduction with no more terms than this is spelled out
-  // What it met.
+  const bool *opened;     // by wire id: whether to follow its formula. Other wires are read as they are. May be NULL.
+  size_t unrolls;         // a reduction with no more terms than this is spelled out
+  bool takes_sizes;       // as exact when they are cast to floats
+                          // What it met.
   size_t least_reduction; // the terms in the least of a fixed size that was not spelled out, or 0
   const char *no_formula; // why an opened wire could not be followed, or NULL
   bool met_floats;

@@ -94,9 +94,10 @@ const int64_t *gs_random_sizes(gs_arena *arena, gs_refuter *refuter, bool rare) 
     wanted[count - 1] = 4 * refuter->trials;
   double mark = fabs(refuter->marks.items[gs_random_below(random, refuter->marks.count)]);
   if (rare && count)
-    wanted[gs_random_below(random, count)] = mark >= 4 && mark <= MOST_RARE_SIZE
-                                                 ? (int64_t)mark + gs_random_between(random, -1, 2)
-                                                 : gs_random_between(random, 4, 40);
+    wanted[gs_random_below(random, count)] =
+        mark >= 4 && mark <= MOST_RARE_SIZE ? (int64_t)mark + gs_random_between(random, -1, 2)
+        : gs_random_chance(random, 0.5)     ? gs_random_between(random, 4, 40)
+                                            : (INT64_C(1) << gs_random_between(random, 6, 12)) + 1;
   return gs_pick_sizes(arena, refuter->net, wanted);
 }
 
@@ -237,7 +238,8 @@ gs_sample gs_draw_sample(gs_arena *arena, gs_refuter *refuter, const int64_t *si
   gs_sample sample = {sizes, GS_ARRAY(arena, gs_tensor, net->ports.count)};
   const int64_t *witness = witness_of(arena, net, sizes);
   static const double scales[] = {1e2, 1e-4, 1e5, 1e-2, 1e1, 1e-7, 1e3, 1e-1, 1e9};
-  double scale = scales[refuter->trials / GS_STYLE_SPECIAL % GS_COUNT(scales)];
+  double scale = scales[(refuter->heavy ? refuter->trials + GS_COUNT(scales) - 3 : refuter->trials / GS_STYLE_SPECIAL) %
+                        GS_COUNT(scales)];
   for (size_t p = 0; p < net->ports.count; p++) {
     const gs_port *port = &net->ports.items[p];
     const gs_fact *fact = port->wire->fact;

@@ -223,7 +223,12 @@ static bool try_manner(gs_wire_prover *prover, attempt job, manner manner, size_
   steps += manner == SYMBOLIC ? prover->table_steps : 0;
   steps = steps < prover->steps ? steps : prover->steps;
   gs_polys *store = gs_polys_new(arena, net->path, steps);
-  job.expander = (gs_expander){arena, net, store, job.cone->opened, manner == SYMBOLIC ? 0 : MOST_UNROLLED};
+  job.expander = (gs_expander){arena,
+                               net,
+                               store,
+                               job.cone->opened,
+                               manner == SYMBOLIC ? 0 : MOST_UNROLLED,
+                               gs_dtype_is_float(gs_wire_dtype(job.piece.first))};
   bool proved = prove_elements(&job, manner == ENUMERATED);
   const gs_poly_status *status = gs_polys_status(store);
   prover->steps -= steps - status->steps;

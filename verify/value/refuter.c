@@ -138,6 +138,11 @@ static void accept(gs_arena *arena, gs_refuter *refuter, gs_sample sample, gs_st
   gs_shrink(arena, refuter, sample, style);
 }
 
+bool gs_try_sample(gs_arena *arena, gs_refuter *refuter, gs_sample sample, gs_style style) {
+  accept(arena, refuter, sample, style, gs_run_sample(refuter, &sample, style));
+  return refuter->found.kind;
+}
+
 static void try_style(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes, gs_style style) {
   gs_sample sample = {0};
   gs_outcome outcome = gs_run_drawn(arena, refuter, sizes, style, &sample);
@@ -147,14 +152,17 @@ static void try_style(gs_arena *arena, gs_refuter *refuter, const int64_t *sizes
 bool gs_try_random(gs_refuter *refuter, unsigned trials) {
   gs_arena *scratch = gs_arena_new(refuter->arena);
   for (; trials && !refuter->found.kind && work_left(refuter) > 0 &&
-         !(refuter->heavy && refuter->trials >= MOST_HEAVY_TRIALS);
+         !(refuter->heavy && (refuter->trials >= MOST_HEAVY_TRIALS || refuter->stops));
        trials--) {
     unsigned trial = refuter->trials;
     gs_arena_reset(scratch);
     const int64_t *sizes = trial < 2 ? gs_pick_sizes(scratch, refuter->net, NULL)
                                      : gs_random_sizes(scratch, refuter, trial > GS_STYLE_MIXED && trial % 5 < 2);
     if (trial < 2 || refuter->heavy || gs_work_at(refuter->net, sizes) < work_left(refuter) / 8)
-      try_style(scratch, refuter, sizes, refuter->heavy ? GS_STYLE_GENERIC : (gs_style)(trial % GS_STYLE_SPECIAL));
+      try_style(scratch, refuter, sizes,
+                !refuter->heavy                 ? (gs_style)(trial % GS_STYLE_SPECIAL)
+                : trial < MOST_HEAVY_TRIALS / 2 ? GS_STYLE_GENERIC
+                                                : GS_STYLE_SCALED);
     refuter->trials++;
   }
   gs_arena_free(scratch);
@@ -237,7 +245,7 @@ gs_parting gs_find_special(gs_refuter *refuter) {
       continue;
     for (size_t i = 0; i < gs_tensor_count(tensor); i++)
       gs_set_input(&refuter->net->ports.items[port], tensor, i, values[trial % GS_COUNT(values)]);
-    accept(scratch, &special, sample, GS_STYLE_SPECIAL, gs_run_sample(&special, &sample, GS_STYLE_SPECIAL));
+    gs_try_sample(scratch, &special, sample, GS_STYLE_SPECIAL);
   }
   gs_arena_free(scratch);
   return special.found;

@@ -49,17 +49,19 @@ typedef struct gs_outcome {
   bool moderate;      // the inputs are too small to be blamed for an overflow
   // Results.
   bool valid;   // the first model is, on this sample
-  bool suspect; // values are far apart, though their bounds meet
+  bool suspect; // values are far apart though their bounds meet, or only emulation can give them
   double gap;   // the widest difference, where 1 is what shows on a runtime
   gs_parting found;
 } gs_outcome;
 
 // refuter.c
 gs_refuter *gs_refuter_new(gs_arena *arena, gs_net *net, double effort);
-// Each of these returns whether `found` is set, and does nothing once it is.
+// Each of these returns whether `found` is set.
 bool gs_try_random(gs_refuter *refuter, unsigned trials);
 bool gs_try_sizes(gs_refuter *refuter, const int64_t *witness); // of the path
 bool gs_try_model(gs_refuter *refuter, const gs_poly_model *model);
+bool gs_try_boundaries(gs_refuter *refuter); // boundary.c
+bool gs_try_sample(gs_arena *arena, gs_refuter *refuter, gs_sample sample, gs_style style);
 // Of kind GS_SAME if there is none.
 gs_parting gs_find_special(gs_refuter *refuter);
 
@@ -99,9 +101,10 @@ const char *gs_refusal(gs_arena *arena, const gs_net *net, const gs_sample *samp
 // emulate.c
 // A run that rounds each tensor to its dtype, as a runtime does.
 typedef struct gs_emulation {
-  const gs_array **arrays; // by wire id; NULL where there are no numbers
-  bool *invented;          // it depends on an operator without a formula, whose results were made up
-  bool valid;              // no node is invalid or has an undefined element; else the run stopped there
+  const gs_array **arrays;    // by wire id; NULL where there are no numbers
+  bool *invented;             // it depends on an operator without a formula, whose results were made up
+  bool valid;                 // no node is invalid or has an undefined element; else the run stopped there
+  const char *second_invalid; // why, if that was a node of the second model that breaks its rule
 } gs_emulation;
 
 // With `jitter`, each result that rounds is also moved by a few units in its last place.

@@ -48,8 +48,8 @@ static gs_poly cast(gs_expander *expander, gs_dtype from, gs_dtype to, gs_poly a
     return negation(store, gs_poly_equals(store, a, gs_poly_int(store, 0)));
   if (gs_dtype_is_float(to)) {
     gs_poly nearest = gs_dtype_fits(from, to) ? a : gs_poly_narrow(store, to, a);
-    bool exact = nearest != a && from == GS_INT64 && gs_dtype_fits(GS_FLOAT, to) && gs_index_form(store, a, &size) &&
-                 size.node && (size.node->var || size.node->kind == GS_TERM_PRODUCT);
+    bool exact = expander->takes_sizes && nearest != a && from == GS_INT64 && gs_dtype_fits(GS_FLOAT, to) &&
+                 gs_index_form(store, a, &size) && size.node && (size.node->var || size.node->kind == GS_TERM_PRODUCT);
     expander->large_sizes |= exact;
     return exact ? a : nearest;
   }

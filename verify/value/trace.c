@@ -56,6 +56,11 @@ static gs_wire *integer_wire(gs_net *net, gs_dtype dtype, size_t rank, int64_t v
 }
 
 static bool known_integer(const gs_wire *wire, gs_dtype dtype, int64_t *value) {
+  if (wire && !wire->step && !wire->constant && gs_is(wire->fact->dtype, dtype) && gs_fact_is_concrete(wire->fact) &&
+      !wire->fact->rank && wire->summarised && wire->leaf.range.low == wire->leaf.range.high) {
+    *value = (int64_t)wire->leaf.range.low;
+    return true;
+  }
   if (!wire || !wire->constant || wire->constant->count != 1 || wire->constant->dtype != dtype)
     return false;
   *value = gs_number_at(wire->constant, 0).integer;
@@ -95,6 +100,12 @@ static gs_wires trace_subgraph(tracer *to, const frame *outer, const gs_node *no
   scope.parent = outer;
   scope.conditional |= conditional;
   return trace_graph(to, scope, attr->graphs.items[0], inputs);
+}
+
+static gs_wire *stacked(const tracer *to, const frame *scope, gs_wires parts) {
+  GS_EACH (part, parts)
+    *part = glue(to, scope, "Unsqueeze", (gs_wire *[]){*part, integer_wire(to->net, GS_INT64, 1, 0)}, 2);
+  return glue(to, scope, "Concat", parts.items, parts.count);
 }
 
 // This and the functions like it give nothing where they cannot follow the node.
@@ -140,12 +151,52 @@ static gs_wires trace_loop(tracer *to, const frame *scope, const gs_node *node, 
       return none;
     memcpy(state.items + 1, next.items, (carried + 1) * sizeof *next.items);
     for (size_t i = carried; i < results; i++)
-      GS_PUSH(net->arena, &scans[i],
-              glue(to, scope, "Unsqueeze", (gs_wire *[]){next.items[i + 1], integer_wire(net, GS_INT64, 1, 0)}, 2));
+      GS_PUSH(net->arena, &scans[i], next.items[i + 1]);
   }
   for (size_t i = 0; i < results && (i < carried ? state.items[i + 2] != NULL : round > 0); i++)
-    GS_PUSH(net->arena, &outputs,
-            i < carried ? state.items[i + 2] : glue(to, scope, "Concat", scans[i].items, scans[i].count));
+    GS_PUSH(net->arena, &outputs, i < carried ? state.items[i + 2] : stacked(to, scope, scans[i]));
+  return outputs;
+}
+
+// Only forwards, along the first axes.
+static gs_wires trace_scan(tracer *to, const frame *scope, const gs_node *node, gs_wires inputs) {
+  gs_net *net = to->net;
+  gs_wires none = {0}, state = inputs, outputs = {0};
+  size_t scanned = 0, results = node->outputs.count;
+  GS_EACH (attr, node->attrs)
+    GS_EACH (value, attr->ints)
+      if (gs_same(attr->name, "num_scan_inputs"))
+        scanned = (size_t)*value;
+      else if (*value)
+        return none;
+  size_t carried = inputs.count - scanned;
+  if (!scanned || scanned > inputs.count || results < carried || gs_opset_version(&to->side->exec.opsets, "") < 9)
+    return none;
+  int64_t rounds = 0;
+  for (size_t i = 0; i < inputs.count; i++) {
+    const gs_fact *fact = inputs.items[i] ? inputs.items[i]->fact : NULL;
+    if (!fact ||
+        (i >= carried && (!fact->rank || fact->dims[0].node || (i > carried && fact->dims[0].value != rounds))))
+      return none;
+    rounds = i >= carried ? fact->dims[0].value : 0;
+  }
+  GS_UNSHARE(net->arena, &state);
+  gs_wires *scans = GS_ARRAY(net->arena, gs_wires, results);
+  for (int64_t round = 0; round < rounds && rounds <= MOST_ROUNDS; round++) {
+    for (size_t i = carried; i < inputs.count; i++)
+      state.items[i] =
+          glue(to, scope, "Gather", (gs_wire *[]){inputs.items[i], integer_wire(net, GS_INT64, 0, round)}, 2);
+    gs_wires next = trace_subgraph(to, scope, node, "body", state, false);
+    if (next.count != results)
+      return none;
+    for (size_t i = 0; i < results; i++)
+      if (i < carried)
+        state.items[i] = next.items[i];
+      else
+        GS_PUSH(net->arena, &scans[i], next.items[i]);
+  }
+  for (size_t i = 0; i < results && rounds > 0 && rounds <= MOST_ROUNDS; i++)
+    GS_PUSH(net->arena, &outputs, i < carried ? state.items[i] : stacked(to, scope, scans[i]));
   return outputs;
 }
 
@@ -182,6 +233,7 @@ static gs_wires follow(tracer *to, const frame *scope, const gs_node *node, gs_w
     return inputs;
   return standard && gs_same(node->op, "If")     ? trace_if(to, scope, node, inputs)
          : standard && gs_same(node->op, "Loop") ? trace_loop(to, scope, node, inputs)
+         : standard && gs_same(node->op, "Scan") ? trace_scan(to, scope, node, inputs)
                                                  : (gs_wires){0};
 }
 
