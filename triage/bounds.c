@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "synth/data_sets.h"
 #include "triage/noise.h"
 
 // Steps of the evaluator, shared equally by a model's nodes, which may each take this many times their share.
@@ -167,6 +168,17 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
     slack->share = slack->vague || bounds->large ? fmax(1e-3, 4 * error) : error;
     bounds->sharp = bounds->sharp && slack->formulas && !slack->vague;
   }
+}
+
+bool gs_keeps_declared_sizes(gs_error_bounds *bounds) {
+  gs_evaluate_bounds(bounds);
+  gs_map typed = {.arena = bounds->arena};
+  GS_EACH (output, bounds->plain)
+    gs_map_set(&typed, output->name, gs_array_of_tensor(bounds->arena, output));
+  GS_EACH (entry, bounds->arrays.entries)
+    if (((const gs_array *)entry->value)->dtype != GS_UNDEFINED)
+      gs_map_set(&typed, entry->key, entry->value);
+  return gs_has_declared_sizes(bounds->arena, &bounds->test->model->graph, &typed);
 }
 
 static void measure(gs_error_bounds *bounds) {

@@ -30,6 +30,8 @@ gs_evaluator *gs_evaluator_for(gs_arena *arena, const gs_bench *bench, const gs_
 void gs_evaluate_bounds(gs_error_bounds *bounds);
 // Also measures, if the formulas leave something open.
 void gs_complete_bounds(gs_error_bounds *bounds);
+// Whether the tensors have the sizes that the model declares, by the rules or else by the unoptimised run.
+bool gs_keeps_declared_sizes(gs_error_bounds *bounds);
 // How `actual` differs from the unoptimised outputs by more than rounding explains. The text lives in `arena`.
 gs_difference gs_beyond_bounds(gs_arena *arena, gs_error_bounds *bounds, const gs_tensors *actual);
 // How the unoptimised outputs differ from `stored`, by that and by more than the test's tolerances.

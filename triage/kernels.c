@@ -1,6 +1,7 @@
 // A node is judged on the values that the compiler itself gave its inputs, so its bounds hold its own rounding alone.
 #include "triage/kernels.h"
 
+#include "frontend/builtin.h"
 #include "frontend/frontend.h"
 #include "triage/bounds.h"
 #include "triage/noise.h"
@@ -38,8 +39,30 @@ static bool has_lossy_kernel(const gs_oracle *oracle) {
   return false;
 }
 
+// There ONNX's own shape inference departs from the rules, or implementations are known to disagree.
+static bool is_in_corner_of_onnx(const gs_oracle *oracle) {
+  gs_arena *arena = oracle->arena;
+  gs_unit unit = {0};
+  gs_rule *every_kernel = GS_NEW(arena, gs_rule);
+  *every_kernel =
+      (gs_rule){.kind = GS_RULE_KERNEL, .ops = gs_rulebook_ops(arena, oracle->bench->rules, GS_RULE_SHAPES)};
+  GS_PUSH(arena, &unit.rules, every_kernel);
+  gs_rulebook *corners = gs_rulebook_new(arena, oracle->bench->rules);
+  if (!gs_load_builtin(arena, GS_TARGET_FILES "onnx/declarations/corners.gs", &unit, NULL) ||
+      !gs_rulebook_add(corners, &unit, NULL))
+    return false;
+  gs_target target = *oracle->bench->target;
+  target.support.declarations = corners;
+  gs_bench bench = *oracle->bench;
+  bench.target = &target;
+  gs_test *test = gs_copy_test(arena, oracle->test);
+  return gs_prove_test(arena, &bench, test, GS_VALID) && !gs_prove_test(arena, &bench, test, GS_VALID_ON_TARGET);
+}
+
 // If ONNX's own evaluator departs from the rules in the same place, the specification can be read either way.
 static bool is_disputed(const gs_oracle *oracle, const gs_difference *found) {
+  if (found->kind != GS_VALUES_DIFFER && is_in_corner_of_onnx(oracle))
+    return true;
   gs_outcome third = reference_run(oracle);
   const gs_tensor *theirs = gs_find_tensor(&third.outputs, found->output);
   const gs_tensor *actual = gs_find_tensor(&oracle->plain.outputs, found->output);

@@ -1,6 +1,7 @@
 #include "triage/proof.h"
 
 #include "frontend/frontend.h"
+#include "triage/bounds.h"
 #include "triage/surgery.h"
 #include "verify/value/equiv.h"
 
@@ -52,8 +53,11 @@ gs_proof_trial gs_try_proof(gs_arena *arena, const gs_bench *bench, const gs_tes
   proof.verdict = found.verdict;
   proof.reason = found.reason;
   if (found.verdict == GS_REFUTED && found.difference.inputs.count) {
-    proof.test = on_counterexample(arena, test, &found.difference);
-    proof.trial = gs_try(arena, bench, proof.test);
+    const gs_test *parted = on_counterexample(arena, test, &found.difference);
+    if (!gs_keeps_declared_sizes(&(gs_error_bounds){arena, bench, parted}))
+      return (gs_proof_trial){GS_UNDECIDED, "the counterexample breaks the model's declared shapes", outcome.passes};
+    proof.test = parted;
+    proof.trial = gs_try(arena, bench, parted);
   }
   return proof;
 }

@@ -109,18 +109,6 @@ static bool nearly_same_outputs(gs_arena *arena, const gs_outcome *a, const gs_o
   return !gs_compare(arena, &a->outputs, &b->outputs, slack).kind;
 }
 
-// Where the rules give no shape, that of the unoptimised run counts.
-static bool has_declared_sizes(gs_oracle *oracle) {
-  gs_evaluate_bounds(oracle->bounds);
-  gs_map arrays = {.arena = oracle->arena};
-  GS_EACH (output, oracle->plain.outputs)
-    gs_map_set(&arrays, output->name, gs_array_of_tensor(oracle->arena, output));
-  GS_EACH (entry, oracle->bounds->arrays.entries)
-    if (((const gs_array *)entry->value)->dtype != GS_UNDEFINED)
-      gs_map_set(&arrays, entry->key, entry->value);
-  return gs_has_declared_sizes(oracle->arena, &oracle->test->model->graph, &arrays);
-}
-
 // A compiler need not accept inputs on which some node is invalid, or the model's declarations cease to hold.
 static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_outcome *optimised) {
   size_t measured = made->oracles.items[0].bounds->measured;
@@ -136,7 +124,7 @@ static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_ou
     gs_evaluate_bounds(oracle->bounds);
     if (oracle->bounds->invalid || (oracle->bounds->large && measured >= LARGE_MEASUREMENTS))
       continue;
-    if (!has_declared_sizes(oracle) && has_declared_sizes(made->oracles.items))
+    if (!gs_keeps_declared_sizes(oracle->bounds) && gs_keeps_declared_sizes(made->oracles.items[0].bounds))
       continue;
     gs_job own = {.test = oracle->test, .mode = GS_OPTIMISED, .disabled = job->disabled};
     gs_trial trial = gs_judge_outcome(oracle, &own, run);

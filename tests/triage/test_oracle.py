@@ -120,6 +120,11 @@ def test_what_a_target_allows_itself_is_no_finding(graftsmith, write, declaratio
     assert graftsmith.json("replay", model, "--target", lenient, *options)["verdict"] == "ok"
 
 
+def test_a_shape_on_which_implementations_disagree_is_no_finding(graftsmith, write):
+    graph = 'g (float[1, 10] x) => (float[?, ?] y) <float[2] s = {1, 0.7}> { y = Resize(x, "", s) }'
+    assert graftsmith.json("replay", write("m.gs", HEADER + graph), "--draws", 1)["verdict"] == "ok"
+
+
 def test_a_fault_on_both_sides_is_an_operators(graftsmith, write):
     options = "--config", "sides=both", "--config", "fault=y[x == 0] = 1"
     done = graftsmith("replay", write("m.gs", HEADER + MASKED), "--target", SPOILT, *options, status=1)
