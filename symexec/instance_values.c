@@ -203,8 +203,14 @@ static numbers usual_numbers(const gs_eval *eval, const char *name, double first
     offer(arena, &options, few[i]);
   for (size_t i = 0; state->setup.rewrite && i < GS_COUNT(neutral); i++)
     offer(arena, &options, neutral[i]);
+  numbers compared = {0};
   GS_EACH (clause, state->pattern->clauses)
-    offer_compared(arena, clause->expr, name, &options);
+    offer_compared(arena, clause->expr, name, &compared);
+  GS_EACH (number, compared)
+    offer(arena, &options, *number);
+  // A condition that is off by a little shows next to its number.
+  for (size_t i = 0; state->setup.rewrite && i < 2 * compared.count; i++)
+    offer(arena, &options, compared.items[i / 2] + (i % 2 ? 0.25 : -0.25));
   return options;
 }
 

@@ -33,6 +33,13 @@ LACKING = {
     "alpha == 1": """
         pattern p <float alpha = 1.0> (float[M, K] a, float[K, N] b) => (y)
         { y = Gemm <alpha = @alpha> (a, b) } becomes { y = MatMul(a, b) }""",
+    "alpha <= 1": """
+        pattern p <float alpha = 0.1> (float[2] x) => (y)
+        { y = LeakyRelu <alpha = @alpha> (x) } becomes (const float k = alpha) { s = Mul(x, k)  y = Max(x, s) }""",
+    "values(lo)[0] <= values(hi)[0]": """
+        pattern p (float[2] x, const float lo, const float hi) => (y)
+          when opset >= 12
+        { m = Min(x, hi)  y = Max(m, lo) } becomes { y = Clip(x, lo, hi) }""",
     "low(x) >= 0": """
         pattern p (float[N] x) => (y)
         { y = Abs(x) } becomes { y = Identity(x) }""",

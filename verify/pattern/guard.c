@@ -9,7 +9,7 @@
 #include "verify/pattern/rewrite.h"
 #include "verify/pattern/survey.h"
 
-enum { MOST_GUARDS = 3, MOST_LANDMARKS = 8, SCREENING_DRAWS = 6, MOST_FAILED_PROOFS = 12 };
+enum { MOST_GUARDS = 3, MOST_LANDMARKS = 8, MOST_ORDERED = 4, SCREENING_DRAWS = 6, MOST_FAILED_PROOFS = 12 };
 // A compiler cannot see the elements of an input that is no constant, so such a guard comes last.
 static const double SHARE_OF_A_BOUND = 0.5, SHARE_OF_A_VALUE = 0.25, SHARE_AT_RUN_TIME = 0.001;
 
@@ -93,9 +93,11 @@ static const char *number_text(gs_arena *arena, double number) {
   return gs_text_string(&text);
 }
 
+static bool is_scalar(const gs_value *input) { return input->type.ranked && !input->type.dims.count; }
+
 // A condition on one number is likelier to be the forgotten one than a condition on every weight.
 static double share_of(const gs_value *input, double share) {
-  return !input->is_const ? SHARE_AT_RUN_TIME : input->type.ranked && !input->type.dims.count ? share : share / 4;
+  return !input->is_const ? SHARE_AT_RUN_TIME : is_scalar(input) ? share : share / 4;
 }
 
 static bool try_bound(searcher *job, const gs_value *input, const char *end, const char *relation, double number) {
@@ -109,9 +111,8 @@ static bool try_bound(searcher *job, const gs_value *input, const char *end, con
 static bool try_value(searcher *job, const gs_value *input, double number) {
   const char *name = input->name, *text = number_text(job->arena, number);
   return try_guard(job,
-                   input->type.ranked && !input->type.dims.count
-                       ? gs_format(job->arena, "values(%s)[0] == %s", name, text)
-                       : gs_format(job->arena, "low(%s) >= %s && high(%s) <= %s", name, text, name, text),
+                   is_scalar(input) ? gs_format(job->arena, "values(%s)[0] == %s", name, text)
+                                    : gs_format(job->arena, "low(%s) >= %s && high(%s) <= %s", name, text, name, text),
                    share_of(input, SHARE_OF_A_VALUE));
 }
 
@@ -125,7 +126,7 @@ static bool is_in_range(const gs_value *input, double number) {
 static bool guard_elements(searcher *job, const gs_value *input) {
   const double *marks = job->landmarks.items;
   size_t count = job->landmarks.count;
-  if (input->is_const && input->type.ranked && !input->type.dims.count && is_in_range(input, 0) &&
+  if (input->is_const && is_scalar(input) && is_in_range(input, 0) &&
       try_guard(job, gs_format(job->arena, "values(%s)[0] != 0", input->name), SHARE_OF_A_BOUND))
     return true;
   for (size_t i = 0; i < count; i++)
@@ -145,6 +146,18 @@ static bool guard_elements(searcher *job, const gs_value *input) {
   return false;
 }
 
+// As between the bounds of a Clip.
+static void guard_order(searcher *job) {
+  gs_strings scalars = {0};
+  GS_EACH (input, job->pattern->body.inputs)
+    if (input->is_const && !input->fill && is_scalar(input) && scalars.count < MOST_ORDERED)
+      GS_PUSH(job->arena, &scalars, input->name);
+  GS_EACH (less, scalars)
+    GS_EACH (more, scalars)
+      if (less != more && !job->guards.count)
+        try_guard(job, gs_format(job->arena, "values(%s)[0] <= values(%s)[0]", *less, *more), SHARE_OF_A_BOUND);
+}
+
 gs_guards gs_search_guards(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
                            const gs_opset_classes *valid) {
   searcher job = {arena, gs_arena_new(arena), verifier, pattern, valid};
@@ -157,6 +170,8 @@ gs_guards gs_search_guards(gs_arena *arena, const gs_verifier *verifier, const g
     GS_EACH (input, pattern->body.inputs)
       if (input->is_const == constants && !input->fill && job.guards.count < MOST_GUARDS)
         guard_elements(&job, input);
+  if (by_elements)
+    guard_order(&job);
   gs_arena_free(job.scratch);
   return job.guards;
 }

@@ -144,12 +144,18 @@ static void add_number_atoms(separator *job, const gs_column *column) {
   static const char *const signs[] = {">=", "<=", ">", "<"};
   for (size_t i = 0; sort == GS_SORT_REAL && i < GS_COUNT(signs); i++)
     compare_with(job, column, signs[i], 0);
+  for (size_t i = 0; sort == GS_SORT_REAL && i < right.count && i < MOST_LEVELS; i++) {
+    compare_with(job, column, "<=", right.items[i]);
+    compare_with(job, column, ">=", right.items[i]);
+  }
   for (size_t i = right.count; sort == GS_SORT_OPSET && i-- > 0;)
     compare_with(job, column, "<=", right.items[i]);
   for (size_t i = 0; sort != GS_SORT_OPSET && i < right.count && i < MOST_LEVELS; i++)
     compare_with(job, column, "==", right.items[i]);
   for (size_t i = 0; sort != GS_SORT_OPSET && sort != GS_SORT_SIZE && i < wrong.count && i < MOST_LEVELS; i++)
-    compare_with(job, column, "!=", wrong.items[i]);
+    if (sort != GS_SORT_REAL ||
+        wrong.items[i] == 0) // the table has too few reals to tell any other from its neighbours
+      compare_with(job, column, "!=", wrong.items[i]);
 }
 
 static void compare_columns(separator *job, const gs_column *a, const char *relation, const gs_column *b) {

@@ -9,6 +9,8 @@ enum {
   MOST_SIZES = 4,  // values of one size
   DRAWN_SIZE = 96, // elements of an input that is drawn at random
   PATHS_A_DRAW = 40,
+  PATHS_A_FAR_DRAW = 6,
+  FAR_INTEGER = 17, // a larger one, as a padding, would make tensors too large to run
 };
 
 typedef GS_VEC(gs_term) term_list;
@@ -309,6 +311,18 @@ bool gs_sweep_box(const gs_arena *like, gs_sweep *sweep, gs_box box) {
   return going || sweep->gap;
 }
 
+static gs_term far_goal(const gs_sweep *sweep, gs_path *path, gs_random *random) {
+  gs_term goal = GS_FALSE;
+  size_t candidates = 0;
+  GS_EACH (entry, path->terms.vars) {
+    const gs_var *var = *entry;
+    if ((var->kind == GS_VAR_DIM || (var->kind == GS_VAR_INT && sweep->far <= FAR_INTEGER)) &&
+        var->current.low <= sweep->far && sweep->far <= var->current.high && !gs_random_below(random, ++candidates))
+      goal = gs_eq(&path->terms, var->term, gs_const(sweep->far));
+  }
+  return goal;
+}
+
 static bool draw(gs_sweep *sweep, gs_explorer *explorer, gs_random *random, int64_t **witness) {
   gs_path *path = explorer->path;
   if (path->dead || path->doubts.count)
@@ -318,13 +332,15 @@ static bool draw(gs_sweep *sweep, gs_explorer *explorer, gs_random *random, int6
   for (int dtype = 0; dtype < GS_DTYPE_COUNT; dtype++)
     numbers &= ~(gs_dtype_about(dtype)->kind == GS_CLASS_OTHER ? GS_DTYPE_BIT(dtype) : 0);
   term_list goals = {0};
+  if (sweep->far)
+    GS_PUSH(path->arena, &goals, far_goal(sweep, path, random));
   GS_EACH (var, path->terms.vars)
     if ((*var)->kind == GS_VAR_DTYPE)
       GS_PUSH(path->arena, &goals, gs_member(&path->terms, (*var)->term, numbers));
   for (size_t i = 0; i < sweep->pattern->body.inputs.count; i++) {
     const gs_fact *input = explorer->instance.inputs[i];
     gs_term size = gs_product(&path->terms, input->dims, input->rank);
-    GS_PUSH(path->arena, &goals, gs_le(&path->terms, size, gs_const(DRAWN_SIZE)));
+    GS_PUSH(path->arena, &goals, gs_le(&path->terms, size, gs_const(DRAWN_SIZE + sweep->far)));
   }
   gs_question question = {goals.items, goals.count, .random = random, .search_only = true, .quick = true};
   return gs_solve_within(sweep->verifier, path, &question, witness) == GS_SAT;
@@ -338,7 +354,7 @@ bool gs_sweep_at_random(const gs_arena *like, gs_sweep *sweep, gs_random *random
     size_t class = gs_random_below(random, sweep->classes->count);
     gs_explorer explorer = start(arena, sweep, sweep->verifier, class, 0);
     int64_t *witness = NULL;
-    for (size_t tries = 0; !witness && tries < PATHS_A_DRAW; tries++) {
+    for (size_t tries = 0; !witness && tries < (sweep->far ? PATHS_A_FAR_DRAW : PATHS_A_DRAW); tries++) {
       explorer.trail = gs_trail_new(arena, random);
       gs_explore_again(&explorer);
       if (!gs_spend_on_path(&explorer) || !draw(sweep, &explorer, random, &witness))

@@ -28,6 +28,7 @@ typedef struct gs_sweep {
   const gs_opset_classes *classes;                  // in which the body is valid
   bool (*visit)(void *data, const gs_visit *visit); // returns whether to go on
   void *data;
+  int64_t far; // if not 0, a draw at random has this as one size; or, if it is small, as one integer
   // Results.
   size_t count;
   const char *gap;   // NULL, or why instances within the box may have been missed
