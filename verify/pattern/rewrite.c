@@ -15,8 +15,6 @@ enum {
   SHORT_EFFORT = 5,      // per cent, where a proof is of no use and only a counterexample is
 };
 
-enum { LEAST_THRESHOLD = 3, GREATEST_THRESHOLD = 4096, MOST_THRESHOLDS = 4, FAR_DRAWS = 12, BEYOND_A_BYTE = 257 };
-
 typedef struct prover {
   gs_arena *arena, *scratch;
   const gs_verifier *verifier;
@@ -111,48 +109,6 @@ static const char *describe_bounds(const prover *job, const gs_sweep *sweep, gs_
   return gs_join(arena, &parts, ", ");
 }
 
-static void add_thresholds(gs_arena *arena, const gs_expr *expr, gs_ints *beyond) {
-  if (!expr)
-    return;
-  bool known = expr->kind != GS_EXPR_INT || expr->integer < LEAST_THRESHOLD || expr->integer > GREATEST_THRESHOLD;
-  GS_EACH (number, *beyond)
-    known = known || *number == expr->integer + 1;
-  if (!known && beyond->count < MOST_THRESHOLDS)
-    GS_PUSH(arena, beyond, expr->integer + 1);
-  GS_EACH (operand, expr->operands)
-    add_thresholds(arena, *operand, beyond);
-}
-
-// One more than each number that the rewrite spells out, since that is where it may begin to go wrong.
-static gs_ints beyond_thresholds(gs_arena *arena, const gs_pattern *pattern) {
-  gs_ints beyond = {0};
-  const gs_graph *sides[] = {pattern->becomes, &pattern->body};
-  for (size_t i = 0; i < GS_COUNT(sides); i++) {
-    GS_EACH (input, sides[i]->inputs)
-      add_thresholds(arena, input->fill, &beyond);
-    GS_EACH (node, sides[i]->nodes)
-      GS_EACH (attr, node->attrs)
-        add_thresholds(arena, attr->expr, &beyond);
-  }
-  return beyond;
-}
-
-// Larger instances can only refute.
-static void run_larger(prover *job, const gs_sweep *boxed) {
-  gs_sweep sweep = {boxed->verifier, boxed->pattern, boxed->classes, prove_instance, job};
-  gs_random random = gs_random_start(0, 0);
-  gs_ints beyond = beyond_thresholds(job->arena, boxed->pattern);
-  job->only_running = true;
-  bool going = gs_sweep_at_random(job->arena, &sweep, &random, LARGER_DRAWS);
-  GS_EACH (size, beyond) {
-    sweep.far = *size;
-    going = going && gs_sweep_at_random(job->arena, &sweep, &random, FAR_DRAWS);
-  }
-  sweep.far = BEYOND_A_BYTE;
-  if (going)
-    gs_sweep_at_random(job->arena, &sweep, &random, 2);
-}
-
 gs_rewrite_proof gs_prove_rewrite(gs_arena *arena, const gs_verifier *verifier, const gs_pattern *pattern,
                                   const gs_opset_classes *classes) {
   prover job = {arena, gs_arena_child(arena), verifier, {GS_PROVED}};
@@ -169,8 +125,9 @@ gs_rewrite_proof gs_prove_rewrite(gs_arena *arena, const gs_verifier *verifier, 
   gs_sweep_box(arena, &sweep, box);
   if (job.proof.verdict == GS_PROVED && (sweep.gap || !job.proof.instances))
     doubt(&job, sweep.gap ? sweep.gap : "no value is within the ranges of its inputs", NULL);
+  job.only_running = true;
   if (job.proof.verdict != GS_REFUTED)
-    run_larger(&job, &sweep);
+    gs_sweep_larger(arena, &(gs_sweep){verifier, pattern, classes, prove_instance, &job}, LARGER_DRAWS);
   if (job.proof.verdict == GS_PROVED)
     job.proof.bounds = describe_bounds(&job, &sweep, box);
   else

@@ -216,10 +216,9 @@ gs_survey gs_survey_rewrite(gs_arena *arena, const gs_verifier *verifier, const 
   gs_box box;
   gs_choose_box(arena, &(gs_sweep){verifier, pattern, valid}, WANTED_ROWS, job.limit, &box);
   gs_sweep_box(arena, &sweep, box);
-  gs_random random = gs_random_start(0, 0);
   job.proving = false;
-  job.limit += RANDOM_ROWS;
-  gs_sweep_at_random(arena, &sweep, &random, RANDOM_ROWS);
+  job.limit = SIZE_MAX;
+  gs_sweep_larger(arena, &sweep, RANDOM_ROWS);
   gs_arena_free(job.scratch);
   return job.survey;
 }

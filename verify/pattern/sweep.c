@@ -13,6 +13,8 @@ enum {
   FAR_INTEGER = 17, // a larger one, as a padding, would make tensors too large to run
 };
 
+enum { LEAST_THRESHOLD = 3, GREATEST_THRESHOLD = 4096, MOST_THRESHOLDS = 4, FAR_DRAWS = 8, BEYOND_A_BYTE = 257 };
+
 typedef GS_VEC(gs_term) term_list;
 
 typedef struct walk {
@@ -314,10 +316,11 @@ bool gs_sweep_box(const gs_arena *like, gs_sweep *sweep, gs_box box) {
 static gs_term far_goal(const gs_sweep *sweep, gs_path *path, gs_random *random) {
   gs_term goal = GS_FALSE;
   size_t candidates = 0;
+  bool integer = sweep->far <= FAR_INTEGER && gs_random_chance(random, 0.5);
   GS_EACH (entry, path->terms.vars) {
     const gs_var *var = *entry;
-    if ((var->kind == GS_VAR_DIM || (var->kind == GS_VAR_INT && sweep->far <= FAR_INTEGER)) &&
-        var->current.low <= sweep->far && sweep->far <= var->current.high && !gs_random_below(random, ++candidates))
+    if (var->kind == (integer ? GS_VAR_INT : GS_VAR_DIM) && var->current.low <= sweep->far &&
+        sweep->far <= var->current.high && !gs_random_below(random, ++candidates))
       goal = gs_eq(&path->terms, var->term, gs_const(sweep->far));
   }
   return goal;
@@ -351,10 +354,12 @@ bool gs_sweep_at_random(const gs_arena *like, gs_sweep *sweep, gs_random *random
   bool going = true;
   for (size_t i = 0; going && i < draws && gs_spend(sweep->verifier, 0) && sweep->classes->count; i++) {
     gs_arena_reset(arena);
-    size_t class = gs_random_below(random, sweep->classes->count);
+    size_t class = 0;
     gs_explorer explorer = start(arena, sweep, sweep->verifier, class, 0);
     int64_t *witness = NULL;
     for (size_t tries = 0; !witness && tries < (sweep->far ? PATHS_A_FAR_DRAW : PATHS_A_DRAW); tries++) {
+      class = gs_random_below(random, sweep->classes->count); // a `when` may rule some out
+      explorer.setup.opset = sweep->classes->items[class].last;
       explorer.trail = gs_trail_new(arena, random);
       gs_explore_again(&explorer);
       if (!gs_spend_on_path(&explorer) || !draw(sweep, &explorer, random, &witness))
@@ -364,6 +369,51 @@ bool gs_sweep_at_random(const gs_arena *like, gs_sweep *sweep, gs_random *random
     going = !witness ||
             sweep->visit(sweep->data, &(gs_visit){&explorer, witness, sweep->classes->items[class].first, true});
   }
+  gs_arena_free(arena);
+  return going;
+}
+
+static void add_thresholds(gs_arena *arena, const gs_expr *expr, int64_t step, gs_ints *beyond) {
+  if (!expr || (expr->operands.count == 2 && gs_same(expr->operands.items[0]->name, "opset")))
+    return;
+  bool known = expr->kind != GS_EXPR_INT || expr->integer < LEAST_THRESHOLD || expr->integer > GREATEST_THRESHOLD;
+  GS_EACH (number, *beyond)
+    known = known || *number == expr->integer + step;
+  if (!known && beyond->count < MOST_THRESHOLDS)
+    GS_PUSH(arena, beyond, expr->integer + step);
+  GS_EACH (operand, expr->operands)
+    add_thresholds(arena, *operand, step, beyond);
+}
+
+// One more than each number that the rewrite spells out, since that is where it may begin to go wrong; and each
+// number of a clause, the last first, since that is as far as it is claimed to be right.
+static gs_ints beyond_thresholds(gs_arena *arena, const gs_pattern *pattern) {
+  gs_ints beyond = {0};
+  for (size_t i = pattern->clauses.count; i-- > 0;)
+    add_thresholds(arena, pattern->clauses.items[i].expr, 0, &beyond);
+  const gs_graph *sides[] = {pattern->becomes, &pattern->body};
+  for (size_t i = 0; i < GS_COUNT(sides); i++) {
+    GS_EACH (input, sides[i]->inputs)
+      add_thresholds(arena, input->fill, 1, &beyond);
+    GS_EACH (node, sides[i]->nodes)
+      GS_EACH (attr, node->attrs)
+        add_thresholds(arena, attr->expr, 1, &beyond);
+  }
+  return beyond;
+}
+
+bool gs_sweep_larger(const gs_arena *like, gs_sweep *sweep, size_t draws) {
+  gs_arena *arena = gs_arena_new(like);
+  gs_random random = gs_random_start(0, 0);
+  gs_ints beyond = beyond_thresholds(arena, sweep->pattern);
+  bool going = gs_sweep_at_random(arena, sweep, &random, draws);
+  GS_EACH (size, beyond) {
+    sweep->far = *size;
+    going = going && gs_sweep_at_random(arena, sweep, &random, FAR_DRAWS);
+  }
+  sweep->far = BEYOND_A_BYTE;
+  going = going && gs_sweep_at_random(arena, sweep, &random, 2);
+  sweep->far = 0;
   gs_arena_free(arena);
   return going;
 }

@@ -42,6 +42,8 @@ typedef struct gs_sweep {
 // Each returns false if the visitor stopped it.
 bool gs_sweep_box(const gs_arena *like, gs_sweep *sweep, gs_box box);
 bool gs_sweep_at_random(const gs_arena *like, gs_sweep *sweep, gs_random *random, size_t draws);
+// That many at random, and some more in which a size or an integer is just beyond a number that the pattern spells out.
+bool gs_sweep_larger(const gs_arena *like, gs_sweep *sweep, size_t draws);
 // A box that has about `wanted` instances or fewer, but no smaller one than shows most mistakes, unless that has more
 // than `most`. False if the pattern has no instance, or too many in every box. Sets `count` and `gap`.
 bool gs_choose_box(const gs_arena *like, gs_sweep *sweep, size_t wanted, size_t most, gs_box *box);

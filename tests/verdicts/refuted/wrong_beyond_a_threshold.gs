@@ -1,5 +1,6 @@
 # says: changes the value of 'y'
 # says: N = 501
+# says: proved if you add: when N <= 500
 pattern sum_of_first (float[N] x) => (y)
   when opset >= 13
 {
