@@ -1,60 +1,55 @@
-"""A campaign on one machine and on three Dask workers, one of which is killed midway: are the stores the same, and what
-do a test and a merge cost? Run it with the interpreter of `make target-dask`."""
+"""What two Dask workers find on ONNX Runtime, beside one process that has twice their time. Run it with the interpreter
+of `make target-dask`.
+
+The workers' time is the CPU time of the whole cluster, with the scheduler and `run`, divided by the share of the run in
+which they had a parcel. So waiting counts against them, and other work on the machine does not.
+"""
 
 import argparse
 import json
 import os
-import signal
 import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
-from distributed import Client, LocalCluster
+from campaign_cpu import run_for
+from distributed import Client, LocalCluster, get_task_stream
+from search import cpu_seconds
+
+WORKERS = 2
 
 
-def finish(process: subprocess.Popen[bytes]) -> tuple[Any, float, float]:
-    """The report, and the CPU-seconds of the program itself and of its children."""
-    output = process.stdout.read() if process.stdout else b""
-    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    user, system, child_user, child_system = (int(field) / os.sysconf("SC_CLK_TCK") for field in fields[11:15])
-    process.wait()
-    return json.loads(output), user + system, child_user + child_system
+def report_of(command: list[str]) -> Any:
+    done = subprocess.run(command, capture_output=True, check=False)
+    if done.returncode not in (0, 1):
+        sys.exit(done.stderr.decode())
+    return json.loads(done.stdout)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to `graftsmith run`.")
     parser.add_argument("graftsmith")
-    parser.add_argument("-n", type=int, default=4000, help="tests")
-    options = parser.parse_args()
-
-    def start(folder: str, *more: str) -> subprocess.Popen[bytes]:
-        command = [options.graftsmith, "run", "-n", str(options.n), "-o", folder, "--search", "random", "--json"]
-        return subprocess.Popen([*command, *more], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-
+    parser.add_argument("-n", type=int, default=4000, help="tests for the cluster")
+    options, more = parser.parse_known_args()
+    command = [options.graftsmith, "run", "--json", "--threads", "1", *more]
+    cluster = LocalCluster(n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with tempfile.TemporaryDirectory() as scratch:
-        alone, own, children = finish(start(f"{scratch}/alone", "--threads", "1"))
-        print(f"one machine: {1000 * (own + children) / options.n:.1f} CPU-ms a test")
-        _, start_up, _ = finish(start(f"{scratch}/alone"))  # Nothing is left to run.
-        cluster = LocalCluster(n_workers=3, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-        with cluster, Client(cluster) as client:
-            doomed = next(iter(client.run(os.getpid).values()))
-            campaign = start(
-                f"{scratch}/spread", "--scheduler", cluster.scheduler_address, "--dask-python", sys.executable
-            )
-            while cluster.scheduler.n_tasks < 12 and not any(Path(scratch).glob("spread/report.html")):
-                time.sleep(0.1)
-            os.kill(doomed, signal.SIGKILL)
-            spread, own, courier = finish(campaign)
-            parcels = len({entry[0] for entry in cluster.scheduler.transition_log})
-    print(f"cluster: {spread['tests']} tests, {len(spread['findings'])} findings, {parcels} parcels")
-    print(f"the same report as one machine: {spread == alone}")
-    print(f"sending and merging a parcel: {1000 * (own - start_up) / parcels:.1f} CPU-ms")
-    print(f"the Dask client, with its start: {courier:.1f} CPU-seconds")
-    sys.exit(spread != alone)
+        with cluster, Client(cluster), get_task_stream() as stream:
+            before, began = cpu_seconds(os.getpid()), time.monotonic()
+            on_cluster = ["--scheduler", cluster.scheduler_address, "--dask-python", sys.executable]
+            spread = report_of([*command, "-o", f"{scratch}/spread", "-n", str(options.n), *on_cluster])
+            spent, lasted = cpu_seconds(os.getpid()) - before, time.monotonic() - began
+        spans = [span for task in stream.data for span in task["startstops"] if span["action"] == "compute"]
+        busy = sum(span["stop"] - span["start"] for span in spans) / (WORKERS * lasted)
+        print(
+            f"the cluster: {len(spans)} parcels, {spent:.0f} CPU-seconds, with its workers busy {busy:.0%} of the time"
+        )
+        alone, _, _ = run_for([*command, "-o", f"{scratch}/alone"], spent / busy)
+    for name, report in [("two workers", spread), ("one process", alone)]:
+        print(f"{name}: {report['tests']} tests, {len(report['findings'])} findings")
+    print(f"the workers find {len(spread['findings']) / len(alone['findings']):.0%} of what it finds")
 
 
 if __name__ == "__main__":

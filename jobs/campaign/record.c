@@ -19,7 +19,6 @@
 
 // From this test on most failures are repeats, and are blamed in the short way.
 enum { FIRST_SHORT_BLAME = 200 };
-enum { MOST_GUARDED_NODES = 8 };
 
 static void mark(gs_test_record *record, const char *kind, const char *name) {
   GS_EACH (earlier, record->marks)
@@ -87,6 +86,13 @@ static void blame_fully(gs_test_record *record, const gs_bench *bench) {
   finding->passes = passes.count ? passes : finding->passes;
 }
 
+// Passes after the first only take its pattern over, or fail elsewhere in the test, so they make no new symptom.
+static const char *symptom_of(const gs_test_record *record, const gs_target *target) {
+  gs_finding first = record->finding;
+  first.passes.count = first.passes.count > 0;
+  return gs_strdup(record->arena, gs_symptom(record->evidence, target, &first));
+}
+
 // Sets the record's category and symptom if there is something to examine. Returns the name of the result.
 static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_test *test, const gs_trial *trial) {
   if ((trial->plain.status == GS_RAN ? trial->optimised.status : trial->plain.status) == GS_UNSUPPORTED)
@@ -102,7 +108,7 @@ static const char *triage(gs_test_record *record, const gs_lane *lane, const gs_
   if (!confirm(record, &lane->bench, test, trial))
     return GS_RESULT_DISMISSED;
   record->category = GS_TALLY_FINDING;
-  record->symptom = gs_strdup(record->arena, record->finding.symptom);
+  record->symptom = symptom_of(record, lane->campaign->target);
   return gs_result_name(record->finding.trial.result);
 }
 
@@ -198,7 +204,7 @@ static void prove(gs_test_record *record, gs_lane *lane) {
   if (make_test(record, lane, &test) && gs_prove_change(record, lane, &test)) {
     record->failure = record->proof.failure;
     record->category = GS_TALLY_FINDING;
-    record->symptom = gs_format(record->arena, "by proof: %s", record->finding.symptom);
+    record->symptom = gs_format(record->arena, "by proof: %s", symptom_of(record, lane->campaign->target));
   } else if (!record->diags.errors) {
     gs_record_drop_evidence(record);
   }
@@ -279,7 +285,7 @@ static void reduce(gs_test_record *record, gs_lane *lane) {
 
 static void write_example(gs_test_record *record, gs_lane *lane) {
   bool refused = gs_same(record->category, GS_TALLY_INVALID);
-  if (!refused && record->example->nodes <= MOST_GUARDED_NODES)
+  if (!refused)
     gs_name_guard(record->evidence, &lane->bench, &record->finding);
   const char *folder = gs_format(record->arena, "%s/%" PRIu64, lane->scratch, record->index);
   bool written =

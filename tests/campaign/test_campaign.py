@@ -275,6 +275,17 @@ def test_only_new_findings_fail_a_job(graftsmith, mock, undisturbed, tmp_path, w
         assert f"{known}:{message}" in graftsmith("report", out, "--known", known, status=2).stderr
 
 
+def test_a_bug_is_known_under_either_name_of_its_pass(graftsmith, tmp_path, write):
+    twins = Mock(tmp_path / "mock", BUGS={"FoldSoftsign"})
+    declared = r"def twin_passes = [\"FoldSoftsign\", \"FoldEarly\"] def own_kernels"
+    twins.script.write_text(twins.script.read_text().replace("def own_kernels", declared))
+    [finding] = graftsmith.json(*twins.run(tmp_path / "out", "-n", 20), status=1)["findings"]
+    buckets = [f"{name}: error: cannot fold" for name in ("FoldEarly", "FoldSoftsign")]
+    assert [finding["bucket"], *finding["aliases"]] == buckets
+    for bucket in buckets:
+        graftsmith("report", tmp_path / "out", "--known", write("known.txt", f"version 1\n{bucket}\n"))
+
+
 def test_stored_findings_are_replayed_first(graftsmith, undisturbed, tmp_path):
     better = Mock(tmp_path / "better", VERSION="2", BUGS={"FoldAbs"})
     report = graftsmith.json(*better.run(tmp_path / "new", "-n", 0, "--replay-first", undisturbed), status=1)

@@ -14,6 +14,11 @@ import pytest
 from helpers.campaigns import Mock
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+WITHOUT_EXAMPLES = """import functools, json, runpy, sys
+json.loads = functools.partial(json.loads, object_hook=lambda item: {k: v for k, v in item.items() if k != "example"})
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 def wait_for(condition):
@@ -83,6 +88,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_store_of_one_machine(graftsmith
     assert spread == alone
     assert contents(tmp_path / "spread") == contents(tmp_path / "alone")
     wait_for(lambda: not mock.workers())
+
+
+def test_reductions_that_a_parcel_left_out_are_made_at_home(graftsmith, cluster, tmp_path):
+    mock, forgetful = Mock(tmp_path / "mock"), tmp_path / "python"
+    forgetful.write_text(f"#!{cluster.python}\n{WITHOUT_EXAMPLES}")
+    forgetful.chmod(0o755)
+    graftsmith(*mock.run(tmp_path / "alone", "-n", 30), status=1)
+    graftsmith(*mock.run(tmp_path / "spread", "-n", 30, *cluster.options, "--dask-python", forgetful), status=1)
+    assert (tmp_path / "spread/invalid/1/model.onnx").exists()
+    assert contents(tmp_path / "spread") == contents(tmp_path / "alone")
 
 
 def test_a_campaign_moves_between_a_machine_and_a_cluster(graftsmith, cluster, root, tmp_path):
