@@ -66,16 +66,13 @@ pattern size (T[S...] x) => (y)
   y = Add(x, shift)
 }
 
-pattern sum_of_sizes (T[N, S...] x, const int64[1] more = 2) => (y)
+pattern sum_of_sizes (T[N, S...] x, const int64[1] more in [-3, 3]) => (y)
   triggers onnxscript.fold_Abs, onnxscript.fold_Add, onnxscript.fold_Squeeze, openvino.AbsSinking
 {
   length = Shape <start = 0, end = 1> (x)
   longer = Add(length, more)
   positive = Abs(longer)
   number = Squeeze(positive)
-  shift = Cast <to = @T> (number)
-  y = Add(x, shift)
-} becomes (const int64 number = N + 2) {
   shift = Cast <to = @T> (number)
   y = Add(x, shift)
 }
@@ -161,4 +158,56 @@ pattern constant_list (T[M, N] x) => (y)
   y = Reshape(x, sizes)
 } becomes (const int64[2] sizes = [1, -1]) {
   y = Reshape(x, sizes)
+}
+
+# How exporters spell "keep this size, unless it is that one".
+pattern size_or_one (T[N, S...] x, const int64[1] special in [-1, 48], const int64[1] one = 1) => (y)
+  triggers onnxslim.constant_folding
+{
+  length = Shape <start = 0, end = 1> (x)
+  is_special = Equal(length, special)
+  sizes = Where(is_special, one, length)
+  ones = ConstantOfShape <value = float[1] {1}> (sizes)
+  counted = Shape(ones)
+  number = Squeeze(counted)
+  shift = Cast <to = @T> (number)
+  y = Add(x, shift)
+}
+
+pattern length_of_last_rows (T[N, S...] x, const int64[1] starts = [-K], const int64[1] ends = 9223372036854775807) => (y)
+  triggers onnxslim.constant_folding
+  when K <= N
+{
+  rows = Slice(x, starts, ends)
+  length = Shape <start = 0, end = 1> (rows)
+  number = Squeeze(length)
+  shift = Cast <to = @T> (number)
+  y = Add(x, shift)
+}
+
+# Exporters pass sizes through other dtypes, mostly int32 and float.
+pattern size_through_cast <int to = 6> (T[N, S...] x) => (y)
+  triggers onnxsim.constant_folding, onnxslim.shape_inference
+  require to in [int8, uint8, int16, uint16, int32, float16, float]
+{
+  length = Shape <start = 0, end = 1> (x)
+  converted = Cast <to = @to> (length)
+  back = Cast <to = @(int64)> (converted)
+  lost = Sub(length, back)
+  number = Squeeze(lost)
+  shift = Cast <to = @T> (number)
+  y = Add(x, shift)
+}
+
+# How many items of a sequence a table of positions has no row for.
+pattern rows_that_a_table_lacks (T[N, S...] x, const float[512] table, const int64[1] origin = 0) => (y)
+  triggers onnxslim.shape_inference
+{
+  length = Shape <start = 0, end = 1> (x)
+  rows = Slice(table, origin, length)
+  covered = Shape(rows)
+  lacking = Sub(length, covered)
+  number = Squeeze(lacking)
+  shift = Cast <to = @T> (number)
+  y = Add(x, shift)
 }
