@@ -34,17 +34,19 @@ def head(path: Path) -> dict[str, Any]:
         "passes": fields.get("passes", "").split(),
         "config": dict(entry.split("=") for entry in fields.get("config", "").split()),
         "inputs": json.loads(fields.get("inputs", "{}")),
+        "sizes": json.loads(fields.get("sizes", "{}")),
         "expected": json.loads(fields.get("expected", "{}")),
     }
 
 
-def inputs_of(model: onnx.ModelProto, given: Arrays) -> Arrays:
-    """Those that are not given are drawn, unless they have a default. A size that is open is then 2."""
+def inputs_of(model: onnx.ModelProto, about: dict[str, Any]) -> Arrays:
+    """Those that are not given are drawn, unless they have a default. An open size is 2, unless it is given."""
+    given, sizes = about["inputs"], about["sizes"]
     random, defaults, inputs = np.random.default_rng(0), {tensor.name for tensor in model.graph.initializer}, {}
     for value in model.graph.input:
         dtype = onnx.helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type)
         dims = value.type.tensor_type.shape.dim
-        shape = [dim.dim_value if dim.HasField("dim_value") else 2 for dim in dims]
+        shape = [dim.dim_value if dim.HasField("dim_value") else sizes.get(dim.dim_param, 2) for dim in dims]
         if value.name in given:
             array = np.array(given[value.name], dtype)
             inputs[value.name] = array if array.ndim == len(shape) else array.reshape(shape)
@@ -106,7 +108,7 @@ def agree(expected: Any, actual: Any) -> bool:
 
 def reproduce(path: Path) -> bool:
     tool, about, model = path.resolve().parent.name, head(path), onnx.parser.parse_model(path.read_text())
-    inputs = inputs_of(model, about["inputs"])
+    inputs = inputs_of(model, about)
     expected = on_onnxruntime(model, inputs)
     print("the model runs unoptimised", flush=True)
     if tool in REWRITERS:

@@ -12,7 +12,8 @@ import pytest
 
 BUGS = Path(__file__).parents[2] / "bugs"
 SCRIPT = runpy.run_path(str(BUGS / "reproduce.py"))
-TARGETS = sorted(folder.name for folder in BUGS.iterdir() if folder.is_dir())
+TARGETS = sorted(folder.name for folder in BUGS.glob("[a-z]*") if folder.is_dir())
+BY_PROOF = [model for model in sorted(BUGS.glob("*/*.onnxtxt")) if SCRIPT["head"](model).get("found by") == "proof"]
 
 
 def stored(model, head, folder):
@@ -20,7 +21,7 @@ def stored(model, head, folder):
     folder.mkdir()
     (folder / "config.json").write_text(json.dumps({"version": 1, "config": head["config"]}))
     if head["inputs"]:
-        inputs = SCRIPT["inputs_of"](onnx.parser.parse_model(model.read_text()), head["inputs"])
+        inputs = SCRIPT["inputs_of"](onnx.parser.parse_model(model.read_text()), head)
         (folder / "test_data_set_0").mkdir()
         for index, (name, array) in enumerate(inputs.items()):
             onnx.save_tensor(onnx.numpy_helper.from_array(array, name), folder / f"test_data_set_0/input_{index}.pb")
@@ -47,6 +48,13 @@ def test_every_bug_is_alive_and_blamed_on_its_pass(graftsmith, python_of, tmp_pa
         if result["verdict"] != head["verdict"] or not set(head["passes"]) <= set(result["passes"])
     }
     assert not changed
+
+
+@pytest.mark.parametrize("model", BY_PROOF, ids=lambda model: model.stem)
+def test_a_bug_that_was_found_by_proof_escapes_every_set_of_inputs(graftsmith, python_of, model):
+    target = model.parent.name
+    done = graftsmith("replay", model, "--target", target, "--python", python_of(target), status=1)
+    assert "the inputs that show it: a counterexample" in done.stdout
 
 
 @pytest.mark.parametrize("target", [*SCRIPT["REWRITERS"], "onnxruntime", "openvino"])

@@ -61,6 +61,7 @@ def switch_rules(switches: Switches) -> None:
 class OnnxScript(Rewriter):
     name, version = "onnxscript", onnxscript.__version__
     pass_sources = ("onnxscript.optimizer", "onnxscript.rewriter", "onnx_ir.passes")
+    preparing = ("InlinePass", "fold_Shape", "fold_Identity", "fold_constants", "RemoveUnusedNodesPass")
     forks = True
 
     def __init__(self) -> None:
