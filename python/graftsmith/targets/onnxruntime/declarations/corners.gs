@@ -10,6 +10,20 @@ corner Conv, ConvInteger, QLinearConv, com.microsoft.FusedConv, com.microsoft.QL
   require !pads_to_same(auto_pad) || all([d == 1 for d in or_else(dilations, [])])
     else "ONNX Runtime does not combine SAME padding with dilations"
 
+# What SAME padding would add along each axis; it is negative where the last window ends early.
+def same_pads(x, y, K, strides) = [(m - 1) * s + k - n for n, m, s, k in zip(shape(x)[2:], shape(y)[2:], steps, K)]
+  let steps = or_else(strides, repeat(1, len(K)))
+
+def keeps_first_window(x, w, y, strides, auto_pad) = true
+  require !pads_to_same(auto_pad) || all([p >= -1 for p in same_pads(x, y, shape(w)[2:], strides)])
+    else "ONNX Runtime crops the input where SAME padding would be negative"
+
+corner Conv, ConvInteger, com.microsoft.FusedConv <ints strides?, string auto_pad = "NOTSET"> (x, w) => (y)
+  require keeps_first_window(x, w, y, strides, auto_pad)
+
+corner QLinearConv <ints strides?, string auto_pad = "NOTSET"> (x, x_step, x_zero, w) => (y)
+  require keeps_first_window(x, w, y, strides, auto_pad)
+
 corner DeformConv (x) => (y)
   require rank(x) == 4 else "ONNX Runtime implements this for images only"
 
@@ -50,9 +64,7 @@ corner MaxPool, AveragePool, LpPool, GlobalMaxPool, GlobalAveragePool, GlobalLpP
   require all_positive(shape(x)[1:]) else "in ONNX Runtime's pooling only the batch may be empty"
 
 corner MaxPool, AveragePool <ints kernel_shape, ints strides?, string auto_pad = "NOTSET"> (x) => (y)
-  let steps = or_else(strides, repeat(1, len(kernel_shape)))
-  require !pads_to_same(auto_pad) ||
-      all([(m - 1) * s + k >= n for n, m, s, k in zip(shape(x)[2:], shape(y)[2:], steps, kernel_shape)])
+  require !pads_to_same(auto_pad) || none_negative(same_pads(x, y, kernel_shape, strides))
     else "ONNX Runtime makes SAME padding negative where the last window ends early"
 
 # Arithmetic
