@@ -6,6 +6,7 @@ import onnxruntime
 import pytest
 from onnx import TensorProto, numpy_helper
 
+from helpers.build import under_sanitizer
 from helpers.models import HEADER
 
 LOOKUP = HEADER + "g (int64[2] i) => (float[2] y) { a = Gather(v, i) b = Gather(w, i) y = Add(a, b) }"
@@ -51,6 +52,8 @@ def test_a_model_over_2_gb_is_converted(graftsmith, roomy):
 
 
 def test_a_model_over_2_gb_is_run_and_reduced(graftsmith, root, tmp_path):
+    if under_sanitizer(graftsmith):
+        pytest.skip("copies gigabytes for each run, which takes minutes under a sanitizer")
     model = lookup_model(tmp_path / "in", 275_000_001)
     done = graftsmith("reduce", model, "--target", root / "tests/workers/heavy.py", "-o", tmp_path / "out", status=1)
     assert "reduced from 3 to 1 nodes" in done.stdout
