@@ -64,11 +64,13 @@ static gs_tensors draw_errors(gs_arena *arena, const noisy_copy *copy, unsigned 
   GS_EACH (source, copy->errors) {
     const gs_tensor *values = source->values;
     gs_tensor errors = gs_tensor_new(arena, source->name, values->dtype, values->dims.items, values->dims.count);
+    const gs_dtype_info *about = gs_dtype_about(values->dtype);
     double relative = gs_relative_error(values->dtype);
+    double least = source->least + ldexp(1, 1 - about->bias - (int)about->mantissa_bits); // what underflow loses
     for (size_t i = 0, count = number < 2 ? 0 : gs_tensor_count(values); i < count; i++) {
       double value = gs_tensor_real(values, i), unit = gs_random_unit(&random);
       double sign = (number < 4 || unit < 0.5) == number % 2 ? -1 : 1;
-      double error = sign * (relative * fabs(value) + source->least) * (0.5 + fabs(2 * unit - 1));
+      double error = sign * (relative * fabs(value) + least) * (0.5 + fabs(2 * unit - 1));
       // What cannot be negative must not become so, or the next Sqrt would excuse everything.
       if ((value + error < 0) != (value < 0))
         error = -value / 2;
@@ -160,16 +162,13 @@ static gs_map find_unreliable(const noise_study *study) {
   return unreliable;
 }
 
-// A recorded run may round where another keeps a wider value.
-static bool reproduces(const gs_recording *recording, const gs_tensors *expected, gs_arena *arena) {
-  gs_tensors actual = {0};
+// The run is not a recorded one, which would round where this keeps a wider value.
+static bool reproduces(gs_arena *arena, const gs_bench *bench, const gs_test *test, const gs_tensors *expected) {
+  gs_outcome run = gs_worker_run(arena, bench->worker, &(gs_job){.test = test, .mode = GS_PLAIN});
   gs_slack *slack = GS_ARRAY(arena, gs_slack, expected->count);
-  GS_EACH (output, *expected) {
+  GS_EACH (output, *expected)
     slack[output - expected->items].share = fmax(1e-3, 4 * gs_relative_error(output->dtype));
-    if (gs_map_get(&recording->values, output->name))
-      GS_PUSH(arena, &actual, *(const gs_tensor *)gs_map_get(&recording->values, output->name));
-  }
-  return !gs_compare(arena, expected, &actual, slack).kind;
+  return run.status == GS_RAN && !gs_compare(arena, expected, &run.outputs, slack).kind;
 }
 
 const gs_test *gs_record_flat(gs_arena *arena, const gs_bench *bench, const gs_test *test, const gs_tensors *expected,
@@ -180,11 +179,10 @@ const gs_test *gs_record_flat(gs_arena *arena, const gs_bench *bench, const gs_t
     if (gs_wraps_nodes(test->model, &test->model->graph.nodes.items[i])) {
       attempts++;
       gs_test *flat = gs_copy_test(arena, test);
-      if (gs_unwrap_node(arena, flat, i, recording)) {
-        gs_recording of_flat = gs_record(arena, bench, flat);
-        unwrapped = reproduces(&of_flat, expected, arena);
-        test = unwrapped ? flat : test;
-        *recording = unwrapped ? of_flat : *recording;
+      unwrapped = gs_unwrap_node(arena, flat, i, recording) && reproduces(arena, bench, flat, expected);
+      if (unwrapped) {
+        test = flat;
+        *recording = gs_record(arena, bench, flat);
       }
     }
     i += !unwrapped;
