@@ -17,13 +17,13 @@ typedef struct census {
 typedef struct item {
   census *census;
   uint64_t position, choice;
-  bool examined;
+  bool heavy, examined;
 } item;
 
 static bool is_heavy(uint64_t position) { return gs_hash_mix(1, position) % 3 == 0; }
 static bool is_chosen(uint64_t choice) { return choice % 7 == 0; }
 
-static void *attempt(void *data, size_t thread, uint64_t position, bool *heavy) {
+static void *attempt(void *data, size_t thread, uint64_t position) {
   (void)thread;
   census *counts = data;
   if (position % 50 == 0)
@@ -31,25 +31,33 @@ static void *attempt(void *data, size_t thread, uint64_t position, bool *heavy) 
   item *made = calloc(1, sizeof *made);
   *made = (item){counts, position};
   counts->alive++;
-  *heavy = is_heavy(position);
-  int held = atomic_fetch_add(&counts->heavy, *heavy) + *heavy;
+  made->heavy = is_heavy(position);
+  int held = atomic_fetch_add(&counts->heavy, made->heavy) + made->heavy;
   if (held > counts->most_heavy)
     counts->most_heavy = held;
   return made;
 }
 
-static bool choose(void *data, void *object) {
+static bool choose(void *data, void *object, size_t stage) {
+  (void)stage;
   census *counts = data;
   item *candidate = object;
+  if (!candidate->heavy)
+    return false;
   candidate->choice = ++counts->choices;
-  counts->heavy -= !is_chosen(candidate->choice);
-  return is_chosen(candidate->choice);
+  candidate->heavy = is_chosen(candidate->choice);
+  counts->heavy -= !candidate->heavy;
+  return candidate->heavy;
 }
 
-static void examine(void *data, size_t thread, void *object) {
+static bool holds_much(const void *object) { return ((const item *)object)->heavy; }
+
+static void examine(void *data, size_t thread, void *object, size_t stage) {
   (void)thread;
+  (void)stage;
   sched_yield();
   ((item *)object)->examined = true;
+  ((item *)object)->heavy = false;
   ((census *)data)->heavy--;
 }
 
@@ -65,8 +73,8 @@ static void leave(void *data, size_t thread) {
 }
 
 static gs_pipeline *start(gs_arena *arena, census *counts, size_t threads, uint64_t end) {
-  return gs_pipeline_start(arena, &(gs_pipeline_steps){counts, attempt, choose, examine, discard, leave}, threads,
-                           FIRST, end);
+  gs_pipeline_steps steps = {counts, 1, attempt, choose, holds_much, examine, discard, leave, UINT64_MAX};
+  return gs_pipeline_start(arena, &steps, threads, FIRST, end);
 }
 
 // Returns the position after the last item.
