@@ -22,7 +22,7 @@ def one_or_each(t, i) = size(t) == 1 ? flat(t, 0) : flat(t, i)
 
 # Activations
 
-def sigmoid_of(v) = roughly(1 / (1 + exp(-v)), 1)
+def sigmoid_of(v) = roughly(1 / (1 + exp(-v)), 2)
 def softplus_of(v) = stably(log(exp(v) + 1), max(v, 0) + log(exp(-abs(v)) + 1))
 def elu_of(v, alpha) = v < 0 ? alpha * (exp(v) - 1) : v
 def leaky_of(v, alpha) = v < 0 ? alpha * v : v
