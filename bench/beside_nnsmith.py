@@ -88,7 +88,7 @@ def campaign_times(binary: str, folder: Path) -> Column:
 
 def run_graftsmith(binary: str, folder: Path, count: int, compared: int) -> tuple[Column, float]:
     os.environ["XDG_CACHE_HOME"] = str(folder / "cache")  # a cold start: the compiler is asked for its kernels too
-    cost = measure(binary, "gen", "-n", count, "--threads", 1, "-o", folder / "graftsmith", "--json")
+    cost = measure(binary, "gen", "--inputs-only", "-n", count, "--threads", 1, "-o", folder / "graftsmith", "--json")
     tests = read_manifest(folder / "graftsmith")
     valid = valid_tests(tests)
     column, rate = describe_batch(tests, valid, cost.seconds, cost)

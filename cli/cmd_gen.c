@@ -62,7 +62,9 @@ static int run(cli *command) {
   cli_generator_flags flags;
   gs_strings words = {0};
   CLI_OPTIONS(command, &options, {"-n", CLI_COUNT, &batch.count, "N", "how many tests (default 100)"},
-              {"-o", CLI_TEXT, &batch.folder, "DIR", "a new or empty folder, or a batch to replace"});
+              {"-o", CLI_TEXT, &batch.folder, "DIR", "a new or empty folder, or a batch to replace"},
+              {"--inputs-only", CLI_FLAG, &batch.inputs_only, NULL,
+               "write one set of inputs and no expected outputs, which is faster"});
   cli_generator_options(command, &options, 0, &flags);
   if (!cli_parse(command, &options, 0, 0, &words))
     return command->status;

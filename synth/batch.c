@@ -94,7 +94,8 @@ static char *make_test(gs_arena *arena, const struct writer *writer, gs_solver *
   if (!gs_generate(arena, writer->generator, solver, index, NULL, test, diags))
     return NULL;
   const gs_generator_options *options = &writer->generator->options;
-  gs_add_data_sets(arena, &(gs_variety){options->rules, options->support}, test);
+  if (!batch->inputs_only)
+    gs_add_data_sets(arena, &(gs_variety){options->rules, options->support}, test);
   if (!gs_write_test(arena, test, gs_format(arena, "%s/%s", batch->folder, gs_test_id(arena, index)), diags))
     return NULL;
   json_t *entry = gs_test_manifest(test);

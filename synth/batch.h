@@ -8,6 +8,7 @@ typedef struct gs_batch {
   uint64_t count;         // tests in the whole batch
   uint64_t shard, shards; // only those whose index modulo `shards` is `shard` are written
   size_t threads;
+  bool inputs_only; // no expected outputs, and no further sets of inputs
   // May be NULL. Called after each test, by one thread at a time.
   void (*progress)(void *data, uint64_t written, uint64_t total);
   void *data;

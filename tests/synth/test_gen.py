@@ -220,3 +220,13 @@ def test_the_judge_accepts_foreign_seeds(graftsmith, shared, tmp_path):
     assert figures["valid"] == figures["predicted"] == figures["embedded"] == 1
     assert min(figures["informative"], figures["distinct"], figures["fired"]) >= 0.9
     assert figures["adapters_per_graft"] <= 1
+
+
+def test_inputs_only_gives_the_same_models_without_outputs(gen, tmp_path):
+    gen(folder="whole")
+    gen("--inputs-only", folder="bare")
+    whole, bare = (sorted((tmp_path / name).glob("*/model.onnx")) for name in ("whole", "bare"))
+    assert [path.read_bytes() for path in whole] == [path.read_bytes() for path in bare]
+    assert list((tmp_path / "whole").glob("*/test_data_set_1/output_0.pb"))
+    assert {path.name for path in (tmp_path / "bare").glob("*/test_data_set_*")} == {"test_data_set_0"}
+    assert not list((tmp_path / "bare").rglob("output_*.pb"))
