@@ -153,6 +153,7 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
   gs_map tied = follow(bounds, compares_ties), unpromised = {.arena = arena};
   if (gs_declared_number(bounds->bench->target, "assumes_finite", 0))
     unpromised = follow(bounds, overflows);
+  bounds->overflows = unpromised.entries.count;
   GS_EACH (output, bounds->plain) {
     gs_slack *slack = &bounds->slack[output - bounds->plain.items];
     const gs_array *array = gs_map_get(&bounds->arrays, output->name);

@@ -15,6 +15,7 @@ typedef struct gs_error_bounds {
   gs_map arrays;   // every tensor of the main graph
   gs_slack *slack; // for each of `plain`
   bool invalid;    // some node breaks its rule on these inputs
+  bool overflows;  // somewhere, and the target assumes finite numbers
   bool sharp;      // the formulas tell something of every output
   bool large;      // measuring takes long
   bool measured;

@@ -167,7 +167,7 @@ static bool reproduces(gs_arena *arena, const gs_bench *bench, const gs_test *te
   gs_outcome run = gs_worker_run(arena, bench->worker, &(gs_job){.test = test, .mode = GS_PLAIN});
   gs_slack *slack = GS_ARRAY(arena, gs_slack, expected->count);
   GS_EACH (output, *expected)
-    slack[output - expected->items].share = fmax(1e-3, 4 * gs_relative_error(output->dtype));
+    slack[output - expected->items].share = 8 * gs_relative_error(GS_FLOAT16); // The graph may use that inside.
   return run.status == GS_RAN && !gs_compare(arena, expected, &run.outputs, slack).kind;
 }
 
@@ -241,6 +241,23 @@ static bool run_draws(const noise_study *study, const gs_bench *bench, const mea
   return ran;
 }
 
+// A node whose inputs are constants counts as constant, but its subgraphs may read tensors that are not.
+static void follow_captures(noise_study *study) {
+  gs_map captured = {.arena = study->arena}, *constants = &study->recording.constants;
+  GS_EACH (node, study->test->model->graph.nodes) {
+    gs_strings reads = {0};
+    gs_node_reads(study->arena, node, &reads);
+    bool varies = false;
+    GS_EACH (name, reads)
+      varies = varies || (gs_map_get(&captured, *name) && !gs_same(node->op, "Shape")) ||
+               (!gs_contains(&node->inputs, *name) && !gs_map_get(constants, *name));
+    GS_EACH (name, varies ? node->outputs : (gs_strings){0}) {
+      gs_map_set(&captured, *name, node);
+      gs_map_set(constants, *name, NULL);
+    }
+  }
+}
+
 static noise_study begin_study(gs_arena *arena, const gs_bench *bench, const gs_test *test,
                                const gs_tensors *expected) {
   noise_study made = {.arena = arena,
@@ -249,6 +266,7 @@ static noise_study begin_study(gs_arena *arena, const gs_bench *bench, const gs_
                       .quantising = gs_operator_list(arena, bench->target, "quantising_operators"),
                       .random = gs_operator_list(arena, bench->target, "random_operators")};
   made.test = gs_record_flat(arena, bench, test, expected, &made.recording); // Errors are added in the main graph.
+  follow_captures(&made);
   gs_strings operators = gs_model_operators(arena, test->model);
   GS_EACH (op, operators)
     made.quantises = made.quantises || gs_contains(&made.quantising, *op);

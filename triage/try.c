@@ -122,7 +122,8 @@ static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_ou
         (!is_sampled(made, i) && nearly_same_outputs(made->arena, &oracle->plain, run)))
       continue;
     gs_evaluate_bounds(oracle->bounds);
-    if (oracle->bounds->invalid || (oracle->bounds->large && measured >= LARGE_MEASUREMENTS))
+    if (oracle->bounds->invalid || (oracle->bounds->overflows && run->status == GS_FAILED) ||
+        (oracle->bounds->large && measured >= LARGE_MEASUREMENTS))
       continue;
     if (!gs_keeps_declared_sizes(oracle->bounds) && gs_keeps_declared_sizes(made->oracles.items[0].bounds))
       continue;
