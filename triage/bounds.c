@@ -20,7 +20,7 @@ double gs_declared_number(const gs_target *target, const char *name, double othe
   return def && def->result->kind == GS_EXPR_REAL ? def->result->real : otherwise;
 }
 
-bool gs_has_own_kernels(const gs_target *target) { return gs_declared_number(target, "own_kernels", 1); }
+bool gs_has_own_kernels(const gs_target *target) { return gs_declared_number(target, "own_kernels", 1) != 0; }
 
 gs_evaluator *gs_evaluator_for(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
   uint64_t steps = test->scrutiny == GS_USUAL ? USUAL_STEPS : THOROUGH_STEPS;
@@ -151,7 +151,7 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
   bounds->slack = GS_ARRAY(arena, gs_slack, bounds->plain.count);
   bounds->sharp = true;
   gs_map tied = follow(bounds, compares_ties), unpromised = {.arena = arena};
-  if (gs_declared_number(bounds->bench->target, "assumes_finite", 0))
+  if (gs_declared_number(bounds->bench->target, "assumes_finite", 0) != 0)
     unpromised = follow(bounds, overflows);
   bounds->overflows = unpromised.entries.count;
   GS_EACH (output, bounds->plain) {

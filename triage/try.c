@@ -54,8 +54,9 @@ static gs_data_sets further_sets(gs_arena *arena, const gs_bench *bench, const g
   if (test->scrutiny > GS_THOROUGH)
     return sets;
   const gs_variety variety = {bench->rules, test->scrutiny == GS_USUAL ? &bench->target->support : NULL,
-                              test->scrutiny == GS_THOROUGH, gs_declared_number(bench->target, "assumes_finite", 0),
-                              gs_declared_number(bench->target, "flushes_subnormals", 0)};
+                              test->scrutiny == GS_THOROUGH,
+                              gs_declared_number(bench->target, "assumes_finite", 0) != 0,
+                              gs_declared_number(bench->target, "flushes_subnormals", 0) != 0};
   gs_data_sets varied = gs_vary_inputs(arena, &variety, test);
   for (size_t i = 0, most = MOST_ELEMENTS / elements_of_a_run(test); i < varied.count && i < most; i++)
     GS_PUSH(arena, &sets, varied.items[i]);
