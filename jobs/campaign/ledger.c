@@ -62,6 +62,13 @@ static bool choose_to_reduce(gs_ledger *ledger, const gs_test_record *record) {
                                                      : is_worth_reducing(ledger, record, count);
 }
 
+static bool choose_to_prove(gs_ledger *ledger, const gs_test_record *record) {
+  bool is_new = !gs_map_get(&ledger->repeats, record->change);
+  if (is_new)
+    meet(ledger, record->change);
+  return is_new || record->sampled;
+}
+
 // Only an example that the store will keep needs a guard and files.
 static bool choose_to_describe(gs_ledger *ledger, const gs_example *example) {
   if (!gs_same(example->category, GS_TALLY_FINDING))
@@ -77,7 +84,7 @@ bool gs_ledger_choose(gs_ledger *ledger, gs_test_record *record, gs_stage stage)
   if (record->diags.errors)
     return false;
   if (stage == GS_PROVING)
-    return record->change && !gs_map_get(&ledger->repeats, record->change) && meet(ledger, record->change);
+    return record->change && choose_to_prove(ledger, record);
   bool chosen = stage == GS_REDUCING ? record->category && choose_to_reduce(ledger, record)
                                      : record->example && choose_to_describe(ledger, record->example);
   if (!chosen)

@@ -10,9 +10,10 @@
 #include "triage/surgery.h"
 
 enum { EFFORT = 1 }; // per cent of that of `equiv`: a proof that needs more would cost hundreds of tests
-// The share of tests whose change is told from others by its details. It is half at this many tests, and then falls.
-static const double LEAST_FINE_SHARE = 0.02, FINE_TESTS = 30;
-static const double WHOLE_SHARE = 0.1; // of tests, that offer their whole model although a graft was changed
+// The share of tests that are proved even if their kind of change is known. It is half at this many tests, and falls.
+static const double LEAST_SAMPLE = 0.02, SAMPLE_TESTS = 30;
+// The share of tests that offer their whole model although a graft was changed. A graft alone has fixed sizes.
+static const double WHOLE_SHARE = 0.1, WHOLE_SHARE_IF_SYMBOLIC = 0.5;
 
 // Whether the compiler hands back its graph of a single Relu.
 static bool hands_back_graphs(gs_arena *arena, const gs_bench *bench) {
@@ -54,22 +55,31 @@ static bool may_have_changed(gs_arena *arena, const gs_target *target, const gs_
          (!gs_aimed_passes(arena, target, graft).count || gs_graft_is_blamed(arena, target, graft, fired));
 }
 
+static bool has_symbolic_size(const gs_model *model) {
+  GS_EACH (input, model->graph.inputs)
+    GS_EACH (dim, input->type.dims)
+      if (dim->kind != GS_DIM_FIXED)
+        return true;
+  return false;
+}
+
 // One change of each test is drawn, so that the choice does not depend on what has been proved before.
 static void draw_change(gs_test_record *record, const gs_target *target, const gs_test *test, const gs_strings *fired) {
   gs_random random = gs_random_start(record->digest, ~record->index);
-  bool finely = gs_random_chance(&random, LEAST_FINE_SHARE + FINE_TESTS / (FINE_TESTS + (double)record->index));
   GS_VEC(size_t) changed = {0};
   for (size_t i = 0; i < test->grafts.count; i++)
     if (may_have_changed(record->evidence, target, &test->grafts.items[i], fired))
       GS_PUSH(record->evidence, &changed, i);
-  if (!changed.count || gs_random_chance(&random, WHOLE_SHARE)) {
+  bool symbolic = has_symbolic_size(test->model);
+  if (!changed.count || gs_random_chance(&random, symbolic ? WHOLE_SHARE_IF_SYMBOLIC : WHOLE_SHARE)) {
     record->changed_graft = SIZE_MAX;
-    set_change(record, fired->items[gs_random_below(&random, fired->count)], finely && test->seed ? test->seed : "");
-    return;
+    set_change(record, fired->items[gs_random_below(&random, fired->count)], symbolic ? "symbolic" : "fixed");
+  } else {
+    record->changed_graft = changed.items[gs_random_below(&random, changed.count)];
+    const gs_graft *graft = &test->grafts.items[record->changed_graft];
+    set_change(record, graft->pattern, graft->near_miss ? "a near miss" : "as written");
   }
-  record->changed_graft = changed.items[gs_random_below(&random, changed.count)];
-  const gs_graft *graft = &test->grafts.items[record->changed_graft];
-  set_change(record, graft->pattern, !graft->near_miss ? "as written" : finely ? graft->near_miss : "a near miss");
+  record->sampled = gs_random_chance(&random, LEAST_SAMPLE + SAMPLE_TESTS / (SAMPLE_TESTS + (double)record->index));
 }
 
 static bool is_wrong_change(const gs_finding *finding) {

@@ -61,6 +61,7 @@ typedef struct gs_test_record {
   // Where the compiler hands back its graph.
   const char *change;   // a key for the kind of one change that the compiler made; or NULL
   size_t changed_graft; // that it was made to; SIZE_MAX for the whole model
+  bool sampled;         // it is proved even if the kind is known
   gs_recorded_proof proof;
   // Of a test that failed or was refused.
   const char *category; // GS_TALLY_FINDING or GS_TALLY_INVALID; else NULL

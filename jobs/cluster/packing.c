@@ -80,11 +80,11 @@ json_t *gs_pack_record(gs_arena *arena, gs_message *message, const gs_test_recor
                                             "blamed", graft->blamed));
   for (size_t i = 0; i < GS_ACTIVITIES; i++)
     json_array_append_new(cpu, json_real(record->cpu[i]));
-  return json_pack("{so ss so so so so sf so so* ss* so so*}", "digest", gs_json_number(record->digest), "result",
+  return json_pack("{so ss so so so so sf so sb so* ss* so so*}", "digest", gs_json_number(record->digest), "result",
                    record->result, "marks", marks, "cpu", cpu, "seed", gs_json_string(record->seed), "grafts", grafts,
-                   "seconds", record->seconds, "change", gs_json_string(record->change), "proof",
-                   record->proof.tried ? pack_proof(&record->proof) : NULL, "category", record->category, "symptom",
-                   gs_json_string(record->symptom), "example",
+                   "seconds", record->seconds, "change", gs_json_string(record->change), "sampled", record->sampled,
+                   "proof", record->proof.tried ? pack_proof(&record->proof) : NULL, "category", record->category,
+                   "symptom", gs_json_string(record->symptom), "example",
                    record->example ? pack_example(arena, message, record->example) : NULL);
 }
 
@@ -110,6 +110,7 @@ gs_test_record *gs_unpack_record(const gs_arena *parent, const gs_message *messa
   }
   record->seconds = json_number_value(json_object_get(json, "seconds"));
   record->change = gs_member_string(arena, json, "change");
+  record->sampled = json_is_true(json_object_get(json, "sampled"));
   record->proof = unpack_proof(arena, json_object_get(json, "proof"));
   const char *category = gs_member_string(arena, json, "category");
   if (category) {

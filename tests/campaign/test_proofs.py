@@ -43,7 +43,7 @@ def run(graftsmith, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def whole(run):
-    return run("whole", 12, 1)
+    return run("whole", 8, 1)
 
 
 def test_a_proof_finds_the_input_that_tests_miss(graftsmith, whole):
@@ -52,11 +52,11 @@ def test_a_proof_finds_the_input_that_tests_miss(graftsmith, whole):
     assert report["findings"] and all(finding["by_proof"] for finding in report["findings"])
     [(name, counts)] = report["proofs"].items()
     assert report["findings"][0]["passes"] == [name]
-    assert counts["refuted"] == report["results"]["mismatch"] and counts["proved"] and sum(counts.values()) < 6
+    assert counts["refuted"] == report["results"]["mismatch"] and counts["proved"]
     assert "found by proof" in text and f"{name}: {counts['proved']} proved" in text
     assert "Found by proof" in (folder / "junit.xml").read_text()
 
 
 def test_threads_and_stops_change_no_proof(run, whole):
     run("stopped", 1, 1)
-    assert contents(run("stopped", 12, 2)[1]) == contents(whole[1])
+    assert contents(run("stopped", 8, 2)[1]) == contents(whole[1])
