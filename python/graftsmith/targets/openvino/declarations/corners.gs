@@ -15,3 +15,6 @@ corner Pad (x) => (y)
 
 corner ReduceMean, ReduceSum, ReduceProd, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceSumSquare (x) => (y)
   require bits(dtype(x)) >= 32 else "OpenVINO does not add up bytes"
+
+corner Pow (x) => (y)
+  require is_float(dtype(x)) else "nothing defines an integer to a negative power, and OpenVINO computes it in floats"

@@ -6,3 +6,8 @@ def assumes_finite = 1
 
 # It takes the default of an input for a constant.
 def constant_defaults = 1
+
+# It rearranges arithmetic: a quantisation becomes x * a + b, and Softplus takes a difference. Their errors are of the
+# size of the operands' last places, however small the result is.
+def tolerance = 0.00002
+def rounding_slack = 8
