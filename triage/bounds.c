@@ -163,6 +163,8 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
       slack->vague = is_vague(array) && !gs_map_get(&tied, output->name) && is_finite(&bounds->test->inputs);
       slack->departs = !admits_all(array, output);
     }
+    if (gs_dtype_is_float(output->dtype))
+      slack->rtol = slack->atol = gs_declared_number(bounds->bench->target, "tolerance", 0);
     slack->any_shape = has_size_on_edge(bounds, array);
     slack->any_values = slack->any_shape || open;
     double error = gs_relative_error(output->dtype);

@@ -126,8 +126,8 @@ static double last_place(const gs_tensor *tensor, size_t index) {
 static standing stand(const comparison *pair, size_t index) {
   const gs_slack *slack = pair->slack;
   double distance = gs_distance(pair->expected, pair->actual, index);
-  if (!distance || (isfinite(distance) && slack->stored &&
-                    distance <= slack->atol + slack->rtol * fabs(gs_tensor_real(pair->expected, index))))
+  if (!distance ||
+      (isfinite(distance) && distance <= slack->atol + slack->rtol * fabs(gs_tensor_real(pair->expected, index))))
     return WITHIN;
   if (slack->formulas) {
     if (distance <= last_place(pair->expected, index))
@@ -161,7 +161,7 @@ gs_tensor gs_allowances(gs_arena *arena, const gs_tensor *expected, const gs_ten
       actual && gs_is_numeric(actual) && actual->dtype == expected->dtype && gs_same_shape(expected, actual);
   for (size_t i = 0, count = gs_tensor_count(expected); i < count; i++) {
     double most = allowance(&pair, i), magnitude = fabs(gs_tensor_real(expected, i));
-    if (slack->stored && isfinite(magnitude))
+    if (isfinite(magnitude))
       most = fmax(most, slack->atol + slack->rtol * magnitude);
     double distance = comparable && stand(&pair, i) ? gs_distance(expected, actual, i) : NAN;
     gs_tensor_set_real(&allowed, i, distance <= most ? isfinite(distance) ? 0.9 * distance : 0 : most);

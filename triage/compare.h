@@ -15,7 +15,7 @@ typedef struct gs_slack {
   bool any_shape;
   // Against stored outputs, which the formulas do not overrule.
   bool stored;
-  double rtol, atol;
+  double rtol, atol; // allowed in any case
 } gs_slack;
 
 bool gs_same_shape(const gs_tensor *a, const gs_tensor *b);
