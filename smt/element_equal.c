@@ -224,7 +224,7 @@ static bool cancel(gs_polys *store, const split *group, size_t count) {
     }
   if (points > (long double)store->status.steps * READS_IN_A_STEP)
     return false;
-  for (size_t carry = vars.count, done = false; !done;) {
+  for (size_t carry, done = false; !done;) {
     total sum = {0};
     for (size_t i = 0; i < count; i++)
       add_to(&sum, product_at(&table, group[i].coefficient, group[i].constants.items, group[i].constants.count));

@@ -17,7 +17,7 @@ static gs_poly magnitude_of_factor(gs_polys *store, gs_factor factor, const void
 }
 
 gs_poly gs_poly_abs(gs_polys *store, gs_poly a) {
-  long double value;
+  long double value = 0;
   gs_range range = a->is.range;
   if (range.low >= 0 || range.high <= 0 || gs_poly_constant(a, &value))
     return range.high <= 0 || (range.low < 0 && value < 0) ? gs_poly_neg(store, a) : a;
@@ -295,9 +295,10 @@ gs_poly gs_poly_sum_over(gs_polys *store, gs_term variable, gs_poly body) {
   for (size_t i = 0; i < body->count; i++) {
     const gs_monomial *monomial = body->summands[i].monomial;
     gs_factors inside = {0}, outside = {0};
-    for (size_t j = 0; j < monomial->count; j++)
-      GS_PUSH(store->arena, monomial->factors[j].atom->is.levels & bound.level ? &inside : &outside,
-              monomial->factors[j]);
+    for (size_t j = 0; j < monomial->count; j++) {
+      gs_factors *side = monomial->factors[j].atom->is.levels & bound.level ? &inside : &outside;
+      GS_PUSH(store->arena, side, monomial->factors[j]);
+    }
     gs_poly sum = count;
     if (inside.count) {
       gs_poly term = gs_monomial_poly(store, gs_monomial_of(store, inside.items, inside.count), store->one);

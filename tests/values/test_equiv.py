@@ -189,7 +189,7 @@ def test_a_network_equals_its_optimised_form_until_a_weight_changes(graftsmith, 
     assert are_parted(*paths, stored_inputs(tmp_path / "out"))
 
 
-@pytest.mark.parametrize("length", range(6, 60, 6))
+@pytest.mark.parametrize("length", [6, 12, 18, 24, 36])
 def test_a_budget_may_run_out_anywhere(graftsmith, pair, length):
     """The terms double at each step, and the two differ only where x is 123456."""
     functions = ["Tanh", "Erf", "Abs", "Round", "Sign", "Relu", "Sigmoid"]

@@ -108,8 +108,8 @@ static bounded_run run_with_bounds(gs_arena *arena, const gs_refuter *refuter, s
   GS_EACH (entry, run.arrays.entries) {
     const gs_array *array = entry->value;
     run.invalid = !run.invalid && array && array->invalid ? array->reason : run.invalid;
-    run.undefined |=
-        array && (gs_has_undefined(array) || (array->kind != GS_ARRAY_NUMBERS && array->count > GS_MOST_BOUNDED_WORK));
+    run.undefined |= array && (gs_has_undefined(array) ||
+                               (array->kind != GS_ARRAY_NUMBERS && (double)array->count > GS_MOST_BOUNDED_WORK));
   }
   return run;
 }

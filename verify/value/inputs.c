@@ -147,7 +147,7 @@ double gs_work_at(const gs_net *net, const int64_t *sizes) {
     for (size_t i = 1; wire->step && multiplies(wire->step->node->op) && i < wire->step->inputs.count; i++)
       other = fmax(other, elements_at(wire->step->inputs.items[i], witness));
     // A product of M by K and K by N takes the root of the three sizes' product.
-    products += other > 0 ? sqrt(count * other * elements_at(wire->step->inputs.items[0], witness)) : 0;
+    products += wire->step && other > 0 ? sqrt(count * other * elements_at(wire->step->inputs.items[0], witness)) : 0;
   }
   gs_arena_free(scratch);
   return elements > MOST_ELEMENTS ? INFINITY : 4 * elements + products + 200 * (double)(net->steps.count + 1);

@@ -91,7 +91,7 @@ gs_net *gs_trace(gs_arena *arena, const gs_verifier *verifier, const gs_model *b
 gs_wire *gs_new_wire(gs_net *net, const char *name, const gs_fact *fact);
 gs_wire *gs_constant_wire(gs_net *net, const char *name, const gs_tensor *tensor);
 // Applies the node's rule, unless an equal step is there already. Fill in the fields down to `inputs`, and the flags.
-const gs_step *gs_add_step(gs_net *net, gs_step step);
+const gs_step *gs_add_step(gs_net *net, gs_step wanted);
 // Equal for steps that apply one operator to wires that are proved equal. NULL if the step has no fingerprint.
 const char *gs_step_key(gs_arena *arena, const gs_step *step);
 // The step's outputs by their names, from an array for each of its inputs.

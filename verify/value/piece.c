@@ -67,7 +67,7 @@ static cone open_cone(gs_arena *arena, gs_net *net, gs_piece piece, size_t depth
     const gs_recipe *recipe = shared && behind[id] >= depth ? NULL : gs_recipe_of(net, wire);
     if (!recipe || !recipe->formula.root) {
       made.whole = false;
-      made.opaque = shared ? made.opaque : recipe->formula.reason;
+      made.opaque = shared || !recipe ? made.opaque : recipe->formula.reason;
       continue;
     }
     made.opened[id] = true;

@@ -67,7 +67,7 @@ static bool known_integer(const gs_wire *wire, gs_dtype dtype, int64_t *value) {
   return true;
 }
 
-static void trace_node(tracer *to, frame *scope, const gs_node *node);
+static void trace_node(tracer *to, frame *scope, const gs_node *written);
 
 // The graph's outputs, of which none is NULL; or nothing, after too much nested work.
 static gs_wires trace_graph(tracer *to, frame scope, const gs_graph *graph, gs_wires inputs) {
