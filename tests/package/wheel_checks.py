@@ -35,7 +35,7 @@ def wheel(root, tmp_path_factory):
 def venv(wheel, tmp_path_factory):
     folder = tmp_path_factory.mktemp("a user") / "venv"
     run(sys.executable, "-m", "venv", folder)
-    run(folder / "bin/python", "-m", "pip", "install", f"{wheel}[pytest]", "pytest-xdist", "auditwheel")
+    run(folder / "bin/python", "-m", "pip", "install", f"{wheel}[pytest]", "auditwheel")
     return folder
 
 
@@ -54,7 +54,8 @@ def test_the_libraries_come_from_the_wheel_with_their_licences(wheel, venv):
     [program] = venv.glob("lib/*/site-packages/graftsmith/bin/graftsmith")
     libraries = dict(re.findall(r"^\s*lib([a-z3_]+)\S* => (.*) \(", run("ldd", program), re.M))
     from_the_system = {name for name, path in libraries.items() if not path.startswith(str(venv))}
-    assert {"z3", "xgboost"} <= set(libraries) and from_the_system <= {"c", "m", "gcc_s", "stdc", "z", "expat"}
+    assert {"z3", "xgboost"} <= set(libraries)
+    assert from_the_system <= {"c", "m", "pthread", "gcc_s", "stdc", "z", "expat"}  # Every manylinux system has them.
     with zipfile.ZipFile(wheel) as archive:
         [notice] = [archive.read(name).decode() for name in archive.namelist() if name.endswith("libraries/z3")]
     assert "Microsoft" in notice and "Permission is hereby granted" in notice
