@@ -96,9 +96,9 @@ static void put_relatives(gs_text *out, const gs_finding *finding) {
     return;
   }
   gs_putf(out, "## The nearest model that passes\n\n%s\n\n",
-          finding->trial.unoptimised  ? "The result is right here. This is no longer so:"
-          : finding->conditions.count ? "The pass fires here too, and is right. This is no longer so:"
-                                      : "The pass does not fire here. This is no longer so:");
+          finding->trial.unoptimised ? "The result is right here. This is no longer so:"
+          : finding->passing_fires   ? "The pass fires here too, and is right. This is no longer so:"
+                                     : "The pass does not fire here. This is no longer so:");
   put_fenced(out, finding->passing_lacks);
   put_model(out, finding->passing->model, "passing.onnxtxt");
 }

@@ -58,9 +58,10 @@ static void note_if_cured(gs_reducer *reducer, gs_oracle *oracle) {
   gs_trial trial = gs_judge(oracle, (gs_strings){0}, of_kernel ? NULL : &blamed);
   if (trial.result != GS_OK)
     return;
-  if (of_kernel || gs_contains(&trial.optimised.passes, blamed.items[0]))
+  reducer->taken.still_fires = of_kernel || gs_contains(&trial.optimised.passes, blamed.items[0]);
+  if (reducer->taken.still_fires || reducer->taken_kind == GS_GIVEN_ODD_CONSTANT)
     GS_PUSH(reducer->arena, conditions, reducer->taken);
-  else if (!reducer->evasion.unusual)
+  else
     reducer->evasion = reducer->taken;
   reducer->scratch = gs_arena_child(reducer->arena); // The condition lives in the last one.
 }
@@ -225,6 +226,8 @@ static void probe(gs_reducer *reducer) {
   reducer->probing = true;
   gs_respell_indices(reducer);
   if (!has_conditions(reducer))
+    gs_probe_odd_constants(reducer);
+  if (!has_conditions(reducer))
     gs_tame_inputs(reducer);
   if (!has_conditions(reducer))
     gs_simplify_setting(reducer);
@@ -256,13 +259,12 @@ static void find_conditions(gs_reducer *reducer) {
     GS_PUSH(reducer->arena, &words, condition->words);
   }
   gs_sort_strings(&finding->conditions);
-  if (!words.count && reducer->evasion.unusual)
-    GS_PUSH(reducer->arena, &words, reducer->evasion.words);
   gs_namer namer = {reducer->arena, reducer->bench->target, gs_current_graph(reducer)};
   finding->circumstance = words.count ? gs_join(reducer->arena, &words, " and ") : gs_say_wiring(&namer);
   const gs_condition *nearest = telling->count ? telling->items : &reducer->evasion;
   finding->passing = nearest->without;
   finding->passing_lacks = nearest->words;
+  finding->passing_fires = nearest->still_fires;
 }
 
 // The last trial is made with the full time limit. If it does not fail, the failure comes and goes: the finding then

@@ -151,16 +151,28 @@ static double two(double value, size_t index) {
   return 2;
 }
 
+// Weights are often negative, but a scale or a bound seldom is.
+static bool is_odd(const gs_tensor *constant, const oddity *odd) {
+  return gs_dtype_is_float(constant->dtype) &&
+         (odd->remedy == finite_value || (odd->remedy == positive && gs_tensor_count(constant) == 1));
+}
+
 static bool tame_constant(gs_reducer *reducer, size_t index, const oddity *odd) {
   gs_tensor *constant = &gs_begin_step(reducer)->model->graph.initializers.items[index];
   if (!simplify(reducer->scratch, constant, odd->remedy, 0, gs_tensor_count(constant)))
     return false;
   gs_namer namer = gs_step_namer(reducer);
-  gs_step_takes(reducer, GS_GIVEN_VALUE, odd->key,
+  gs_step_takes(reducer, is_odd(constant, odd) ? GS_GIVEN_ODD_CONSTANT : GS_GIVEN_VALUE, odd->key,
                 gs_format(reducer->scratch, "%s %s", gs_name_use(&namer, constant->name), odd->words));
-  reducer->taken.unusual =
-      gs_dtype_is_float(constant->dtype) && (odd->remedy == finite_value || odd->remedy == positive);
   return gs_try_change(reducer);
+}
+
+void gs_probe_odd_constants(gs_reducer *reducer) {
+  const gs_tensors *constants = &gs_current_graph(reducer)->initializers;
+  for (const oddity *odd = oddities; odd < oddities + GS_COUNT(oddities); odd++)
+    for (size_t i = 0; i < constants->count && !reducer->conditions[GS_GIVEN_ODD_CONSTANT].count; i++)
+      if (is_odd(&constants->items[i], odd))
+        tame_constant(reducer, i, odd);
 }
 
 static bool is_exponent(const gs_reducer *reducer, const char *name) {

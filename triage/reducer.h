@@ -9,6 +9,7 @@
 // What a blamed pass may overlook, from the most telling to the least.
 typedef enum gs_condition_kind {
   GS_GIVEN_SPELLING,
+  GS_GIVEN_ODD_CONSTANT, // counts even if the pass does not fire without it
   GS_GIVEN_EXTREME,
   GS_GIVEN_DECLARATION,
   GS_GIVEN_NODE,
@@ -26,7 +27,7 @@ typedef struct gs_condition {
   const char *key;   // for the bucket: without the details that vary between the models of one bug
   const char *words; // for the title
   const gs_test *without;
-  bool unusual; // so much so that it is worth a title even if the pass does not fire without it
+  bool still_fires; // the blamed pass, in that test
 } gs_condition;
 
 typedef GS_VEC(gs_condition) gs_conditions;
@@ -78,6 +79,7 @@ bool gs_reduce_nodes(gs_reducer *reducer);
 bool gs_reduce_dimensions(gs_reducer *reducer);
 bool gs_respell_indices(gs_reducer *reducer);
 bool gs_tame_inputs(gs_reducer *reducer);
+void gs_probe_odd_constants(gs_reducer *reducer);
 bool gs_tame_constants(gs_reducer *reducer);
 void gs_simplify_values(gs_reducer *reducer);
 void gs_simplify_setting(gs_reducer *reducer); // what surrounds the nodes: config, declarations, symbolic dimensions

@@ -97,6 +97,7 @@ typedef struct gs_finding {
   const char *circumstance;    // the condition in words: "Relu feeds Clip's max"; NULL if the reducer found none
   const gs_test *passing;      // the nearest test that does not fail, or NULL
   const char *passing_lacks;   // what that test is without, in the words of `circumstance`; may be NULL
+  bool passing_fires;          // whether the blamed pass fires in that test too
   const gs_model *optimised;   // what the compiler made of the model, if it hands that back
   const gs_test *fuller;       // the test before its optional inputs were dropped, or NULL
   const char *guard;           // a condition under which the rewrite is proved, as the text of a `when`; or NULL

@@ -89,8 +89,9 @@ const char *gs_cause_clause(gs_arena *arena, const char *message) {
   size_t size = strcspn(start, "\n");
   if (size <= LONGEST_CLAUSE)
     return gs_strndup(arena, start, size);
-  const char *space = memrchr(start, ' ', LONGEST_CLAUSE);
-  return gs_format(arena, "%.*s...", space ? (int)(space - start) : 0, start);
+  // A long one starts with a C++ signature, and ends with the complaint.
+  const char *end = start + size, *space = memchr(end - LONGEST_CLAUSE, ' ', LONGEST_CLAUSE);
+  return gs_format(arena, "...%.*s", space ? (int)(end - space) : 0, space ? space : "");
 }
 
 bool gs_has_word(const char *message, const char *word) {

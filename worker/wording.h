@@ -5,7 +5,7 @@
 
 // A compiler's message without what varies between two models that meet one bug: names, numbers, shapes and dtypes.
 const char *gs_normalise_message(gs_arena *arena, const char *message);
-// The part of the message that those words come from, as it stands, and cut short if it is long.
+// The part of the message that those words come from, as it stands, or its end if it is long.
 const char *gs_cause_clause(gs_arena *arena, const char *message);
 // Whether the message has the word, and not just as a part of another.
 bool gs_has_word(const char *message, const char *word);
