@@ -192,7 +192,7 @@ const char *gs_fit_number(const gs_clues *clues, const double *wanted, bool real
 static bool same_lists(const gs_clues *clues, const gs_numbers *wanted, const gs_numbers *other) {
   for (size_t i = 0; i < clues->lessons.count; i++)
     if (wanted[i].count != other[i].count ||
-        (wanted[i].count && memcmp(wanted[i].items, other[i].items, wanted[i].count * sizeof(double))))
+        (wanted[i].count && memcmp(wanted[i].items, other[i].items, wanted[i].count * sizeof(double)) != 0))
       return false;
   return true;
 }
