@@ -8,6 +8,7 @@ def assumes_finite = 1
 def constant_defaults = 1
 
 # It rearranges arithmetic: a quantisation becomes x * a + b, and Softplus takes a difference. Their errors are of the
-# size of the operands' last places, however small the result is.
+# size of the operands' last places, however small the result is. OpenVINO is not known to state a bound. These are
+# from campaigns on 2026.5.1, whose largest such error was 3.8e-6, in Softplus at -50.
 def tolerance = 0.00002
 def rounding_slack = 8
