@@ -1,6 +1,7 @@
 """The models under bugs/ are valid, and still fail as their heads say."""
 
 import json
+import re
 import runpy
 import shutil
 import subprocess
@@ -33,7 +34,8 @@ def test_every_model_is_proved_valid_unless_that_depends_on_its_inputs(graftsmit
     graphs = graftsmith.json("check", *models, status=(0, 3))["graphs"]
     assert len(graphs) == len(models)
     unproved = [Path(graph["file"]) for graph in graphs if graph["verdict"] != "proved"]
-    assert [model for model in unproved if not SCRIPT["head"](model)["inputs"]] == []
+    gives_inputs = re.compile(r"^# inputs: |= \{.*=>", re.M)  # in its head, or as defaults
+    assert [model for model in unproved if not gives_inputs.search(model.read_text())] == []
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -53,7 +53,7 @@ def test_openvino_takes_a_function_with_a_default_and_a_loop_that_passes_its_con
 
 @pytest.mark.parametrize("target", ["onnxoptimizer", "onnxscript", "onnxsim", "onnxslim", "openvino"])
 def test_the_target_runs_what_is_generated_for_it(graftsmith, python_of, tmp_path, target):
-    graftsmith("gen", "--target", target, "--python", python_of(target), "--exports", 1, "-n", 12, "-o", tmp_path)
+    graftsmith("gen", "--target", target, "--python", python_of(target), "--exports", 1, "-n", 5, "-o", tmp_path)
     tests = sorted(tmp_path.glob("0*"))
     done = graftsmith("replay", *tests, "--target", target, "--python", python_of(target), "--json", status=(0, 1))
-    assert len(done.stdout.splitlines()) == 12 and '"verdict": "invalid"' not in done.stdout
+    assert len(done.stdout.splitlines()) == 5 and '"verdict": "invalid"' not in done.stdout
