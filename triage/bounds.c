@@ -53,12 +53,15 @@ static bool is_vague(const gs_array *array) {
 
 typedef GS_VEC(const gs_array *) arrays;
 
-// Its bounds are wide with good reason: added errors break a tie, but never make one.
-static bool compares_ties(const gs_array *result, arrays inputs) {
-  bool ties = result->dtype == GS_BOOL && is_vague(result);
-  GS_EACH (input, inputs)
-    ties = ties && !is_vague(*input);
-  return ties;
+// What follows from an integer or a truth value on its edge has wide bounds with good reason. Added errors may miss the
+// edge: they break a tie, for one, but never make it.
+static bool is_on_edge(const gs_array *result, arrays inputs) {
+  (void)inputs;
+  bool whole = result->kind == GS_ARRAY_NUMBERS && !gs_dtype_is_float(result->dtype);
+  for (size_t i = 0; whole && i < result->count; i++)
+    if (!gs_number_is_exact(result->dtype, gs_number_at(result, i)))
+      return true;
+  return false;
 }
 
 static bool has_value_beyond(const gs_array *array, bool nan) {
@@ -150,7 +153,7 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
   bounds->large = elements > LARGE_MODEL;
   bounds->slack = GS_ARRAY(arena, gs_slack, bounds->plain.count);
   bounds->sharp = true;
-  gs_map tied = follow(bounds, compares_ties), unpromised = {.arena = arena};
+  gs_map on_edge = follow(bounds, is_on_edge), unpromised = {.arena = arena};
   if (gs_declared_number(bounds->bench->target, "assumes_finite", 0) != 0)
     unpromised = follow(bounds, overflows);
   bounds->overflows = unpromised.entries.count;
@@ -160,7 +163,7 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
     bool open = gs_map_get(&unpromised, output->name);
     if (!open && array && array->kind == GS_ARRAY_NUMBERS && has_type_of(array, output)) {
       slack->formulas = array;
-      slack->vague = is_vague(array) && !gs_map_get(&tied, output->name) && is_finite(&bounds->test->inputs);
+      slack->vague = is_vague(array) && !gs_map_get(&on_edge, output->name) && is_finite(&bounds->test->inputs);
       slack->departs = !admits_all(array, output);
     }
     if (gs_dtype_is_float(output->dtype))

@@ -157,7 +157,7 @@ static gs_test *node_alone(gs_arena *arena, const gs_bench *bench, const gs_test
 }
 
 // Whether the node's recorded outputs are beyond its formula, or it has none and there are others to ask.
-static bool is_suspect(gs_arena *arena, const gs_bench *bench, gs_evaluator *evaluator, const gs_node *node,
+static bool is_suspect(gs_arena *arena, bool has_peers, gs_evaluator *evaluator, const gs_node *node,
                        const gs_recording *recording) {
   gs_map given = {.arena = arena};
   gs_strings reads = {0};
@@ -174,7 +174,7 @@ static bool is_suspect(gs_arena *arena, const gs_bench *bench, gs_evaluator *eva
     const gs_array *array = gs_map_get(&arrays, *name);
     if (actual && array &&
         (gs_beyond_formulas(arena, array, actual, &(gs_tensor){0}).kind ||
-         (bench->peer && array->kind == GS_ARRAY_UNKNOWN && !array->invalid && array->count <= LARGEST_VOTE)))
+         (has_peers && array->kind == GS_ARRAY_UNKNOWN && !array->invalid && array->count <= LARGEST_VOTE)))
       return true;
   }
   return false;
@@ -189,7 +189,7 @@ static gs_trial first_faulty_node(gs_oracle *oracle) {
   size_t tried = 0;
   GS_EACH (node, flat->model->graph.nodes) {
     gs_arena_reset(scratch);
-    if (tried == MOST_NODES_ALONE || !is_suspect(scratch, oracle->bench, evaluator, node, &recording))
+    if (tried == MOST_NODES_ALONE || !is_suspect(scratch, oracle->bench->peer, evaluator, node, &recording))
       continue;
     tried++;
     const gs_test *test = node_alone(arena, oracle->bench, flat, node, &recording);
@@ -200,6 +200,18 @@ static gs_trial first_faulty_node(gs_oracle *oracle) {
       return trial;
   }
   return right(oracle);
+}
+
+bool gs_has_faulty_node(gs_oracle *oracle) {
+  gs_arena *arena = gs_arena_new(oracle->arena);
+  gs_recording recording;
+  const gs_test *flat = gs_record_flat(arena, oracle->bench, oracle->test, &oracle->plain.outputs, &recording);
+  gs_evaluator *evaluator = gs_evaluator_for(arena, oracle->bench, flat);
+  bool faulty = false;
+  GS_EACH (node, flat->model->graph.nodes)
+    faulty = faulty || is_suspect(arena, false, evaluator, node, &recording);
+  gs_arena_free(arena);
+  return faulty;
 }
 
 gs_trial gs_find_faulty_kernel(gs_oracle *oracle, bool every_node) {

@@ -110,6 +110,16 @@ static bool nearly_same_outputs(gs_arena *arena, const gs_outcome *a, const gs_o
   return !gs_compare(arena, &a->outputs, &b->outputs, slack).kind;
 }
 
+// A kernel that is wrong on these inputs voids the formulas' bounds on what follows it, so measuring decides.
+static gs_trial judge_set(gs_oracle *oracle, const gs_job *job, const gs_outcome *optimised) {
+  gs_trial trial = gs_judge_outcome(oracle, job, optimised);
+  if (trial.difference.kind != GS_VALUES_DIFFER || !trial.difference.by_formulas || !gs_has_faulty_node(oracle))
+    return trial;
+  for (size_t i = 0; i < oracle->plain.outputs.count; i++)
+    oracle->bounds->slack[i].departs = true;
+  return gs_judge_outcome(oracle, job, optimised);
+}
+
 // A compiler need not accept inputs on which some node is invalid, or the model's declarations cease to hold.
 static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_outcome *optimised) {
   size_t measured = made->oracles.items[0].bounds->measured;
@@ -129,7 +139,7 @@ static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_ou
     if (!gs_keeps_declared_sizes(oracle->bounds) && gs_keeps_declared_sizes(made->oracles.items[0].bounds))
       continue;
     gs_job own = {.test = oracle->test, .mode = GS_OPTIMISED, .disabled = job->disabled};
-    gs_trial trial = gs_judge_outcome(oracle, &own, run);
+    gs_trial trial = judge_set(oracle, &own, run);
     trial.test = oracle->test;
     if (trial.result)
       return trial;
@@ -190,7 +200,7 @@ gs_trial gs_try(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
   job.asked = gs_passes_aimed_at(arena, bench->target, test);
   gs_outcome optimised = gs_run_fairly(arena, bench, &job);
   job.more = (gs_data_sets){0};
-  gs_trial first = gs_judge_outcome(made.oracles.items, &job, &optimised), other = {0};
+  gs_trial first = judge_set(made.oracles.items, &job, &optimised), other = {0};
   if (first.result == GS_OK && optimised.status == GS_RAN)
     other = judge_further_sets(&made, &job, &optimised);
   if (first.result == GS_OK && other.result == GS_OK)

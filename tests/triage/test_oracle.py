@@ -125,6 +125,37 @@ def test_a_shape_on_which_implementations_disagree_is_no_finding(graftsmith, wri
     assert graftsmith.json("replay", write("m.gs", HEADER + graph), "--draws", 1)["verdict"] == "ok"
 
 
+def replay_stored(graftsmith, folder, graph, x):
+    onnx.save(onnx.parser.parse_model(HEADER.replace("18", "19") + graph), folder / "model.onnx")
+    (folder / "config.json").write_text('{"version": 1}')
+    (folder / "test_data_set_0").mkdir()
+    onnx.save_tensor(numpy_helper.from_array(np.array(x, "float32")), folder / "test_data_set_0/input_0.pb")
+    return graftsmith.json("replay", folder, status=(0, 1))
+
+
+def test_float16_may_be_computed_in_float_where_it_would_underflow(graftsmith, tmp_path):
+    graph = """g (float[1, 1, 1, 1] x) => (float[1, 1, 3, 3] y)
+      <int64[8] pads = {0, 0, 1, 1, 0, 0, 1, 1}, float[1, 1, 1, 1] w = {0.08}>
+      { h = Cast <to = 10> (x) p = Pad(h, pads) f = Cast <to = 1> (p) y = Conv(f, w) }"""
+    assert replay_stored(graftsmith, tmp_path, graph, [[[[-2.470951e-07]]]])["verdict"] == "ok"
+
+
+def test_a_kernel_that_fails_on_an_overflow_is_not_the_fault_of_a_fusion(graftsmith, tmp_path):
+    graph = """g (float[1, 2, 2] x) => (uint8[1, 2, 4] y)
+      <float16[2, 4] w = {15360, 49152, 49664, 17408, 17664, 17920, 18176, 44351},
+       float16[4] b = {15360, 16384, 16896, 17408}, float16 step = {9503}>
+      { h = Cast <to = 10> (x) p = MatMul(h, w) s = Add(p, b) y = QuantizeLinear(s, step) }"""
+    assert replay_stored(graftsmith, tmp_path, graph, [[[28, 467], [-676, -68463]]])["passes"] == []
+
+
+def test_what_follows_from_a_truth_value_on_its_edge_is_open(graftsmith, write):
+    graph = """g (float[4, 8] x in [1, 2]) => (float[4, 1] y) <float[8] k = {1, 2, 3, 4, 5, 6, 7, 30}, float one = {1},
+      int64[1] last = {1}>
+      { p = Mul(x, k) t = Tanh(p) d = Sub(t, one) b = Cast <to = 9> (d) f = Cast <to = 1> (b)
+        y = ReduceSum(f, last) }"""
+    assert replay(graftsmith, write("m.gs", HEADER + graph), "--config", "fault=y[y < 8] += 1")["verdict"] == "ok"
+
+
 def test_a_fault_on_both_sides_is_an_operators(graftsmith, write):
     options = "--config", "sides=both", "--config", "fault=y[x == 0] = 1"
     done = graftsmith("replay", write("m.gs", HEADER + MASKED), "--target", SPOILT, *options, status=1)
