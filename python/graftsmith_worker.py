@@ -196,6 +196,10 @@ class Job:
         self._read.add("types")
         return _types(self._inputs)
 
+    def example_inputs(self) -> list[Tensor]:
+        """For a compiler that traces the model on its first inputs. Its program must itself notice any others."""
+        return self._inputs
+
     def feeds(self) -> dict[str, Any]:
         """The inputs as new NumPy arrays. A run must leave them as they are."""
         fed = [(tensor, tensor.array()) for tensor in self.inputs]

@@ -56,6 +56,22 @@ const gs_def *gs_find_def(const gs_rulebook *book, const char *name) {
   return meaning ? meaning->def : NULL;
 }
 
+double gs_defined_number(const gs_rulebook *book, const char *name, double otherwise) {
+  const gs_def *def = book ? gs_find_def(book, name) : NULL;
+  if (def && def->result->kind == GS_EXPR_INT)
+    return (double)def->result->integer;
+  return def && def->result->kind == GS_EXPR_REAL ? def->result->real : otherwise;
+}
+
+gs_strings gs_defined_names(gs_arena *arena, const gs_rulebook *book, const char *name) {
+  gs_strings names = {0};
+  const gs_def *list = book ? gs_find_def(book, name) : NULL;
+  for (size_t i = 0; list && i < list->result->operands.count; i++)
+    if (list->result->operands.items[i]->name)
+      GS_PUSH(arena, &names, list->result->operands.items[i]->name);
+  return names;
+}
+
 gs_strings gs_meaning_names(gs_arena *arena, const gs_rulebook *book) {
   gs_strings names = {0};
   GS_EACH (entry, book->meanings.entries)

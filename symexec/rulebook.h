@@ -22,6 +22,9 @@ bool gs_check_pattern_names(gs_arena *arena, const gs_rulebook *book, const gs_p
 // The declaration of that kind that holds for the qualified operator at `version` of its domain, or NULL.
 const gs_rule *gs_find_rule(const gs_rulebook *book, gs_rule_kind kind, const char *op, int64_t version);
 const gs_def *gs_find_def(const gs_rulebook *book, const char *name);
+// What a definition says that is a plain number, or a plain list of names. The book may be NULL.
+double gs_defined_number(const gs_rulebook *book, const char *name, double otherwise);
+gs_strings gs_defined_names(gs_arena *arena, const gs_rulebook *book, const char *name);
 // The qualified operators that have a declaration of that kind, sorted.
 gs_strings gs_rulebook_ops(gs_arena *arena, const gs_rulebook *book, gs_rule_kind kind);
 // The newest version of the domain that any signature mentions, or 0.

@@ -1,6 +1,8 @@
 // Makes a generator: proves each seed, and finds the opsets of each pattern.
 #include "synth/catalog.h"
 
+#include <math.h>
+
 #include "frontend/builtin.h"
 #include "synth/fit.h"
 #include "synth/site.h"
@@ -210,6 +212,9 @@ static void add_patterns(const gs_workshop *shop, gs_generator *generator, gs_op
 gs_generator *gs_generator_new(gs_arena *arena, const gs_generator_options *options, gs_diags *diags) {
   gs_generator *generator = GS_NEW(arena, gs_generator);
   generator->options = *options;
+  const gs_rulebook *declared = options->support ? options->support->declarations : NULL;
+  generator->packed_grafts = (size_t)fmax(0, fmin(gs_defined_number(declared, "grafts_a_test", 0), GS_MOST_GRAFTS));
+  generator->default_share = gs_defined_number(declared, "default_share", 0);
   gs_opset_set allowed = allowed_opsets(options, diags), of_seeds = 0;
   if (!allowed)
     return NULL;

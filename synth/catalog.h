@@ -20,6 +20,8 @@ typedef struct gs_home {
 
 typedef GS_VEC(gs_home) gs_homes;
 
+#define GS_MOST_GRAFTS 24
+
 // Hosts of a higher rank are reached only through adapters.
 #define GS_INDEXED_RANKS 9
 
@@ -29,6 +31,9 @@ struct gs_generator {
   GS_VEC(gs_entries) passes; // the usable ones, by the pass that they aim at
   gs_homes homes;
   gs_homes homes_by_rank[GS_INDEXED_RANKS];
+  // As the target declares them, or 0.
+  size_t packed_grafts; // in each test, so that they share one slow compilation
+  double default_share; // of the tests, which leave the compiler's settings alone and draw its usages
 };
 
 // The rules that decide which kinds of near miss there are.

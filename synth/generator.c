@@ -9,6 +9,7 @@
 #include "synth/finish.h"
 #include "synth/near_miss.h"
 #include "synth/place.h"
+#include "synth/usage.h"
 
 enum {
   TEST_ATTEMPTS = 40,
@@ -27,6 +28,7 @@ enum {
   HOME_DRAWS = 64,
   SCRUPLES = 4,
   MOST_GRAFTS = 4,
+  DRAWS_FOR_DEFAULTS = 32,
 };
 static const double CHANCE_OF_ANOTHER_GRAFT = 0.35, CHANCE_OF_OWN_OPSET = 0.25, CHANCE_OF_OWN_DTYPE = 0.15,
                     CHANCE_OF_OWN_SHAPE = 0.08, CHANCE_TO_ADAPT_LATER = 0.15, CHANCE_OF_ANY_RANK = 0.3,
@@ -42,6 +44,7 @@ struct job {
   gs_workshop shop;
   gs_arena *scratch; // for the current fit
   gs_request request;
+  bool keeps_defaults; // of the compiler's settings
   // The test so far.
   const gs_seed *seed;
   gs_draft draft;
@@ -66,9 +69,13 @@ const gs_entry *gs_entry_of(const gs_generator *generator, const gs_pattern *pat
 }
 
 static const gs_entry *draw_entry(struct job *job) {
-  const gs_entries *pass =
-      &job->generator->passes.items[gs_random_below(job->shop.random, job->generator->passes.count)];
-  return pass->items[gs_random_below(job->shop.random, pass->count)];
+  for (int draw = 1;; draw++) {
+    const gs_entries *pass =
+        &job->generator->passes.items[gs_random_below(job->shop.random, job->generator->passes.count)];
+    const gs_entry *entry = pass->items[gs_random_below(job->shop.random, pass->count)];
+    if (!job->keeps_defaults || !entry->pattern->config.count || draw == DRAWS_FOR_DEFAULTS)
+      return entry;
+  }
 }
 
 static int64_t draw_opset(struct job *job, const gs_seed *seed, gs_opset_set opsets) {
@@ -345,26 +352,37 @@ static bool write_debug_files(struct job *job, uint64_t index, gs_diags *diags) 
   return true;
 }
 
-static bool attempt(struct job *job, const gs_entry *entry, gs_test *test, gs_diags *why) {
+static bool finish(struct job *job, const gs_entry *first, gs_test *test) {
+  if (!gs_finish_test(&job->shop, job->seed, &job->draft, test, NULL))
+    return false;
+  if (job->keeps_defaults && !first->pattern->config.count)
+    test->config = gs_draw_usages(job->shop.arena, job->shop.random, job->shop.support);
+  return true;
+}
+
+static bool attempt(struct job *job, const gs_entry *entry, gs_test *test) {
   if (!first_graft(job, entry, NULL))
     return false;
-  size_t most = job->request.grafts ? job->request.grafts : MOST_GRAFTS;
+  size_t packed = job->generator->packed_grafts;
+  size_t most = job->request.grafts ? job->request.grafts : packed ? packed : MOST_GRAFTS;
+  for (size_t tries = 0; tries < 2 * packed && job->draft.grafts.count < most; tries++)
+    further_graft(job);
   while (job->draft.grafts.count < most && gs_random_chance(job->shop.random, CHANCE_OF_ANOTHER_GRAFT) &&
          further_graft(job))
     continue;
-  return gs_finish_test(&job->shop, job->seed, &job->draft, test, why);
+  return finish(job, entry, test);
 }
 
 static bool grant_wishes(struct job *job, gs_test *test) {
-  bool begun = false;
+  const gs_entry *first = NULL;
   GS_EACH (wish, job->request.wishes) {
     const gs_entry *entry = gs_entry_of(job->generator, wish->pattern);
-    if (entry && begun)
+    if (entry && first)
       further_wish(job, entry, wish);
-    else if (entry)
-      begun = first_graft(job, entry, wish);
+    else if (entry && first_graft(job, entry, wish))
+      first = entry;
   }
-  return begun && gs_finish_test(&job->shop, job->seed, &job->draft, test, NULL);
+  return first && finish(job, first, test);
 }
 
 bool gs_generate(gs_arena *arena, const gs_generator *generator, gs_solver *solver, uint64_t index,
@@ -377,11 +395,13 @@ bool gs_generate(gs_arena *arena, const gs_generator *generator, gs_solver *solv
   if (pattern && !requested)
     return gs_error(diags, pattern->span, "pattern '%s' has no instance that the target can run", pattern->name);
   job.scratch = gs_arena_new(arena);
+  job.keeps_defaults = generator->default_share > 0 &&
+                       (job.request.wishes.count || gs_random_chance(&random, generator->default_share));
   bool made = false;
   for (int i = 0; i < WISH_ATTEMPTS && !made; i++)
     made = grant_wishes(&job, test);
   for (int i = 0; i < TEST_ATTEMPTS && !made; i++)
-    made = attempt(&job, requested ? requested : draw_entry(&job), test, NULL);
+    made = attempt(&job, requested ? requested : draw_entry(&job), test);
   gs_arena_free(job.scratch);
   if (!made)
     return gs_error(diags, pattern ? pattern->span : GS_NOWHERE, "test %s: %s fitted no seed in %d attempts",

@@ -5,6 +5,7 @@
 // pattern over and fails too, the search is repeated without the first.
 #include "triage/cause.h"
 #include "triage/oracle.h"
+#include "triage/split.h"
 #include "triage/surgery.h"
 
 enum { MOST_BLAMED = 6 };
@@ -94,6 +95,10 @@ bool gs_confirm(gs_arena *arena, const gs_bench *bench, const gs_test *test, con
     alone->more_earlier_runs = more_runs[i];
     oracle = gs_oracle_for(arena, bench, alone);
     again = gs_judge(&oracle, (gs_strings){0}, NULL);
+  }
+  if (alone->grafts.count && gs_packs_grafts(bench->target)) {
+    gs_split(arena, bench, alone, &again);
+    oracle = gs_oracle_of(arena, bench, alone, again.plain);
   }
   again.optimised.passes = trial->optimised.passes;
   oracle.impatient = again.result == GS_HANG;

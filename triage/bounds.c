@@ -14,10 +14,7 @@ enum { USUAL_STEPS = 1 << 19, THOROUGH_STEPS = 1 << 23, UNEVENNESS = 4, LARGE_MO
 #define STORED_ATOL 1e-7
 
 double gs_declared_number(const gs_target *target, const char *name, double otherwise) {
-  const gs_def *def = gs_find_def(target->support.declarations, name);
-  if (def && def->result->kind == GS_EXPR_INT)
-    return (double)def->result->integer;
-  return def && def->result->kind == GS_EXPR_REAL ? def->result->real : otherwise;
+  return gs_defined_number(target->support.declarations, name, otherwise);
 }
 
 bool gs_has_own_kernels(const gs_target *target) { return gs_declared_number(target, "own_kernels", 1) != 0; }
@@ -134,6 +131,25 @@ static bool has_size_on_edge(const gs_error_bounds *bounds, const gs_array *arra
   return false;
 }
 
+// A worker may add outputs of its own, such as gradients. No formula covers them, and they gather the roundings of the
+// whole model, in its narrowest float.
+static double share_of_additions(const gs_error_bounds *bounds) {
+  double share = 1e-3;
+  GS_EACH (entry, bounds->arrays.entries) {
+    const gs_array *array = entry->value;
+    if (gs_dtype_is_float(array->dtype))
+      share = fmax(share, 16 * gs_relative_error(array->dtype));
+  }
+  return share;
+}
+
+static bool is_finite_throughout(const gs_error_bounds *bounds) {
+  GS_EACH (entry, bounds->arrays.entries)
+    if (has_value_beyond(entry->value, true) || has_value_beyond(entry->value, false))
+      return false;
+  return is_finite(&bounds->plain);
+}
+
 void gs_evaluate_bounds(gs_error_bounds *bounds) {
   if (bounds->slack)
     return;
@@ -172,6 +188,10 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
     slack->any_values = slack->any_shape || open;
     double error = gs_relative_error(output->dtype);
     slack->share = slack->vague || bounds->large ? fmax(1e-3, 4 * error) : error;
+    if (!array && gs_dtype_is_float(output->dtype) && !strchr(output->name, '[')) {
+      slack->share = share_of_additions(bounds);
+      slack->any_values = !is_finite_throughout(bounds);
+    }
     bounds->sharp = bounds->sharp && slack->formulas && !slack->vague;
   }
 }

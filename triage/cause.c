@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "synth/usage.h"
 #include "triage/surgery.h"
 #include "worker/wording.h"
 
@@ -49,6 +50,26 @@ static const char *kernel_symptom(gs_arena *arena, const gs_finding *finding) {
                    trial->difference.effect, inputs->count ? gs_dtype_name(inputs->items[0].dtype) : "");
 }
 
+static gs_strings operators_except(gs_arena *arena, const gs_target *target, const gs_model *model, const char *list) {
+  gs_strings operators = gs_model_operators(arena, model), excepted = gs_operator_list(arena, target, list);
+  GS_KEEP(op, operators, !gs_contains(&excepted, *op));
+  return operators;
+}
+
+// A pass that handles one operator which only moves data tends to handle them all, in the same code.
+static const char *in_operators(gs_arena *arena, const gs_target *target, const gs_model *model, const char *failure) {
+  gs_strings operators = operators_except(arena, target, model, "exact_operators");
+  if (!operators.count)
+    operators = operators_except(arena, target, model, "neutral_operators");
+  return operators.count ? gs_format(arena, "%s in %s", failure, gs_join(arena, &operators, ", ")) : failure;
+}
+
+// A stage such as code generation has code of its own for each operator, so its name tells no two bugs apart.
+static bool blames_a_stage(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
+  gs_strings stages = gs_operator_list(arena, target, "stages");
+  return stages.count && (!finding->passes.count || gs_contains(&stages, finding->passes.items[0]));
+}
+
 // Before reduction, the best guess at a cause is how the test was made. Wrong values say least for themselves, and so
 // need most of that.
 const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
@@ -59,6 +80,8 @@ const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_findin
   if (finding->trial.defect && !gs_is_uninitialised_output(finding->trial.defect))
     return failure; // Its stack says more.
   bool in_detail = finding->trial.difference.kind == GS_VALUES_DIFFER;
+  if (blames_a_stage(arena, target, finding))
+    return in_detail ? in_operators(arena, target, finding->test.model, failure) : failure;
   GS_EACH (graft, finding->test.grafts)
     if (gs_graft_is_blamed(arena, target, graft, &finding->passes))
       return gs_format(arena, "%s; %s; %s", failure, in_detail ? graft->pattern : "",
@@ -66,20 +89,14 @@ const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_findin
   return failure;
 }
 
-static gs_strings operators_except(gs_arena *arena, const gs_target *target, const gs_model *model, const char *list) {
-  gs_strings operators = gs_model_operators(arena, model), excepted = gs_operator_list(arena, target, list);
-  GS_KEEP(op, operators, !gs_contains(&excepted, *op));
-  return operators;
-}
-
 // One bug can fail in many ways, so what the pass overlooks comes before how it fails. Passes after the first only take
 // its pattern over.
-const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
+static const char *cause_of(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
   const char *pass = culprit(arena, finding);
   const gs_defect *defect = finding->trial.defect;
   if (finding->test.earlier.count && !defect)
     return gs_format(arena, "%s: fails given an earlier run", pass);
-  if (finding->conditions.count && !defect)
+  if (finding->conditions.count && !defect && (finding->trial.op || !blames_a_stage(arena, target, finding)))
     return gs_format(arena, "%s: fails given %s", pass, gs_join(arena, &finding->conditions, " and "));
   const char *failure = gs_format(arena, "%s: %s", pass, gs_failure_key(arena, &finding->trial));
   // Whichever node reads a damaged tensor complains of it, so the words of a checker say little.
@@ -90,11 +107,16 @@ const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding
     failure = gs_format(arena, "%s: invalid model", pass);
   else if (finding->trial.difference.kind != GS_VALUES_DIFFER && !(defect && gs_is_uninitialised_output(defect)))
     return failure;
-  // A pass that handles one operator which only moves data tends to handle them all, in the same code.
-  gs_strings operators = operators_except(arena, target, finding->test.model, "exact_operators");
-  if (!operators.count)
-    operators = operators_except(arena, target, finding->test.model, "neutral_operators");
-  return operators.count ? gs_format(arena, "%s in %s", failure, gs_join(arena, &operators, ", ")) : failure;
+  return in_operators(arena, target, finding->test.model, failure);
+}
+
+const char *gs_with_usages(gs_arena *arena, const gs_target *target, const gs_test *test, const char *text) {
+  gs_strings usages = gs_usages_in(arena, &target->support, &test->config);
+  return usages.count ? gs_format(arena, "%s, with %s", text, gs_join(arena, &usages, " and ")) : text;
+}
+
+const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
+  return gs_with_usages(arena, target, &finding->test, cause_of(arena, target, finding));
 }
 
 gs_strings gs_twin_buckets(gs_arena *arena, const gs_target *target, const gs_finding *finding) {

@@ -286,15 +286,9 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
     finding->optimised = gs_optimised_model(arena, bench, &finding->test);
 }
 
-// A slow compiler declares fewer steps. They are counted, not timed, so that a finding does not depend on the machine.
-static size_t allowed_steps(const gs_target *target) {
-  const gs_def *steps = gs_find_def(target->support.declarations, "reduction_steps");
-  bool declared = steps && steps->result->kind == GS_EXPR_INT && steps->result->integer >= 0;
-  return declared ? (size_t)steps->result->integer : USUAL_STEPS;
-}
-
 void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
-  size_t steps = allowed_steps(bench->target);
+  // A slow compiler declares fewer steps. They are counted, not timed, so that no finding depends on the machine.
+  size_t steps = (size_t)fmax(0, gs_defined_number(bench->target->support.declarations, "reduction_steps", USUAL_STEPS));
   gs_reducer reducer = {
       .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_child(arena), .budget = steps};
   raise_validity(&reducer);

@@ -1,16 +1,14 @@
 // Copying, pruning, proving and recording tests. unwrap.c has the rest of surgery.h.
 #include "triage/surgery.h"
 
+#include "symexec/elements/elements.h"
+
 #include "frontend/frontend.h"
 // Inputs this small may be shapes, axes or pads, on whose values validity depends.
 enum { LONGEST_PARAMETER = 12 };
 
 gs_strings gs_operator_list(gs_arena *arena, const gs_target *target, const char *name) {
-  gs_strings operators = {0};
-  const gs_def *list = gs_find_def(target->support.declarations, name);
-  for (size_t i = 0; list && i < list->result->operands.count; i++)
-    GS_PUSH(arena, &operators, list->result->operands.items[i]->name);
-  return operators;
+  return gs_defined_names(arena, target->support.declarations, name);
 }
 
 bool gs_is_listed(gs_arena *arena, const gs_target *target, const char *list, const gs_node *node) {
@@ -290,6 +288,21 @@ static gs_outcome run_as_far_as_possible(gs_arena *arena, const gs_bench *bench,
   return furthest;
 }
 
+static void record_by_formulas(gs_arena *arena, const gs_bench *bench, const gs_test *test, gs_map *values) {
+  gs_map given = {.arena = arena};
+  GS_EACH (input, test->inputs)
+    gs_map_set(&given, input->name, gs_array_of_tensor(arena, input));
+  gs_evaluator *evaluator = gs_evaluator_new(arena, bench->rules, test->model, GS_NEW(arena, gs_evaluator_options));
+  gs_map arrays = gs_evaluate_model(evaluator, arena, &given);
+  GS_EACH (entry, arrays.entries) {
+    const gs_array *array = entry->value;
+    if (array->kind != GS_ARRAY_NUMBERS || gs_map_get(values, entry->key))
+      continue;
+    gs_tensor tensor = gs_array_tensor(arena, array, entry->key);
+    gs_map_set(values, entry->key, gs_duplicate(arena, &tensor, 1, sizeof tensor));
+  }
+}
+
 gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *test) {
   gs_recording recording = {.values.arena = arena, .constants.arena = arena};
   gs_test *exposed = gs_copy_test(arena, test);
@@ -324,6 +337,8 @@ gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *te
   GS_EACH (output, outcome.outputs)
     if (!output->missing)
       gs_map_set(&recording.values, output->name, output);
+  if (outcome.status != GS_RAN && !outcome.inspection.defect)
+    record_by_formulas(arena, bench, test, &recording.values);
   return recording;
 }
 

@@ -40,7 +40,7 @@ typedef struct gs_recording {
   gs_map constants; // the names of those that no input's values reach
 } gs_recording;
 
-// Without a run, the recording has only the inputs and the initializers.
+// Where the model does not run, the values come from the formulas.
 gs_recording gs_record(gs_arena *arena, const gs_bench *bench, const gs_test *test);
 
 // What the compiler makes of the model. NULL if it does not hand that back.

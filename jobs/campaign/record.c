@@ -15,6 +15,7 @@
 #include "jobs/campaign/proofs.h"
 #include "triage/cause.h"
 #include "triage/oracle.h"
+#include "triage/split.h"
 #include "triage/title.h"
 
 // From this test on most failures are repeats, and are blamed in the short way.
@@ -68,7 +69,7 @@ static bool confirm(gs_test_record *record, const gs_bench *bench, const gs_test
   GS_UNSHARE(arena, &target->passes);
   GS_KEEP(pass, target->passes, gs_contains(&suspects, *pass));
   target->pass_groups.count = 0;
-  if (record->index >= FIRST_SHORT_BLAME && target->passes.count && !trial->unoptimised) {
+  if (record->index >= FIRST_SHORT_BLAME && !gs_packs_grafts(target) && target->passes.count && !trial->unoptimised) {
     gs_bench *narrow = gs_duplicate(arena, bench, 1, sizeof *bench);
     narrow->target = target;
     if (!gs_confirm(arena, narrow, test, trial, &record->finding))
@@ -141,6 +142,16 @@ static void charge(gs_test_record *record, gs_lane *lane, gs_activity activity) 
   lane->charged = fmax(now, lane->charged);
 }
 
+// A graft that is left after a split had a part in the failure, whichever pass it aims at.
+static bool is_to_blame(const gs_test_record *record, const gs_target *target, const gs_graft *graft) {
+  if (!gs_packs_grafts(target))
+    return gs_graft_is_blamed(record->evidence, target, graft, &record->finding.passes);
+  GS_EACH (left, record->finding.test.grafts)
+    if (left->nodes.items == graft->nodes.items)
+      return true;
+  return false;
+}
+
 static void describe_test(gs_test_record *record, gs_lane *lane, const gs_test *test, const gs_trial *trial) {
   gs_arena *arena = record->arena;
   record->seed = gs_strdup(arena, test->seed);
@@ -148,7 +159,7 @@ static void describe_test(gs_test_record *record, gs_lane *lane, const gs_test *
     GS_PUSH(arena, &record->grafts,
             (gs_recorded_graft){
                 gs_strdup(arena, graft->pattern), near_miss_kind(arena, graft), graft->enclosure,
-                gs_graft_is_blamed(record->evidence, lane->campaign->target, graft, &record->finding.passes)});
+                is_to_blame(record, lane->campaign->target, graft)});
   if (lane->warm && trial->optimised.status == GS_RAN)
     record->seconds = trial->plain.seconds + trial->optimised.seconds;
   lane->warm = trial->optimised.status != GS_CRASHED && trial->optimised.status != GS_HUNG &&
@@ -280,6 +291,8 @@ static void reduce(gs_test_record *record, gs_lane *lane) {
     blame_fully(record, &lane->bench);
   if (!refused)
     gs_reduce(record->evidence, &lane->bench, &record->finding);
+  else if (gs_packs_grafts(lane->bench.target))
+    gs_split(record->evidence, &lane->bench, &record->finding.test, &record->finding.trial);
   record->example = describe_example(record, lane->campaign->target);
 }
 

@@ -6,7 +6,7 @@
 
 enum { FADE_EVERY = 20000 }; // tests, after which counts are halved
 // Grafts share a test's fixed costs, but one failure hides the others, and blame pays for them all.
-static const gs_alternative GRAFT_COUNTS[] = {{1, 8}, {2, 16}, {3, 12}, {4, 4}, {6, 1}, {GS_MOST_INGREDIENTS, 0.5}};
+static const gs_alternative GRAFT_COUNTS[] = {{1, 8}, {2, 16}, {3, 12}, {4, 4}, {6, 1}, {8, 0.5}};
 // Before its first test, a pass is credited with this share of a finding in this many tests.
 static const double HOPE = 0.3, HOPE_TESTS = 10;
 static const double REPEATS_A_FINDING = 2; // with more, a pass promises ever less
@@ -182,8 +182,38 @@ static void offer(gs_arena *arena, gs_fork *fork, size_t value, double weight) {
     GS_PUSH(arena, &fork->alternatives, (gs_alternative){(int64_t)value, weight});
 }
 
+static bool needs_settings(const gs_effort *effort, size_t pattern) {
+  return effort->menu->generator->entries[pattern].pattern->config.count;
+}
+
+static bool is_opt_in(const gs_effort *effort, size_t pass) {
+  GS_EACH (entry, effort->menu->generator->passes.items[pass])
+    if (!(*entry)->pattern->config.count)
+      return false;
+  return true;
+}
+
+// Where the target asks for tests under its default settings, the first graft decides whether this is one.
+static bool keeps_defaults(const gs_effort *effort, const gs_state *state) {
+  GS_EACH (move, *state)
+    if (move->decision == GS_DECIDE_PATTERN)
+      return effort->menu->generator->default_share > 0 && !needs_settings(effort, (size_t)move->value);
+  return false;
+}
+
+// What the prior of an opt-in pass is multiplied by.
+static double opt_in_factor(const gs_effort *effort, const gs_state *state, bool first) {
+  double share = fmin(1, effort->menu->generator->default_share), priors[2] = {0};
+  if (!first || share <= 0)
+    return !keeps_defaults(effort, state);
+  for (size_t pass = 0; pass < effort->passes; pass++)
+    priors[is_opt_in(effort, pass)] += effort->pass_priors[pass];
+  return priors[0] && priors[1] ? (1 - share) / share * priors[0] / priors[1] : 1;
+}
+
 // A pass is likelier beside those that it has not met, provided that both have fired at all.
-static void offer_passes(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork) {
+static void offer_passes(const gs_effort *effort, gs_arena *arena, const gs_state *state, bool first, gs_fork *fork) {
+  double factor = opt_in_factor(effort, state, first);
   for (size_t pass = 0; pass < effort->passes; pass++) {
     double unmet = 0;
     GS_EACH (move, *state) {
@@ -191,7 +221,8 @@ static void offer_passes(const gs_effort *effort, gs_arena *arena, const gs_stat
       unmet += move->decision == GS_DECIDE_PASS && !have_met(effort, pass, other) && have_met(effort, pass, pass) &&
                have_met(effort, other, other);
     }
-    offer(arena, fork, pass, effort->pass_priors[pass] * (1 + UNMET_BONUS * unmet));
+    double prior = effort->pass_priors[pass] * (factor != 1 && is_opt_in(effort, pass) ? factor : 1);
+    offer(arena, fork, pass, prior * (1 + UNMET_BONUS * unmet));
   }
 }
 
@@ -216,7 +247,8 @@ void gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *s
     grafts += move->decision == GS_DECIDE_SITE;
   switch (fork->decision = next_decision(state)) {
   case GS_DECIDE_GRAFTS:
-    for (size_t i = 0; i < GS_COUNT(GRAFT_COUNTS); i++)
+    offer(arena, fork, menu->generator->packed_grafts, menu->generator->packed_grafts > 0);
+    for (size_t i = 0; !menu->generator->packed_grafts && i < GS_COUNT(GRAFT_COUNTS); i++)
       GS_PUSH(arena, &fork->alternatives, GRAFT_COUNTS[i]);
     break;
   case GS_DECIDE_SEED:
@@ -225,7 +257,7 @@ void gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *s
     break;
   case GS_DECIDE_PASS:
     if (grafts < gs_state_value(state, GS_DECIDE_GRAFTS, 0))
-      offer_passes(effort, arena, state, fork);
+      offer_passes(effort, arena, state, !grafts, fork);
     break;
   case GS_DECIDE_PATTERN:
     GS_EACH (entry, menu->generator->passes.items[last]) {

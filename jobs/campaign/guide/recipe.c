@@ -67,7 +67,7 @@ static bool is_below(gs_move move, size_t limit) { return move.value >= 0 && (si
 
 bool gs_recipe_from_state(const gs_menu *menu, const gs_state *state, gs_recipe *recipe) {
   const gs_move *move = state->items;
-  if (state->count < OPENING_MOVES || !is_below(move[0], GS_MOST_INGREDIENTS + 1) ||
+  if (state->count < OPENING_MOVES || !is_below(move[0], GS_MOST_GRAFTS + 1) ||
       !is_below(move[1], menu->seeds.count) || state->count != OPENING_MOVES + MOVES_A_GRAFT * (size_t)move[0].value)
     return false;
   *recipe = (gs_recipe){.count = (uint32_t)move[0].value, .seed = (uint32_t)move[1].value};
@@ -113,7 +113,7 @@ static size_t found_or_first(const gs_map *by_name, const char *name) {
 // A change of opset is on nobody's list of kinds, and counts as the pattern as written.
 gs_recipe gs_recipe_of_record(const gs_menu *menu, const gs_test_record *record) {
   gs_recipe recipe = {(uint32_t)found_or_first(&menu->seeds_by_name, record->seed)};
-  for (; recipe.count < record->grafts.count && recipe.count < GS_MOST_INGREDIENTS; recipe.count++) {
+  for (; recipe.count < record->grafts.count && recipe.count < GS_MOST_GRAFTS; recipe.count++) {
     const gs_recorded_graft *made = &record->grafts.items[recipe.count];
     gs_ingredient *graft = &recipe.grafts[recipe.count];
     graft->pattern = (uint32_t)found_or_first(&menu->patterns_by_name, made->pattern);

@@ -5,8 +5,6 @@
 #include "search/search.h"
 #include "synth/catalog.h"
 
-enum { GS_MOST_INGREDIENTS = 8 };
-
 typedef struct gs_ingredient {
   uint32_t pattern; // among the generator's options
   uint8_t kind, site;
@@ -14,7 +12,7 @@ typedef struct gs_ingredient {
 
 typedef struct gs_recipe {
   uint32_t seed, count;
-  gs_ingredient grafts[GS_MOST_INGREDIENTS];
+  gs_ingredient grafts[GS_MOST_GRAFTS];
 } gs_recipe;
 
 // A state of the search makes the first two of these decisions, and then the other four for each graft.

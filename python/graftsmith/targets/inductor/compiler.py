@@ -7,6 +7,7 @@ import os
 import re
 import tempfile
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,9 @@ from torch._inductor import async_compile, config
 from torch._inductor.fx_passes import group_batch_fusion, split_cat
 
 from graftsmith.targets.inductor import kernels, passes
-from graftsmith.targets.inductor.source import Module, from_torch, to_torch
+from graftsmith.targets.inductor.module import Module
+from graftsmith.targets.inductor.source import from_torch
+from graftsmith.targets.inductor.usage import CHOICES
 from graftsmith_worker import Unsupported
 
 REMEMBERED = 12
@@ -31,6 +34,8 @@ def options_of(entries: dict[str, str]) -> dict[str, Any]:
     """A test's config as Inductor's. It holds flags and numbers only, since other settings name programs and paths."""
     options: dict[str, Any] = {}
     for key, text in entries.items():
+        if key in CHOICES:
+            continue
         group, _, member = key.partition(".")
         usual = config.get_config_copy().get(key) if group not in FUSIONS else None
         if not re.fullmatch("[0-9]+", text) or not (member in FUSIONS.get(group, ()) or isinstance(usual, int)):
@@ -57,6 +62,15 @@ def _cause(error: Exception) -> Exception:
     return RuntimeError(f"{type(inner).__name__}: {text.partition('Set TORCHDYNAMO_VERBOSE')[0].strip()}")
 
 
+def _types(module: Module) -> list[Any]:
+    return [(tensor.dtype, list(tensor.shape)) for tensor in module.inputs]
+
+
+def _key(module: Module, options: dict[str, Any]) -> tuple[Any, ...]:
+    constants = [from_torch(name, tensor) for name, tensor in module.constants.items()]
+    return module.source, module.usage, constants, options, _types(module)
+
+
 class _Compiled(Exception):
     """Stops the call that compiles, before it runs anything."""
 
@@ -80,10 +94,34 @@ class Compilation:
 
         return run
 
-    def run(self, module: Module) -> list[Any]:
+    def _call(self, module: Module, stance: str) -> dict[str, Any]:
+        with config.patch(self.options), passes.watching(self.watch), torch.compiler.set_stance(stance):
+            return module.call(self.model)
+
+    def reaches_graph(self, module: Module, stance: str) -> bool:
+        """Calls the model up to the start of its compiled graph."""
+        self.ready = False
         try:
-            with torch.no_grad(), config.patch(self.options), torch.compiler.set_stance("fail_on_recompile"):
-                return list(self.model(*map(to_torch, module.inputs)))
+            self._call(module, stance)
+        except _Compiled:
+            return True
+        finally:
+            self.ready = True
+        return False
+
+    def serves(self, module: Module) -> bool:
+        """Whether the module can run without being compiled again, which with dynamic shapes is up to its guards."""
+        if self.key[:-1] != _key(module, self.options)[:-1]:
+            return False
+        if self.key[-1] == _types(module):
+            return True
+        with suppress(RuntimeError):
+            return bool(module.usage.dynamic) and self.reaches_graph(module, "fail_on_recompile")
+        return False
+
+    def run(self, module: Module) -> dict[str, Any]:
+        try:
+            return self._call(module, "fail_on_recompile")
         except Exception as error:
             raise _cause(error) from None
 
@@ -103,6 +141,7 @@ class Compiler:
         torch._functorch.config.enable_autograd_cache = torch._functorch.config.enable_remote_autograd_cache = False
         torch._dynamo.config.automatic_dynamic_local_pgo = False
         config.compile_threads = 1
+        torch._functorch.config.force_non_lazy_backward_lowering = True  # Its kernels are then built with the others.
 
     def _declare_kernel(self, types: list[str], source: str) -> kernels.Kernel:
         passes.note_kernel(source)
@@ -126,21 +165,16 @@ class Compiler:
         self.builder.begin_graph()
         torch._inductor.codecache.PyCodeCache.cache_clear()  # A module that is loaded again declares its kernels.
         compilation.model = torch.compile(
-            module.instantiate(), backend=compilation.backend, fullgraph=True, dynamic=False
+            module.instantiate(), backend=compilation.backend, fullgraph=True, dynamic=bool(module.usage.dynamic)
         )
         try:
-            with torch.no_grad(), config.patch(compilation.options), passes.watching(compilation.watch):
-                compilation.model(*map(to_torch, module.inputs))
-        except _Compiled:
-            pass
+            compilation.reaches_graph(module, "default")
         except Exception as error:
             compilation.error = _cause(error)
-        compilation.ready = True
         gc.freeze()  # Otherwise each full collection walks all that PyTorch has cached.
 
     def compile(self, module: Module, options: dict[str, Any], disabled: frozenset[str]) -> Compilation:
-        constants = [from_torch(name, tensor) for name, tensor in module.constants.items()]
-        key = module.source, constants, [(tensor.dtype, list(tensor.shape)) for tensor in module.inputs], options
+        key = _key(module, options)
         for compilation in self.recent:
             if compilation.key == key and compilation.watch.stands_for(disabled):
                 return compilation

@@ -132,7 +132,8 @@ def _epsilon(node: Node) -> str:
 def _batch_norm(node: Node) -> str:
     node.require(not node.get("training_mode") and node.get("spatial", 1), "in training mode, or for each activation")
     gain, shift, mean, variance = (cast(node, node[index], node[0].dtype) for index in range(1, 5))
-    return f"F.batch_norm({node[0]}, {mean}, {variance}, {gain}, {shift}, {_epsilon(node)})"
+    statistics = f"{mean}.detach(), {variance}.detach()" if node.usage.backward else f"{mean}, {variance}"
+    return f"F.batch_norm({node[0]}, {statistics}, {gain}, {shift}, {_epsilon(node)})"
 
 
 @translates("InstanceNormalization")

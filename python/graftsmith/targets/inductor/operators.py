@@ -8,10 +8,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import reduce
+from itertools import zip_longest
 from typing import Any
 
 import torch
 
+from graftsmith.targets.inductor.sizes import whole
 from graftsmith.targets.inductor.source import Node, Translator, Value, dtype_numbered, from_proto
 
 TRANSLATORS: dict[str, Translator] = {}
@@ -218,8 +220,8 @@ def _reduction(node: Node) -> Value:
         for axis in sorted((axis % max(x.rank, 1) for axis in listed), reverse=True):
             x = node.let(f"torch.prod({x}, {axis}, {keep})")
     else:
-        whole = not axes and not keep and node.op != "ReduceLogSumExp"
-        x = node.let(REDUCTIONS[node.op].format(x=x, over="" if whole else f", {list(map(int, listed))}, {keep}"))
+        entire = not axes and not keep and node.op != "ReduceLogSumExp"
+        x = node.let(REDUCTIONS[node.op].format(x=x, over="" if entire else f", {list(map(int, listed))}, {keep}"))
     return cast(node, x, node[0].dtype)
 
 
@@ -313,7 +315,8 @@ def _transpose(node: Node) -> str:
 
 @translates("Expand")
 def _expand(node: Node) -> str:
-    return f"{node[0]}.expand({list(torch.broadcast_shapes(node[0].shape, node[1].items()))})"
+    pairs = zip_longest(reversed(node[0].shape), reversed(node[1].items()), fillvalue=1)
+    return f"{node[0]}.expand({[own if wanted == 1 else wanted for own, wanted in pairs][::-1]})"
 
 
 @translates("Tile")
@@ -332,7 +335,7 @@ def _split(node: Node) -> list[str]:
     length = node[0].shape[axis]
     part = -(-length // count)
     sizes = node.numbers("split", 1) or [max(0, min(part, length - index * part)) for index in range(count)]
-    parts = node.let(f"torch.split({node[0]}, {list(map(int, sizes))}, {axis})")
+    parts = node.let(f"torch.split({node[0]}, {list(map(whole, sizes))}, {axis})")
     return [f"{parts}[{index}]" for index in range(count)]
 
 
@@ -346,7 +349,7 @@ def _slice(node: Node) -> Value:
             x = node.let(f"torch.flip({x}, [{int(axis)}])")
             start, end = -1 - max(start, -length), -1 - end
         # PyTorch's own index arithmetic overflows on the largest integers.
-        start, end, step = (max(-length - 1, min(int(number), length + 1)) for number in (start, end, abs(step)))
+        start, end, step = (max(-length - 1, min(whole(number), length + 1)) for number in (start, end, abs(step)))
         x = node.let(f"{x}[{':, ' * (axis % x.rank)}{start}:{end}{f':{step}' if step != 1 else ''}]")
     return x
 

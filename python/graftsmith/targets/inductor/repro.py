@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from graftsmith.targets.inductor.source import IMPORTS, Module, to_torch
+from graftsmith.targets.inductor.module import IMPORTS, Module
+from graftsmith.targets.inductor.source import to_torch
 from graftsmith.worker import repro as shared
 from graftsmith_worker import Job, Tensor
 
@@ -14,18 +15,18 @@ HEAD = '"""Runs a module in eager mode and under torch.compile. Exits with 0 onl
 BODY = """
 
 def plain(tensor):
-    return str(tensor.dtype), (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy()
+    return str(tensor.dtype), (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).detach().numpy()
 
 
 def prepare(optimise):
     print("torch", torch.__version__, flush=True)
     torch.set_num_threads(1)
     model = Model({name: tensor.clone() for name, tensor in CONSTANTS.items()}).eval()
-    model = torch.compile(model, fullgraph=True, dynamic=False) if optimise else model
+    model = torch.compile(model, fullgraph=True, dynamic=DYNAMIC) if optimise else model
 
     def run(inputs):
-        with torch.no_grad(), torch._inductor.config.patch(OPTIONS):
-            return dict(zip(OUTPUTS, map(plain, model(*[tensor.clone() for tensor in inputs]))))
+        with torch._inductor.config.patch(OPTIONS):
+            return {name: plain(y) for name, y in call(model, *[x.clone() for x in inputs]).items()}
 
     return run
 """
@@ -48,6 +49,6 @@ def _expected(tensor: Tensor) -> str:
 
 def script(module: Module, job: Job, options: dict[str, Any], tolerances: dict[str, float]) -> str:
     constants = "".join(f"    {name!r}: {_literal(tensor)},\n" for name, tensor in module.constants.items())
-    data = f"OPTIONS = {options!r}\nOUTPUTS = {list(module.outputs)!r}\nCONSTANTS = {{\n{constants}}}\n"
+    data = f"OPTIONS = {options!r}\nDYNAMIC = {bool(module.usage.dynamic)}\nCONSTANTS = {{\n{constants}}}\n"
     end = shared.ending(job, tolerances, _inputs, ("eager", "compiled"), _expected)
     return f"{HEAD}{shared.IMPORTS}{IMPORTS}import torch._inductor.config\n\n\n{module.source}\n\n{data}{BODY}{end}"

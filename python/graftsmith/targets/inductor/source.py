@@ -1,9 +1,8 @@
-"""Writes an ONNX model as a plain PyTorch module, and runs each line in eager mode as it goes.
+"""Writes an ONNX model as lines of plain PyTorch, and runs each in eager mode as it goes.
 
-So one walk gives both the source that Inductor compiles and the reference outputs. It also knows every value, and
-writes as literals those that PyTorch wants as Python numbers: shapes, axes, an If's condition, a Loop's length. The
-source holds for the inputs at hand, as a trace does. Every name in it is made here; text from the model enters only
-through `repr`.
+So it knows every value, and writes as literals those that PyTorch wants as Python numbers: shapes, axes, an If's
+condition, a Loop's length. The lines hold for the inputs at hand, as a trace does. Every name in them is made here;
+text from the model enters only through `repr`.
 """
 
 from __future__ import annotations
@@ -18,14 +17,17 @@ import onnx
 import torch
 from onnx import numpy_helper
 
+from graftsmith.targets.inductor import sizes
+from graftsmith.targets.inductor.mutation import Line
+from graftsmith.targets.inductor.usage import Usage
 from graftsmith_worker import Tensor, Unsupported
 
 DTYPES = {"float": torch.float32, "double": torch.float64} | {
     name: getattr(torch, name) for name in ("float16", "bfloat16", "int8", "int16", "int32", "int64", "uint8", "bool")
 }
 ONNX_NAMES = {dtype: name for name, dtype in DTYPES.items()}
-IMPORTS = "from math import inf, nan\n\nimport torch\nimport torch.nn.functional as F\n"
 LONGEST_LOOP = 64
+LONGEST_SHAPE = 12
 
 
 def dtype_named(name: str) -> Any:
@@ -54,7 +56,7 @@ def from_proto(tensor: onnx.TensorProto) -> Any:
 
 
 def from_torch(name: str, tensor: Any) -> Tensor:
-    dense = torch.empty(tensor.numel(), dtype=tensor.dtype).copy_(tensor.reshape(-1))
+    dense = torch.empty(tensor.numel(), dtype=tensor.dtype).copy_(tensor.detach().reshape(-1))
     dtype = ONNX_NAMES.get(tensor.dtype) or str(tensor.dtype).removeprefix("torch.")
     return Tensor(name, dtype, list(tensor.shape), dense.view(torch.uint8).numpy().tobytes())
 
@@ -66,6 +68,8 @@ class Value:
     expression: str
     tensor: Any
     constant: bool = False
+    dynamic: bool = False  # Its sizes are written as expressions.
+    sizes: list[int] | None = None  # its elements, if they follow from such sizes
 
     def __str__(self) -> str:
         return self.expression
@@ -74,7 +78,9 @@ class Value:
 
     @property
     def shape(self) -> list[int]:
-        return list(self.tensor.shape)
+        if not self.dynamic:
+            return list(self.tensor.shape)
+        return [sizes.Size(size, f"{self}.size({axis})") for axis, size in enumerate(self.tensor.shape)]
 
     @property
     def rank(self) -> int:
@@ -89,10 +95,10 @@ class Value:
         return bool(self.tensor.is_floating_point())
 
     def items(self) -> list[Any]:
-        return list(self.tensor.reshape(-1).tolist())
+        return list(self.sizes or self.tensor.reshape(-1).tolist())
 
     def item(self) -> Any:
-        return self.tensor.item()
+        return self.sizes[0] if self.sizes else self.tensor.item()
 
     @property
     def is_number(self) -> bool:
@@ -113,6 +119,7 @@ class Node:
     attributes: dict[str, Any]
     outputs: list[bool]  # whether each is wanted
     let: Callable[[str], Value]  # writes a line, and runs it
+    usage: Usage
 
     def __getitem__(self, index: int) -> Value:
         value = self.given(index)
@@ -143,40 +150,11 @@ Scope = MutableMapping[str, Value]
 
 
 @dataclass
-class Module:
-    source: str  # defines `Model`, whose constructor takes the constants
-    constants: dict[str, Any]
-    inputs: list[Tensor]
-    outputs: dict[str, Any]  # of eager mode, by their names in the model
-
-    def instantiate(self) -> Any:
-        namespace: dict[str, Any] = {"__name__": "model"}
-        exec(IMPORTS + self.source, namespace)
-        return namespace["Model"]({name: tensor.clone() for name, tensor in self.constants.items()}).eval()
-
-
-CLASS = """class Model(torch.nn.Module):
-    def __init__(self, constants):
-        super().__init__()
-        for name, tensor in constants.items():
-            self.register_buffer(name, tensor)
-
-    def forward(self{parameters}):
-{body}
-"""
-
-
-@dataclass
-class _Line:
-    name: str
-    expression: str
-
-
-@dataclass
-class _Writer:
+class Writer:
     model: onnx.ModelProto
     translators: dict[str, Translator]
-    lines: list[_Line] = field(default_factory=list)
+    usage: Usage
+    lines: list[Line] = field(default_factory=list)
     holder: Any = field(default_factory=lambda: type("Constants", (), {})())
     namespace: dict[str, Any] = field(default_factory=dict)
 
@@ -192,8 +170,8 @@ class _Writer:
             self.namespace[name] = eval(expression, self.namespace)
         except NotImplementedError as error:
             raise Unsupported(error) from None
-        self.lines.append(_Line(name, expression))
-        return Value(name, self.namespace[name])
+        self.lines.append(Line(name, expression))
+        return Value(name, self.namespace[name], dynamic=bool(self.usage.dynamic))
 
     def constant(self, tensor: Any) -> Value:
         name = f"c{len(vars(self.holder))}"
@@ -215,7 +193,7 @@ class _Writer:
             attributes |= {a.name: passed[a.ref_attr_name] for a in proto.attribute if a.ref_attr_name in passed}
             inputs = [scope.get(name) for name in proto.input]
             op = proto.op_type if proto.domain in ("", "ai.onnx") else f"{proto.domain}.{proto.op_type}"
-            node = Node(op, self.opset, inputs, attributes, [bool(name) for name in proto.output], self.let)
+            node = Node(op, self.opset, inputs, attributes, list(map(bool, proto.output)), self.let, self.usage)
             function = self.functions.get((proto.domain, proto.op_type, proto.overload))
             results = self.call(function, node) if function else self.results(node, scope, passed)
             node.require(not any(proto.output[len(results) :]), "with these outputs")
@@ -231,7 +209,10 @@ class _Writer:
         node.require(node.op in self.translators, "at all")
         written = self.translators[node.op](node)
         listed = [written] if isinstance(written, str | Value) else written
-        return [self.let(each) if isinstance(each, str) else each for each in listed]
+        results = [self.let(each) if isinstance(each, str) else each for each in listed]
+        if self.usage.dynamic:
+            _follow_sizes(node, results[0])
+        return results
 
     def call(self, function: onnx.FunctionProto, node: Node) -> list[Value]:
         scope = {name: value for name, value in zip(function.input, node.inputs, strict=False) if value}
@@ -253,39 +234,21 @@ class _Writer:
         return carried + [self.let(f"torch.stack({list(column)})") for column in zip(*rounds, strict=True)]
 
 
+def _is_short_list(value: Value) -> bool:
+    return value.dtype in (torch.int32, torch.int64) and value.rank <= 1 and value.tensor.numel() <= LONGEST_SHAPE
+
+
+def _follow_sizes(node: Node, result: Value) -> None:
+    given = [value for value in node.inputs if value]
+    if _is_short_list(result) and (node.op in ("Shape", "Size") or any(value.sizes for value in given)):
+        operands = [value.items() if _is_short_list(value) else [] for value in given]
+        guess = sizes.follow(node.op, node.attributes, node[0].shape, operands)
+        result.sizes = guess if guess == result.items() else None
+
+
 def _constant_of(node: Node) -> Any:
     ((kind, value),) = node.attributes.items()
     if kind == "value":
         return from_proto(value)
     node.require(kind.startswith(("value_int", "value_float")), f"with {kind}")
     return torch.tensor(value, dtype=torch.int64 if "int" in kind else torch.float32)
-
-
-def _names_in(expression: str) -> tuple[str, ...]:
-    return compile(expression, "<line>", "eval").co_names
-
-
-def translate(model: bytes, inputs: list[Tensor], translators: dict[str, Translator]) -> Module:
-    writer = _Writer(onnx.load_from_string(model), translators)
-    graph = writer.model.graph
-    if not all(entry.type.HasField("tensor_type") for entry in graph.input):
-        raise Unsupported("only tensors are translated to PyTorch")
-    scope = {tensor.name: writer.constant(from_proto(tensor)) for tensor in graph.initializer}
-    for index, tensor in enumerate(inputs):
-        scope[tensor.name] = Value(f"x{index}", to_torch(tensor))
-        writer.namespace[f"x{index}"] = scope[tensor.name].tensor
-    with torch.no_grad():
-        writer.nodes(graph.node, scope, {})
-    outputs = {output.name: scope[output.name] for output in graph.output}
-
-    # What only computed a shape is dead by now, and so are the constants that became literals.
-    body = [f"return {list(outputs.values())}"]
-    used = set(_names_in(str(list(outputs.values()))))
-    for line in reversed(writer.lines):
-        if line.name in used:
-            body.append(f"{line.name} = {line.expression}")
-            used.update(_names_in(line.expression))
-    parameters = "".join(f", x{index}" for index in range(len(inputs)))
-    source = CLASS.format(parameters=parameters, body="\n".join(" " * 8 + line for line in reversed(body)))
-    constants = {name: tensor for name, tensor in vars(writer.holder).items() if name in used}
-    return Module(source, constants, inputs, {name: value.tensor for name, value in outputs.items()})

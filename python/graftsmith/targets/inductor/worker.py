@@ -17,11 +17,10 @@ os.environ.setdefault("TORCHINDUCTOR_VEC_ISA_OK", "1")  # Otherwise each start h
 with needs("torch==2.16.0 onnx"):
     import torch
 
-    from graftsmith.targets.inductor import layers as inductor_layers  # noqa: F401 (it adds translators)
     from graftsmith.targets.inductor import passes, repro
-    from graftsmith.targets.inductor.compiler import Compiler, options_of
-    from graftsmith.targets.inductor.operators import TRANSLATORS
-    from graftsmith.targets.inductor.source import Module, from_torch, translate
+    from graftsmith.targets.inductor.compiler import Compilation, Compiler, options_of
+    from graftsmith.targets.inductor.module import Module, translate
+    from graftsmith.targets.inductor.source import from_torch
 
 EXCUSES = [
     Excuse(
@@ -33,8 +32,8 @@ EXCUSES = [
 OPT_INS = ["freezing", "enable_linear_binary_folding", "cpp.enable_concat_linear"]
 
 
-def tensors(module: Module, values: Any) -> list[Tensor]:
-    return [from_torch(name, value) for name, value in zip(module.outputs, values, strict=True)]
+def tensors(results: dict[str, Any]) -> list[Tensor]:
+    return [from_torch(name, value) for name, value in results.items()]
 
 
 class Inductor(Worker):
@@ -53,25 +52,35 @@ class Inductor(Worker):
             absent_passes=passes.absent(),
             newest_opset=23,
             newest_ir_version=11,
-            # Eager mode only stands in for the specification, through a translation that is not PyTorch's.
-            declarations="def own_kernels = 0",
             excuses=EXCUSES,
             opt_ins=dict.fromkeys(OPT_INS, "1"),
         )
 
     def compile(self, job: Job) -> Program:
-        options = options_of(job.config)
-        module = translate(job.model, job.inputs, TRANSLATORS)
+        options, traced = options_of(job.config), translate(job.model, job.example_inputs(), job.config)
+
+        def module() -> Module:
+            return traced if job.inputs == traced.inputs else translate(job.model, job.inputs, job.config)
+
+        def compiled(module: Module) -> Compilation:
+            compilation = self.compiler.compile(module, options, frozenset(job.disabled))
+            if module is traced:
+                job.fired += [name for name in passes.PASSES if name in compilation.watch.fired]
+            if compilation.error:
+                raise compilation.error
+            return compilation
+
+        def run() -> list[Tensor]:
+            now = module()
+            return tensors((first if first.serves(now) else compiled(now)).run(now))
+
         if not job.optimise:
-            return lambda: tensors(module, module.outputs.values())
-        compilation = self.compiler.compile(module, options, frozenset(job.disabled))
-        job.fired += [name for name in passes.PASSES if name in compilation.watch.fired]
-        if compilation.error:
-            raise compilation.error
-        return lambda: tensors(module, compilation.run(module))
+            return lambda: tensors(module().run_eagerly())
+        first = compiled(traced)
+        return run
 
     def reproducer(self, job: Job, tolerances: dict[str, float]) -> str:
-        return repro.script(translate(job.model, job.inputs, TRANSLATORS), job, options_of(job.config), tolerances)
+        return repro.script(translate(job.model, job.inputs, job.config), job, options_of(job.config), tolerances)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,6 @@
 # Valid nodes that have no plain translation to PyTorch, or that eager mode refuses. `gen` stays out of them.
 # `graftsmith rules test --against inductor` finds what is missing here.
 
-# A step of a reduction costs a second or two.
-def reduction_steps = 24
-# PyTorch never sees the ONNX node, and takes much that ONNX does not.
-def judges_validity = false
-
 # Convolution and pooling
 
 corner Conv, ConvTranspose, MaxPool, AveragePool, Resize (x) => (y)

@@ -1,4 +1,4 @@
-# The operators that inductor_operators.py and inductor_layers.py translate, with the dtypes that eager mode runs.
+# The operators that operators.py and layers.py translate, with the dtypes that eager mode runs.
 
 def torch_floats = [float, double, float16, bfloat16]
 def torch_numbers = torch_floats + [int8, int16, int32, int64, uint8]
