@@ -19,16 +19,16 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "python"))
 def tests(batch: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
     import onnx
 
-    from graftsmith.targets.inductor import layers as inductor_layers  # noqa: F401 (it adds translators)
     from graftsmith.targets.inductor.compiler import options_of
-    from graftsmith.targets.inductor.operators import TRANSLATORS
-    from graftsmith.targets.inductor.source import from_proto, from_torch, translate
+    from graftsmith.targets.inductor.module import translate
+    from graftsmith.targets.inductor.source import from_proto, from_torch
 
     for entry in map(json.loads, (batch / "manifest.jsonl").read_text().splitlines()):
         stored = map(onnx.load_tensor, sorted((batch / entry["id"]).glob("test_data_set_0/input_*.pb")))
         inputs = [from_torch(tensor.name, from_proto(tensor)) for tensor in stored]
         model = (batch / entry["model"]).read_bytes()
-        yield translate(model, inputs, TRANSLATORS), options_of(entry.get("config", {}))
+        config = entry.get("config", {})
+        yield translate(model, inputs, config), options_of(config)
 
 
 def measure(batch: Path) -> None:
@@ -36,12 +36,11 @@ def measure(batch: Path) -> None:
     import torch
 
     from graftsmith.targets.inductor.compiler import Compiler
-    from graftsmith.targets.inductor.source import to_torch
     from graftsmith_worker import cpu_seconds
 
     def plain(module: Any, options: dict[str, Any]) -> None:
-        with torch.no_grad(), torch._inductor.config.patch(options):
-            torch.compile(module.instantiate(), fullgraph=True, dynamic=False)(*map(to_torch, module.inputs))
+        with torch._inductor.config.patch(options):
+            module.call(torch.compile(module.instantiate(), fullgraph=True, dynamic=bool(module.usage.dynamic)))
 
     def mean_seconds(run: Any) -> float:
         ends = []

@@ -111,14 +111,6 @@ static bool load_patterns(cli *cli, const cli_generator_flags *flags, gs_unit *u
                                           gs_join(cli->arena, &flags->patterns, ", "));
 }
 
-// What the target declares with `def exports = 0.3`, or 0: not every compiler reads all that exporters write.
-static double exports_for(const gs_target *target) {
-  const gs_def *def = target->support.declarations ? gs_find_def(target->support.declarations, "exports") : NULL;
-  if (!def)
-    return 0;
-  return def->result->kind == GS_EXPR_REAL ? def->result->real : (double)def->result->integer;
-}
-
 bool cli_load_generator_options(cli *cli, const cli_generator_flags *flags, const char *folder,
                                 const gs_target **target, gs_generator_options *options) {
   if (flags->threads < 1 || flags->threads > MAX_THREADS)
@@ -149,6 +141,6 @@ bool cli_load_generator_options(cli *cli, const cli_generator_flags *flags, cons
                                     flags->near_misses,
                                     flags->debug ? gs_format(cli->arena, "%s/debug", folder) : NULL,
                                     gs_solver_uses_z3(verifier.solver),
-                                    flags->exports < 0 ? exports_for(*target) : flags->exports};
+                                    flags->exports < 0 ? gs_defined_number((*target)->support.declarations, "exports", 0) : flags->exports};
   return true;
 }

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "synth/usage.h"
 #include "triage/surgery.h"
 #include "worker/wording.h"
 
@@ -110,13 +109,12 @@ static const char *cause_of(gs_arena *arena, const gs_target *target, const gs_f
   return in_operators(arena, target, finding->test.model, failure);
 }
 
-const char *gs_with_usages(gs_arena *arena, const gs_target *target, const gs_test *test, const char *text) {
-  gs_strings usages = gs_usages_in(arena, &target->support, &test->config);
-  return usages.count ? gs_format(arena, "%s, with %s", text, gs_join(arena, &usages, " and ")) : text;
+const char *gs_with_usages(gs_arena *arena, const gs_finding *finding, const char *text) {
+  return finding->usages.count ? gs_format(arena, "%s, with %s", text, gs_join(arena, &finding->usages, " and ")) : text;
 }
 
 const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
-  return gs_with_usages(arena, target, &finding->test, cause_of(arena, target, finding));
+  return gs_with_usages(arena, finding, cause_of(arena, target, finding));
 }
 
 gs_strings gs_twin_buckets(gs_arena *arena, const gs_target *target, const gs_finding *finding) {

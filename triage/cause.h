@@ -8,7 +8,9 @@ const char *gs_failure_key(gs_arena *arena, const gs_trial *trial);
 // Whether the graft aims at one of the passes.
 bool gs_graft_is_blamed(gs_arena *arena, const gs_target *target, const gs_graft *graft, const gs_strings *passes);
 const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_finding *finding);
-// Of a reduced finding, whose `conditions` are set.
+// The text, followed by ", with backward=1" or whatever usages the finding needs.
+const char *gs_with_usages(gs_arena *arena, const gs_finding *finding, const char *text);
+// Of a reduced finding, whose `conditions` and `usages` are set.
 const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding *finding);
 // The buckets that the same bug has under the other name of its pass, where the target lists `twin_passes`.
 gs_strings gs_twin_buckets(gs_arena *arena, const gs_target *target, const gs_finding *finding);

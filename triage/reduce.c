@@ -1,6 +1,7 @@
 // The reducer's loop, and its judgement of one step. The steps are in reduce_*.c.
 #include <math.h>
 
+#include "synth/usage.h"
 #include "triage/cause.h"
 #include "triage/reducer.h"
 #include "worker/service/protocol.h"
@@ -278,6 +279,7 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
     *finding = *confirmed;
     oracle = gs_oracle_for(arena, bench, &finding->test);
   }
+  finding->usages = gs_usages_in(arena, &bench->target->support, &finding->test.config);
   finding->bucket = gs_bucket(arena, bench->target, finding);
   finding->wrong_side = gs_wrong_side(&oracle, &finding->trial);
   finding->reproducer = gs_reproducer(&oracle, &finding->trial);

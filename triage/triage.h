@@ -92,6 +92,7 @@ typedef struct gs_finding {
   const char *symptom;
   // After gs_reduce.
   const char *bucket;          // equal for one bug, different for two; readable, and stable across runs
+  gs_strings usages;           // those of the target's that are left in the test's config
   const char *wrong_side;      // by a third opinion: "optimised", "unoptimised", or NULL when there is none
   gs_strings conditions;       // what the blamed passes overlook: without any one, they still fire, and are right
   const char *circumstance;    // the condition in words: "Relu feeds Clip's max"; NULL if the reducer found none

@@ -1,4 +1,4 @@
-"""Runs ONNX's node tests through the translation to PyTorch, and prints what became of each as JSON."""
+"""Runs ONNX's node tests through the translation to PyTorch, in each usage, and prints their outcomes as JSON."""
 
 import json
 import warnings
@@ -7,10 +7,13 @@ from pathlib import Path
 import onnx
 import torch
 
-from graftsmith.targets.inductor import layers as inductor_layers  # noqa: F401 (it adds translators)
+from graftsmith.targets.inductor.module import translate
 from graftsmith.targets.inductor.operators import TRANSLATORS
-from graftsmith.targets.inductor.source import from_proto, from_torch, to_torch, translate
+from graftsmith.targets.inductor.source import from_proto, from_torch, to_torch
+from graftsmith.targets.inductor.usage import CHOICES
 from graftsmith_worker import Unsupported
+
+USAGES = [{key: value} for key, values in CHOICES.items() for value in values]
 
 
 def stored(folder, kind):
@@ -24,13 +27,17 @@ def outcome(folder):
         return "unsupported"
     try:
         inputs = [from_torch(v.name, t) for v, t in zip(model.graph.input, stored(folder, "input"), strict=True)]
-        module = translate(model.SerializeToString(), inputs, TRANSLATORS)
+        module = translate(model.SerializeToString(), inputs, {})
         # The source that is compiled must give what its lines gave one by one.
         again = module.instantiate()(*map(to_torch, inputs))
         torch.testing.assert_close(again, list(module.outputs.values()), rtol=0, atol=0, equal_nan=True)
         for actual, expected in zip(again, stored(folder, "output"), strict=True):
             rounding = max(1e-3, 4 * torch.finfo(expected.dtype).eps) if expected.is_floating_point() else 0
             torch.testing.assert_close(actual, expected, rtol=rounding, atol=rounding / 10, equal_nan=True)
+        for usage in USAGES:
+            used = translate(model.SerializeToString(), inputs, usage).run_eagerly()
+            for name, expected in module.outputs.items():
+                torch.testing.assert_close(used[name].detach(), expected, equal_nan=True, msg=f"differs with {usage}")
     except Unsupported:
         return "unsupported"
     except Exception as error:

@@ -1,4 +1,5 @@
 # A compilation takes about a second.
+def grafts_a_test = 16
 def reduction_steps = 30
 
 # Its CPU runtime sets the processor to flush subnormal numbers (runtime/src/iree/base/internal/fpu_state.h).
