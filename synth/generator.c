@@ -32,7 +32,7 @@ enum {
 };
 static const double CHANCE_OF_ANOTHER_GRAFT = 0.35, CHANCE_OF_OWN_OPSET = 0.25, CHANCE_OF_OWN_DTYPE = 0.15,
                     CHANCE_OF_OWN_SHAPE = 0.08, CHANCE_TO_ADAPT_LATER = 0.15, CHANCE_OF_ANY_RANK = 0.3,
-                    CHANCE_OF_ANY_OPSET = 0.1;
+                    CHANCE_OF_ANY_OPSET = 0.1, CHANCE_TO_PACK_IN_SEED = 0.5;
 static const double ENCLOSURE_CHANCES[] = {[GS_IN_IF] = 0.02, [GS_IN_LOOP] = 0.07, [GS_IN_FUNCTION] = 0.04};
 
 typedef struct debug_file {
@@ -144,7 +144,9 @@ static void keep_debug_graph(struct job *job, const gs_draft *draft, const char 
   keep_debug_file(job, gs_format(text.arena, "%zu-%s.gs", draft->grafts.count, what), gs_text_string(&text));
 }
 
-static bool place(struct job *job, gs_fit *fit, bool adapt) {
+typedef bool placer(const gs_workshop *shop, const gs_placing *placing, gs_draft *grafted);
+
+static bool place(struct job *job, gs_fit *fit, placer *how) {
   gs_placing placing = {job->seed,      &job->draft,    fit,
                         job->enclosure, &job->scruples, job->wish ? job->wish->region : GS_ANY_REGION};
   // Further outputs could not leave an enclosure, and inference in a function's body knows only ONNX's own operators.
@@ -153,7 +155,7 @@ static bool place(struct job *job, gs_fit *fit, bool adapt) {
     placing.enclosure = GS_IN_GRAPH;
   gs_draft grafted;
   if (!gs_draft_allows(&job->draft, fit->pattern) ||
-      !(adapt ? gs_place_with_adapters : gs_place_by_reuse)(&job->shop, &placing, &grafted))
+      !how(&job->shop, &placing, &grafted))
     return false;
   if (job->generator->options.debug_folder) {
     gs_arena *arena = job->shop.arena;
@@ -172,7 +174,7 @@ static bool place_in_seed(struct job *job, gs_fit *fit, const gs_seed *seed, boo
   GS_UNSHARE(job->shop.arena, &job->draft.opsets);
   GS_UNSHARE(job->shop.arena, &job->draft.functions);
   gs_retarget_draft(job->shop.arena, &job->draft, fit->opset);
-  return place(job, fit, adapt);
+  return place(job, fit, adapt ? gs_place_with_adapters : gs_place_by_reuse);
 }
 
 // Whether a tensor of that rank and dtype could have the declared type, as far as that is plain to see.
@@ -296,15 +298,23 @@ static size_t draw_rank(struct job *job, const gs_pattern *pattern) {
   return rank;
 }
 
+// A seed has few sites, so a packed test gives a graft one of its own in place of adapters.
+static bool place_further(struct job *job, gs_fit *fit, bool may_adapt) {
+  if (!job->generator->packed_grafts)
+    return place(job, fit, gs_place_by_reuse) || (may_adapt && place(job, fit, gs_place_with_adapters));
+  return (gs_random_chance(job->shop.random, CHANCE_TO_PACK_IN_SEED) && place(job, fit, gs_place_by_reuse)) ||
+         place(job, fit, gs_place_apart);
+}
+
 static bool further_graft(struct job *job) {
   begin_graft(job, NULL);
   int64_t opset = gs_opset_version(&job->draft.opsets, "");
-  bool may_adapt = job->near_miss || gs_random_chance(job->shop.random, CHANCE_TO_ADAPT_LATER);
+  bool may_adapt = job->near_miss || job->generator->packed_grafts || gs_random_chance(job->shop.random, CHANCE_TO_ADAPT_LATER);
   for (int i = 0; i < LATER_PATTERNS; i++) {
     const gs_entry *entry = draw_entry(job);
     gs_fit fit = {.pattern = entry->pattern, .opset = opset, .rank = draw_rank(job, entry->pattern)};
     if (entry->opsets & GS_OPSET_BIT(opset) && (may_adapt || fit.rank != GS_ANY_RANK) && open_fit(job, &fit, 0) &&
-        (place(job, &fit, false) || (may_adapt && place(job, &fit, true))))
+        place_further(job, &fit, may_adapt))
       return true;
   }
   return false;
@@ -323,7 +333,7 @@ static bool further_wish(struct job *job, const gs_entry *entry, const gs_wish *
       continue;
     if (round == 0)
       keeps_own_lead(job, &fit);
-    if (place(job, &fit, false) || place(job, &fit, true))
+    if (place_further(job, &fit, true))
       return true;
   }
   return false;
@@ -367,7 +377,7 @@ static bool attempt(struct job *job, const gs_entry *entry, gs_test *test) {
   size_t most = job->request.grafts ? job->request.grafts : packed ? packed : MOST_GRAFTS;
   for (size_t tries = 0; tries < 2 * packed && job->draft.grafts.count < most; tries++)
     further_graft(job);
-  while (job->draft.grafts.count < most && gs_random_chance(job->shop.random, CHANCE_OF_ANOTHER_GRAFT) &&
+  while (!packed && job->draft.grafts.count < most && gs_random_chance(job->shop.random, CHANCE_OF_ANOTHER_GRAFT) &&
          further_graft(job))
     continue;
   return finish(job, entry, test);

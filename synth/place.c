@@ -1,6 +1,8 @@
 // The order in which hosts, sites and adapters are tried.
 #include "synth/place.h"
 
+#include "synth/values.h"
+
 enum {
   HOSTS_TO_TRY = 2,
   SITES_TO_TRY = 3,
@@ -115,9 +117,13 @@ static bool has_varied_output(const gs_draft *draft) {
   return false;
 }
 
+static const char *next_prefix(const gs_workshop *shop, const gs_placing *placing) {
+  return gs_format(shop->arena, "g%zu_", placing->seed->first_prefix + placing->draft->grafts.count);
+}
+
 static bool splice(const gs_workshop *shop, const gs_placing *placing, gs_splice splice, gs_draft *grafted) {
   splice.fit = placing->fit;
-  splice.prefix = gs_format(shop->arena, "g%zu_", placing->seed->first_prefix + placing->draft->grafts.count);
+  splice.prefix = next_prefix(shop, placing);
   splice.size_limit = size_limit(placing, splice.site);
   splice.enclosure = placing->enclosure;
   if (!gs_splice_instance(shop, placing->draft, &splice, grafted))
@@ -212,4 +218,37 @@ bool gs_place_with_adapters(const gs_workshop *shop, const gs_placing *placing, 
       return adapt_host(shop, placing, *host, sites, grafted);
   }
   return false;
+}
+
+// Adds an input, and an Identity that makes it an output. They count as the seed's, so that later grafts go there too.
+static gs_site add_site(const gs_workshop *shop, gs_draft *draft, gs_form form, const char *prefix) {
+  gs_arena *arena = shop->arena;
+  gs_value input = {.name = gs_format(arena, "%s_in", prefix), .type = {GS_TYPE_TENSOR, form.dtype, .ranked = true}};
+  for (size_t axis = 0; axis < form.rank; axis++)
+    GS_PUSH(arena, &input.type.dims, (gs_dim){.kind = GS_DIM_FIXED, .size = form.dims[axis]});
+  gs_exec exec = {.path = gs_path_new(arena, NULL), .rules = shop->rules, .ranges = true, .symbols.arena = arena};
+  size_t host = gs_add_input(shop, draft, &input, gs_input_fact(&exec, &input), GS_SEED), position = draft->steps.count;
+  const char *output = gs_format(arena, "%s_out", prefix);
+  gs_graph *graph = GS_NEW(arena, gs_graph);
+  GS_PUSH(arena, &graph->nodes, gs_node_new(arena, "Identity", &input.name, 1, output));
+  gs_names names = {.arena = arena};
+  gs_name_slot(&names, input.name, host);
+  gs_insert_graph(arena, draft, graph, position, GS_SEED, &names, NULL);
+  gs_export_slot(arena, draft, gs_named_slot(&names, output));
+  return (gs_site){host, host, position};
+}
+
+bool gs_place_apart(const gs_workshop *shop, const gs_placing *placing, gs_draft *grafted) {
+  gs_form lead = gs_form_of(shop->arena, placing->fit->lead, placing->fit->witness);
+  if (!gs_is_exchangeable_dtype(lead.dtype) || gs_form_size(lead) > ALWAYS_SMALL)
+    return false;
+  gs_draft wider = gs_copy_draft(shop->arena, placing->draft);
+  gs_site site = add_site(shop, &wider, lead, next_prefix(shop, placing));
+  if (!gs_prove_draft(shop, &wider, NULL))
+    return false;
+  gs_index_draft(&wider);
+  gs_placing there = *placing;
+  there.draft = &wider;
+  there.enclosure = GS_IN_GRAPH;
+  return splice(shop, &there, (gs_splice){.site = site, .may_adapt = true, .changes_type = true}, grafted);
 }

@@ -17,3 +17,5 @@ typedef struct gs_placing {
 // Each makes `grafted`, or returns false after a few tries.
 bool gs_place_by_reuse(const gs_workshop *shop, const gs_placing *placing, gs_draft *grafted);
 bool gs_place_with_adapters(const gs_workshop *shop, const gs_placing *placing, gs_draft *grafted);
+// Beside the seed: the latest instance reads a new graph input, and makes a new output.
+bool gs_place_apart(const gs_workshop *shop, const gs_placing *placing, gs_draft *grafted);
