@@ -4,5 +4,5 @@
 #include "triage/triage.h"
 
 bool gs_packs_grafts(const gs_target *target);
-// Replaces both with a run of the test's nodes that fails in the same way, or is refused with the same words.
+// Replaces both with a part of the test that fails in the same way, or is refused with the same words.
 void gs_split(gs_arena *arena, const gs_bench *bench, gs_test *test, gs_trial *trial);
