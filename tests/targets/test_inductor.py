@@ -25,9 +25,17 @@ def target(inductor):
 def test_short_campaign(graftsmith, target, write, tmp_path):
     files = ["--corpus", write("seed.gs", SEED), "--patterns", write("lib.gs", ADDMM)]
     options = ["--near-misses", 0, "--threads", 1, "--search", "random"]
-    report = graftsmith.json("run", *target, *files, *options, "-n", 3, "-o", tmp_path / "campaign")
-    assert report["results"] == {"ok": 3}
-    assert report["passes"]["addmm"] == report["passes"]["codegen"] == 3
+    report = graftsmith.json("run", *target, *files, *options, "-n", 1, "-o", tmp_path / "campaign")
+    assert report["results"] == {"ok": 1} and report["patterns"] == {"matmul_add": 16}
+    assert report["passes"]["addmm"] == report["passes"]["codegen"] == 1
+
+
+@pytest.mark.parametrize("usages", ["backward=1 inputs=transposed", "dynamic=1 mutation=operands inputs=aliased"])
+def test_a_model_compiles_and_agrees_in_each_usage(graftsmith, target, write, usages):
+    body = "g (float[N, 8] a, float[N, 8] b) => (y, z) { p = Mul(a, b) y = Tanh(p) z = Transpose(y) }"
+    config = [word for usage in usages.split() for word in ("--config", usage)]
+    result = graftsmith.json("replay", write("m.gs", HEADER + body), *target, *config, "--draws", 1)
+    assert result["verdict"] == "ok" and "codegen" in result["fired"]
 
 
 def test_a_pass_that_is_switched_off_does_not_fire(graftsmith, target, write):
