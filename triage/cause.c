@@ -63,8 +63,7 @@ static const char *in_operators(gs_arena *arena, const gs_target *target, const 
   return operators.count ? gs_format(arena, "%s in %s", failure, gs_join(arena, &operators, ", ")) : failure;
 }
 
-// A stage such as code generation has code of its own for each operator, so its name tells no two bugs apart.
-static bool blames_a_stage(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
+bool gs_blames_a_stage(gs_arena *arena, const gs_target *target, const gs_finding *finding) {
   gs_strings stages = gs_operator_list(arena, target, "stages");
   return stages.count && (!finding->passes.count || gs_contains(&stages, finding->passes.items[0]));
 }
@@ -79,7 +78,7 @@ const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_findin
   if (finding->trial.defect && !gs_is_uninitialised_output(finding->trial.defect))
     return failure; // Its stack says more.
   bool in_detail = finding->trial.difference.kind == GS_VALUES_DIFFER;
-  if (blames_a_stage(arena, target, finding))
+  if (gs_blames_a_stage(arena, target, finding))
     return in_detail ? in_operators(arena, target, finding->test.model, failure) : failure;
   GS_EACH (graft, finding->test.grafts)
     if (gs_graft_is_blamed(arena, target, graft, &finding->passes))
@@ -95,7 +94,7 @@ static const char *cause_of(gs_arena *arena, const gs_target *target, const gs_f
   const gs_defect *defect = finding->trial.defect;
   if (finding->test.earlier.count && !defect)
     return gs_format(arena, "%s: fails given an earlier run", pass);
-  if (finding->conditions.count && !defect && (finding->trial.op || !blames_a_stage(arena, target, finding)))
+  if (finding->conditions.count && !defect && (finding->trial.op || !gs_blames_a_stage(arena, target, finding)))
     return gs_format(arena, "%s: fails given %s", pass, gs_join(arena, &finding->conditions, " and "));
   const char *failure = gs_format(arena, "%s: %s", pass, gs_failure_key(arena, &finding->trial));
   // Whichever node reads a damaged tensor complains of it, so the words of a checker say little.

@@ -90,9 +90,8 @@ static bool applies(const gs_excuse *excuse, const gs_test *test, const gs_strin
   return false;
 }
 
-// Adds the target's excuses one by one, since a model may need several. Returns the reason of the one that makes the
-// values agree, or NULL. An excuse under which the model does not run is left out.
-static const char *find_excuse(gs_oracle *oracle, gs_job job) {
+// A model may need several, so they are added one by one. One under which the model does not run is left out.
+const char *gs_find_excuse(gs_oracle *oracle, gs_job job) {
   gs_arena *arena = oracle->arena;
   gs_strings operators = gs_model_operators(arena, oracle->test->model);
   job.skip_passes = true;
@@ -118,7 +117,7 @@ static const char *find_excuse(gs_oracle *oracle, gs_job job) {
 
 static void judge_outputs(gs_oracle *oracle, const gs_job *job, gs_trial *trial) {
   gs_difference found = gs_beyond_bounds(oracle->arena, oracle->bounds, &trial->optimised.outputs);
-  const char *excuse = found.kind == GS_VALUES_DIFFER ? find_excuse(oracle, *job) : NULL;
+  const char *excuse = found.kind == GS_VALUES_DIFFER ? gs_find_excuse(oracle, *job) : NULL;
   if (excuse)
     excuse = gs_format(oracle->arena, "values differ by design: %s", excuse);
   else if (found.kind && gs_runtime_is_at_fault(oracle, &trial->optimised))

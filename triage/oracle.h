@@ -35,3 +35,5 @@ gs_oracle gs_oracle_of(gs_arena *arena, const gs_bench *bench, const gs_test *te
 gs_outcome gs_run_fairly(gs_arena *arena, const gs_bench *bench, gs_job *job);
 // `optimised` comes from `job`, on the oracle's test. It is not looked at unless the unoptimised run went well.
 gs_trial gs_judge_outcome(gs_oracle *oracle, const gs_job *job, const gs_outcome *optimised);
+// The reason of the target's excuse under which the job gives the right values, or NULL.
+const char *gs_find_excuse(gs_oracle *oracle, gs_job job);

@@ -11,6 +11,7 @@
 enum { USUAL_STEPS = 1200, NODES_PER_COST = 16, CRASH_COST = 3, HANG_COST = 30 };
 // If more nodes than this each cure a failure, the pass fires for other reasons, and they say nothing.
 enum { MOST_NODE_CONDITIONS = 2 };
+enum { MOST_REBLAMES = 2 };
 
 const gs_graph *gs_current_graph(const gs_reducer *reducer) { return &reducer->finding->test.model->graph; }
 
@@ -29,7 +30,7 @@ gs_test *gs_begin_step(gs_reducer *reducer) {
 }
 
 void gs_step_takes(gs_reducer *reducer, gs_condition_kind kind, const char *key, const char *words) {
-  reducer->taken = (gs_condition){key, words, reducer->candidate};
+  reducer->taken = (gs_condition){key, words, reducer->candidate, .is_odd = kind == GS_GIVEN_ODD_CONSTANT};
   reducer->taken_kind = kind;
 }
 
@@ -60,7 +61,7 @@ static void note_if_cured(gs_reducer *reducer, gs_oracle *oracle) {
   if (trial.result != GS_OK)
     return;
   reducer->taken.still_fires = of_kernel || gs_contains(&trial.optimised.passes, blamed.items[0]);
-  if (reducer->taken.still_fires || reducer->taken_kind == GS_GIVEN_ODD_CONSTANT)
+  if (reducer->taken.still_fires || reducer->taken.is_odd)
     GS_PUSH(reducer->arena, conditions, reducer->taken);
   else
     reducer->evasion = reducer->taken;
@@ -111,30 +112,35 @@ static void raise_validity(gs_reducer *reducer) {
     reducer->validity++;
 }
 
-static bool keep_if_blame_holds(gs_reducer *reducer, gs_oracle *oracle, const gs_trial *trial) {
-  gs_finding *finding = reducer->finding;
-  if (finding->passes.count && gs_judge(oracle, finding->passes, NULL).result != GS_OK)
-    return false;
+static bool blame_holds(const gs_reducer *reducer, gs_oracle *oracle) {
+  const gs_strings *passes = &reducer->finding->passes;
   // The first pass must stay to blame, or its bug could be traded for that of the pass which takes over from it.
-  if (finding->passes.count > 1 &&
-      gs_judge(oracle, (gs_strings){finding->passes.items + 1, finding->passes.count - 1}, NULL).result == GS_OK)
+  return (!passes->count || gs_judge(oracle, *passes, NULL).result == GS_OK) &&
+         (passes->count < 2 || gs_judge(oracle, (gs_strings){passes->items + 1, passes->count - 1}, NULL).result != GS_OK);
+}
+
+// A compiler that repeats its passes hides their order, and the blamed one may only have prepared the graph. That
+// shows when a part of the model fails without it, and the part's own culprit cures the whole too.
+static bool move_blame(gs_reducer *reducer, gs_oracle *oracle, const gs_trial *trial) {
+  gs_finding *finding = reducer->finding;
+  if (reducer->reblames++ >= MOST_REBLAMES)
     return false;
+  gs_strings passes = gs_blame(oracle, trial);
+  gs_oracle whole = gs_oracle_of(reducer->scratch, reducer->bench, &finding->test, finding->trial.plain);
+  if (!passes.count || gs_judge(&whole, passes, NULL).result != GS_OK)
+    return false;
+  finding->passes = passes;
+  return true;
+}
+
+static bool keep(gs_reducer *reducer, const gs_trial *trial) {
+  gs_finding *finding = reducer->finding;
   finding->test = *reducer->candidate;
   finding->trial = *trial;
   reducer->recorded = false;
   reducer->scratch = gs_arena_child(reducer->arena);
   raise_validity(reducer);
   return true;
-}
-
-// Whether the known error is the complaint of a node that the step removes.
-static bool removes_complainer(gs_reducer *reducer) {
-  gs_strings left = gs_model_operators(reducer->scratch, reducer->candidate->model);
-  GS_EACH (node, gs_current_graph(reducer)->nodes)
-    if (!gs_contains(&left, gs_qualified_op(reducer->scratch, node)) &&
-        gs_has_word(reducer->finding->trial.detail, node->op))
-      return true;
-  return false;
 }
 
 bool gs_try_removal(gs_reducer *reducer) {
@@ -145,14 +151,16 @@ bool gs_try_removal(gs_reducer *reducer) {
                  reducer->finding->trial.difference.kind <= GS_VALUES_DIFFER &&
                  reducer->finding->trial.result != GS_CRASH && !reducer->finding->trial.defect;
   plainer |= trial.result == GS_OPTIMISER_ERROR && reducer->finding->trial.result == GS_OPTIMISER_ERROR &&
-             trial.optimised.flaw && reducer->finding->passes.count && removes_complainer(reducer);
-  return (plainer || fails_alike(reducer, &trial)) && keep_if_blame_holds(reducer, &oracle, &trial);
+             reducer->as_found && reducer->finding->passes.count && !gs_blames_a_stage(reducer->scratch, reducer->bench->target, reducer->finding);
+  bool alike = fails_alike(reducer, &trial);
+  return (plainer || alike) && (blame_holds(reducer, &oracle) || (alike && move_blame(reducer, &oracle, &trial))) &&
+         keep(reducer, &trial);
 }
 
 bool gs_try_resize(gs_reducer *reducer) {
   gs_oracle oracle;
   gs_trial trial = run_candidate(reducer, &oracle);
-  return fails_alike(reducer, &trial) && keep_if_blame_holds(reducer, &oracle, &trial);
+  return fails_alike(reducer, &trial) && blame_holds(reducer, &oracle) && keep(reducer, &trial);
 }
 
 bool gs_try_respelling(gs_reducer *reducer) {
@@ -172,7 +180,7 @@ bool gs_try_change(gs_reducer *reducer) {
   if (trial.result == GS_MISMATCH && same_outputs(&trial.optimised, &finding->trial.optimised) &&
       !same_outputs(&trial.plain, &finding->trial.plain))
     return false;
-  return keep_if_blame_holds(reducer, &oracle, &trial);
+  return blame_holds(reducer, &oracle) && keep(reducer, &trial);
 }
 
 // With fewer nodes, fewer passes may do. A shorter list also lets the reducer drop what only the others failed on.
@@ -190,9 +198,11 @@ static bool blame_again(gs_reducer *reducer) {
 static void shrink(gs_reducer *reducer) {
   gs_tame_inputs(reducer);
   gs_simplify_setting(reducer);
+  reducer->as_found = true;
   do
     gs_reduce_nodes(reducer);
   while (reducer->finding->passes.count > 1 && blame_again(reducer));
+  reducer->as_found = false;
   gs_simplify_setting(reducer);
   if (gs_reduce_dimensions(reducer))
     gs_reduce_nodes(reducer);
@@ -238,11 +248,15 @@ static void probe(gs_reducer *reducer) {
     reducer->conditions[GS_GIVEN_NODE].count = 0;
   if (!has_conditions(reducer))
     gs_normalise(reducer);
+  if (!has_conditions(reducer))
+    gs_probe_idle_permutations(reducer);
   // Any wrong value vanishes in a tensor that is small enough, so there shapes tell nothing.
   if (!has_conditions(reducer) && reducer->finding->trial.difference.kind != GS_VALUES_DIFFER)
     gs_reduce_dimensions(reducer);
   if (!has_conditions(reducer))
     gs_tame_constants(reducer);
+  if (!has_conditions(reducer))
+    gs_probe_middling_inputs(reducer);
   reducer->probing = false;
 }
 

@@ -108,6 +108,27 @@ static bool drop_attributes(gs_reducer *reducer, size_t index) {
   return any;
 }
 
+static bool keeps_order(const gs_ints *axes) {
+  bool kept = axes->count > 1;
+  for (size_t i = 0; i < axes->count; i++)
+    kept = kept && axes->items[i] == (int64_t)i;
+  return kept;
+}
+
+// No other permutation may suit the shapes, so the node gives way to an Identity.
+void gs_probe_idle_permutations(gs_reducer *reducer) {
+  const gs_nodes *nodes = &gs_current_graph(reducer)->nodes;
+  GS_EACH (node, *nodes) {
+    if (node->attrs.count != 1 || node->inputs.count != 1 || !keeps_order(&node->attrs.items[0].ints))
+      continue;
+    gs_node *copy = &gs_begin_step(reducer)->model->graph.nodes.items[node - nodes->items];
+    *copy = gs_node_new(reducer->scratch, "Identity", node->inputs.items, 1, node->outputs.items[0]);
+    takes_attribute(reducer, node, node->attrs.items);
+    reducer->taken.is_odd = true;
+    gs_try_respelling(reducer);
+  }
+}
+
 // Only steps that leave every node in place, so that indices hold.
 static bool drop_last_input(gs_reducer *reducer, size_t index) {
   const gs_graph *current = gs_current_graph(reducer);

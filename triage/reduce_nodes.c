@@ -212,6 +212,30 @@ static bool neutralise(gs_reducer *reducer, size_t index) {
   return false;
 }
 
+// A pass that removes a tensor which is still needed fails in many ways, by what needs it. A graph output is the plainest.
+static bool export_instead(gs_reducer *reducer, size_t index) {
+  const gs_graph *current = gs_current_graph(reducer);
+  const gs_node *node = &current->nodes.items[index];
+  gs_nodes others = {0};
+  GS_EACH (other, current->nodes)
+    if (other != node)
+      GS_PUSH(reducer->arena, &others, *other);
+  bool is_last = reducer->finding->trial.result == GS_OPTIMISER_ERROR && reducer->as_found;
+  GS_EACH (name, node->outputs)
+    is_last = is_last && !is_read(reducer->arena, &others, *name);
+  gs_strings reads = {0};
+  gs_node_reads(reducer->arena, node, &reads);
+  GS_KEEP(name, reads, is_last && gs_maker_of(current, *name) && is_read(reducer->arena, &others, *name));
+  GS_EACH (name, reads) {
+    gs_graph *graph = &gs_begin_step(reducer)->model->graph;
+    GS_KEEP(output, graph->outputs, !gs_contains(&node->outputs, output->name));
+    gs_add_output(reducer->scratch, graph, *name);
+    if (gs_try_removal(reducer))
+      return true;
+  }
+  return false;
+}
+
 static bool on_each_node(gs_reducer *reducer, bool (*step)(gs_reducer *, size_t)) {
   bool any = false;
   for (size_t i = gs_current_graph(reducer)->nodes.count; i-- > 0;)
@@ -226,6 +250,7 @@ bool gs_reduce_nodes(gs_reducer *reducer) {
     bool kept = drop_outputs(reducer);
     kept |= cut_runs(reducer);
     if (!kept && !on_each_node(reducer, unwrap) && !on_each_node(reducer, bypass) &&
+        !on_each_node(reducer, export_instead) &&
         !on_each_node(reducer, bypass_inside) && !on_each_node(reducer, neutralise))
       return any;
   }

@@ -35,6 +35,10 @@ static double middling(double value, size_t index) {
   return isfinite(value) && fabs(value) > 1e4 ? copysign(100 + (double)(index % 27), value) : value;
 }
 
+static double small(double value, size_t index) {
+  return isfinite(value) && fabs(value) >= 100 ? counting(value, index) : value;
+}
+
 static double negative_counting(double value, size_t index) {
   (void)value;
   return counting(-1, index);
@@ -122,22 +126,29 @@ static bool try_negatives(gs_reducer *reducer, const char *name) {
          simplify(reducer->scratch, input, negative_counting, 0, gs_tensor_count(input)) && gs_try_change(reducer);
 }
 
+static bool tame_inputs(gs_reducer *reducer, const oddity *odd) {
+  gs_test *test = gs_begin_step(reducer);
+  const char *first = NULL;
+  GS_EACH (input, test->inputs)
+    if (simplify(reducer->scratch, input, odd->remedy, 0, gs_tensor_count(input)) && !first)
+      first = input->name;
+  if (!first)
+    return false;
+  gs_namer namer = gs_step_namer(reducer);
+  gs_step_takes(reducer, GS_GIVEN_EXTREME, odd->key,
+                gs_format(reducer->scratch, "%s %s", gs_name_use(&namer, first), odd->words));
+  return gs_try_change(reducer) || (!reducer->probing && try_negatives(reducer, first));
+}
+
 bool gs_tame_inputs(gs_reducer *reducer) {
   bool any = false;
-  for (size_t kind = 0; kind < GS_COUNT(extremes); kind++) {
-    gs_test *test = gs_begin_step(reducer);
-    const char *first = NULL;
-    GS_EACH (input, test->inputs)
-      if (simplify(reducer->scratch, input, extremes[kind].remedy, 0, gs_tensor_count(input)) && !first)
-        first = input->name;
-    if (!first)
-      continue;
-    gs_namer namer = gs_step_namer(reducer);
-    gs_step_takes(reducer, GS_GIVEN_EXTREME, extremes[kind].key,
-                  gs_format(reducer->scratch, "%s %s", gs_name_use(&namer, first), extremes[kind].words));
-    any |= gs_try_change(reducer) || (!reducer->probing && try_negatives(reducer, first));
-  }
+  for (size_t kind = 0; kind < GS_COUNT(extremes); kind++)
+    any |= tame_inputs(reducer, &extremes[kind]);
   return any;
+}
+
+void gs_probe_middling_inputs(gs_reducer *reducer) {
+  tame_inputs(reducer, &(oddity){small, "a large input", "is large"});
 }
 
 static const oddity oddities[] = {

@@ -9,7 +9,7 @@
 // What a blamed pass may overlook, from the most telling to the least.
 typedef enum gs_condition_kind {
   GS_GIVEN_SPELLING,
-  GS_GIVEN_ODD_CONSTANT, // counts even if the pass does not fire without it
+  GS_GIVEN_ODD_CONSTANT,
   GS_GIVEN_EXTREME,
   GS_GIVEN_DECLARATION,
   GS_GIVEN_NODE,
@@ -28,6 +28,7 @@ typedef struct gs_condition {
   const char *words; // for the title
   const gs_test *without;
   bool still_fires; // the blamed pass, in that test
+  bool is_odd;      // so rare in models that it counts even if the pass does not fire without it
 } gs_condition;
 
 typedef GS_VEC(gs_condition) gs_conditions;
@@ -43,6 +44,8 @@ typedef struct gs_reducer {
   bool recorded;
   bool respelling; // the step in progress must leave the unoptimised outputs as they are
   size_t budget;   // of steps that are run
+  bool as_found;   // only nodes have been removed so far, so any error of a part was there in the whole
+  size_t reblames; // so far
   // The last round keeps no step. It collects those after which the blamed pass still fires, and is right.
   bool probing;
   gs_condition_kind taken_kind;
@@ -59,7 +62,7 @@ void gs_step_takes(gs_reducer *reducer, gs_condition_kind kind, const char *key,
 gs_namer gs_step_namer(const gs_reducer *reducer);
 // Each ends the step, and says whether the copy was kept.
 // For a step that only removes: the failure may give way to a plainer one, such as an error to the wrong shape behind
-// it.
+// it, and the blame may move to a pass that cures the larger model too.
 bool gs_try_removal(gs_reducer *reducer);
 // For a step that changes only sizes.
 bool gs_try_resize(gs_reducer *reducer);
@@ -79,6 +82,8 @@ bool gs_reduce_nodes(gs_reducer *reducer);
 bool gs_reduce_dimensions(gs_reducer *reducer);
 bool gs_respell_indices(gs_reducer *reducer);
 bool gs_tame_inputs(gs_reducer *reducer);
+void gs_probe_middling_inputs(gs_reducer *reducer);
+void gs_probe_idle_permutations(gs_reducer *reducer);
 void gs_probe_odd_constants(gs_reducer *reducer);
 bool gs_tame_constants(gs_reducer *reducer);
 void gs_simplify_values(gs_reducer *reducer);

@@ -120,6 +120,13 @@ static gs_trial judge_set(gs_oracle *oracle, const gs_job *job, const gs_outcome
   return gs_judge_outcome(oracle, job, optimised);
 }
 
+static bool has_same_sizes(const gs_test *a, const gs_test *b) {
+  bool same = a->inputs.count == b->inputs.count;
+  for (size_t i = 0; same && i < a->inputs.count; i++)
+    same = gs_same_shape(&a->inputs.items[i], &b->inputs.items[i]);
+  return same;
+}
+
 // A compiler need not accept inputs on which some node is invalid, or the model's declarations cease to hold.
 static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_outcome *optimised) {
   size_t measured = made->oracles.items[0].bounds->measured;
@@ -141,7 +148,8 @@ static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_ou
     gs_job own = {.test = oracle->test, .mode = GS_OPTIMISED, .disabled = job->disabled};
     gs_trial trial = judge_set(oracle, &own, run);
     trial.test = oracle->test;
-    if (trial.result)
+    // An error that only other values bring about, such as a bad index, may follow from what is lossy by design.
+    if (trial.result && !(run->status == GS_FAILED && has_same_sizes(oracle->test, made->test) && gs_find_excuse(oracle, own)))
       return trial;
     measured += oracle->bounds->measured;
   }

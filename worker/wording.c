@@ -93,10 +93,3 @@ const char *gs_cause_clause(gs_arena *arena, const char *message) {
   const char *end = start + size, *space = memchr(end - LONGEST_CLAUSE, ' ', LONGEST_CLAUSE);
   return gs_format(arena, "...%.*s", space ? (int)(end - space) : 0, space ? space : "");
 }
-
-bool gs_has_word(const char *message, const char *word) {
-  for (const char *at = strstr(message, word); at && *word; at = strstr(at + 1, word))
-    if ((at == message || !isalnum((unsigned char)at[-1])) && !isalnum((unsigned char)at[strlen(word)]))
-      return true;
-  return false;
-}

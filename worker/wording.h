@@ -7,5 +7,3 @@
 const char *gs_normalise_message(gs_arena *arena, const char *message);
 // The part of the message that those words come from, as it stands, or its end if it is long.
 const char *gs_cause_clause(gs_arena *arena, const char *message);
-// Whether the message has the word, and not just as a part of another.
-bool gs_has_word(const char *message, const char *word);

@@ -44,6 +44,32 @@ def test_a_finding_has_the_differing_element_and_the_optimised_graph(graftsmith,
     assert (passing["verdict"], passing["fired"]) == ("ok", ["DivMulFusion"])
 
 
+IDLE_TRANSPOSE = "<float[1, 1] w = {0.5}> { t = Transpose <perm = [0, 1]> (x) p = Gemm(t, w)"
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        f"g (float[2, 1] x) => (p) {IDLE_TRANSPOSE} }}",
+        f"g (float[2, 1] x) => (y, n) {IDLE_TRANSPOSE} y = Concat <axis = 1> (p, x) n = Identity(w) }}",
+        f"g (float[2, 1] x) => (y, s) {IDLE_TRANSPOSE} s = Shape(p) y = Identity(p) }}",
+    ],
+    ids=["the kernel complains", "a later node complains", "another pass prepares it"],
+)
+def test_one_bug_has_one_bucket_however_it_shows(graftsmith, write, tmp_path, graph):
+    result = graftsmith.json("reduce", write("m.gs", HEADER + graph), "-o", tmp_path / "finding", status=1)
+    assert (result["bucket"], result["nodes"]) == ("GemmTransposeFusion: fails given Transpose's perm", 2)
+
+
+def test_an_index_that_a_lossy_pass_spoils_on_special_values_is_no_finding(graftsmith, write):
+    graph = """<ir_version: 11, opset_import: ["" : 23]>
+    g (float[3, 1, 3] x) => (float[3, 1, 3] y) <float step = {0.022}, int8 zero = {94}, float[1] table = {1}>
+    { q = QuantizeLinear(x, step, zero) d = DequantizeLinear(q, step, zero) s = Softsign(d) i = Cast <to = 7> (s)
+      y = Gather(table, i) }"""
+    result = graftsmith.json("replay", write("m.gs", graph), "--config", "session.enable_quant_qdq_cleanup=1")
+    assert result["verdict"] == "ok" and "QDQFinalCleanupTransformer" in result["fired"]
+
+
 def test_a_wrong_kernel_is_blamed_on_its_operator(graftsmith, write, tmp_path):
     model = write("m.gs", HEADER + "g (float[4] x) => (float[4] y) <float s = {0.25}> { n = Neg(x) y = PRelu(n, s) }")
     folder = tmp_path / "finding"
