@@ -130,17 +130,18 @@ bool cli_load_generator_options(cli *cli, const cli_generator_flags *flags, cons
     return false;
   if (flags->patterns.count)
     gs_warn_of_unknown_passes(cli->arena, *target, &library.patterns, &cli->diags);
-  *options = (gs_generator_options){verifier.rules,
-                                    &(*target)->support,
-                                    library.patterns,
-                                    corpus.models,
-                                    flags->seed,
-                                    verifier.opset,
-                                    verifier.max_rank,
-                                    verifier.zero_dims,
-                                    flags->near_misses,
-                                    flags->debug ? gs_format(cli->arena, "%s/debug", folder) : NULL,
-                                    gs_solver_uses_z3(verifier.solver),
-                                    flags->exports < 0 ? gs_defined_number((*target)->support.declarations, "exports", 0) : flags->exports};
+  *options = (gs_generator_options){
+      verifier.rules,
+      &(*target)->support,
+      library.patterns,
+      corpus.models,
+      flags->seed,
+      verifier.opset,
+      verifier.max_rank,
+      verifier.zero_dims,
+      flags->near_misses,
+      flags->debug ? gs_format(cli->arena, "%s/debug", folder) : NULL,
+      gs_solver_uses_z3(verifier.solver),
+      flags->exports < 0 ? gs_defined_number((*target)->support.declarations, "exports", 0) : flags->exports};
   return true;
 }

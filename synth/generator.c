@@ -154,8 +154,7 @@ static bool place(struct job *job, gs_fit *fit, placer *how) {
       (job->enclosure == GS_IN_FUNCTION && gs_pattern_opsets(job->scratch, fit->pattern, fit->opset).count > 1))
     placing.enclosure = GS_IN_GRAPH;
   gs_draft grafted;
-  if (!gs_draft_allows(&job->draft, fit->pattern) ||
-      !how(&job->shop, &placing, &grafted))
+  if (!gs_draft_allows(&job->draft, fit->pattern) || !how(&job->shop, &placing, &grafted))
     return false;
   if (job->generator->options.debug_folder) {
     gs_arena *arena = job->shop.arena;
@@ -309,7 +308,8 @@ static bool place_further(struct job *job, gs_fit *fit, bool may_adapt) {
 static bool further_graft(struct job *job) {
   begin_graft(job, NULL);
   int64_t opset = gs_opset_version(&job->draft.opsets, "");
-  bool may_adapt = job->near_miss || job->generator->packed_grafts || gs_random_chance(job->shop.random, CHANCE_TO_ADAPT_LATER);
+  bool may_adapt =
+      job->near_miss || job->generator->packed_grafts || gs_random_chance(job->shop.random, CHANCE_TO_ADAPT_LATER);
   for (int i = 0; i < LATER_PATTERNS; i++) {
     const gs_entry *entry = draw_entry(job);
     gs_fit fit = {.pattern = entry->pattern, .opset = opset, .rank = draw_rank(job, entry->pattern)};
@@ -405,8 +405,8 @@ bool gs_generate(gs_arena *arena, const gs_generator *generator, gs_solver *solv
   if (pattern && !requested)
     return gs_error(diags, pattern->span, "pattern '%s' has no instance that the target can run", pattern->name);
   job.scratch = gs_arena_new(arena);
-  job.keeps_defaults = generator->default_share > 0 &&
-                       (job.request.wishes.count || gs_random_chance(&random, generator->default_share));
+  job.keeps_defaults =
+      generator->default_share > 0 && (job.request.wishes.count || gs_random_chance(&random, generator->default_share));
   bool made = false;
   for (int i = 0; i < WISH_ATTEMPTS && !made; i++)
     made = grant_wishes(&job, test);

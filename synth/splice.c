@@ -330,7 +330,8 @@ static void observe(struct splicer *splicer, const gs_graph *instance) {
     gs_export_slot(arena, draft, draft->steps.items[site.position].writes.items[0]);
   // Adapters hide much too, and so does a Relu or a Floor. A near miss is there to be looked at.
   size_t own_result = gs_named_slot(&splicer->names, instance->outputs.items[0].name);
-  bool is_copied_out = shows && own_result == site.replaced && gs_same(draft->steps.items[site.position].node->op, "Identity");
+  bool is_copied_out =
+      shows && own_result == site.replaced && gs_same(draft->steps.items[site.position].node->op, "Identity");
   if (!draft->slots.items[site.replaced].sealed && !is_copied_out &&
       (!shows || own_result != site.replaced || splicer->splice->fit->near_miss ||
        gs_random_chance(splicer->shop->random, CHANCE_TO_PROBE)))

@@ -109,7 +109,8 @@ static const char *cause_of(gs_arena *arena, const gs_target *target, const gs_f
 }
 
 const char *gs_with_usages(gs_arena *arena, const gs_finding *finding, const char *text) {
-  return finding->usages.count ? gs_format(arena, "%s, with %s", text, gs_join(arena, &finding->usages, " and ")) : text;
+  return finding->usages.count ? gs_format(arena, "%s, with %s", text, gs_join(arena, &finding->usages, " and "))
+                               : text;
 }
 
 const char *gs_bucket(gs_arena *arena, const gs_target *target, const gs_finding *finding) {

@@ -116,7 +116,8 @@ static bool blame_holds(const gs_reducer *reducer, gs_oracle *oracle) {
   const gs_strings *passes = &reducer->finding->passes;
   // The first pass must stay to blame, or its bug could be traded for that of the pass which takes over from it.
   return (!passes->count || gs_judge(oracle, *passes, NULL).result == GS_OK) &&
-         (passes->count < 2 || gs_judge(oracle, (gs_strings){passes->items + 1, passes->count - 1}, NULL).result != GS_OK);
+         (passes->count < 2 ||
+          gs_judge(oracle, (gs_strings){passes->items + 1, passes->count - 1}, NULL).result != GS_OK);
 }
 
 // A compiler that repeats its passes hides their order, and the blamed one may only have prepared the graph. That
@@ -151,7 +152,8 @@ bool gs_try_removal(gs_reducer *reducer) {
                  reducer->finding->trial.difference.kind <= GS_VALUES_DIFFER &&
                  reducer->finding->trial.result != GS_CRASH && !reducer->finding->trial.defect;
   plainer |= trial.result == GS_OPTIMISER_ERROR && reducer->finding->trial.result == GS_OPTIMISER_ERROR &&
-             reducer->as_found && reducer->finding->passes.count && !gs_blames_a_stage(reducer->scratch, reducer->bench->target, reducer->finding);
+             reducer->as_found && reducer->finding->passes.count &&
+             !gs_blames_a_stage(reducer->scratch, reducer->bench->target, reducer->finding);
   bool alike = fails_alike(reducer, &trial);
   return (plainer || alike) && (blame_holds(reducer, &oracle) || (alike && move_blame(reducer, &oracle, &trial))) &&
          keep(reducer, &trial);
@@ -304,7 +306,8 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
 
 void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   // A slow compiler declares fewer steps. They are counted, not timed, so that no finding depends on the machine.
-  size_t steps = (size_t)fmax(0, gs_defined_number(bench->target->support.declarations, "reduction_steps", USUAL_STEPS));
+  size_t steps =
+      (size_t)fmax(0, gs_defined_number(bench->target->support.declarations, "reduction_steps", USUAL_STEPS));
   gs_reducer reducer = {
       .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_child(arena), .budget = steps};
   raise_validity(&reducer);

@@ -212,7 +212,8 @@ static bool neutralise(gs_reducer *reducer, size_t index) {
   return false;
 }
 
-// A pass that removes a tensor which is still needed fails in many ways, by what needs it. A graph output is the plainest.
+// A pass that removes a tensor which is still needed fails in many ways, by what needs it. A graph output is the
+// plainest.
 static bool export_instead(gs_reducer *reducer, size_t index) {
   const gs_graph *current = gs_current_graph(reducer);
   const gs_node *node = &current->nodes.items[index];
@@ -250,8 +251,8 @@ bool gs_reduce_nodes(gs_reducer *reducer) {
     bool kept = drop_outputs(reducer);
     kept |= cut_runs(reducer);
     if (!kept && !on_each_node(reducer, unwrap) && !on_each_node(reducer, bypass) &&
-        !on_each_node(reducer, export_instead) &&
-        !on_each_node(reducer, bypass_inside) && !on_each_node(reducer, neutralise))
+        !on_each_node(reducer, export_instead) && !on_each_node(reducer, bypass_inside) &&
+        !on_each_node(reducer, neutralise))
       return any;
   }
 }

@@ -51,7 +51,8 @@ static gs_trial judge_part(gs_arena *arena, const splitter *state, const gs_test
       return (gs_trial){0};
   }
   gs_oracle oracle = gs_oracle_for(arena, state->bench, part);
-  return wanted == GS_INVALID && oracle.plain.status == GS_RAN ? (gs_trial){0} : gs_judge(&oracle, (gs_strings){0}, NULL);
+  return wanted == GS_INVALID && oracle.plain.status == GS_RAN ? (gs_trial){0}
+                                                               : gs_judge(&oracle, (gs_strings){0}, NULL);
 }
 
 static bool keep(splitter *state, cutter *cut, size_t start, size_t length) {
@@ -98,7 +99,8 @@ static bool has_node_of(const gs_graph *graph, const gs_graft *graft) {
 void gs_split(gs_arena *arena, const gs_bench *bench, gs_test *test, gs_trial *trial) {
   splitter state = {arena, bench, test, trial};
   keep_output_that_differs(&state);
-  while (test->model->graph.nodes.count > FEW_NODES && keep_a_part(&state, cut_outputs, test->model->graph.outputs.count))
+  while (test->model->graph.nodes.count > FEW_NODES &&
+         keep_a_part(&state, cut_outputs, test->model->graph.outputs.count))
     continue;
   size_t enough = trial->result == GS_INVALID ? 1 : FEW_NODES; // A refused test is not reduced.
   if (test->model->graph.nodes.count > enough)

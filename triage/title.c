@@ -117,8 +117,9 @@ const char *gs_title(gs_arena *arena, const gs_finding *finding) {
                        : trial->unoptimised  ? "The unoptimised run"
                                              : "Optimisation";
   if (!trial->defect)
-    return gs_with_usages(arena, finding, gs_format(arena, "%s %s%s", blamed, effect(trial),
-                     finding->test.earlier.count ? " after an earlier run" : where(arena, finding)));
+    return gs_with_usages(arena, finding,
+                          gs_format(arena, "%s %s%s", blamed, effect(trial),
+                                    finding->test.earlier.count ? " after an earlier run" : where(arena, finding)));
   if (trial->plain.inspection.defect)
     return gs_format(arena, "%s reports: %s", trial->plain.inspection.tool, trial->defect->what);
   return gs_format(arena, "%s makes %s report: %s", blamed, trial->optimised.inspection.tool, trial->defect->what);

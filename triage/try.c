@@ -149,7 +149,8 @@ static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_ou
     gs_trial trial = judge_set(oracle, &own, run);
     trial.test = oracle->test;
     // An error that only other values bring about, such as a bad index, may follow from what is lossy by design.
-    if (trial.result && !(run->status == GS_FAILED && has_same_sizes(oracle->test, made->test) && gs_find_excuse(oracle, own)))
+    if (trial.result &&
+        !(run->status == GS_FAILED && has_same_sizes(oracle->test, made->test) && gs_find_excuse(oracle, own)))
       return trial;
     measured += oracle->bounds->measured;
   }

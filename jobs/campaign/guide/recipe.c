@@ -67,8 +67,8 @@ static bool is_below(gs_move move, size_t limit) { return move.value >= 0 && (si
 
 bool gs_recipe_from_state(const gs_menu *menu, const gs_state *state, gs_recipe *recipe) {
   const gs_move *move = state->items;
-  if (state->count < OPENING_MOVES || !is_below(move[0], GS_MOST_GRAFTS + 1) ||
-      !is_below(move[1], menu->seeds.count) || state->count != OPENING_MOVES + MOVES_A_GRAFT * (size_t)move[0].value)
+  if (state->count < OPENING_MOVES || !is_below(move[0], GS_MOST_GRAFTS + 1) || !is_below(move[1], menu->seeds.count) ||
+      state->count != OPENING_MOVES + MOVES_A_GRAFT * (size_t)move[0].value)
     return false;
   *recipe = (gs_recipe){.count = (uint32_t)move[0].value, .seed = (uint32_t)move[1].value};
   move += OPENING_MOVES;
