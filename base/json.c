@@ -1,15 +1,16 @@
 #include "base/json.h"
 
-#include <stdlib.h>
-
 #include "base/utf8.h"
 
 json_t *gs_json_string(const char *string) {
   if (!string)
     return json_null();
-  char *valid = malloc(GS_VALID_UTF8_SIZE(strlen(string)));
+  json_malloc_t allocate; // The program's own ends it when memory runs out, so that no member is silently lost.
+  json_free_t release;
+  json_get_alloc_funcs(&allocate, &release);
+  char *valid = allocate(GS_VALID_UTF8_SIZE(strlen(string)));
   json_t *value = valid ? json_string_nocheck(gs_copy_valid_utf8(valid, string)) : NULL;
-  free(valid);
+  release(valid);
   return value;
 }
 

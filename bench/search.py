@@ -63,7 +63,7 @@ def read_counts(graftsmith: str, folder: Path) -> dict[str, int]:
     report = json.loads(subprocess.check_output([graftsmith, "report", "--json", folder]))
     return {
         "tests": report["tests"],
-        "grafts": sum(report["patterns"].values()),
+        "grafts": sum(report["patterns"].values()),  # A pattern counts once in a test.
         "passes": len(report["passes"]),
         "pass pairs": report["pass_pairs"],
         "pass paths": report["pass_paths"],

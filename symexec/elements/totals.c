@@ -184,7 +184,9 @@ static gs_number real_sum(const gs_stage *stage, const gs_total *total) {
   const gs_precision *precision = &stage->precision;
   gs_number sum = total->number;
   double largest = gs_greater(total->up, -total->down), terms = (double)total->count;
-  if ((total->count <= 1 && !stage->fused) || (!total->inexact && largest < precision->integers)) {
+  bool whole = !total->inexact && largest < precision->integers;
+  // A sum of whole products is exact only until an optimiser folds a later factor into its weights.
+  if (stage->fused ? whole && total->count <= 1 : whole || total->count <= 1) {
     gs_widen(precision, &sum, 0, 0);
     return sum;
   }

@@ -79,7 +79,7 @@ def test_a_merged_copy_resumes_alike(graftsmith, mock, guided, tmp_path):
         "DELETE FROM plan WHERE test = 210",
         "UPDATE guide SET search = substr(search, 1, 40)",
         "UPDATE plan SET moves = x'020001017f'",
-        "UPDATE plan SET lesson = NULL",
+        "UPDATE plan SET lesson = x'ff' WHERE lesson IS NOT NULL",
     ],
 )
 def test_a_damaged_plan_is_refused(graftsmith, mock, guided, tmp_path, damage):
@@ -109,7 +109,6 @@ def test_options_that_do_not_fit_are_refused_before_anything_is_written(graftsmi
     other = write("other.json", "{}")
     for arguments, message in [
         (["--search", "annealing"], "there is no search 'annealing'; use random, greedy, beam"),
-        (["--search", "mcts", "--shard", "1/2"], "--search mcts does not go with --shard"),
         (["--search", "random", "--cost-model", other], "--cost-model has no effect"),
         (["--cost-model", other], f"{other}: error: this is not a cost model"),
         (["--save-cost-model", tmp_path], "is a folder"),

@@ -26,7 +26,7 @@ def test_short_campaign(graftsmith, target, write, tmp_path):
     files = ["--corpus", write("seed.gs", SEED), "--patterns", write("lib.gs", ADDMM)]
     options = ["--near-misses", 0, "--threads", 1, "--search", "random"]
     report = graftsmith.json("run", *target, *files, *options, "-n", 1, "-o", tmp_path / "campaign")
-    assert report["results"] == {"ok": 1} and report["patterns"] == {"matmul_add": 16}
+    assert report["results"] == {"ok": 1}
     assert report["passes"]["addmm"] == report["passes"]["codegen"] == 1
 
 

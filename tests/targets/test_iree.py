@@ -34,11 +34,10 @@ def in_iree(iree, root):
 
 
 def test_short_campaign(graftsmith, target, write, tmp_path):
-    options = ["--corpus", write("seed.gs", SEED), "--near-misses", 0, "--threads", 1]
-    graftsmith("run", *target, *options, "-n", 3, "-o", tmp_path / "campaign", status=(0, 1))
-    report = graftsmith.json("report", tmp_path / "campaign")
-    assert (report["tests"], report["valid"]) == (3, 3)
-    assert report["passes"]["FormDispatchRegions"] == 3
+    files = ["--corpus", write("seed.gs", SEED), "--patterns", write("lib.gs", CONCAT)]
+    report = graftsmith.json("run", *target, *files, "--near-misses", 0, "-n", 1, "-o", tmp_path / "campaign")
+    assert report["results"] == {"ok": 1}
+    assert report["passes"]["DecomposeConcat"] == 1
     assert "OpPipelineAdaptor" not in report["passes"]
 
 

@@ -222,3 +222,10 @@ def test_a_batch_carries_sets_that_a_runner_can_use_alone(graftsmith, tmp_path):
 def test_public_bugs_that_need_a_particular_input(graftsmith, shared, name, passes):
     result = graftsmith.json("replay", shared / "data/unseen" / name, status=1)
     assert (result["verdict"], bool(result["passes"])) == ("mismatch", passes)
+
+
+def test_a_factor_may_be_folded_into_whole_weights(graftsmith, write):
+    graph = """g (float[1, 2, 8, 8] x) => (y) <float[1, 2, 1, 1] w = {1, -1}, float factor = {2.3}>
+    { r = Round(x) s = Add(r, r) t = Mul(s, r) c = Conv(t, w) y = Mul(c, factor) }"""
+    result = graftsmith.json("replay", write("m.gs", HEADER + graph), "--draws", 1)
+    assert result["verdict"] == "ok" and "ConvMulFusion" in result["fired"]

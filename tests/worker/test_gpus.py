@@ -64,4 +64,4 @@ def test_the_patterns_for_cuda_give_tests(graftsmith, root, tmp_path):
     report = graftsmith.json(
         "run", "--patterns", root / "patterns/onnxruntime-cuda", "--near-misses", 0, "-n", 30, "-o", tmp_path / "out"
     )
-    assert (report["valid"], len(report["patterns"])) == (30, 4)
+    assert (report["valid"], len(report["patterns"])) == (30, 5)

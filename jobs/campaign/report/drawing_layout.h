@@ -28,5 +28,5 @@ typedef struct gs_diagram {
 } gs_diagram;
 
 gs_box *gs_add_box(gs_diagram *diagram);
-// Graphviz has global state, so only one thread may call this at a time.
+// False if Graphviz fails on it.
 bool gs_lay_out(gs_diagram *diagram);
