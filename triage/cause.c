@@ -94,7 +94,11 @@ static const char *cause_of(gs_arena *arena, const gs_target *target, const gs_f
   const gs_defect *defect = finding->trial.defect;
   if (finding->test.earlier.count && !defect)
     return gs_format(arena, "%s: fails given an earlier run", pass);
-  if (finding->conditions.count && !defect && (finding->trial.op || !gs_blames_a_stage(arena, target, finding)))
+  // A kernel that loses digits does so on large inputs first, and on others by chance.
+  bool loses_digits =
+      finding->trial.op && finding->conditions.count == 1 && gs_same(finding->conditions.items[0], GS_LARGE_INPUT);
+  if (finding->conditions.count && !defect && !loses_digits &&
+      (finding->trial.op || !gs_blames_a_stage(arena, target, finding)))
     return gs_format(arena, "%s: fails given %s", pass, gs_join(arena, &finding->conditions, " and "));
   const char *failure = gs_format(arena, "%s: %s", pass, gs_failure_key(arena, &finding->trial));
   // Whichever node reads a damaged tensor complains of it, so the words of a checker say little.

@@ -3,6 +3,8 @@
 
 #include "triage/triage.h"
 
+#define GS_LARGE_INPUT "a large input" // a condition
+
 // "wrong values", "killed by SIGSEGV", or an error's normalised message.
 const char *gs_failure_key(gs_arena *arena, const gs_trial *trial);
 // Whether the graft aims at one of the passes.

@@ -60,12 +60,12 @@ void gs_simplify_setting(gs_reducer *reducer) {
 }
 
 // A small list of int64 constants is far more likely to be axes or a shape than data.
-static bool convert_to_float(gs_arena *arena, gs_tensors *tensors, gs_dtype from, bool spare_lists) {
+static bool convert(gs_arena *arena, gs_tensors *tensors, gs_dtype from, gs_dtype to, bool spare_lists) {
   bool any = false;
   GS_EACH (tensor, *tensors) {
     if (tensor->dtype != from || (spare_lists && tensor->dims.count == 1))
       continue;
-    gs_tensor converted = gs_tensor_new(arena, tensor->name, GS_FLOAT, tensor->dims.items, tensor->dims.count);
+    gs_tensor converted = gs_tensor_new(arena, tensor->name, to, tensor->dims.items, tensor->dims.count);
     for (size_t i = 0, count = gs_tensor_count(tensor); i < count; i++)
       gs_tensor_set_real(&converted, i, gs_tensor_real(tensor, i));
     *tensor = converted;
@@ -74,15 +74,15 @@ static bool convert_to_float(gs_arena *arena, gs_tensors *tensors, gs_dtype from
   return any;
 }
 
-static bool use_floats(gs_reducer *reducer, gs_dtype from, bool spare_lists) {
+static bool use_dtype(gs_reducer *reducer, gs_dtype from, gs_dtype to, bool spare_lists) {
   gs_test *test = gs_begin_step(reducer);
   gs_graph *graph = &test->model->graph;
-  bool any = convert_to_float(reducer->scratch, &test->inputs, from, false);
-  any |= convert_to_float(reducer->scratch, &graph->initializers, from, spare_lists);
+  bool any = convert(reducer->scratch, &test->inputs, from, to, false);
+  any |= convert(reducer->scratch, &graph->initializers, from, to, spare_lists);
   GS_EACH (input, graph->inputs)
     if (input->type.dtype == from)
-      input->type.dtype = GS_FLOAT;
-  gs_step_takes(reducer, GS_GIVEN_DTYPE, "a dtype other than float",
+      input->type.dtype = to;
+  gs_step_takes(reducer, GS_GIVEN_DTYPE, to == GS_FLOAT ? "a dtype other than float" : "integers of under 8 bits",
                 gs_format(reducer->scratch, "the dtype is %s", gs_dtype_name(from)));
   return any && gs_try_change(reducer);
 }
@@ -208,7 +208,12 @@ bool gs_normalise(gs_reducer *reducer) {
   bool any = false;
   for (gs_dtype dtype = GS_FLOAT + 1; dtype <= GS_BFLOAT16; dtype++)
     if (gs_dtype_is_float(dtype) || gs_dtype_is_integer(dtype))
-      any |= use_floats(reducer, dtype, false) || (dtype == GS_INT64 && use_floats(reducer, dtype, true));
+      any |= use_dtype(reducer, dtype, GS_FLOAT, false) ||
+             (dtype == GS_INT64 && use_dtype(reducer, dtype, GS_FLOAT, true));
+  static const gs_dtype bytes[][2] = {
+      {GS_INT4, GS_INT8}, {GS_UINT4, GS_UINT8}, {GS_INT2, GS_INT8}, {GS_UINT2, GS_UINT8}};
+  for (size_t i = 0; i < GS_COUNT(bytes); i++)
+    any |= use_dtype(reducer, bytes[i][0], bytes[i][1], false);
   for (size_t i = 0; i < gs_current_graph(reducer)->nodes.count; i++) {
     any |= order_operands(reducer, i, &commutative);
     if (reducer->probing)

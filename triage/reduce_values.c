@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "triage/cause.h"
 #include "triage/reducer.h"
 
 // A part of a tensor is halved this many times at most, which singles out one element among 16.
@@ -114,8 +115,8 @@ typedef struct oddity {
 
 static const oddity extremes[] = {
     {finite_value, "an input that is not finite", "is infinite or NaN"},
-    {moderate, "a large input", "is large"},
-    {middling, "a large input", "is large"},
+    {moderate, GS_LARGE_INPUT, "is large"},
+    {middling, GS_LARGE_INPUT, "is large"},
     {not_tiny, "a tiny input", "is tiny"},
 };
 
@@ -148,7 +149,7 @@ bool gs_tame_inputs(gs_reducer *reducer) {
 }
 
 void gs_probe_middling_inputs(gs_reducer *reducer) {
-  tame_inputs(reducer, &(oddity){small, "a large input", "is large"});
+  tame_inputs(reducer, &(oddity){small, GS_LARGE_INPUT, "is large"});
 }
 
 static const oddity oddities[] = {

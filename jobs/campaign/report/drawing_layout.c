@@ -43,6 +43,7 @@ static Agnode_t *add_node(gs_arena *arena, Agraph_t *graph, const gs_box *box) {
   return node;
 }
 
+// NOLINTNEXTLINE(bugprone-signal-handler): POSIX lets a handler read errno.
 static _Noreturn void give_up(void) { _exit(errno == ENOMEM ? OUT_OF_MEMORY : FAILED); }
 
 static void give_up_on_signal(int number) {
