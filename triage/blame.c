@@ -8,7 +8,7 @@
 #include "triage/split.h"
 #include "triage/surgery.h"
 
-enum { MOST_BLAMED = 6 };
+enum { MOST_BLAMED = 6, MOST_TRIED_ALONE = 128 };
 
 static gs_strings with(gs_arena *arena, gs_strings names, const char *const *more, size_t count) {
   GS_UNSHARE(arena, &names);
@@ -68,7 +68,9 @@ gs_strings gs_blame(gs_oracle *oracle, const gs_trial *trial) {
   }
   const gs_target *target = oracle->bench->target;
   // With no pass found it fails with all of them off, and trying each alone would be a long way to learn nothing.
-  blamed = blamed.count ? single_cure(oracle, &target->passes) : blamed;
+  const gs_strings *fired = trial->optimised.passes.count ? &trial->optimised.passes : &blamed;
+  if (blamed.count)
+    blamed = single_cure(oracle, target->passes.count <= MOST_TRIED_ALONE ? &target->passes : fired);
   return blamed.count ? blamed : single_cure(oracle, &target->pass_groups);
 }
 

@@ -218,9 +218,9 @@ static bool export_instead(gs_reducer *reducer, size_t index) {
   const gs_graph *current = gs_current_graph(reducer);
   const gs_node *node = &current->nodes.items[index];
   gs_nodes others = {0};
-  GS_EACH (other, current->nodes)
-    if (other != node)
-      GS_PUSH(reducer->arena, &others, *other);
+  for (size_t i = 0; i < current->nodes.count; i++)
+    if (i != index)
+      GS_PUSH(reducer->arena, &others, current->nodes.items[i]);
   bool is_last = reducer->finding->trial.result == GS_OPTIMISER_ERROR && reducer->as_found;
   GS_EACH (name, node->outputs)
     is_last = is_last && !is_read(reducer->arena, &others, *name);

@@ -5,7 +5,18 @@ import sys
 from functools import cached_property
 from typing import Any
 
-from graftsmith_worker import Description, Job, Program, Tensor, Unsupported, Worker, needs, serve
+from graftsmith_worker import (
+    ChangedInterface,
+    Description,
+    Excuse,
+    Job,
+    Program,
+    Tensor,
+    Unsupported,
+    Worker,
+    needs,
+    serve,
+)
 
 # Older versions ignore OPENVINO_TELEMETRY_OPTOUT, and report their use unless they cannot import the reporter.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
@@ -52,7 +63,9 @@ REQUIRED = re.compile(
     r"|^(Align|Mark|Keep|Resolve|Init|Insert|Analyze|Propagate|TypeRelaxed|TransformConvert|BroadcastToMove|ReduceToSn)"
     r"|^Convert(.*\d|Convert|Bitwise|Xor|Slice|Negative|Tile|ToSwish|ToLeaky|ConstantsToScalars|PowerToPower)"
 )
-LACKS = re.compile(r"unsupported|not supported|(doesn't|does not) support|supports only|not implemented", re.I)
+LACKS = re.compile(
+    r"unsupported|not supported|(doesn't|does not) support|supports only|only supports|not implemented", re.I
+)
 SCRIPT = f'''"""Runs model.onnx on OpenVINO and on unoptimised ONNX Runtime. Exits with 0 only if they agree."""
 
 {repro.IMPORTS}from pathlib import Path
@@ -125,6 +138,9 @@ class OpenVino(Worker):
             passes=self.passes,
             newest_opset=opset,
             newest_ir_version=ir_version,
+            excuses=[
+                Excuse("a quantised average stays in 8 bits", ["AveragePool"], disabled=["AvgPoolTransformation"])
+            ],
             declarations=kernels.declarations(opset, ("",), DTYPES),
         )
 
@@ -166,6 +182,8 @@ class OpenVino(Worker):
             feeds = job.feeds()
             if not all(map(fits, feeds.values())) or any(tensor.name in feeds for tensor in graph.initializer):
                 raise Unsupported("OpenVINO computes int64 as int32, and takes an input's default for a constant")
+            if lost := [min(aliases) for aliases in names if not aliases & feeds.keys()]:
+                raise ChangedInterface(f"an input has lost its name, and is called {lost[0]!r}")
             try:
                 results = request.infer([feeds[min(aliases & feeds.keys())] for aliases in names]).to_tuple()
             except RuntimeError as error:

@@ -178,3 +178,7 @@ corner If <graph then_branch, graph else_branch> (condition) => (ys...)
 corner QuantizeLinear, DequantizeLinear (x, step, zero?) => (y)
   require shape_if_given(zero, shape(step)) else "the scale and the zero point must have one shape"
   require opset >= 13 || rank(step) == 0 else "before opset 13 the scale must have rank 0"
+
+corner Clip since 11 (x, low?, high?) => (y)
+  require shape_if_given(low, []) && shape_if_given(high, [])
+    else "the specification asks for scalar bounds, though ONNX's checker takes others"

@@ -10,11 +10,18 @@ corner SequenceAt, SequenceConstruct, SequenceEmpty, SequenceLength, SplitToSequ
 corner Constant since 12 until 12 <tensor value?> () => (y)
   require given(value) else "OpenVINO reads value_int and the like from opset 13 on"
 
-corner Pad (x) => (y)
+corner Resize (x) => (y)
+  require rank(x) < 4 || shape(x)[:2] == shape(y)[:2] else "OpenVINO resizes the spatial axes only"
+
+corner Pad <string mode = "constant"> (x) => (y)
+  require mode != "wrap" else "OpenVINO's importer lacks the mode"
   require dtype(x) != bool else "OpenVINO does not pad booleans"
 
 corner ReduceMean, ReduceSum, ReduceProd, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceSumSquare (x) => (y)
   require bits(dtype(x)) >= 32 else "OpenVINO does not add up bytes"
+
+corner ReduceMean (x) => (y)
+  require is_float(dtype(x)) else "nothing defines how a mean of integers is rounded, and OpenVINO merges two into one"
 
 corner Pow (x) => (y)
   require is_float(dtype(x)) else "nothing defines an integer to a negative power, and OpenVINO computes it in floats"
