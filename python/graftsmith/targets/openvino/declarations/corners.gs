@@ -20,8 +20,5 @@ corner Pad <string mode = "constant"> (x) => (y)
 corner ReduceMean, ReduceSum, ReduceProd, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceSumSquare (x) => (y)
   require bits(dtype(x)) >= 32 else "OpenVINO does not add up bytes"
 
-corner ReduceMean (x) => (y)
-  require is_float(dtype(x)) else "nothing defines how a mean of integers is rounded, and OpenVINO merges two into one"
-
 corner Pow (x) => (y)
   require is_float(dtype(x)) else "nothing defines an integer to a negative power, and OpenVINO computes it in floats"
