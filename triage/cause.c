@@ -105,6 +105,10 @@ static const char *cause_of(gs_arena *arena, const gs_target *target, const gs_f
   bool invalid = finding->trial.result == GS_OPTIMISER_ERROR && finding->trial.optimised.flaw == GS_INVALID_MODEL;
   if (finding->trial.op)
     return failure;
+  // The reducer leaves much inside a subgraph or a function that has no part in the failure.
+  GS_EACH (node, finding->test.model->graph.nodes)
+    if (invalid && gs_wraps_nodes(finding->test.model, node))
+      return gs_format(arena, "%s: invalid model with a subgraph or a function", pass);
   if (invalid)
     failure = gs_format(arena, "%s: invalid model", pass);
   else if (finding->trial.difference.kind != GS_VALUES_DIFFER && !(defect && gs_is_uninitialised_output(defect)))
