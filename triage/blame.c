@@ -98,7 +98,7 @@ bool gs_confirm(gs_arena *arena, const gs_bench *bench, const gs_test *test, con
     oracle = gs_oracle_for(arena, bench, alone);
     again = gs_judge(&oracle, (gs_strings){0}, NULL);
   }
-  if (alone->grafts.count && gs_packs_grafts(bench->target)) {
+  if (gs_packs_grafts(bench->target)) {
     gs_split(arena, bench, alone, &again);
     oracle = gs_oracle_of(arena, bench, alone, again.plain);
   }
