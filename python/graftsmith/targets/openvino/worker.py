@@ -139,7 +139,8 @@ class OpenVino(Worker):
             newest_opset=opset,
             newest_ir_version=ir_version,
             excuses=[
-                Excuse("a quantised average stays in 8 bits", ["AveragePool"], disabled=["AvgPoolTransformation"])
+                Excuse("a quantised average stays in 8 bits", ["AveragePool"], disabled=["AvgPoolTransformation"]),
+                Excuse("a quantised clamp has bounds of 8 bits", ["Clip"], disabled=["ClampTransformation"]),
             ],
             declarations=kernels.declarations(opset, ("",), DTYPES),
         )
