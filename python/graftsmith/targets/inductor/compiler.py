@@ -110,13 +110,14 @@ class Compilation:
         return False
 
     def serves(self, module: Module) -> bool:
-        """Whether the module can run without being compiled again, which with dynamic shapes is up to its guards."""
+        """Whether the module can run without being compiled again, which with dynamic shapes is up to its guards.
+        Those may read values too."""
         if self.key[:-1] != _key(module, self.options)[:-1]:
             return False
-        if self.key[-1] == _types(module):
-            return True
+        if not module.usage.dynamic:
+            return bool(self.key[-1] == _types(module))
         with suppress(RuntimeError):
-            return bool(module.usage.dynamic) and self.reaches_graph(module, "fail_on_recompile")
+            return self.reaches_graph(module, "fail_on_recompile")
         return False
 
     def run(self, module: Module) -> dict[str, Any]:
@@ -176,7 +177,8 @@ class Compiler:
     def compile(self, module: Module, options: dict[str, Any], disabled: frozenset[str]) -> Compilation:
         key = _key(module, options)
         for compilation in self.recent:
-            if compilation.key == key and compilation.watch.stands_for(disabled):
+            is_like = compilation.key == key and compilation.watch.stands_for(disabled)
+            if is_like and (compilation.error or compilation.serves(module)):
                 return compilation
         compilation = Compilation(key, passes.Watch(disabled), options)
         self._compile(module, compilation)

@@ -5,6 +5,9 @@ def judges_validity = false
 # Eager mode only stands in for the specification, through a translation that is not PyTorch's.
 def own_kernels = 0
 
+# The vectorised erf, and so Gelu, is a polynomial of five terms (ATen/cpu/vec/vec256/vec256_float.h).
+def function_slack = 8
+
 # A compilation costs a second or two, however small the model.
 def grafts_a_test = 16
 def reduction_steps = 24
