@@ -81,7 +81,7 @@ static bool write_counterexample(gs_arena *arena, const char *folder, const gs_c
 
 // The pattern's name, made safe for a path. Patterns of one name get a number.
 static const char *folder_name(gs_map *taken, const char *name) {
-  char *safe = gs_strndup(taken->arena, *name ? name : "_", 100);
+  char *safe = gs_format(taken->arena, "%.100s", *name ? name : "_");
   for (char *letter = safe; *letter; letter++)
     *letter = isalnum((unsigned char)*letter) ? *letter : '_';
   const char *unique = safe;

@@ -159,9 +159,11 @@ static void free_dtype(gs_arena *arena, gs_pattern *pattern, gs_dtype dtype, con
 static bool free_dtypes(gs_arena *arena, gs_pattern *pattern) {
   static const char *const names[] = {"T", "U"};
   size_t used = 0;
-  GS_EACH (input, pattern->body.inputs)
-    if (used < GS_COUNT(names) && !input->is_const && input->type.dtype && input->type.dtype != GS_BOOL)
+  for (size_t i = 0; used < GS_COUNT(names) && i < pattern->body.inputs.count; i++) {
+    const gs_value *input = &pattern->body.inputs.items[i]; // Freeing a dtype may move the inputs.
+    if (!input->is_const && input->type.dtype && input->type.dtype != GS_BOOL)
       free_dtype(arena, pattern, input->type.dtype, names[used++]);
+  }
   return used;
 }
 
