@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static const double CHANCE_OF_A_KEY = 0.4;
+// A usage can make a compilation several times as slow.
+static const double CHANCE_OF_A_USAGE = 0.15;
 
 gs_settings gs_draw_usages(gs_arena *arena, gs_random *random, const gs_support *support) {
   gs_strings usages = gs_defined_names(arena, support->declarations, "usages");
@@ -12,11 +13,10 @@ gs_settings gs_draw_usages(gs_arena *arena, gs_random *random, const gs_support 
   GS_EACH (usage, usages) {
     size_t length = strcspn(*usage, "=");
     const char *key = gs_strndup(arena, *usage, length);
-    if (!(*usage)[length] || gs_contains(&keys, key))
+    if (!(*usage)[length] || gs_contains(&keys, key) || !gs_random_chance(random, CHANCE_OF_A_USAGE))
       continue;
     GS_PUSH(arena, &keys, key);
-    if (gs_random_chance(random, CHANCE_OF_A_KEY))
-      GS_PUSH(arena, &drawn, (gs_setting){key, *usage + length + 1});
+    GS_PUSH(arena, &drawn, (gs_setting){key, *usage + length + 1});
   }
   return drawn;
 }
