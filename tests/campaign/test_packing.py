@@ -35,7 +35,7 @@ def test_a_small_seed_takes_all_the_grafts_and_most_tests_keep_the_default_setti
 
 @pytest.mark.parametrize("search", ["random", "rl"])
 def test_a_failure_is_split_off_and_names_the_usage_that_it_needs(graftsmith, options, tmp_path, search):
-    report = graftsmith.json("run", *options, "--search", search, "-n", 24, "-o", tmp_path / "campaign", status=1)
+    report = graftsmith.json("run", *options, "--search", search, "-n", 60, "-o", tmp_path / "campaign", status=1)
     (finding,) = report["findings"]
     assert finding["bucket"] == "Lower: wrong values in Floor, with training=1"
     assert finding["title"].endswith(", with training=1")
