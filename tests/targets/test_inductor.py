@@ -39,9 +39,9 @@ def test_a_model_compiles_and_agrees_in_each_usage(graftsmith, target, write, us
 
 
 def test_a_guard_on_a_value_makes_another_compilation_and_no_finding(graftsmith, target, write):
-    """With dynamic shapes, Dynamo takes a double scalar for a number, and guards against its being NaN."""
-    model = write("m.gs", HEADER + "g (double[3] a, double b) => (y) { y = Add(a, b) }")
-    assert graftsmith.json("replay", model, *target, "--config", "dynamic=1", "--draws", 1)["verdict"] == "ok"
+    """Dynamo takes a double scalar for a number, and guards against its being NaN."""
+    model = write("m.gs", HEADER + "g (double[3] a, double b) => (y) { y = Clip(a, b) }")
+    assert graftsmith.json("replay", model, *target, "--draws", 1)["verdict"] == "ok"
 
 
 def test_a_pass_that_is_switched_off_does_not_fire(graftsmith, target, write):

@@ -110,12 +110,9 @@ class Compilation:
         return False
 
     def serves(self, module: Module) -> bool:
-        """Whether the module can run without being compiled again, which with dynamic shapes is up to its guards.
-        Those may read values too."""
+        """Whether the module can run without being compiled again. That is up to its guards, which read values too."""
         if self.key[:-1] != _key(module, self.options)[:-1]:
             return False
-        if not module.usage.dynamic:
-            return bool(self.key[-1] == _types(module))
         with suppress(RuntimeError):
             return self.reaches_graph(module, "fail_on_recompile")
         return False
