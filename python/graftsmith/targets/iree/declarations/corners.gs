@@ -55,3 +55,6 @@ corner MatMul, MatMulInteger (a, b) => (y)
 corner Max, Min, Sum, Mean (a, b?) => (y)
   require !given(b) || broadcast(shape(a), shape(b)) == shape(y)
     else "IREE gives the first two operands' result the shape of the whole"
+
+corner Pad since 11 (x, pads) => (y)
+  require !known(pads) || none_negative(values(pads)) else "IREE does not crop by negative pads"
