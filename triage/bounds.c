@@ -143,6 +143,21 @@ static double share_of_additions(const gs_error_bounds *bounds) {
   return share;
 }
 
+static double peak_of(const gs_tensor *tensor) {
+  double peak = 0;
+  for (size_t i = 0, count = gs_dtype_is_float(tensor->dtype) ? gs_tensor_count(tensor) : 0; i < count; i++)
+    peak = fmax(peak, fabs(gs_tensor_real(tensor, i)));
+  return peak;
+}
+
+// A gradient that cancels to nearly 0 keeps the errors of its terms, which are of the size of the inputs.
+static double scale_of_addition(const gs_error_bounds *bounds, const gs_tensor *output) {
+  double scale = peak_of(output);
+  GS_EACH (input, bounds->test->inputs)
+    scale = fmax(scale, peak_of(input));
+  return scale;
+}
+
 static bool is_finite_throughout(const gs_error_bounds *bounds) {
   GS_EACH (entry, bounds->arrays.entries)
     if (has_value_beyond(entry->value, true) || has_value_beyond(entry->value, false))
@@ -190,6 +205,7 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
     slack->share = slack->vague || bounds->large ? fmax(1e-3, 4 * error) : error;
     if (!array && gs_dtype_is_float(output->dtype) && !strchr(output->name, '[')) {
       slack->share = share_of_additions(bounds);
+      slack->atol = slack->share * scale_of_addition(bounds, output);
       slack->any_values = !is_finite_throughout(bounds);
     }
     bounds->sharp = bounds->sharp && slack->formulas && !slack->vague;

@@ -273,7 +273,8 @@ static void find_conditions(gs_reducer *reducer) {
   finding->conditions = (gs_strings){0};
   GS_EACH (condition, *telling) {
     GS_PUSH(reducer->arena, &finding->conditions, condition->key);
-    GS_PUSH(reducer->arena, &words, condition->words);
+    if (!gs_contains(&words, condition->words))
+      GS_PUSH(reducer->arena, &words, condition->words);
   }
   gs_sort_strings(&finding->conditions);
   gs_namer namer = {reducer->arena, reducer->bench->target, gs_current_graph(reducer)};

@@ -32,7 +32,7 @@ def test_short_campaign(graftsmith, target, write, tmp_path):
 
 @pytest.mark.parametrize("usages", ["backward=1 inputs=transposed", "dynamic=1 mutation=operands inputs=aliased"])
 def test_a_model_compiles_and_agrees_in_each_usage(graftsmith, target, write, usages):
-    body = "g (float[N, 8] a, float[N, 8] b) => (y, z) { p = Mul(a, b) y = Tanh(p) z = Transpose(y) }"
+    body = "g (float[N, 8] a, float[N, 8] b) => (y, z) { p = Mul(a, b) y = Tanh(p) z = Neg(y) }"
     config = [word for usage in usages.split() for word in ("--config", usage)]
     result = graftsmith.json("replay", write("m.gs", HEADER + body), *target, *config, "--draws", 1)
     assert result["verdict"] == "ok" and "codegen" in result["fired"]

@@ -16,6 +16,7 @@ corner Resize <string mode = "nearest", string coordinate_transformation_mode = 
   require mode != "cubic" && coordinate_transformation_mode in ["half_pixel", "asymmetric"] && antialias == 0
       && exclude_outside == 0 && !given(axes) && keep_aspect_ratio_policy == "stretch"
     else "IREE implements only the common modes of Resize"
+  require mode != "linear" || dtype(x) != float16 else "IREE mixes dtypes when it interpolates float16"
 
 def iree_fills_lone_windows(X, Y, K, pads, dilations) = true
   let n = len(K)
