@@ -69,7 +69,7 @@ static bool add_symbols(const gs_workshop *shop, const gs_seed *seed, const gs_d
   return seed->symbolic && gs_restore_symbols(shop, seed, model, survey);
 }
 
-bool gs_finish_test(const gs_workshop *shop, const gs_seed *seed, const gs_draft *draft, gs_test *test, gs_diags *why) {
+bool gs_finish_test(const gs_workshop *shop, const gs_seed *seed, const gs_draft *draft, gs_test *test) {
   gs_arena *arena = shop->arena;
   *test = (gs_test){.seed = seed->name, .model = gs_draft_model(arena, draft, seed->name), .config = draft->config};
   test->inputs = gs_draw_inputs(shop, draft, test->model);
@@ -84,7 +84,7 @@ bool gs_finish_test(const gs_workshop *shop, const gs_seed *seed, const gs_draft
   GS_EACH (slot, draft->slots)
     if (slot->origin == GS_FED)
       GS_PUSH(arena, &proof.fed, (gs_fed){slot->name, slot->fact});
-  if (!gs_prove_whole(shop, test->model, &proof, why))
+  if (!gs_prove_whole(shop, test->model, &proof, NULL))
     return false;
   bool exported = gs_random_chance(shop->random, shop->exports);
   if (exported)

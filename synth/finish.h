@@ -3,9 +3,9 @@
 
 #include "synth/seed.h"
 
-// Draws the values, encloses the grafts that ask for it, and proves the model as it will be written. False, with the
-// reason in `why` (may be NULL), if that fails.
-bool gs_finish_test(const gs_workshop *shop, const gs_seed *seed, const gs_draft *draft, gs_test *test, gs_diags *why);
+// Draws the values, encloses the grafts that ask for it, and proves the model as it will be written. False if that
+// fails.
+bool gs_finish_test(const gs_workshop *shop, const gs_seed *seed, const gs_draft *draft, gs_test *test);
 
 // Its parts.
 

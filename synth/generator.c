@@ -363,7 +363,7 @@ static bool write_debug_files(struct job *job, uint64_t index, gs_diags *diags) 
 }
 
 static bool finish(struct job *job, const gs_entry *first, gs_test *test) {
-  if (!gs_finish_test(&job->shop, job->seed, &job->draft, test, NULL))
+  if (!gs_finish_test(&job->shop, job->seed, &job->draft, test))
     return false;
   if (job->keeps_defaults && !first->pattern->config.count)
     test->config = gs_draw_usages(job->shop.arena, job->shop.random, job->shop.support);

@@ -223,9 +223,8 @@ bool gs_place_with_adapters(const gs_workshop *shop, const gs_placing *placing, 
 // Adds an input, and an Identity that makes it an output. They count as the seed's, so that later grafts go there too.
 static gs_site add_site(const gs_workshop *shop, gs_draft *draft, gs_form form, const char *prefix) {
   gs_arena *arena = shop->arena;
-  gs_value input = {.name = gs_format(arena, "%s_in", prefix), .type = {GS_TYPE_TENSOR, form.dtype, .ranked = true}};
-  for (size_t axis = 0; axis < form.rank; axis++)
-    GS_PUSH(arena, &input.type.dims, (gs_dim){.kind = GS_DIM_FIXED, .size = form.dims[axis]});
+  gs_value input = {.name = gs_format(arena, "%s_in", prefix),
+                    .type = gs_tensor_type(arena, form.dtype, form.dims, form.rank)};
   gs_exec exec = {.path = gs_path_new(arena, NULL), .rules = shop->rules, .ranges = true, .symbols.arena = arena};
   size_t host = gs_add_input(shop, draft, &input, gs_input_fact(&exec, &input), GS_SEED), position = draft->steps.count;
   const char *output = gs_format(arena, "%s_out", prefix);

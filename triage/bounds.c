@@ -131,38 +131,31 @@ static bool has_size_on_edge(const gs_error_bounds *bounds, const gs_array *arra
   return false;
 }
 
-// A worker may add outputs of its own, such as gradients. No formula covers them, and they gather the roundings of the
-// whole model, in its narrowest float.
-static double share_of_additions(const gs_error_bounds *bounds) {
-  double share = 1e-3;
-  GS_EACH (entry, bounds->arrays.entries) {
-    const gs_array *array = entry->value;
-    if (gs_dtype_is_float(array->dtype))
-      share = fmax(share, 16 * gs_relative_error(array->dtype));
-  }
-  return share;
-}
-
-static double peak_of(const gs_tensor *tensor) {
-  double peak = 0;
-  for (size_t i = 0, count = gs_dtype_is_float(tensor->dtype) ? gs_tensor_count(tensor) : 0; i < count; i++)
-    peak = fmax(peak, fabs(gs_tensor_real(tensor, i)));
-  return peak;
-}
-
-// A gradient that cancels to nearly 0 keeps the errors of its terms, which are of the size of the inputs.
-static double scale_of_addition(const gs_error_bounds *bounds, const gs_tensor *output) {
-  double scale = peak_of(output);
-  GS_EACH (input, bounds->test->inputs)
-    scale = fmax(scale, peak_of(input));
-  return scale;
-}
-
 static bool is_finite_throughout(const gs_error_bounds *bounds) {
   GS_EACH (entry, bounds->arrays.entries)
     if (has_value_beyond(entry->value, true) || has_value_beyond(entry->value, false))
       return false;
   return is_finite(&bounds->plain);
+}
+
+// A worker may add outputs of its own, such as gradients. No formula covers them, and they gather the roundings of the
+// whole model, in its narrowest float. One that cancels to nearly 0 keeps errors of the size of the inputs.
+typedef struct addition_bound {
+  double share, input_peak;
+  bool finite;
+} addition_bound;
+
+static addition_bound bound_additions(const gs_error_bounds *bounds) {
+  addition_bound bound = {.share = 1e-3, .finite = is_finite_throughout(bounds)};
+  GS_EACH (entry, bounds->arrays.entries) {
+    const gs_array *array = entry->value;
+    if (gs_dtype_is_float(array->dtype))
+      bound.share = fmax(bound.share, 16 * gs_relative_error(array->dtype));
+  }
+  GS_EACH (input, bounds->test->inputs)
+    if (gs_dtype_is_float(input->dtype))
+      bound.input_peak = fmax(bound.input_peak, gs_peak(input));
+  return bound;
 }
 
 void gs_evaluate_bounds(gs_error_bounds *bounds) {
@@ -188,6 +181,7 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
   if (gs_declared_number(bounds->bench->target, "assumes_finite", 0) != 0)
     unpromised = follow(bounds, overflows);
   bounds->overflows = unpromised.entries.count;
+  addition_bound additions = {0}; // worked out for the first such output
   GS_EACH (output, bounds->plain) {
     gs_slack *slack = &bounds->slack[output - bounds->plain.items];
     const gs_array *array = gs_map_get(&bounds->arrays, output->name);
@@ -204,9 +198,10 @@ void gs_evaluate_bounds(gs_error_bounds *bounds) {
     double error = gs_relative_error(output->dtype);
     slack->share = slack->vague || bounds->large ? fmax(1e-3, 4 * error) : error;
     if (!array && gs_dtype_is_float(output->dtype) && !strchr(output->name, '[')) {
-      slack->share = share_of_additions(bounds);
-      slack->atol = slack->share * scale_of_addition(bounds, output);
-      slack->any_values = !is_finite_throughout(bounds);
+      additions = additions.share ? additions : bound_additions(bounds);
+      slack->share = additions.share;
+      slack->atol = additions.share * fmax(additions.input_peak, gs_peak(output));
+      slack->any_values = !additions.finite;
     }
     bounds->sharp = bounds->sharp && slack->formulas && !slack->vague;
   }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "synth/usage.h"
+#include "triage/bounds.h"
 #include "triage/cause.h"
 #include "triage/reducer.h"
 #include "worker/service/protocol.h"
@@ -307,8 +308,7 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
 
 void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   // A slow compiler declares fewer steps. They are counted, not timed, so that no finding depends on the machine.
-  size_t steps =
-      (size_t)fmax(0, gs_defined_number(bench->target->support.declarations, "reduction_steps", USUAL_STEPS));
+  size_t steps = (size_t)fmax(0, gs_declared_number(bench->target, "reduction_steps", USUAL_STEPS));
   gs_reducer reducer = {
       .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_child(arena), .budget = steps};
   raise_validity(&reducer);

@@ -217,16 +217,18 @@ static bool neutralise(gs_reducer *reducer, size_t index) {
 static bool export_instead(gs_reducer *reducer, size_t index) {
   const gs_graph *current = gs_current_graph(reducer);
   const gs_node *node = &current->nodes.items[index];
+  if (reducer->finding->trial.result != GS_OPTIMISER_ERROR || !reducer->as_found)
+    return false;
+  GS_EACH (name, node->outputs)
+    if (is_read(reducer->scratch, &current->nodes, *name))
+      return false;
   gs_nodes others = {0};
   for (size_t i = 0; i < current->nodes.count; i++)
     if (i != index)
       GS_PUSH(reducer->arena, &others, current->nodes.items[i]);
-  bool is_last = reducer->finding->trial.result == GS_OPTIMISER_ERROR && reducer->as_found;
-  GS_EACH (name, node->outputs)
-    is_last = is_last && !is_read(reducer->arena, &others, *name);
   gs_strings reads = {0};
   gs_node_reads(reducer->arena, node, &reads);
-  GS_KEEP(name, reads, is_last && gs_maker_of(current, *name) && is_read(reducer->arena, &others, *name));
+  GS_KEEP(name, reads, gs_maker_of(current, *name) && is_read(reducer->arena, &others, *name));
   GS_EACH (name, reads) {
     gs_graph *graph = &gs_begin_step(reducer)->model->graph;
     GS_KEEP(output, graph->outputs, !gs_contains(&node->outputs, output->name));

@@ -2,6 +2,7 @@
 // quarters of the last, so all of them together cost a few times what the whole test did.
 #include "triage/split.h"
 
+#include "triage/bounds.h"
 #include "triage/cause.h"
 #include "triage/oracle.h"
 #include "triage/surgery.h"
@@ -20,9 +21,7 @@ typedef struct splitter {
 // Cuts a copy of the test down to `length` of its outputs or nodes.
 typedef bool cutter(gs_arena *arena, const splitter *state, gs_test *part, size_t start, size_t length);
 
-bool gs_packs_grafts(const gs_target *target) {
-  return gs_defined_number(target->support.declarations, "grafts_a_test", 0) > 1;
-}
+bool gs_packs_grafts(const gs_target *target) { return gs_declared_number(target, "grafts_a_test", 0) > 1; }
 
 static bool cut_outputs(gs_arena *arena, const splitter *state, gs_test *part, size_t start, size_t length) {
   gs_values *outputs = &part->model->graph.outputs;

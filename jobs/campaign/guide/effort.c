@@ -182,10 +182,6 @@ static void offer(gs_arena *arena, gs_fork *fork, size_t value, double weight) {
     GS_PUSH(arena, &fork->alternatives, (gs_alternative){(int64_t)value, weight});
 }
 
-static bool needs_settings(const gs_effort *effort, size_t pattern) {
-  return effort->menu->generator->entries[pattern].pattern->config.count;
-}
-
 static bool is_opt_in(const gs_effort *effort, size_t pass) {
   GS_EACH (entry, effort->menu->generator->passes.items[pass])
     if (!(*entry)->pattern->config.count)
@@ -197,7 +193,8 @@ static bool is_opt_in(const gs_effort *effort, size_t pass) {
 static bool keeps_defaults(const gs_effort *effort, const gs_state *state) {
   GS_EACH (move, *state)
     if (move->decision == GS_DECIDE_PATTERN)
-      return effort->menu->generator->default_share > 0 && !needs_settings(effort, (size_t)move->value);
+      return effort->menu->generator->default_share > 0 &&
+             !effort->menu->generator->entries[move->value].pattern->config.count;
   return false;
 }
 
@@ -247,9 +244,11 @@ void gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *s
     grafts += move->decision == GS_DECIDE_SITE;
   switch (fork->decision = next_decision(state)) {
   case GS_DECIDE_GRAFTS:
-    offer(arena, fork, menu->generator->packed_grafts, menu->generator->packed_grafts > 0);
-    for (size_t i = 0; !menu->generator->packed_grafts && i < GS_COUNT(GRAFT_COUNTS); i++)
-      GS_PUSH(arena, &fork->alternatives, GRAFT_COUNTS[i]);
+    if (menu->generator->packed_grafts)
+      offer(arena, fork, menu->generator->packed_grafts, 1);
+    else
+      for (size_t i = 0; i < GS_COUNT(GRAFT_COUNTS); i++)
+        GS_PUSH(arena, &fork->alternatives, GRAFT_COUNTS[i]);
     break;
   case GS_DECIDE_SEED:
     for (size_t seed = 0; seed < menu->seeds.count; seed++)
