@@ -27,6 +27,16 @@ void gs_pack_state(gs_text *out, const gs_state *state) {
   }
 }
 
+void gs_pack_scores(gs_text *out, const gs_scores *scores) {
+  gs_pack_word(out, scores->entries.count);
+  GS_EACH (entry, scores->entries) {
+    gs_pack_word(out, entry->key);
+    gs_pack_real(out, entry->asked);
+    gs_pack_real(out, entry->told);
+    gs_pack_real(out, entry->sum);
+  }
+}
+
 gs_bytes gs_packed_bytes(const gs_text *out) { return (gs_bytes){(const void *)out->data, out->size}; }
 
 uint64_t gs_unpack_word(gs_packed *in) {
@@ -64,4 +74,15 @@ gs_state gs_unpack_state(gs_arena *arena, gs_packed *in) {
     GS_PUSH(arena, &state, (gs_move){decision, (int64_t)gs_unpack_word(in)});
   }
   return state;
+}
+
+gs_scores gs_unpack_scores(gs_arena *arena, gs_packed *in) {
+  gs_scores scores = {.arena = arena};
+  for (size_t left = gs_unpack_count(in); left > 0; left--) {
+    gs_score *entry = gs_scores_at(&scores, gs_unpack_word(in));
+    entry->asked = (float)gs_unpack_real(in);
+    entry->told = (float)gs_unpack_real(in);
+    entry->sum = (float)gs_unpack_real(in);
+  }
+  return scores;
 }

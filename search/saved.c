@@ -6,16 +6,6 @@
 
 enum { VERSION = 1 };
 
-static void put_scores(gs_text *out, const gs_scores *scores) {
-  gs_pack_word(out, scores->entries.count);
-  GS_EACH (entry, scores->entries) {
-    gs_pack_word(out, entry->key);
-    gs_pack_real(out, entry->asked);
-    gs_pack_real(out, entry->told);
-    gs_pack_real(out, entry->sum);
-  }
-}
-
 gs_bytes gs_search_save(gs_arena *arena, const gs_search *search) {
   gs_text out = {.arena = arena};
   const uint64_t words[] = {VERSION, search->options.method, search->random.state, search->proposed, search->told};
@@ -23,25 +13,14 @@ gs_bytes gs_search_save(gs_arena *arena, const gs_search *search) {
     gs_pack_word(&out, words[i]);
   gs_pack_real(&out, search->mean);
   gs_pack_real(&out, search->variance);
-  put_scores(&out, &search->scores);
-  put_scores(&out, &search->seen);
+  gs_pack_scores(&out, &search->scores);
+  gs_pack_scores(&out, &search->seen);
   gs_pack_word(&out, search->pool_count);
   for (size_t i = 0; i < search->pool_count; i++) {
     gs_pack_state(&out, &search->pool[i].state);
     gs_pack_real(&out, search->pool[i].fitness);
   }
   return gs_packed_bytes(&out);
-}
-
-static gs_scores get_scores(gs_arena *arena, gs_packed *in) {
-  gs_scores scores = {.arena = arena};
-  for (size_t left = gs_unpack_count(in); left > 0; left--) {
-    gs_score *entry = gs_scores_at(&scores, gs_unpack_word(in));
-    entry->asked = (float)gs_unpack_real(in);
-    entry->told = (float)gs_unpack_real(in);
-    entry->sum = (float)gs_unpack_real(in);
-  }
-  return scores;
 }
 
 static void get_pool(gs_search *search, gs_packed *in) {
@@ -70,8 +49,8 @@ bool gs_search_restore(gs_search *search, gs_bytes saved, gs_diags *diags) {
   read.told = gs_unpack_word(&in);
   read.mean = gs_unpack_real(&in);
   read.variance = gs_unpack_real(&in);
-  read.scores = get_scores(read.arena, &in);
-  read.seen = get_scores(read.arena, &in);
+  read.scores = gs_unpack_scores(read.arena, &in);
+  read.seen = gs_unpack_scores(read.arena, &in);
   get_pool(&read, &in);
   if (in.damaged || in.left.size)
     return gs_error(diags, GS_NOWHERE, "the saved search is damaged");

@@ -209,6 +209,16 @@ static void add_patterns(const gs_workshop *shop, gs_generator *generator, gs_op
     GS_PUSH(arena, &generator->passes, *(gs_entries *)pass->value);
 }
 
+static const gs_seed *empty_seed(gs_arena *arena, const gs_models *corpus, gs_opset_set opsets) {
+  GS_EACH (model, *corpus)
+    if (!is_builtin((*model)->graph.span))
+      return NULL;
+  gs_seed *seed = GS_NEW(arena, gs_seed);
+  *seed = (gs_seed){"empty", GS_NEW(arena, gs_model), .opsets = opsets};
+  GS_PUSH(arena, &seed->drafts, (gs_draft){0});
+  return seed;
+}
+
 gs_generator *gs_generator_new(gs_arena *arena, const gs_generator_options *options, gs_diags *diags) {
   gs_generator *generator = GS_NEW(arena, gs_generator);
   generator->options = *options;
@@ -232,6 +242,7 @@ gs_generator *gs_generator_new(gs_arena *arena, const gs_generator_options *opti
   if (builtins.count)
     gs_warning(diags, GS_NOWHERE, "built-in seeds that do not suit the target or the opset are left out: %s",
                gs_join(arena, &builtins, ", "));
+  generator->empty = empty_seed(arena, &options->corpus, of_seeds);
   if (of_seeds)
     add_patterns(&shop, generator, of_seeds, diags);
   gs_arena_free(for_solver);

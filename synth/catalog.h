@@ -31,6 +31,8 @@ struct gs_generator {
   GS_VEC(gs_entries) passes; // the usable ones, by the pass that they aim at
   gs_homes homes;
   gs_homes homes_by_rank[GS_INDEXED_RANKS];
+  // A seed with no nodes, for tests that spend all their time on grafts. NULL if the user gave seeds.
+  const gs_seed *empty;
   // As the target declares them, or 0.
   size_t packed_grafts; // in each test, so that they share one slow compilation
   double default_share; // of the tests, which leave the compiler's settings alone and draw its usages

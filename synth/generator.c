@@ -21,6 +21,7 @@ enum {
       12, // of near miss; without this, the kinds that are easy to make valid would crowd out the rest
   DRAWS_FOR_A_KIND = 40,
   ROUNDS_FOR_A_WISH = 6, // at a near miss, or at a further graft
+  ROUNDS_FOR_A_FIXED_WISH = 3,
   LATER_PATTERNS = 3,    // that are tried for a further graft
   PATHS = 36,
   NEAR_MISS_PATHS = 12,
@@ -105,23 +106,39 @@ static void begin_graft(struct job *job, const gs_wish *wish) {
       job->enclosure = enclosure;
 }
 
+bool gs_wished_near_miss(gs_arena *arena, const gs_generator *generator, const gs_wish *wish, int64_t opset,
+                         gs_near_miss *miss) {
+  const gs_generator_options *options = &generator->options;
+  gs_random random = gs_random_start(options->seed, ~(uint64_t)wish->draw);
+  return gs_draw_near_miss(arena, &random, gs_near_miss_rules(options), &options->patterns, wish->pattern, opset,
+                           wish->near_miss, miss);
+}
+
+static bool take_near_miss(gs_fit *fit, const gs_near_miss *miss) {
+  fit->pattern = miss->pattern;
+  fit->near_miss = miss->description;
+  fit->breaks_rewrite = miss->breaks_rewrite;
+  return true;
+}
+
+static bool is_fixed(const struct job *job) { return job->wish && job->wish->draw; }
+
 static bool draw_near_miss(struct job *job, gs_fit *fit, int round) {
   const gs_generator_options *options = &job->generator->options;
+  gs_near_miss miss;
+  if (is_fixed(job))
+    return gs_wished_near_miss(job->shop.arena, job->generator, job->wish, fit->opset, &miss) &&
+           take_near_miss(fit, &miss);
   bool any_kind = job->wish || round >= ROUNDS_FOR_ONE_KIND;
   for (int draw = 0; draw < DRAWS_FOR_A_KIND; draw++) {
     const char *kind = job->wish && round < ROUNDS_FOR_A_WISH && draw == 0 ? job->wish->near_miss : NULL;
-    gs_near_miss miss;
     if (!gs_draw_near_miss(job->shop.arena, job->shop.random, gs_near_miss_rules(options), &options->patterns,
                            fit->pattern, fit->opset, kind, &miss))
       continue;
     if (!job->wanted_kind)
       job->wanted_kind = miss.description;
-    if (any_kind || !strncmp(miss.description, job->wanted_kind, strcspn(job->wanted_kind, ":") + 1)) {
-      fit->pattern = miss.pattern;
-      fit->near_miss = miss.description;
-      fit->breaks_rewrite = miss.breaks_rewrite;
-      return true;
-    }
+    if (any_kind || !strncmp(miss.description, job->wanted_kind, strcspn(job->wanted_kind, ":") + 1))
+      return take_near_miss(fit, &miss);
   }
   return false;
 }
@@ -167,12 +184,16 @@ static bool place(struct job *job, gs_fit *fit, placer *how) {
   return true;
 }
 
-static bool place_in_seed(struct job *job, gs_fit *fit, const gs_seed *seed, bool adapt) {
+static void begin_draft(struct job *job, const gs_seed *seed, int64_t opset) {
   job->seed = seed;
   job->draft = seed->drafts.items[gs_random_below(job->shop.random, seed->drafts.count)];
   GS_UNSHARE(job->shop.arena, &job->draft.opsets);
   GS_UNSHARE(job->shop.arena, &job->draft.functions);
-  gs_retarget_draft(job->shop.arena, &job->draft, fit->opset);
+  gs_retarget_draft(job->shop.arena, &job->draft, opset);
+}
+
+static bool place_in_seed(struct job *job, gs_fit *fit, const gs_seed *seed, bool adapt) {
+  begin_draft(job, seed, fit->opset);
   return place(job, fit, adapt ? gs_place_with_adapters : gs_place_by_reuse);
 }
 
@@ -213,6 +234,8 @@ static const gs_seed *draw_seed(struct job *job, gs_fit *fit, bool exact) {
 
 // Those of the opsets that suit as many of the wishes as can be, the earlier ones first.
 static gs_opset_set opsets_for_wishes(const struct job *job, gs_opset_set opsets) {
+  if (job->request.opset && opsets & GS_OPSET_BIT(job->request.opset))
+    return GS_OPSET_BIT(job->request.opset);
   GS_EACH (wish, job->request.wishes) {
     const gs_entry *entry = gs_entry_of(job->generator, wish->pattern);
     if (entry && opsets & entry->opsets)
@@ -274,7 +297,7 @@ static bool first_round(struct job *job, const gs_entry *entry, int round) {
 static bool first_graft(struct job *job, const gs_entry *entry, const gs_wish *wish) {
   begin_graft(job, wish);
   job->debug_files.count = 0;
-  int rounds = job->near_miss ? NEAR_MISS_ROUNDS : ROUNDS;
+  int rounds = is_fixed(job) ? ROUNDS_FOR_A_FIXED_WISH : job->near_miss ? NEAR_MISS_ROUNDS : ROUNDS;
   for (int round = 0; round < rounds; round++) {
     if (round == rounds / 2)
       job->enclosure = GS_IN_GRAPH;
@@ -299,6 +322,8 @@ static size_t draw_rank(struct job *job, const gs_pattern *pattern) {
 
 // A seed has few sites, so a packed test gives a graft one of its own in place of adapters.
 static bool place_further(struct job *job, gs_fit *fit, bool may_adapt) {
+  if (job->seed == job->generator->empty)
+    return (job->wish->region != GS_APART && place(job, fit, gs_place_by_reuse)) || place(job, fit, gs_place_apart);
   if (!job->generator->packed_grafts)
     return place(job, fit, gs_place_by_reuse) || (may_adapt && place(job, fit, gs_place_with_adapters));
   return (gs_random_chance(job->shop.random, CHANCE_TO_PACK_IN_SEED) && place(job, fit, gs_place_by_reuse)) ||
@@ -325,13 +350,14 @@ static bool further_wish(struct job *job, const gs_entry *entry, const gs_wish *
   int64_t opset = gs_opset_version(&job->draft.opsets, "");
   if (!(entry->opsets & GS_OPSET_BIT(opset)) || !gs_draft_allows(&job->draft, entry->pattern))
     return false;
-  for (int round = 0; round < ROUNDS_FOR_A_WISH; round++) {
+  for (int round = 0; round < (is_fixed(job) ? ROUNDS_FOR_A_FIXED_WISH : ROUNDS_FOR_A_WISH); round++) {
     job->enclosure = round < ROUNDS_FOR_A_WISH / 2 ? job->enclosure : GS_IN_GRAPH;
     job->near_miss &= round < ROUNDS_FOR_A_WISH - 1 || job->generator->options.near_misses >= 1;
-    gs_fit fit = {.pattern = entry->pattern, .opset = opset, .rank = draw_rank(job, entry->pattern)};
+    bool apart = wish->region == GS_APART || (round && job->seed == job->generator->empty);
+    gs_fit fit = {.pattern = entry->pattern, .opset = opset, .rank = apart ? GS_ANY_RANK : draw_rank(job, entry->pattern)};
     if (!open_fit(job, &fit, round))
       continue;
-    if (round == 0)
+    if (round == 0 && !apart)
       keeps_own_lead(job, &fit);
     if (place_further(job, &fit, true))
       return true;
@@ -385,11 +411,14 @@ static bool attempt(struct job *job, const gs_entry *entry, gs_test *test) {
 
 static bool grant_wishes(struct job *job, gs_test *test) {
   const gs_entry *first = NULL;
+  bool seedless = job->request.seed && job->request.seed == job->generator->empty && job->request.opset;
+  if (seedless)
+    begin_draft(job, job->request.seed, job->request.opset);
   GS_EACH (wish, job->request.wishes) {
     const gs_entry *entry = gs_entry_of(job->generator, wish->pattern);
     if (entry && first)
       further_wish(job, entry, wish);
-    else if (entry && first_graft(job, entry, wish))
+    else if (entry && (seedless ? further_wish : first_graft)(job, entry, wish))
       first = entry;
   }
   return first && finish(job, first, test);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "smt/solver.h"
+#include "synth/near_miss.h"
 #include "synth/test.h"
 
 typedef struct gs_generator_options {
@@ -31,6 +32,7 @@ typedef enum gs_region {
   GS_FIRST_HALF, // of the seed's nodes
   GS_SECOND_HALF,
   GS_AFTER_GRAFT, // the result of the graft before it
+  GS_APART,       // none: it gets an input and an output of its own
 } gs_region;
 
 // One graft as a caller would like it. What does not fit gives way: the site first, then the near miss.
@@ -39,7 +41,12 @@ typedef struct gs_wish {
   const char *near_miss;     // a kind (gs_near_miss_kind), or NULL for the pattern as written
   gs_region region;
   gs_enclosure enclosure;
+  uint32_t draw; // if not 0, it fixes the near miss, and the graft is left out unless that one fits
 } gs_wish;
+
+// The near miss of a wish that has a `draw`, in a model of that opset. False if its kind does not apply.
+bool gs_wished_near_miss(gs_arena *arena, const gs_generator *generator, const gs_wish *wish, int64_t opset,
+                         gs_near_miss *miss);
 
 // What a caller may decide about one test. All zeros leaves everything to chance.
 typedef struct gs_request {
@@ -48,6 +55,7 @@ typedef struct gs_request {
   // In place of those two: the grafts in order, of which any that fits nowhere is left out, and the seed to try first.
   GS_VEC(gs_wish) wishes;
   const struct gs_seed *seed; // one of the generator's (synth/catalog.h), or NULL
+  int64_t opset;              // to prefer, or 0
 } gs_request;
 
 // The test lives in `arena`, and shares data with the generator. `request` may be NULL. False when nothing fitted.

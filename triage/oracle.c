@@ -93,6 +93,9 @@ static bool applies(const gs_excuse *excuse, const gs_test *test, const gs_strin
 // A model may need several, so they are added one by one. One under which the model does not run is left out.
 const char *gs_find_excuse(gs_oracle *oracle, gs_job job) {
   gs_arena *arena = oracle->arena;
+  gs_excused_run *known = oracle->excused;
+  if (known && known->reason && !gs_beyond_bounds(arena, oracle->bounds, &known->outputs).kind)
+    return known->reason;
   gs_strings operators = gs_model_operators(arena, oracle->test->model);
   job.skip_passes = true;
   job.asked.count = 0;
@@ -108,9 +111,12 @@ const char *gs_find_excuse(gs_oracle *oracle, gs_job job) {
     gs_outcome outcome = run_in_order(arena, oracle->bench, excused);
     if (outcome.status != GS_RAN)
       continue;
-    if (!gs_beyond_bounds(arena, oracle->bounds, &outcome.outputs).kind)
-      return excuse->reason;
     job = excused;
+    if (gs_beyond_bounds(arena, oracle->bounds, &outcome.outputs).kind)
+      continue;
+    if (known)
+      *known = (gs_excused_run){excuse->reason, job, outcome.outputs};
+    return excuse->reason;
   }
   return NULL;
 }

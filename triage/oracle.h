@@ -3,6 +3,13 @@
 
 #include "triage/compare.h"
 
+// An optimised run with what is lossy by design switched off.
+typedef struct gs_excused_run {
+  const char *reason; // NULL if there is no such run
+  gs_job job;
+  gs_tensors outputs;
+} gs_excused_run;
+
 // A copy may have another arena, and a test with another config. It shares the bounds.
 typedef struct gs_oracle {
   gs_arena *arena;
@@ -11,6 +18,8 @@ typedef struct gs_oracle {
   gs_outcome plain;
   struct gs_error_bounds *bounds;
   bool impatient; // a hang is expected: wait little longer than the unoptimised run took
+  // Of a test that is tried on many sets of inputs, which all need the same excuse. Else NULL.
+  gs_excused_run *excused; // one on this set, which is looked at before any is made, and is set when an excuse holds
 } gs_oracle;
 
 // Makes the unoptimised run.

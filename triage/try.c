@@ -69,6 +69,7 @@ typedef struct attempt {
   const gs_test *test;
   gs_evaluator *evaluator;
   GS_VEC(gs_oracle) oracles; // for each set on which the unoptimised model ran, the test's own first
+  bool shared_excuse;
 } attempt;
 
 static void add_oracle(attempt *made, const gs_data_set *set, const gs_tensors *before, gs_outcome plain) {
@@ -83,6 +84,7 @@ static void add_oracle(attempt *made, const gs_data_set *set, const gs_tensors *
   }
   gs_oracle oracle = gs_oracle_of(made->arena, made->bench, test, plain);
   oracle.bounds->evaluator = made->evaluator;
+  oracle.excused = GS_NEW(made->arena, gs_excused_run);
   GS_PUSH(made->arena, &made->oracles, oracle);
 }
 
@@ -127,12 +129,28 @@ static bool has_same_sizes(const gs_test *a, const gs_test *b) {
   return same;
 }
 
+// The first excuse that holds for a set is tried on all the later ones, in one compilation.
+static void share_excuse(attempt *made, size_t set) {
+  gs_excused_run known = *made->oracles.items[set].excused;
+  if (made->shared_excuse || !known.reason || set + 1 == made->oracles.count)
+    return;
+  made->shared_excuse = true;
+  gs_job job = known.job;
+  for (size_t i = set + 1; i < made->oracles.count; i++)
+    GS_PUSH(made->arena, &job.more, (gs_data_set){.inputs = made->oracles.items[i].test->inputs});
+  gs_outcome outcome = gs_worker_run(made->arena, made->bench->worker, &job);
+  for (size_t i = 0; i < outcome.more.count; i++)
+    if (outcome.more.items[i].status == GS_RAN)
+      *made->oracles.items[set + 1 + i].excused = (gs_excused_run){known.reason, known.job, outcome.more.items[i].outputs};
+}
+
 // A compiler need not accept inputs on which some node is invalid, or the model's declarations cease to hold.
 static gs_trial judge_further_sets(attempt *made, const gs_job *job, const gs_outcome *optimised) {
   size_t measured = made->oracles.items[0].bounds->measured;
   for (size_t i = 1; i < made->oracles.count && i <= optimised->more.count; i++) {
     gs_oracle *oracle = &made->oracles.items[i];
     gs_outcome *run = &optimised->more.items[i - 1];
+    share_excuse(made, i - 1);
     run->model = optimised->model;
     bool repeats = oracle->test->inputs.items == made->test->inputs.items &&
                    same_outputs(&made->oracles.items[0].plain, &oracle->plain) && same_outputs(optimised, run);

@@ -25,7 +25,7 @@ typedef struct gs_mark {
 typedef struct gs_recorded_graft {
   const char *pattern, *near_miss; // the kind, or "none"
   gs_enclosure enclosure;
-  bool blamed; // it aims at a pass that is
+  bool blamed, fired; // it aims at a pass that is blamed, and at one that fired
 } gs_recorded_graft;
 
 // What may follow a test's attempt, in this order. The ledger chooses the records that go through each.

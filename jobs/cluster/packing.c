@@ -75,9 +75,9 @@ json_t *gs_pack_record(gs_arena *arena, gs_message *message, const gs_test_recor
     json_array_append_new(marks, gs_json_string(mark->name));
   }
   GS_EACH (graft, record->grafts)
-    json_array_append_new(grafts, json_pack("{so so si sb}", "pattern", gs_json_string(graft->pattern), "near_miss",
+    json_array_append_new(grafts, json_pack("{so so si sb sb}", "pattern", gs_json_string(graft->pattern), "near_miss",
                                             gs_json_string(graft->near_miss), "enclosure", (int)graft->enclosure,
-                                            "blamed", graft->blamed));
+                                            "blamed", graft->blamed, "fired", graft->fired));
   for (size_t i = 0; i < GS_ACTIVITIES; i++)
     json_array_append_new(cpu, json_real(record->cpu[i]));
   return json_pack("{so ss so so so so sf so sb so* ss* so so*}", "digest", gs_json_number(record->digest), "result",
@@ -106,7 +106,7 @@ gs_test_record *gs_unpack_record(const gs_arena *parent, const gs_message *messa
     GS_PUSH(arena, &record->grafts,
             (gs_recorded_graft){text_of(arena, graft, "pattern"), text_of(arena, graft, "near_miss"),
                                 (gs_enclosure)(gs_member_number(graft, "enclosure") % (GS_IN_FUNCTION + 1)),
-                                json_is_true(json_object_get(graft, "blamed"))});
+                                json_is_true(json_object_get(graft, "blamed")), json_is_true(json_object_get(graft, "fired"))});
   }
   record->seconds = json_number_value(json_object_get(json, "seconds"));
   record->change = gs_member_string(arena, json, "change");

@@ -4,16 +4,20 @@
 
 #include <math.h>
 
+#include "jobs/campaign/guide/changes.h"
+
 enum { FADE_EVERY = 20000 }; // tests, after which counts are halved
 // Grafts share a test's fixed costs, but one failure hides the others, and blame pays for them all.
 static const gs_alternative GRAFT_COUNTS[] = {{1, 8}, {2, 16}, {3, 12}, {4, 4}, {6, 1}, {8, 0.5}};
+// A seed costs as much as several grafts, and most failures lie within one graft.
+static const double SEEDLESS_SHARE = 0.8;
+enum { SEEDLESS_GRAFTS = 8 };
 // Before its first test, a pass is credited with this share of a finding in this many tests.
 static const double HOPE = 0.3, HOPE_TESTS = 10;
 static const double REPEATS_A_FINDING = 2; // with more, a pass promises ever less
 static const double EVEN_SHARE = 0.1;      // of the effort, which all passes share alike
 static const double UNREACHED_BONUS = 2, UNMET_BONUS = 1;
-static const double TRIES_TO_HALVE = 2, REPEATS_TO_HALVE = 0.5; // the prior of a pattern's kind of near miss
-static const uint32_t TRIES_A_REFUSAL = 8;                      // of a kind that a pattern did not take
+static const double PROMISE_RATE = 0.1; // at which the promise of a pattern follows that of its latest near misses
 // A kind is judged over all patterns, as if it had already had this many findings at the mean rate.
 static const double KIND_HOPE = 1.5, FINDINGS_A_REPEAT = 0.25;
 
@@ -24,21 +28,20 @@ typedef struct yield {
   double tests, findings, repeats, strays;
 } yield;
 
-typedef struct cell {
-  uint32_t tries, repeats;
-} cell;
-
 struct gs_effort {
   const gs_menu *menu;
   const gs_costs *costs;
   size_t passes, patterns;
   bool *met; // passes by passes
-  double *pass_priors, *pattern_priors, *kind_priors;
+  gs_opset_set *pass_opsets;
+  double opset_priors[GS_LAST_OPSET + 1];
+  double *pass_priors, *pattern_priors, *kind_lifts;
   // These are saved.
   uint64_t noted;
   uint64_t stray_tests[GS_STRAY_CLASSES];
   yield *yields; // of each pattern, then of each kind
-  cell *cells;   // patterns by kinds
+  double *staleness; // of each pattern: 1 less the promise of its latest near misses
+  gs_changes *changes;
 };
 
 gs_effort *gs_effort_new(gs_arena *arena, const gs_menu *menu, const gs_costs *costs) {
@@ -48,19 +51,19 @@ gs_effort *gs_effort_new(gs_arena *arena, const gs_menu *menu, const gs_costs *c
   effort->met = gs_alloc(arena, passes, passes * sizeof(bool));
   effort->pass_priors = GS_ARRAY(arena, double, passes);
   effort->pattern_priors = GS_ARRAY(arena, double, patterns);
-  effort->kind_priors = GS_ARRAY(arena, double, menu->kinds.count);
+  effort->kind_lifts = GS_ARRAY(arena, double, menu->kinds.count);
   effort->yields = GS_ARRAY(arena, yield, patterns + menu->kinds.count);
-  effort->cells = gs_alloc(arena, patterns, menu->kinds.count * sizeof(cell));
+  effort->staleness = GS_ARRAY(arena, double, patterns);
+  effort->changes = gs_changes_new(arena, menu);
+  effort->pass_opsets = GS_ARRAY(arena, gs_opset_set, passes);
+  for (size_t pass = 0; pass < passes; pass++)
+    GS_EACH (entry, menu->generator->passes.items[pass])
+      effort->pass_opsets[pass] |= (*entry)->opsets;
   return effort;
-}
-
-static cell *cell_of(const gs_effort *effort, size_t pattern, size_t kind) {
-  return &effort->cells[pattern * effort->menu->kinds.count + kind];
 }
 
 static yield *yield_of_kind(const gs_effort *effort, size_t kind) { return &effort->yields[effort->patterns + kind]; }
 static size_t yield_count(const gs_effort *effort) { return effort->patterns + effort->menu->kinds.count; }
-static size_t cell_count(const gs_effort *effort) { return effort->patterns * effort->menu->kinds.count; }
 static bool have_met(const gs_effort *effort, size_t pass, size_t other) {
   return effort->met[pass * effort->passes + other];
 }
@@ -75,26 +78,33 @@ void gs_note_meeting(gs_effort *effort, size_t pass, size_t other) {
 static void fade(gs_effort *effort) {
   for (yield *each = effort->yields; each < effort->yields + yield_count(effort); each++)
     *each = (yield){each->tests / 2, each->findings / 2, each->repeats / 2, each->strays / 2};
-  for (cell *each = effort->cells; each < effort->cells + cell_count(effort); each++)
-    *each = (cell){each->tries / 2, each->repeats / 2};
+  gs_fade_changes(effort->changes);
 }
 
-static bool has_graft(const gs_recipe *recipe, const gs_ingredient *wanted) {
-  for (const gs_ingredient *graft = recipe->grafts; graft < recipe->grafts + recipe->count; graft++)
-    if (graft->pattern == wanted->pattern && graft->kind == wanted->kind)
-      return true;
-  return false;
+// The grafts that were made are in the order in which they were asked for. `next` is the first that is not yet matched.
+static gs_fate fate_of(const gs_ingredient *asked, const gs_lesson *lesson, size_t *next) {
+  size_t i = *next;
+  if (i == lesson->made.count || lesson->made.grafts[i].pattern != asked->pattern)
+    return GS_LEFT_OUT;
+  ++*next;
+  if (lesson->harvest != GS_NO_FAILURE)
+    return lesson->blamed >> i & 1 ? GS_AT_FAULT : GS_HIDDEN;
+  return lesson->fired >> i & 1 ? GS_FIRED : GS_GUARDED;
 }
 
 static void note_failure(yield *counts, gs_harvest harvest, double share) {
   *(harvest == GS_NEW_FINDING ? &counts->findings : &counts->repeats) += share;
 }
 
-void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *made, gs_harvest harvest,
-                    unsigned blamed) {
+double gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_lesson *lesson) {
+  const gs_recipe *made = &lesson->made;
+  gs_harvest harvest = lesson->harvest;
+  unsigned blamed = lesson->blamed;
+  double news = 0;
+  size_t matched = 0;
   for (const gs_ingredient *graft = asked->grafts; graft < asked->grafts + asked->count; graft++) {
     effort->yields[graft->pattern].tests++;
-    cell_of(effort, graft->pattern, graft->kind)->tries += has_graft(made, graft) ? 1 : TRIES_A_REFUSAL;
+    news += gs_note_fate(effort->changes, asked->opset, graft, fate_of(graft, lesson, &matched));
   }
   for (const gs_ingredient *graft = made->grafts; graft < made->grafts + made->count; graft++)
     yield_of_kind(effort, graft->kind)->tests++;
@@ -109,10 +119,10 @@ void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *
     counts->tests += harvest == GS_REDUCED_REPEAT ? share * gs_reduction_factor(effort->costs, graft.pattern) : 0;
     note_failure(counts, harvest, share);
     note_failure(yield_of_kind(effort, graft.kind), harvest, share);
-    cell_of(effort, graft.pattern, graft.kind)->repeats += blamed != 0;
   }
   if (++effort->noted % FADE_EVERY == 0)
     fade(effort);
+  return news;
 }
 
 void gs_note_strays(gs_effort *effort, const gs_recipe *made, uint64_t strays) {
@@ -148,7 +158,20 @@ static void share_among_kinds(gs_effort *effort) {
   for (size_t kind = 0; kind < effort->menu->kinds.count; kind++) {
     const yield *counts = yield_of_kind(effort, kind);
     double lift = (worth_of(counts) + KIND_HOPE) / (counts->tests * worth / tests + KIND_HOPE);
-    effort->kind_priors[kind] = effort->menu->kinds.items[kind].share * lift * lift;
+    effort->kind_lifts[kind] = lift;
+  }
+}
+
+// By the priors of the patterns that each suits.
+static void share_among_opsets(gs_effort *effort) {
+  const gs_generator *generator = effort->menu->generator;
+  for (size_t opset = 0; opset <= GS_LAST_OPSET; opset++) {
+    double sum = 0;
+    for (size_t pass = 0; pass < effort->passes; pass++)
+      GS_EACH (entry, generator->passes.items[pass])
+        if ((*entry)->opsets & GS_OPSET_BIT(opset))
+          sum += effort->pass_priors[pass] / (double)generator->passes.items[pass].count;
+    effort->opset_priors[opset] = sum * sum;
   }
 }
 
@@ -159,20 +182,22 @@ void gs_share_effort(gs_effort *effort) {
   for (size_t pass = 0; pass < effort->passes; pass++) {
     const gs_entries *entries = &generator->passes.items[pass];
     yield sum = {0};
-    double reduction = 0;
+    double reduction = 0, promise = 0;
     GS_EACH (entry, *entries) {
       size_t pattern = (size_t)(*entry - generator->entries);
       yield counts = effort->yields[pattern];
       sum = (yield){sum.tests + counts.tests, sum.findings + counts.findings, sum.repeats + counts.repeats,
                     sum.strays + counts.strays};
       reduction += gs_reduction_factor(effort->costs, pattern) / (double)entries->count;
-      effort->pattern_priors[pattern] = rate_of(counts, HOPE, gs_reduction_factor(effort->costs, pattern));
+      effort->pattern_priors[pattern] = rate_of(counts, HOPE, gs_reduction_factor(effort->costs, pattern)) * (1 - effort->staleness[pattern]);
+      promise += (1 - effort->staleness[pattern]) / (double)entries->count;
     }
     double rate = rate_of(sum, HOPE * sqrt((double)entries->count), reduction);
-    total += effort->pass_priors[pass] = rate * rate * (have_met(effort, pass, pass) ? 1 : UNREACHED_BONUS);
+    total += effort->pass_priors[pass] = promise * rate * rate * (have_met(effort, pass, pass) ? 1 : UNREACHED_BONUS);
   }
   for (double *prior = effort->pass_priors; prior < effort->pass_priors + effort->passes; prior++)
     *prior = (1 - EVEN_SHARE) * *prior / total + EVEN_SHARE / (double)effort->passes;
+  share_among_opsets(effort);
 }
 
 // Moves
@@ -181,6 +206,8 @@ static void offer(gs_arena *arena, gs_fork *fork, size_t value, double weight) {
   if (weight > 0)
     GS_PUSH(arena, &fork->alternatives, (gs_alternative){(int64_t)value, weight});
 }
+
+static gs_opset_set opset_of(const gs_state *state) { return GS_OPSET_BIT(gs_state_value(state, GS_DECIDE_OPSET, 0)); }
 
 static bool is_opt_in(const gs_effort *effort, size_t pass) {
   GS_EACH (entry, effort->menu->generator->passes.items[pass])
@@ -212,6 +239,8 @@ static double opt_in_factor(const gs_effort *effort, const gs_state *state, bool
 static void offer_passes(const gs_effort *effort, gs_arena *arena, const gs_state *state, bool first, gs_fork *fork) {
   double factor = opt_in_factor(effort, state, first);
   for (size_t pass = 0; pass < effort->passes; pass++) {
+    if (!(effort->pass_opsets[pass] & opset_of(state)))
+      continue;
     double unmet = 0;
     GS_EACH (move, *state) {
       size_t other = (size_t)move->value;
@@ -223,54 +252,89 @@ static void offer_passes(const gs_effort *effort, gs_arena *arena, const gs_stat
   }
 }
 
-static void offer_kinds(const gs_effort *effort, gs_arena *arena, size_t pattern, gs_fork *fork) {
-  for (size_t kind = 0; kind < effort->menu->kinds.count; kind++) {
-    const cell *counts = cell_of(effort, pattern, kind);
-    double staleness = (1 + counts->tries / TRIES_TO_HALVE) * (1 + counts->repeats / REPEATS_TO_HALVE);
-    offer(arena, fork, kind, effort->kind_priors[kind] / staleness);
-  }
+// Of the patterns that suit the opset.
+static void offer_patterns(const gs_effort *effort, gs_arena *arena, const gs_state *state, size_t pass, gs_fork *fork) {
+  const gs_generator *generator = effort->menu->generator;
+  GS_EACH (entry, generator->passes.items[pass])
+    if ((*entry)->opsets & opset_of(state))
+      offer(arena, fork, (size_t)(*entry - generator->entries), effort->pattern_priors[*entry - generator->entries]);
+}
+
+static bool is_seedless(const gs_effort *effort, const gs_state *state) {
+  return effort->menu->seeds.items[gs_state_value(state, GS_DECIDE_SEED, 0)] == effort->menu->generator->empty;
+}
+
+static void offer_seeds(const gs_menu *menu, gs_arena *arena, gs_fork *fork) {
+  double for_empty = SEEDLESS_SHARE / (1 - SEEDLESS_SHARE) * (double)(menu->seeds.count - 1);
+  for (size_t seed = 0; seed < menu->seeds.count; seed++)
+    offer(arena, fork, seed, menu->seeds.items[seed] == menu->generator->empty ? for_empty : 1);
+}
+
+static void offer_opsets(const gs_effort *effort, gs_arena *arena, const gs_seed *seed, gs_fork *fork) {
+  for (size_t opset = 0; opset <= GS_LAST_OPSET; opset++)
+    offer(arena, fork, opset, seed->opsets & GS_OPSET_BIT(opset) ? effort->opset_priors[opset] : 0);
+}
+
+static void offer_counts(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork) {
+  size_t fixed = effort->menu->generator->packed_grafts;
+  if (fixed || is_seedless(effort, state))
+    offer(arena, fork, fixed ? fixed : SEEDLESS_GRAFTS, 1);
+  else
+    for (size_t i = 0; i < GS_COUNT(GRAFT_COUNTS); i++)
+      GS_PUSH(arena, &fork->alternatives, GRAFT_COUNTS[i]);
+}
+
+static void offer_sites(const gs_effort *effort, gs_arena *arena, const gs_state *state, bool first, gs_fork *fork) {
+  bool seedless = is_seedless(effort, state);
+  GS_EACH (site, effort->menu->sites)
+    if (!first || site->region != GS_AFTER_GRAFT)
+      offer(arena, fork, (size_t)(site - effort->menu->sites.items), seedless ? site->share_without_seed : site->share);
 }
 
 static gs_decision next_decision(const gs_state *state) {
   gs_decision last = state->count ? state->items[state->count - 1].decision : GS_DECIDE_SITE;
-  return !state->count ? GS_DECIDE_GRAFTS : last == GS_DECIDE_SITE ? GS_DECIDE_PASS : last + 1;
+  return !state->count ? GS_DECIDE_SEED : last == GS_DECIDE_SITE ? GS_DECIDE_PASS : last + 1;
 }
 
-void gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork) {
+bool gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork) {
   const gs_menu *menu = effort->menu;
   size_t last = state->count ? (size_t)state->items[state->count - 1].value : 0;
   int64_t grafts = 0;
   GS_EACH (move, *state)
     grafts += move->decision == GS_DECIDE_SITE;
   switch (fork->decision = next_decision(state)) {
-  case GS_DECIDE_GRAFTS:
-    if (menu->generator->packed_grafts)
-      offer(arena, fork, menu->generator->packed_grafts, 1);
-    else
-      for (size_t i = 0; i < GS_COUNT(GRAFT_COUNTS); i++)
-        GS_PUSH(arena, &fork->alternatives, GRAFT_COUNTS[i]);
-    break;
   case GS_DECIDE_SEED:
-    for (size_t seed = 0; seed < menu->seeds.count; seed++)
-      offer(arena, fork, seed, 1);
+    offer_seeds(menu, arena, fork);
+    break;
+  case GS_DECIDE_OPSET:
+    offer_opsets(effort, arena, menu->seeds.items[last], fork);
+    break;
+  case GS_DECIDE_GRAFTS:
+    offer_counts(effort, arena, state, fork);
     break;
   case GS_DECIDE_PASS:
-    if (grafts < gs_state_value(state, GS_DECIDE_GRAFTS, 0))
-      offer_passes(effort, arena, state, !grafts, fork);
+    if (grafts == gs_state_value(state, GS_DECIDE_GRAFTS, 0))
+      return true;
+    offer_passes(effort, arena, state, !grafts, fork);
     break;
   case GS_DECIDE_PATTERN:
-    GS_EACH (entry, menu->generator->passes.items[last]) {
-      size_t pattern = (size_t)(*entry - menu->generator->entries);
-      offer(arena, fork, pattern, effort->pattern_priors[pattern]);
-    }
+    offer_patterns(effort, arena, state, last, fork);
     break;
   case GS_DECIDE_NEAR_MISS:
-    offer_kinds(effort, arena, last, fork);
+    for (size_t kind = 0; kind < menu->kinds.count; kind++)
+      offer(arena, fork, kind, menu->kinds.items[kind].share * effort->kind_lifts[kind]);
     break;
   default:
-    for (size_t site = 0; site < menu->sites.count; site++)
-      if (grafts || menu->sites.items[site].region != GS_AFTER_GRAFT)
-        offer(arena, fork, site, menu->sites.items[site].share);
+    offer_sites(effort, arena, state, !grafts, fork);
+  }
+  return fork->alternatives.count;
+}
+
+void gs_choose_changes(gs_effort *effort, gs_random *random, gs_recipe *recipe) {
+  for (gs_ingredient *graft = recipe->grafts; graft < recipe->grafts + recipe->count; graft++) {
+    double promise = fmin(1, gs_choose_change(effort->changes, random, effort->kind_lifts, recipe->opset, graft));
+    double *staleness = &effort->staleness[graft->pattern];
+    *staleness += PROMISE_RATE * (1 - promise - *staleness);
   }
 }
 
@@ -295,10 +359,9 @@ void gs_pack_effort(gs_text *out, const gs_effort *effort) {
     gs_pack_real(out, each->repeats);
     gs_pack_real(out, each->strays);
   }
-  for (const cell *each = effort->cells; each < effort->cells + cell_count(effort); each++) {
-    gs_pack_word(out, each->tries);
-    gs_pack_word(out, each->repeats);
-  }
+  for (size_t i = 0; i < effort->patterns; i++)
+    gs_pack_real(out, effort->staleness[i]);
+  gs_pack_changes(out, effort->changes);
 }
 
 void gs_unpack_effort(gs_packed *in, gs_effort *effort) {
@@ -312,8 +375,7 @@ void gs_unpack_effort(gs_packed *in, gs_effort *effort) {
     each->strays = gs_unpack_real(in);
     in->damaged |= each->tests < 0 || each->findings < 0;
   }
-  for (cell *each = effort->cells; each < effort->cells + cell_count(effort); each++) {
-    each->tries = (uint32_t)gs_unpack_word(in);
-    each->repeats = (uint32_t)gs_unpack_word(in);
-  }
+  for (size_t i = 0; i < effort->patterns; i++)
+    effort->staleness[i] = gs_unpack_real(in);
+  gs_unpack_changes(in, effort->changes);
 }

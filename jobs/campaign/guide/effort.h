@@ -3,7 +3,6 @@
 #pragma once
 
 #include "jobs/campaign/guide/costs.h"
-#include "search/packing.h"
 
 typedef enum gs_harvest {
   GS_NO_FAILURE,
@@ -12,14 +11,23 @@ typedef enum gs_harvest {
   GS_NEW_FINDING,
 } gs_harvest;
 
+// What a guided campaign keeps of a test until it next learns.
+typedef struct gs_lesson {
+  gs_recipe made;
+  gs_harvest harvest;
+  unsigned blamed, fired; // a bit for each graft
+  double gain;     // from all that is new but its path
+  uint64_t strays; // see gs_note_strays
+  uint64_t path;   // 0 if no pass fired
+} gs_lesson;
+
 typedef struct gs_effort gs_effort;
 gs_effort *gs_effort_new(gs_arena *arena, const gs_menu *menu, const gs_costs *costs);
 
 // Notes that both passes fired in one test; they may be the same. This is not saved.
 void gs_note_meeting(gs_effort *effort, size_t pass, size_t other);
-// Notes a test: what was asked for, what was made, and which of its grafts are to blame, one bit each.
-void gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_recipe *made, gs_harvest harvest,
-                    unsigned blamed);
+// Notes a test. Returns how many of its near misses got past their pass's guards for the first time.
+double gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_lesson *lesson);
 // Notes the passes that fired in a test though no pattern aims at them, as with a user's own optimiser: a bit for each,
 // by its name's hash. While such a pass is rare, the test's patterns get the credit.
 enum { GS_STRAY_CLASSES = 64 };
@@ -28,7 +36,9 @@ void gs_note_strays(gs_effort *effort, const gs_recipe *made, uint64_t strays);
 void gs_share_effort(gs_effort *effort);
 
 // The `moves` of the search's space.
-void gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork);
+bool gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork);
+// Settles the near misses of a recipe that the search has made, and counts them as asked for.
+void gs_choose_changes(gs_effort *effort, gs_random *random, gs_recipe *recipe);
 // How many of the passes that the recipe aims at, and of their pairs, have not been met.
 size_t gs_count_unmet(const gs_effort *effort, const gs_recipe *recipe);
 

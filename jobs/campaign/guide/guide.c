@@ -51,17 +51,15 @@ gs_request gs_guide_request(gs_arena *arena, const gs_guide *guide, uint64_t ind
 }
 
 gs_bytes gs_guide_order(gs_arena *arena, const gs_guide *guide, uint64_t index) {
-  gs_state state = gs_recipe_state(arena, guide->menu, planned(guide, index + guide->offset));
   gs_text order = {.arena = arena};
-  gs_pack_state(&order, &state);
+  gs_pack_recipe(&order, guide->menu, planned(guide, index + guide->offset));
   return gs_packed_bytes(&order);
 }
 
 bool gs_request_of_order(gs_arena *arena, const gs_menu *menu, gs_bytes order, gs_request *request) {
   gs_packed in = {order};
-  gs_state state = gs_unpack_state(arena, &in);
-  gs_recipe recipe;
-  if (in.damaged || !gs_recipe_from_state(menu, &state, &recipe))
+  gs_recipe recipe = gs_unpack_recipe(arena, menu, &in);
+  if (in.damaged)
     return false;
   *request = gs_recipe_request(arena, menu, &recipe);
   return true;
@@ -91,8 +89,7 @@ static uint64_t aim_of(const gs_guide *guide, const gs_recipe *recipe) {
 }
 
 static bool list_moves(void *data, gs_arena *arena, const gs_state *state, gs_fork *fork) {
-  gs_effort_moves(((const gs_guide *)data)->effort, arena, state, fork);
-  return true;
+  return gs_effort_moves(((const gs_guide *)data)->effort, arena, state, fork);
 }
 
 // Not every pass that is aimed at fires, so what a recipe promises counts for less than what a test shows.
@@ -115,7 +112,7 @@ static size_t rehearsals_for(const gs_guide *guide) {
   double seconds[PROBES], mean = 0;
   for (size_t i = 0; i < PROBES; i++) {
     size_t pattern = i * guide->menu->generator->options.patterns.count / PROBES;
-    probes[i] = (gs_recipe){(uint32_t)(i * guide->menu->seeds.count / PROBES), 1, {{(uint32_t)pattern}}};
+    probes[i] = (gs_recipe){(uint32_t)(i * guide->menu->seeds.count / PROBES), 1, .grafts = {{(uint32_t)pattern}}};
   }
   if (!predict(guide, probes, PROBES, seconds))
     return 0;
@@ -136,10 +133,10 @@ static void learn_from(gs_guide *guide, const gs_recipe *asked, const gs_lesson 
     gain += !gs_is_recent(&guide->paths, lesson->path);
     gs_add_recent(&guide->paths, lesson->path);
   }
+  gs_note_strays(guide->effort, &lesson->made, lesson->strays);
+  gain += gs_note_effort(guide->effort, asked, lesson);
   gs_state state = gs_recipe_state(guide->scratch, guide->menu, asked);
   gs_search_tell(guide->search, &state, gain / seconds);
-  gs_note_strays(guide->effort, &lesson->made, lesson->strays);
-  gs_note_effort(guide->effort, asked, &lesson->made, lesson->harvest, lesson->blamed);
 }
 
 static void learn(gs_guide *guide, uint64_t done) {
@@ -160,9 +157,11 @@ static void plan_ahead(gs_guide *guide) {
   GS_EACH (state, states) {
     gs_recipe *recipe = planned(guide, guide->horizon);
     gs_recipe_from_state(guide->menu, state, recipe);
+    gs_random random = gs_random_start(gs_state_hash(state), guide->horizon);
+    gs_choose_changes(guide->effort, &random, recipe);
     gs_add_recent(&guide->aims, aim_of(guide, recipe));
     gs_text moves = {.arena = guide->scratch};
-    gs_pack_state(&moves, state);
+    gs_pack_recipe(&moves, guide->menu, recipe);
     GS_EXECUTE(guide->database, "INSERT INTO plan VALUES (?, ?, NULL)", "ib", guide->horizon++,
                gs_packed_bytes(&moves));
   }
@@ -210,9 +209,8 @@ static void read_plan(gs_guide *guide, uint64_t done) {
   sqlite3_stmt *row = gs_query(guide->database, "SELECT test, moves FROM plan ORDER BY test", "");
   for (; gs_next_row(guide->database, row); guide->horizon++) {
     gs_packed in = {gs_column_bytes(guide->scratch, row, 1)};
-    gs_state state = gs_unpack_state(guide->scratch, &in);
-    check_whole(guide, gs_column_number(row, 0) == guide->horizon && !in.damaged &&
-                           gs_recipe_from_state(guide->menu, &state, planned(guide, guide->horizon)));
+    *planned(guide, guide->horizon) = gs_unpack_recipe(guide->scratch, guide->menu, &in);
+    check_whole(guide, gs_column_number(row, 0) == guide->horizon && !in.damaged);
   }
   check_whole(guide,
               guide->learnt <= done && done < next_step(guide) && guide->horizon == guide->learnt + lead_of(guide));

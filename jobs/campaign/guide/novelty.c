@@ -5,7 +5,7 @@
 #include <string.h>
 
 // A new path counts 1, and n new branches log2(1 + n).
-static const double PASS_GAIN = 4, PAIR_GAIN = 1, FINDING_GAIN = 100;
+static const double PASS_GAIN = 4, PAIR_GAIN = 0.25, FINDING_GAIN = 100;
 
 enum { PASSES, PAIRS, BRANCHES, FINDINGS, KINDS };
 static const char *const TALLIES[KINDS] = {GS_TALLY_PASS, GS_TALLY_PAIR, GS_TALLY_BRANCH, GS_TALLY_FINDING};
@@ -54,8 +54,10 @@ static gs_harvest harvest_of(gs_novelty *novelty, const gs_test_record *record) 
 
 gs_lesson gs_judge_novelty(gs_novelty *novelty, const gs_test_record *record) {
   gs_lesson lesson = {gs_recipe_of_record(novelty->menu, record), harvest_of(novelty, record)};
-  for (size_t i = 0; i < lesson.made.count; i++)
+  for (size_t i = 0; i < lesson.made.count; i++) {
     lesson.blamed |= (unsigned)record->grafts.items[i].blamed << i;
+    lesson.fired |= (unsigned)record->grafts.items[i].fired << i;
+  }
   double news[FINDINGS] = {0};
   GS_EACH (mark, record->marks) {
     for (size_t kind = 0; kind < FINDINGS; kind++)
@@ -71,21 +73,20 @@ gs_lesson gs_judge_novelty(gs_novelty *novelty, const gs_test_record *record) {
 }
 
 void gs_pack_lesson(gs_text *out, const gs_menu *menu, const gs_lesson *lesson) {
-  gs_state made = gs_recipe_state(out->arena, menu, &lesson->made);
-  gs_pack_state(out, &made);
+  gs_pack_recipe(out, menu, &lesson->made);
   gs_pack_word(out, lesson->harvest);
   gs_pack_word(out, lesson->blamed);
+  gs_pack_word(out, lesson->fired);
   gs_pack_real(out, lesson->gain);
   gs_pack_word(out, lesson->strays);
   gs_pack_word(out, lesson->path);
 }
 
 gs_lesson gs_unpack_lesson(gs_arena *arena, const gs_menu *menu, gs_packed *in) {
-  gs_lesson lesson = {0};
-  gs_state made = gs_unpack_state(arena, in);
-  in->damaged |= !gs_recipe_from_state(menu, &made, &lesson.made);
+  gs_lesson lesson = {gs_unpack_recipe(arena, menu, in)};
   lesson.harvest = (gs_harvest)gs_unpack_word(in);
   lesson.blamed = (unsigned)gs_unpack_word(in);
+  lesson.fired = (unsigned)gs_unpack_word(in);
   lesson.gain = gs_unpack_real(in);
   lesson.strays = gs_unpack_word(in);
   lesson.path = gs_unpack_word(in);

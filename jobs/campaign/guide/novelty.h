@@ -3,16 +3,6 @@
 
 #include "jobs/campaign/guide/effort.h"
 
-// What a guided campaign keeps of a test until it next learns.
-typedef struct gs_lesson {
-  gs_recipe made;
-  gs_harvest harvest;
-  unsigned blamed; // a bit for each graft
-  double gain;     // from all that is new but its path
-  uint64_t strays; // see gs_note_strays
-  uint64_t path;   // 0 if no pass fired
-} gs_lesson;
-
 typedef struct gs_novelty gs_novelty;
 
 // Starts from what the store has counted. It tells `effort` which passes meet.

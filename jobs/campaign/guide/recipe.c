@@ -1,13 +1,11 @@
 #include "jobs/campaign/guide/recipe.h"
 
-#include "synth/near_miss.h"
-
-enum { OPENING_MOVES = 2, MOVES_A_GRAFT = 4 };
+enum { OPENING_MOVES = 3, MOVES_A_GRAFT = 4 };
 
 static const gs_menu_site SITES[] = {
-    {GS_ANY_REGION, GS_IN_GRAPH, 0.36},    {GS_FIRST_HALF, GS_IN_GRAPH, 0.17}, {GS_SECOND_HALF, GS_IN_GRAPH, 0.17},
-    {GS_AFTER_GRAFT, GS_IN_GRAPH, 0.17},   {GS_ANY_REGION, GS_IN_IF, 0.02},    {GS_ANY_REGION, GS_IN_LOOP, 0.07},
-    {GS_ANY_REGION, GS_IN_FUNCTION, 0.04},
+    {GS_ANY_REGION, GS_IN_GRAPH, 0.36}, {GS_FIRST_HALF, GS_IN_GRAPH, 0.17}, {GS_SECOND_HALF, GS_IN_GRAPH, 0.17},
+    {GS_AFTER_GRAFT, GS_IN_GRAPH, 0.17, 0.25}, {GS_APART, GS_IN_GRAPH, 0, 0.75}, {GS_ANY_REGION, GS_IN_IF, 0.02},
+    {GS_ANY_REGION, GS_IN_LOOP, 0.07}, {GS_ANY_REGION, GS_IN_FUNCTION, 0.04},
 };
 
 // Of two with one name, the first keeps it.
@@ -56,6 +54,10 @@ gs_menu *gs_menu_new(gs_arena *arena, const gs_generator *generator, const gs_ta
       add_name(&menu->seeds_by_name, home->seed->name, menu->seeds.count);
       GS_PUSH(arena, &menu->seeds, home->seed);
     }
+  if (generator->empty) {
+    add_name(&menu->seeds_by_name, generator->empty->name, menu->seeds.count);
+    GS_PUSH(arena, &menu->seeds, generator->empty);
+  }
   for (size_t i = 0; i < GS_COUNT(SITES); i++)
     GS_PUSH(arena, &menu->sites, SITES[i]);
   add_kinds(arena, menu);
@@ -67,10 +69,10 @@ static bool is_below(gs_move move, size_t limit) { return move.value >= 0 && (si
 
 bool gs_recipe_from_state(const gs_menu *menu, const gs_state *state, gs_recipe *recipe) {
   const gs_move *move = state->items;
-  if (state->count < OPENING_MOVES || !is_below(move[0], GS_MOST_GRAFTS + 1) || !is_below(move[1], menu->seeds.count) ||
-      state->count != OPENING_MOVES + MOVES_A_GRAFT * (size_t)move[0].value)
+  if (state->count < OPENING_MOVES || !is_below(move[0], menu->seeds.count) || !is_below(move[1], GS_LAST_OPSET + 1) || !is_below(move[2], GS_MOST_GRAFTS + 1) ||
+      state->count != OPENING_MOVES + MOVES_A_GRAFT * (size_t)move[2].value)
     return false;
-  *recipe = (gs_recipe){.count = (uint32_t)move[0].value, .seed = (uint32_t)move[1].value};
+  *recipe = (gs_recipe){.seed = (uint32_t)move[0].value, .opset = (uint32_t)move[1].value, .count = (uint32_t)move[2].value};
   move += OPENING_MOVES;
   for (size_t i = 0; i < recipe->count; i++, move += MOVES_A_GRAFT) {
     if (!is_below(move[1], menu->generator->options.patterns.count) || !is_below(move[2], menu->kinds.count) ||
@@ -83,8 +85,9 @@ bool gs_recipe_from_state(const gs_menu *menu, const gs_state *state, gs_recipe 
 
 gs_state gs_recipe_state(gs_arena *arena, const gs_menu *menu, const gs_recipe *recipe) {
   gs_state state = {0};
-  GS_PUSH(arena, &state, (gs_move){GS_DECIDE_GRAFTS, recipe->count});
   GS_PUSH(arena, &state, (gs_move){GS_DECIDE_SEED, recipe->seed});
+  GS_PUSH(arena, &state, (gs_move){GS_DECIDE_OPSET, recipe->opset});
+  GS_PUSH(arena, &state, (gs_move){GS_DECIDE_GRAFTS, recipe->count});
   for (const gs_ingredient *graft = recipe->grafts; graft < recipe->grafts + recipe->count; graft++) {
     GS_PUSH(arena, &state, (gs_move){GS_DECIDE_PASS, (int64_t)menu->pass_of[graft->pattern]});
     GS_PUSH(arena, &state, (gs_move){GS_DECIDE_PATTERN, graft->pattern});
@@ -94,14 +97,32 @@ gs_state gs_recipe_state(gs_arena *arena, const gs_menu *menu, const gs_recipe *
   return state;
 }
 
+void gs_pack_recipe(gs_text *out, const gs_menu *menu, const gs_recipe *recipe) {
+  gs_state state = gs_recipe_state(out->arena, menu, recipe);
+  gs_pack_state(out, &state);
+  for (size_t i = 0; i < recipe->count; i++)
+    gs_pack_word(out, recipe->grafts[i].draw);
+}
+
+gs_recipe gs_unpack_recipe(gs_arena *arena, const gs_menu *menu, gs_packed *in) {
+  gs_state state = gs_unpack_state(arena, in);
+  gs_recipe recipe = {0};
+  in->damaged |= !gs_recipe_from_state(menu, &state, &recipe);
+  for (size_t i = 0; i < recipe.count; i++)
+    recipe.grafts[i].draw = (uint16_t)gs_unpack_word(in);
+  return recipe;
+}
+
+gs_wish gs_ingredient_wish(const gs_menu *menu, const gs_ingredient *graft) {
+  gs_menu_site site = menu->sites.items[graft->site];
+  return (gs_wish){menu->generator->entries[graft->pattern].pattern, menu->kinds.items[graft->kind].name, site.region,
+                   site.enclosure, graft->draw};
+}
+
 gs_request gs_recipe_request(gs_arena *arena, const gs_menu *menu, const gs_recipe *recipe) {
-  gs_request request = {.seed = menu->seeds.items[recipe->seed]};
-  for (const gs_ingredient *graft = recipe->grafts; graft < recipe->grafts + recipe->count; graft++) {
-    gs_menu_site site = menu->sites.items[graft->site];
-    GS_PUSH(arena, &request.wishes,
-            (gs_wish){menu->generator->entries[graft->pattern].pattern, menu->kinds.items[graft->kind].name,
-                      site.region, site.enclosure});
-  }
+  gs_request request = {.seed = menu->seeds.items[recipe->seed], .opset = recipe->opset};
+  for (size_t i = 0; i < recipe->count; i++)
+    GS_PUSH(arena, &request.wishes, gs_ingredient_wish(menu, &recipe->grafts[i]));
   return request;
 }
 
