@@ -78,6 +78,8 @@ static bool load(public_campaign *campaign, const gs_campaign_options *options) 
                                                .seed = options->seed,
                                                .max_rank = GS_DEFAULT_MAX_RANK,
                                                .near_misses = options->near_misses};
+  if (!options->patterns.count)
+    campaign->generator.borrowed = gs_patterns_to_borrow(arena, &campaign->worker, rules, &library.patterns);
   campaign->plan.target = target;
   campaign->plan.generator = gs_generator_new(arena, &campaign->generator, diags);
   return campaign->plan.generator;

@@ -14,6 +14,7 @@
 #include "jobs/campaign/campaign.h"
 #include "jobs/campaign/loop/replay.h"
 #include "jobs/cluster/cluster.h"
+#include "worker/target/patterns.h"
 
 enum { LOG_SECONDS = 10, LONGEST_LOG_SECONDS = 600, SIGNAL_STATUS = 128 };
 static const double NEAR_MISS_SHARE = 0.7;
@@ -178,6 +179,8 @@ static bool prepare(cli *cli, run_flags *flags, gs_campaign *campaign) {
     options->patterns.count = options->corpus.count = 0;
     campaign->boundaries = gs_boundaries_new(cli->arena, options, &flags->operators, &cli->diags);
   } else {
+    if (!flags->generator.patterns.count && !gs_same(flags->search.search, gs_search_name(GS_SEARCH_RANDOM)))
+      options->borrowed = gs_patterns_to_borrow(cli->arena, campaign->worker, options->rules, &options->patterns);
     campaign->generator = gs_generator_new(cli->arena, options, &cli->diags);
   }
   return (campaign->generator || campaign->boundaries) && cli_apply_search(cli, &flags->search, campaign);

@@ -190,15 +190,16 @@ static void add_patterns(const gs_workshop *shop, gs_generator *generator, gs_op
   for (size_t i = 0; i < patterns->count; i++) {
     gs_entry *entry = &generator->entries[i];
     const gs_pattern *pattern = entry->pattern = patterns->items[i];
+    entry->borrowed = i + generator->options.borrowed.count >= patterns->count;
     if (gs_lead_input(pattern) == SIZE_MAX) {
       gs_warning(diags, pattern->span, "pattern '%s' is left out: no input can read a tensor of a seed", pattern->name);
       continue;
     }
     entry->opsets = pattern_opsets(shop, pattern, opsets);
-    if (!entry->opsets) {
+    if (!entry->opsets && !entry->borrowed)
       GS_PUSH(arena, &left_out, patterns->items[i]);
-    } else {
-      const char *pass = pass_of(generator, pattern);
+    if (entry->opsets) {
+      const char *pass = entry->borrowed ? pattern->span.source->path : pass_of(generator, pattern);
       if (!gs_map_get(&passes, pass))
         gs_map_set(&passes, pass, GS_NEW(arena, gs_entries));
       GS_PUSH(arena, (gs_entries *)gs_map_get(&passes, pass), entry);
@@ -234,6 +235,9 @@ gs_generator *gs_generator_new(gs_arena *arena, const gs_generator_options *opti
   gs_verifier verifier = {options->rules,    options->support,   shop.solver,
                           options->max_rank, options->zero_dims, options->opset};
   generator->options.patterns = gs_with_counterexamples(arena, &verifier, options->patterns);
+  GS_UNSHARE(arena, &generator->options.patterns);
+  GS_EACH (pattern, options->borrowed)
+    GS_PUSH(arena, &generator->options.patterns, *pattern);
   gs_strings builtins = {0};
   for (size_t i = 0; i < options->corpus.count; i++) {
     random = gs_random_start(~options->seed, i);

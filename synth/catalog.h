@@ -7,6 +7,7 @@
 typedef struct gs_entry {
   const gs_pattern *pattern;
   gs_opset_set opsets; // at which both it and some seed are valid; 0 if it cannot be used
+  bool borrowed;
 } gs_entry;
 
 typedef GS_VEC(const gs_entry *) gs_entries;
@@ -27,7 +28,7 @@ typedef GS_VEC(gs_home) gs_homes;
 
 struct gs_generator {
   gs_generator_options options;
-  gs_entry *entries;         // one for each of the options' patterns
+  gs_entry *entries;         // one for each of the options' patterns, which here end with the borrowed ones
   GS_VEC(gs_entries) passes; // the usable ones, by the pass that they aim at
   gs_homes homes;
   gs_homes homes_by_rank[GS_INDEXED_RANKS];

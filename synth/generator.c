@@ -326,6 +326,7 @@ static bool place_further(struct job *job, gs_fit *fit, bool may_adapt) {
     return (job->wish->region != GS_APART && place(job, fit, gs_place_by_reuse)) || place(job, fit, gs_place_apart);
   if (!job->generator->packed_grafts)
     return place(job, fit, gs_place_by_reuse) || (may_adapt && place(job, fit, gs_place_with_adapters));
+  job->enclosure = GS_IN_GRAPH;
   return (gs_random_chance(job->shop.random, CHANCE_TO_PACK_IN_SEED) && place(job, fit, gs_place_by_reuse)) ||
          place(job, fit, gs_place_apart);
 }

@@ -18,6 +18,7 @@ typedef struct gs_generator_options {
   const char *debug_folder; // if not NULL, gets each test's intermediate graphs and queries
   bool z3_only;             // see gs_solver_use_z3; it is applied to every solver that the generator is given
   double exports;           // the share of tests that look like exported models (synth/habits.h)
+  gs_patterns borrowed;     // from other targets; any that does not suit this one is left out without a word
 } gs_generator_options;
 
 // Does not change once made, so threads can share it.

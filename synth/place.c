@@ -81,9 +81,12 @@ static gs_slot_ids hosts_for(const gs_workshop *shop, const gs_placing *placing,
 }
 
 // In random order, but mostly with one first at which the graft simply sits between the host and its readers.
+static bool has_single_use_lead(const gs_pattern *pattern) {
+  return gs_pattern_asks(pattern, "single_use", pattern->body.inputs.items[gs_lead_input(pattern)].name);
+}
+
 static gs_sites sites_for(const gs_workshop *shop, const gs_placing *placing, size_t host) {
-  const gs_pattern *pattern = placing->fit->pattern;
-  bool alone = gs_pattern_asks(pattern, "single_use", pattern->body.inputs.items[gs_lead_input(pattern)].name);
+  bool alone = has_single_use_lead(placing->fit->pattern);
   gs_sites all = gs_sites_of(shop->arena, placing->draft, host, alone), sites = {all.items};
   GS_EACH (site, all)
     if (placing->enclosure == GS_IN_GRAPH || (!alone && gs_passes_on(placing->draft, *site)))
@@ -220,20 +223,29 @@ bool gs_place_with_adapters(const gs_workshop *shop, const gs_placing *placing, 
   return false;
 }
 
+// Returns the slot of its output.
+static size_t add_identity(gs_arena *arena, gs_draft *draft, size_t read, const char *output) {
+  const char *input = draft->slots.items[read].name;
+  gs_graph *graph = GS_NEW(arena, gs_graph);
+  GS_PUSH(arena, &graph->nodes, gs_node_new(arena, "Identity", &input, 1, output));
+  gs_names names = {.arena = arena};
+  gs_name_slot(&names, input, read);
+  gs_insert_graph(arena, draft, graph, draft->steps.count, GS_SEED, &names, NULL);
+  return gs_named_slot(&names, output);
+}
+
 // Adds an input, and an Identity that makes it an output. They count as the seed's, so that later grafts go there too.
-static gs_site add_site(const gs_workshop *shop, gs_draft *draft, gs_form form, const char *prefix) {
+// A graft that is `enclosed` takes the node that makes its host along, so it gets one.
+static gs_site add_site(const gs_workshop *shop, gs_draft *draft, gs_form form, const char *prefix, bool enclosed) {
   gs_arena *arena = shop->arena;
   gs_value input = {.name = gs_format(arena, "%s_in", prefix),
                     .type = gs_tensor_type(arena, form.dtype, form.dims, form.rank)};
   gs_exec exec = {.path = gs_path_new(arena, NULL), .rules = shop->rules, .ranges = true, .symbols.arena = arena};
-  size_t host = gs_add_input(shop, draft, &input, gs_input_fact(&exec, &input), GS_SEED), position = draft->steps.count;
-  const char *output = gs_format(arena, "%s_out", prefix);
-  gs_graph *graph = GS_NEW(arena, gs_graph);
-  GS_PUSH(arena, &graph->nodes, gs_node_new(arena, "Identity", &input.name, 1, output));
-  gs_names names = {.arena = arena};
-  gs_name_slot(&names, input.name, host);
-  gs_insert_graph(arena, draft, graph, position, GS_SEED, &names, NULL);
-  gs_export_slot(arena, draft, gs_named_slot(&names, output));
+  size_t host = gs_add_input(shop, draft, &input, gs_input_fact(&exec, &input), GS_SEED);
+  if (enclosed)
+    host = add_identity(arena, draft, host, gs_format(arena, "%s_made", prefix));
+  size_t position = draft->steps.count;
+  gs_export_slot(arena, draft, add_identity(arena, draft, host, gs_format(arena, "%s_out", prefix)));
   return (gs_site){host, host, position};
 }
 
@@ -241,13 +253,14 @@ bool gs_place_apart(const gs_workshop *shop, const gs_placing *placing, gs_draft
   gs_form lead = gs_form_of(shop->arena, placing->fit->lead, placing->fit->witness);
   if (!gs_is_exchangeable_dtype(lead.dtype) || gs_form_size(lead) > ALWAYS_SMALL)
     return false;
+  bool enclosed = placing->enclosure != GS_IN_GRAPH && !has_single_use_lead(placing->fit->pattern);
   gs_draft wider = gs_copy_draft(shop->arena, placing->draft);
-  gs_site site = add_site(shop, &wider, lead, next_prefix(shop, placing));
+  gs_site site = add_site(shop, &wider, lead, next_prefix(shop, placing), enclosed);
   if (!gs_prove_draft(shop, &wider, NULL))
     return false;
   gs_index_draft(&wider);
   gs_placing there = *placing;
   there.draft = &wider;
-  there.enclosure = GS_IN_GRAPH;
-  return splice(shop, &there, (gs_splice){.site = site, .may_adapt = true, .changes_type = true}, grafted);
+  there.enclosure = enclosed ? placing->enclosure : GS_IN_GRAPH;
+  return splice(shop, &there, (gs_splice){.site = site, .may_adapt = true, .changes_type = !enclosed}, grafted);
 }

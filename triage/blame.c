@@ -89,7 +89,14 @@ bool gs_confirm(gs_arena *arena, const gs_bench *bench, const gs_test *test, con
   if (predicted && gs_prove_test(arena, bench, predicted, GS_MAYBE_VALID))
     alone->outputs = predicted->outputs;
   gs_oracle oracle;
-  gs_trial again = {0};
+  gs_trial again = *trial;
+  alone->earlier = (gs_tensors){0};
+  alone->more_earlier_runs = 0;
+  // Most grafts have no part in a wrong output, and without them each run costs less.
+  if (alone->grafts.count > 1 && !trial->unoptimised && gs_keep_wrong_output(arena, bench, alone, &again))
+    oracle = gs_oracle_of(arena, bench, alone, again.plain);
+  else
+    again = (gs_trial){0};
   for (size_t i = 0; again.result != trial->result; i++) {
     if (i == GS_COUNT(earlier) || (i && !earlier[1].count))
       return false;

@@ -80,12 +80,11 @@ static bool keep_a_part(splitter *state, cutter *cut, size_t count) {
                        (most > half && (keep(state, cut, 0, most) || keep(state, cut, count - most, most))));
 }
 
-static void keep_output_that_differs(splitter *state) {
+static bool keep_output_that_differs(splitter *state) {
   const gs_values *outputs = &state->test->model->graph.outputs;
   const char *name = state->trial->difference.output;
   const gs_value *output = name ? gs_find_value(outputs, name) : NULL;
-  if (output && outputs->count > 1)
-    keep(state, cut_outputs, (size_t)(output - outputs->items), 1);
+  return output && outputs->count > 1 && keep(state, cut_outputs, (size_t)(output - outputs->items), 1);
 }
 
 static bool has_node_of(const gs_graph *graph, const gs_graft *graft) {
@@ -93,6 +92,18 @@ static bool has_node_of(const gs_graph *graph, const gs_graft *graft) {
     if (node->name && gs_contains(&graft->nodes, node->name))
       return true;
   return false;
+}
+
+static void drop_absent_grafts(gs_arena *arena, gs_test *test) {
+  GS_UNSHARE(arena, &test->grafts);
+  GS_KEEP(graft, test->grafts, has_node_of(&test->model->graph, graft));
+}
+
+bool gs_keep_wrong_output(gs_arena *arena, const gs_bench *bench, gs_test *test, gs_trial *trial) {
+  if (!keep_output_that_differs(&(splitter){arena, bench, test, trial}))
+    return false;
+  drop_absent_grafts(arena, test);
+  return true;
 }
 
 void gs_split(gs_arena *arena, const gs_bench *bench, gs_test *test, gs_trial *trial) {
@@ -106,6 +117,5 @@ void gs_split(gs_arena *arena, const gs_bench *bench, gs_test *test, gs_trial *t
     state.recording = gs_record(arena, bench, test);
   while (test->model->graph.nodes.count > enough && keep_a_part(&state, cut_nodes, test->model->graph.nodes.count))
     continue;
-  GS_UNSHARE(arena, &test->grafts);
-  GS_KEEP(graft, test->grafts, has_node_of(&test->model->graph, graft));
+  drop_absent_grafts(arena, test);
 }

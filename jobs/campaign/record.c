@@ -148,11 +148,11 @@ static bool is_to_blame(const gs_test_record *record, const gs_target *target, c
     const char *node = record->finding.test.model->graph.nodes.items[0].name;
     return node && gs_contains(&graft->nodes, node);
   }
-  if (!gs_packs_grafts(target))
-    return gs_graft_is_blamed(record->evidence, target, graft, &record->finding.passes);
-  GS_EACH (left, record->finding.test.grafts)
+  const gs_finding *finding = &record->finding;
+  GS_EACH (left, finding->test.grafts)
     if (left->nodes.items == graft->nodes.items)
-      return true;
+      return gs_packs_grafts(target) || finding->test.grafts.count == 1 ||
+             gs_graft_is_blamed(record->evidence, target, graft, &finding->passes);
   return false;
 }
 

@@ -6,6 +6,7 @@
 #include "frontend/builtin.h"
 #include "frontend/frontend.h"
 #include "jobs/campaign/observe.h"
+#include "synth/catalog.h"
 
 static const char *fingerprint(gs_arena *arena, size_t count, uint64_t hash) {
   return gs_format(arena, "%zu with hash %016" PRIx64, count, hash);
@@ -90,7 +91,7 @@ bool gs_campaign_settings(gs_arena *arena, const gs_campaign *campaign, gs_setti
       {"memory", number_or_off(arena, (double)campaign->worker->memory)},
       {"test_timeout", number_or_off(arena, campaign->worker->seconds)},
       {"disabled", as_set(arena, campaign->disabled)},
-      {"patterns", patterns_fingerprint(arena, &options->patterns)},
+      {"patterns", patterns_fingerprint(arena, campaign->generator ? &campaign->generator->options.patterns : &options->patterns)},
       {"corpus", corpus_fingerprint(arena, &options->corpus)},
       {"rules", rules},
       {"operators", gs_boundary_operators(campaign->boundaries)},

@@ -160,6 +160,8 @@ const char *gs_change_optional(gs_change *change) {
   const char **slot = slot_at(change, output ? &node->outputs : &node->inputs, position);
   if (**slot && (output || !gs_find_value(&change->pattern->body.inputs, *slot)))
     return NULL;
+  if (!output && !position && gs_same(node->op, "Loop"))
+    return NULL; // Without its trip count it may never end.
   if (output)
     export(change, *slot = gs_new_name(change, "extra"));
   else

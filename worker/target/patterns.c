@@ -4,6 +4,7 @@
 
 #include "frontend/builtin.h"
 #include "frontend/frontend.h"
+#include "symexec/rulebook.h"
 #include "worker/service/locate.h"
 
 static bool triggers(const gs_pattern *pattern, const char *prefix) {
@@ -48,4 +49,29 @@ bool gs_load_target_patterns(gs_arena *arena, const gs_worker_options *options, 
     return gs_load_builtin(arena, "patterns/rewriters/", unit, diags);
   }
   return !options->gpus || gs_load_builtin(arena, gs_format(arena, "patterns/%s-cuda/", options->target), unit, diags);
+}
+
+gs_patterns gs_patterns_to_borrow(gs_arena *arena, const gs_worker_options *options, const gs_rulebook *rules,
+                                  const gs_patterns *own) {
+  gs_patterns borrowed = {0};
+  gs_strings builtin = gs_builtin_targets(arena);
+  gs_map taken = {.arena = arena};
+  GS_EACH (pattern, *own)
+    gs_map_set(&taken, (*pattern)->name, (*pattern)->name);
+  for (const gs_source *file = gs_builtin_files; file < gs_builtin_files + gs_builtin_file_count; file++) {
+    gs_unit unit = {0};
+    gs_diags ignored = {.arena = arena};
+    if (!gs_contains(&builtin, options->target) || !gs_starts_with(file->path, "patterns/") ||
+        !gs_load_source(arena, file, &unit, &ignored))
+      continue;
+    GS_EACH (each, unit.patterns) {
+      const gs_pattern *pattern = *each;
+      if (gs_map_get(&taken, pattern->name) || !is_standard_onnx(pattern) || pattern->config.count ||
+          !gs_check_pattern_names(arena, rules, pattern, &ignored))
+        continue;
+      gs_map_set(&taken, pattern->name, pattern->name);
+      GS_PUSH(arena, &borrowed, *each);
+    }
+  }
+  return borrowed;
 }

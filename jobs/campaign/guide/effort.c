@@ -12,12 +12,16 @@ static const gs_alternative GRAFT_COUNTS[] = {{1, 8}, {2, 16}, {3, 12}, {4, 4}, 
 // A seed costs as much as several grafts, and most failures lie within one graft.
 static const double SEEDLESS_SHARE = 0.8;
 enum { SEEDLESS_GRAFTS = 8 };
-// Before its first test, a pass is credited with this share of a finding in this many tests.
-static const double HOPE = 0.3, HOPE_TESTS = 10;
-static const double REPEATS_A_FINDING = 2; // with more, a pass promises ever less
-static const double EVEN_SHARE = 0.1;      // of the effort, which all passes share alike
+// A pattern's worth is counted in nodes, since each node has its near misses and its guards.
+static const double FINDING_WORTH = 3;
+static const double HEAD_START = 2; // tests a node, which each pattern counts as having had
+static const double TESTS_A_REPEAT = 20;
+static const double PASS_HOPE = 2;        // findings at the mean rate, which each pass counts as having had
+static const double BORROWED_SIZE = 0.25; // of all borrowed patterns, against the target's own
+static const double EVEN_SHARE = 0.05;      // of the effort, which all passes share alike
 static const double UNREACHED_BONUS = 2, UNMET_BONUS = 1;
 static const double PROMISE_RATE = 0.1; // at which the promise of a pattern follows that of its latest near misses
+static const double LEAST_PROMISE = 0.01;
 // A kind is judged over all patterns, as if it had already had this many findings at the mean rate.
 static const double KIND_HOPE = 1.5, FINDINGS_A_REPEAT = 0.25;
 
@@ -33,9 +37,10 @@ struct gs_effort {
   const gs_costs *costs;
   size_t passes, patterns;
   bool *met; // passes by passes
-  gs_opset_set *pass_opsets;
   double opset_priors[GS_LAST_OPSET + 1];
-  double *pass_priors, *pattern_priors, *kind_lifts;
+  double *sizes; // of each pattern, in nodes, less for what it shares with others
+  double *pass_priors; // opsets by passes
+  double *pattern_priors, *kind_lifts;
   // These are saved.
   uint64_t noted;
   uint64_t stray_tests[GS_STRAY_CLASSES];
@@ -44,21 +49,31 @@ struct gs_effort {
   gs_changes *changes;
 };
 
+// The more patterns a pass has, the more they are alike.
+static double *sizes_of(gs_arena *arena, const gs_generator *generator) {
+  double *sizes = GS_ARRAY(arena, double, generator->options.patterns.count), totals[2] = {0};
+  GS_EACH (pass, generator->passes)
+    GS_EACH (entry, *pass)
+      totals[(*entry)->borrowed] += sizes[*entry - generator->entries] =
+          fmax(1, (double)(*entry)->pattern->body.nodes.count) / pow((double)pass->count, 0.25);
+  for (size_t i = 0; i < generator->options.patterns.count; i++)
+    if (generator->entries[i].borrowed && sizes[i] > 0 && totals[0] > 0)
+      sizes[i] *= BORROWED_SIZE * totals[0] / totals[1];
+  return sizes;
+}
+
 gs_effort *gs_effort_new(gs_arena *arena, const gs_menu *menu, const gs_costs *costs) {
   size_t passes = menu->generator->passes.count, patterns = menu->generator->options.patterns.count;
   gs_effort *effort = GS_NEW(arena, gs_effort);
   *effort = (gs_effort){menu, costs, passes, patterns};
   effort->met = gs_alloc(arena, passes, passes * sizeof(bool));
-  effort->pass_priors = GS_ARRAY(arena, double, passes);
+  effort->sizes = sizes_of(arena, menu->generator);
+  effort->pass_priors = GS_ARRAY(arena, double, (GS_LAST_OPSET + 1) * passes);
   effort->pattern_priors = GS_ARRAY(arena, double, patterns);
   effort->kind_lifts = GS_ARRAY(arena, double, menu->kinds.count);
   effort->yields = GS_ARRAY(arena, yield, patterns + menu->kinds.count);
   effort->staleness = GS_ARRAY(arena, double, patterns);
   effort->changes = gs_changes_new(arena, menu);
-  effort->pass_opsets = GS_ARRAY(arena, gs_opset_set, passes);
-  for (size_t pass = 0; pass < passes; pass++)
-    GS_EACH (entry, menu->generator->passes.items[pass])
-      effort->pass_opsets[pass] |= (*entry)->opsets;
   return effort;
 }
 
@@ -136,17 +151,6 @@ void gs_note_strays(gs_effort *effort, const gs_recipe *made, uint64_t strays) {
 
 // Priors
 
-static double freshness(double findings, double repeats) {
-  return fmin(1, REPEATS_A_FINDING * findings / fmax(repeats, 1));
-}
-
-// New findings for each test of effort, their reduction included.
-static double rate_of(yield counts, double hope, double reduction) {
-  double expected = counts.findings * freshness(counts.findings, counts.repeats) +
-                    (hope + STRAY_WORTH * counts.strays) * freshness(fmax(counts.findings, 1), counts.repeats);
-  return 1 / ((counts.tests + HOPE_TESTS) / expected + reduction);
-}
-
 static double worth_of(const yield *counts) { return counts->findings + FINDINGS_A_REPEAT * counts->repeats; }
 
 static void share_among_kinds(gs_effort *effort) {
@@ -162,42 +166,63 @@ static void share_among_kinds(gs_effort *effort) {
   }
 }
 
-// By the priors of the patterns that each suits.
-static void share_among_opsets(gs_effort *effort) {
+// What a pass has yielded for its size, against the others. A pass with one bug tends to have more.
+static double lift_of(const gs_effort *effort, size_t pass, double findings_a_size) {
   const gs_generator *generator = effort->menu->generator;
-  for (size_t opset = 0; opset <= GS_LAST_OPSET; opset++) {
-    double sum = 0;
-    for (size_t pass = 0; pass < effort->passes; pass++)
-      GS_EACH (entry, generator->passes.items[pass])
-        if ((*entry)->opsets & GS_OPSET_BIT(opset))
-          sum += effort->pass_priors[pass] / (double)generator->passes.items[pass].count;
-    effort->opset_priors[opset] = sum * sum;
+  double findings = 0, size = 0;
+  GS_EACH (entry, generator->passes.items[pass]) {
+    findings += effort->yields[*entry - generator->entries].findings;
+    size += effort->sizes[*entry - generator->entries];
   }
+  return (findings + PASS_HOPE) / (size * findings_a_size + PASS_HOPE);
+}
+
+// The effort that a pattern has had settles in proportion to its worth. A failure that was known counts as effort.
+static double prior_of(const gs_effort *effort, size_t pattern, double lift) {
+  yield counts = effort->yields[pattern];
+  double worth = effort->sizes[pattern] * lift + FINDING_WORTH * (counts.findings + STRAY_WORTH * counts.strays);
+  double rate = 1 / (HEAD_START + (counts.tests + TESTS_A_REPEAT * counts.repeats) / worth);
+  return worth * rate * rate * fmax(1 - effort->staleness[pattern], LEAST_PROMISE);
+}
+
+static double *pass_priors_at(const gs_effort *effort, int64_t opset) {
+  return &effort->pass_priors[(size_t)opset * effort->passes];
+}
+
+// A pass has the priors of those of its patterns that suit the opset, and an opset those of its passes.
+static void share_at_opset(gs_effort *effort, int64_t opset) {
+  const gs_generator *generator = effort->menu->generator;
+  double *priors = pass_priors_at(effort, opset), total = 0;
+  for (size_t pass = 0; pass < effort->passes; pass++) {
+    priors[pass] = 0;
+    GS_EACH (entry, generator->passes.items[pass])
+      if ((*entry)->opsets & GS_OPSET_BIT(opset))
+        priors[pass] += effort->pattern_priors[*entry - generator->entries];
+    total += priors[pass];
+  }
+  effort->opset_priors[opset] = total * total;
+  for (double *prior = priors; prior < priors + effort->passes; prior++)
+    *prior = *prior > 0 ? (1 - EVEN_SHARE) * *prior / total + EVEN_SHARE / (double)effort->passes : 0;
 }
 
 void gs_share_effort(gs_effort *effort) {
-  share_among_kinds(effort);
   const gs_generator *generator = effort->menu->generator;
-  double total = 0;
-  for (size_t pass = 0; pass < effort->passes; pass++) {
-    const gs_entries *entries = &generator->passes.items[pass];
-    yield sum = {0};
-    double reduction = 0, promise = 0;
-    GS_EACH (entry, *entries) {
-      size_t pattern = (size_t)(*entry - generator->entries);
-      yield counts = effort->yields[pattern];
-      sum = (yield){sum.tests + counts.tests, sum.findings + counts.findings, sum.repeats + counts.repeats,
-                    sum.strays + counts.strays};
-      reduction += gs_reduction_factor(effort->costs, pattern) / (double)entries->count;
-      effort->pattern_priors[pattern] = rate_of(counts, HOPE, gs_reduction_factor(effort->costs, pattern)) * (1 - effort->staleness[pattern]);
-      promise += (1 - effort->staleness[pattern]) / (double)entries->count;
-    }
-    double rate = rate_of(sum, HOPE * sqrt((double)entries->count), reduction);
-    total += effort->pass_priors[pass] = promise * rate * rate * (have_met(effort, pass, pass) ? 1 : UNREACHED_BONUS);
+  share_among_kinds(effort);
+  double findings = 0, size = 0;
+  for (size_t pattern = 0; pattern < effort->patterns; pattern++) {
+    findings += effort->yields[pattern].findings;
+    size += effort->sizes[pattern];
   }
-  for (double *prior = effort->pass_priors; prior < effort->pass_priors + effort->passes; prior++)
-    *prior = (1 - EVEN_SHARE) * *prior / total + EVEN_SHARE / (double)effort->passes;
-  share_among_opsets(effort);
+  for (size_t pass = 0; pass < effort->passes; pass++) {
+    double lift = lift_of(effort, pass, findings / size);
+    GS_EACH (entry, generator->passes.items[pass]) {
+      size_t pattern = (size_t)(*entry - generator->entries);
+      bool is_reached = have_met(effort, pass, pass) || (*entry)->borrowed;
+      effort->pattern_priors[pattern] = prior_of(effort, pattern, lift) * (is_reached ? 1 : UNREACHED_BONUS);
+    }
+  }
+  for (int64_t opset = 0; opset <= GS_LAST_OPSET; opset++)
+    share_at_opset(effort, opset);
 }
 
 // Moves
@@ -207,7 +232,7 @@ static void offer(gs_arena *arena, gs_fork *fork, size_t value, double weight) {
     GS_PUSH(arena, &fork->alternatives, (gs_alternative){(int64_t)value, weight});
 }
 
-static gs_opset_set opset_of(const gs_state *state) { return GS_OPSET_BIT(gs_state_value(state, GS_DECIDE_OPSET, 0)); }
+static int64_t opset_of(const gs_state *state) { return gs_state_value(state, GS_DECIDE_OPSET, 0); }
 
 static bool is_opt_in(const gs_effort *effort, size_t pass) {
   GS_EACH (entry, effort->menu->generator->passes.items[pass])
@@ -231,7 +256,7 @@ static double opt_in_factor(const gs_effort *effort, const gs_state *state, bool
   if (!first || share <= 0)
     return !keeps_defaults(effort, state);
   for (size_t pass = 0; pass < effort->passes; pass++)
-    priors[is_opt_in(effort, pass)] += effort->pass_priors[pass];
+    priors[is_opt_in(effort, pass)] += pass_priors_at(effort, opset_of(state))[pass];
   return priors[0] && priors[1] ? (1 - share) / share * priors[0] / priors[1] : 1;
 }
 
@@ -239,15 +264,13 @@ static double opt_in_factor(const gs_effort *effort, const gs_state *state, bool
 static void offer_passes(const gs_effort *effort, gs_arena *arena, const gs_state *state, bool first, gs_fork *fork) {
   double factor = opt_in_factor(effort, state, first);
   for (size_t pass = 0; pass < effort->passes; pass++) {
-    if (!(effort->pass_opsets[pass] & opset_of(state)))
-      continue;
     double unmet = 0;
     GS_EACH (move, *state) {
       size_t other = (size_t)move->value;
       unmet += move->decision == GS_DECIDE_PASS && !have_met(effort, pass, other) && have_met(effort, pass, pass) &&
                have_met(effort, other, other);
     }
-    double prior = effort->pass_priors[pass] * (factor != 1 && is_opt_in(effort, pass) ? factor : 1);
+    double prior = pass_priors_at(effort, opset_of(state))[pass] * (factor != 1 && is_opt_in(effort, pass) ? factor : 1);
     offer(arena, fork, pass, prior * (1 + UNMET_BONUS * unmet));
   }
 }
@@ -256,7 +279,7 @@ static void offer_passes(const gs_effort *effort, gs_arena *arena, const gs_stat
 static void offer_patterns(const gs_effort *effort, gs_arena *arena, const gs_state *state, size_t pass, gs_fork *fork) {
   const gs_generator *generator = effort->menu->generator;
   GS_EACH (entry, generator->passes.items[pass])
-    if ((*entry)->opsets & opset_of(state))
+    if ((*entry)->opsets & GS_OPSET_BIT(opset_of(state)))
       offer(arena, fork, (size_t)(*entry - generator->entries), effort->pattern_priors[*entry - generator->entries]);
 }
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnx.inliner
 import tvm
 import tvm_ffi
 from tvm import relax, tirx
@@ -304,13 +305,17 @@ def build(
 
 
 def import_with_frontend(model: onnx.ModelProto, shapes: Mapping[str, Sequence[int]]) -> Built:
-    """Through TVM's own importer, which knows neither local functions nor `relax.*` operators."""
+    """Through TVM's own importer, which knows no `relax.*` operator. Symbolic sizes stay symbolic."""
     from tvm.relax.frontend.onnx import from_onnx
 
     stored = {tensor.name for tensor in model.graph.initializer}
     inputs = [value.name for value in model.graph.input if value.name not in stored]
+    unranked = [value.name for value in model.graph.input if not value.type.tensor_type.HasField("shape")]
     try:
-        module = from_onnx(model, shape_dict={name: list(shapes[name]) for name in inputs if name in shapes})
+        module = from_onnx(
+            onnx.inliner.inline_local_functions(model) if model.functions else model,
+            shape_dict={name: list(shapes[name]) for name in unranked if name in shapes},
+        )
     except (NotImplementedError, tvm.error.OpNotImplemented) as error:
         raise Unsupported(error) from None
     return Built(module, inputs, [value.name for value in model.graph.output])

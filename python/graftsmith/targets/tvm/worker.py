@@ -78,7 +78,11 @@ def inferred(name: str, ty: Any) -> list[Tensor]:
 class Tvm(Worker):
     seconds = 60.0
     forks = reproduces_checks = True
-    pass_sources = ("tvm.relax.transform.legalize_ops",)
+    pass_sources = (
+        "tvm.relax.transform",
+        "tvm.relax.backend.dispatch_sampling",
+        "tvm.relax.backend.dispatch_sort_scan",
+    )
 
     def __init__(self) -> None:
         self.linker = runtime.Linker()

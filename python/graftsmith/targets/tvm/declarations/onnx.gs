@@ -1,6 +1,8 @@
 # The operators of ONNX that ../tvm_onnx.py writes in Relax: their dtypes, and the forms that Relax has no attribute for.
 
 def reduction_steps = 80
+def default_share = 0.5
+def usages = ["frontend=onnx"]
 
 def tvm_floats = [float16, float, double]
 def tvm_numbers = tvm_floats + [int8, int16, int32, int64, uint8, uint16, uint32, uint64]
