@@ -8,7 +8,7 @@
 enum { ALONE = 1, AFTER = 2 }; // where the hashes of the two weights start
 static const double RATE = 0.35, RATE_WITH_NOISE = 0.08, SHARE_OF_CONTEXT = 0.3;
 // With noise, leaving the prior has a price, so that a weight settles at its move's advantage over this.
-static const double TEMPERATURE = 1;
+static const double TEMPERATURE = 0.5;
 static const double LARGEST_WEIGHT = 3; // no move dies out
 static const double LEAST_STEP = 1e-3;  // a smaller one makes no new entry
 

@@ -1,6 +1,8 @@
 // The reducer's loop, and its judgement of one step. The steps are in reduce_*.c.
+#include <inttypes.h>
 #include <math.h>
 
+#include "frontend/frontend.h"
 #include "synth/usage.h"
 #include "triage/bounds.h"
 #include "triage/cause.h"
@@ -76,6 +78,29 @@ static bool same_outputs(const gs_outcome *a, const gs_outcome *b) {
   return same;
 }
 
+static uint64_t hash_tensors(uint64_t hash, const gs_tensors *tensors) {
+  GS_EACH (tensor, *tensors) {
+    hash = gs_hash_mix(hash, gs_hash_bytes(tensor->dims.items, tensor->dims.count * sizeof *tensor->dims.items));
+    const gs_bytes *strings = tensor->data;
+    for (size_t i = 0; tensor->dtype == GS_STRING && strings && i < gs_tensor_count(tensor); i++)
+      hash = gs_hash_mix(hash, gs_hash_bytes(strings[i].data, strings[i].size));
+    hash = gs_hash_mix(hash, tensor->dtype == GS_STRING ? 0 : gs_hash_bytes(tensor->data, tensor->size));
+  }
+  return hash;
+}
+
+// Of all that a step can change. NULL for a model that is too large to encode.
+static const char *fingerprint(gs_arena *arena, const gs_test *test) {
+  gs_bytes model = {0};
+  if (!gs_encode_model(arena, test->model, &model, NULL))
+    return NULL;
+  uint64_t hash = gs_hash_mix(gs_hash_bytes(model.data, model.size), test->more_earlier_runs);
+  hash = hash_tensors(hash_tensors(hash, &test->inputs), &test->earlier);
+  GS_EACH (setting, test->config)
+    hash = gs_hash_mix(gs_hash_mix(hash, gs_hash_string(setting->key)), gs_hash_string(setting->value));
+  return gs_format(arena, "%016" PRIx64, hash);
+}
+
 // The trial's result is GS_INVALID when the candidate cannot be kept.
 static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
   gs_test *test = reducer->candidate;
@@ -84,6 +109,9 @@ static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
   gs_prune_test(reducer->scratch, test);
   if (!reducer->budget || gs_worker_fault(reducer->bench->worker) || !test->model->graph.nodes.count ||
       !gs_prove_test(reducer->scratch, reducer->bench, test, reducer->validity))
+    return (gs_trial){.result = GS_INVALID};
+  const char *print = reducer->probing ? NULL : fingerprint(reducer->scratch, test);
+  if (print && gs_map_get(&reducer->passed, print))
     return (gs_trial){.result = GS_INVALID};
   *oracle = gs_oracle_for(reducer->scratch, reducer->bench, test);
   if (reducer->respelling && !same_outputs(&oracle->plain, &reducer->finding->trial.plain))
@@ -95,6 +123,8 @@ static gs_trial run_candidate(gs_reducer *reducer, gs_oracle *oracle) {
     return (gs_trial){.result = GS_INVALID};
   }
   gs_trial trial = gs_judge(oracle, (gs_strings){0}, NULL);
+  if (print && (trial.result == GS_OK || trial.result == GS_INVALID))
+    gs_map_set(&reducer->passed, gs_strdup(reducer->arena, print), reducer);
   size_t cost = trial.result == GS_HANG ? HANG_COST : trial.result == GS_CRASH || trial.defect ? CRASH_COST : 1;
   cost += test->model->graph.nodes.count / NODES_PER_COST;
   reducer->budget -= cost < reducer->budget ? cost : reducer->budget;
@@ -310,7 +340,7 @@ void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   // A slow compiler declares fewer steps. They are counted, not timed, so that no finding depends on the machine.
   size_t steps = (size_t)fmax(0, gs_declared_number(bench->target, "reduction_steps", USUAL_STEPS));
   gs_reducer reducer = {
-      .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_child(arena), .budget = steps};
+      .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_child(arena), .budget = steps, .passed.arena = arena};
   raise_validity(&reducer);
   finding->proved = reducer.validity >= GS_VALID;
   const gs_finding confirmed = *finding;

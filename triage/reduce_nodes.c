@@ -195,6 +195,7 @@ static bool replace_with(gs_reducer *reducer, size_t index, const char *op, cons
 }
 
 // Many passes leave alone what touches a graph input or output, so a failure may need a neighbour but not this one.
+// A node that both reads and feeds others is no such neighbour.
 static bool neutralise(gs_reducer *reducer, size_t index) {
   const gs_graph *graph = gs_current_graph(reducer);
   const gs_node *node = &graph->nodes.items[index];
@@ -203,6 +204,9 @@ static bool neutralise(gs_reducer *reducer, size_t index) {
     return false;
   gs_node_reads(reducer->arena, node, &reads);
   GS_KEEP(name, reads, gs_maker_of(graph, *name));
+  GS_EACH (output, node->outputs)
+    if (reads.count && **output && is_read(reducer->arena, &graph->nodes, *output))
+      return false;
   if (!reads.count)
     GS_PUSH(reducer->arena, &reads, NULL);
   GS_EACH (op, neutral)

@@ -46,6 +46,7 @@ typedef struct gs_reducer {
   size_t budget;   // of steps that are run
   bool as_found;   // only nodes have been removed so far, so any error of a part was there in the whole
   size_t reblames; // so far
+  gs_map passed;   // the fingerprints of candidates that did not fail, which later rounds would try again
   // The last round keeps no step. It collects those after which the blamed pass still fires, and is right.
   bool probing;
   gs_condition_kind taken_kind;

@@ -11,7 +11,7 @@
 
 enum { EFFORT = 1 }; // per cent of that of `equiv`: a proof that needs more would cost hundreds of tests
 // The share of tests that are proved even if their kind of change is known. It is half at this many tests, and falls.
-static const double LEAST_SAMPLE = 0.02, SAMPLE_TESTS = 30;
+static const double LEAST_SAMPLE = 0.01, SAMPLE_TESTS = 30;
 // The share of tests that offer their whole model although a graft was changed. A graft alone has fixed sizes.
 static const double WHOLE_SHARE = 0.1, WHOLE_SHARE_IF_SYMBOLIC = 0.5;
 

@@ -20,9 +20,8 @@ enum {
   WIDTH = OPERATORS + 96,
 };
 enum { MOST_SAMPLES = 4096 };
-// Both as on ONNX Runtime.
+// As on ONNX Runtime.
 static const double SECONDS_A_TEST = 3e-3, SECONDS_A_NODE = 4e-4;
-static const double REDUCTION_A_TEST = 8, REDUCTION_A_NODE = 4;
 
 typedef struct row {
   float features[WIDTH];
@@ -36,6 +35,7 @@ struct gs_costs {
   row *seeds, *patterns;
   gs_cost_samples samples;
   uint64_t measured;
+  double *relative; // for each pattern; NULL without a model
 };
 
 static void count_graph(row *counts, const gs_graph *graph) {
@@ -61,6 +61,28 @@ static void count_seed(row *counts, const gs_seed *seed) {
       counts->features[SEED_ELEMENTS] += (float)gs_fact_size(slot->fact);
 }
 
+static bool compare_patterns(gs_costs *costs, gs_diags *diags) {
+  const gs_generator *generator = costs->menu->generator;
+  size_t count = generator->options.patterns.count;
+  gs_recipe *recipes = GS_ARRAY(costs->arena, gs_recipe, count);
+  for (size_t i = 0; i < count; i++) {
+    recipes[i].seed = (uint32_t)costs->menu->seeds.count - 1;
+    do
+      recipes[i].grafts[recipes[i].count++].pattern = (uint32_t)i;
+    while (recipes[i].count < generator->packed_grafts);
+  }
+  double *seconds = costs->relative = GS_ARRAY(costs->arena, double, count), mean = 0;
+  if (!gs_predict_costs(costs, recipes, count, seconds, diags))
+    return false;
+  for (size_t i = 0; i < count; i++)
+    mean += seconds[i] / (double)count;
+  for (size_t i = 0; i < count; i++)
+    seconds[i] /= mean;
+  return true;
+}
+
+double gs_relative_cost(const gs_costs *costs, size_t pattern) { return costs->relative ? costs->relative[pattern] : 1; }
+
 gs_costs *gs_costs_new(gs_arena *arena, const gs_campaign *campaign, const gs_menu *menu, gs_diags *diags) {
   const gs_patterns *patterns = &menu->generator->options.patterns;
   const char *subject = gs_format(arena, "%s tests 1", campaign->target->name);
@@ -78,7 +100,9 @@ gs_costs *gs_costs_new(gs_arena *arena, const gs_campaign *campaign, const gs_me
     count_graph(&costs->patterns[i], &patterns->items[i]->body);
     costs->patterns[i].features[SETTINGS] = (float)patterns->items[i]->config.count;
   }
-  return !campaign->cost_model || gs_cost_model_load(costs->model, campaign->cost_model, diags) ? costs : NULL;
+  if (!campaign->cost_model)
+    return costs;
+  return gs_cost_model_load(costs->model, campaign->cost_model, diags) && compare_patterns(costs, diags) ? costs : NULL;
 }
 
 static row row_of(const gs_costs *costs, const gs_recipe *recipe) {
@@ -110,10 +134,6 @@ bool gs_predict_costs(gs_costs *costs, const gs_recipe *recipes, size_t count, d
 // Blame bisects the passes, with one optimised run a step.
 double gs_blame_factor(const gs_costs *costs) {
   return 1.5 + log2(1 + (double)costs->campaign->target->passes.count) / 2;
-}
-
-double gs_reduction_factor(const gs_costs *costs, size_t pattern) {
-  return REDUCTION_A_TEST + REDUCTION_A_NODE * costs->patterns[pattern].features[NODES];
 }
 
 void gs_note_cost(gs_costs *costs, const gs_test_record *record) {

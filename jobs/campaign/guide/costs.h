@@ -11,9 +11,10 @@ typedef struct gs_costs gs_costs;
 gs_costs *gs_costs_new(gs_arena *arena, const gs_campaign *campaign, const gs_menu *menu, gs_diags *diags);
 // The seconds that each test takes with optimisation off and on. Without a model, a guess from its size.
 bool gs_predict_costs(gs_costs *costs, const gs_recipe *recipes, size_t count, double *seconds, gs_diags *diags);
-// How many times that it takes to confirm and blame a failure, and to reduce one that is the pattern's fault.
+// That of a test with this pattern alone, over the mean of all patterns. 1 without a model.
+double gs_relative_cost(const gs_costs *costs, size_t pattern);
+// How many tests it takes to confirm and blame a failure.
 double gs_blame_factor(const gs_costs *costs);
-double gs_reduction_factor(const gs_costs *costs, size_t pattern);
 
 // Keeps an even sample of the measured times.
 void gs_note_cost(gs_costs *costs, const gs_test_record *record);

@@ -15,7 +15,7 @@ enum { SEEDLESS_GRAFTS = 8 };
 // A pattern's worth is counted in nodes, since each node has its near misses and its guards.
 static const double FINDING_WORTH = 3;
 static const double HEAD_START = 2; // tests a node, which each pattern counts as having had
-static const double TESTS_A_REPEAT = 20;
+static const double TESTS_A_REPEAT = 15; // its blame, and the grafts that it hides
 static const double PASS_HOPE = 2;        // findings at the mean rate, which each pass counts as having had
 static const double BORROWED_SIZE = 0.25; // of all borrowed patterns, against the target's own
 static const double EVEN_SHARE = 0.05;      // of the effort, which all passes share alike
@@ -129,10 +129,7 @@ double gs_note_effort(gs_effort *effort, const gs_recipe *asked, const gs_lesson
     if (blamed && !(blamed >> i & 1))
       continue;
     gs_ingredient graft = made->grafts[i];
-    yield *counts = &effort->yields[graft.pattern];
-    counts->tests += share * gs_blame_factor(effort->costs);
-    counts->tests += harvest == GS_REDUCED_REPEAT ? share * gs_reduction_factor(effort->costs, graft.pattern) : 0;
-    note_failure(counts, harvest, share);
+    note_failure(&effort->yields[graft.pattern], harvest, share);
     note_failure(yield_of_kind(effort, graft.kind), harvest, share);
   }
   if (++effort->noted % FADE_EVERY == 0)
@@ -181,8 +178,9 @@ static double lift_of(const gs_effort *effort, size_t pass, double findings_a_si
 static double prior_of(const gs_effort *effort, size_t pattern, double lift) {
   yield counts = effort->yields[pattern];
   double worth = effort->sizes[pattern] * lift + FINDING_WORTH * (counts.findings + STRAY_WORTH * counts.strays);
-  double rate = 1 / (HEAD_START + (counts.tests + TESTS_A_REPEAT * counts.repeats) / worth);
-  return worth * rate * rate * fmax(1 - effort->staleness[pattern], LEAST_PROMISE);
+  double cost = gs_relative_cost(effort->costs, pattern) + TESTS_A_REPEAT * counts.repeats / (counts.tests + 1);
+  double rate = 1 / (HEAD_START + counts.tests * cost / worth);
+  return worth * rate * rate / cost * fmax(1 - effort->staleness[pattern], LEAST_PROMISE);
 }
 
 static double *pass_priors_at(const gs_effort *effort, int64_t opset) {

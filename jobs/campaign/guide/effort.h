@@ -6,8 +6,7 @@
 
 typedef enum gs_harvest {
   GS_NO_FAILURE,
-  GS_REPEAT,         // a failure that was not reduced
-  GS_REDUCED_REPEAT, // one that was, and fell into a known bucket
+  GS_REPEAT, // a failure that gave no new finding
   GS_NEW_FINDING,
 } gs_harvest;
 

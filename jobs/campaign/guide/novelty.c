@@ -47,9 +47,7 @@ gs_novelty *gs_novelty_new(gs_arena *arena, gs_store *store, const gs_menu *menu
 static gs_harvest harvest_of(gs_novelty *novelty, const gs_test_record *record) {
   if (!gs_same(record->category, GS_TALLY_FINDING))
     return GS_NO_FAILURE;
-  if (!record->example)
-    return GS_REPEAT;
-  return see(novelty, FINDINGS, record->example->bucket) ? GS_NEW_FINDING : GS_REDUCED_REPEAT;
+  return record->example && see(novelty, FINDINGS, record->example->bucket) ? GS_NEW_FINDING : GS_REPEAT;
 }
 
 gs_lesson gs_judge_novelty(gs_novelty *novelty, const gs_test_record *record) {
