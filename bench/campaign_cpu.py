@@ -15,15 +15,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from measure import print_head, print_row
-from search import POLL_SECONDS, cpu_seconds
+from search import POLL_SECONDS, cpu_seconds_of_children
 
 
 def run_for(command: Sequence[str], budget: float) -> tuple[Any, str, float]:
     """Stops `graftsmith run --json` after that many CPU-seconds. Returns its report, its messages and the time."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
-        spent = 0.0
+        spent, before = 0.0, cpu_seconds_of_children()
         with subprocess.Popen(command, stdout=output, stderr=messages) as process:
-            while process.poll() is None and (spent := cpu_seconds(process.pid)) < budget:
+            while process.poll() is None and (spent := cpu_seconds_of_children() - before) < budget:
                 time.sleep(POLL_SECONDS)
             process.send_signal(signal.SIGINT)
         output.seek(0)

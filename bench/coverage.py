@@ -19,20 +19,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from search import POLL_SECONDS, ROOT, cpu_seconds
+from search import POLL_SECONDS, ROOT, cpu_seconds_of_children
 
 Report = dict[str, Any]
 
 
 def run_for(command: Sequence[str], budget: float) -> Report:
     """Interrupts the command when the budget is spent. Its report gains the `seconds` that it had used by then."""
-    spent = 0.0
+    spent, before = 0.0, cpu_seconds_of_children()
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
         with subprocess.Popen(command, stdout=output, stderr=messages) as process:
             try:
                 while process.poll() is None and spent < budget:
                     time.sleep(POLL_SECONDS)
-                    spent = max(spent, cpu_seconds(process.pid))
+                    spent = max(spent, cpu_seconds_of_children() - before)
             finally:
                 process.send_signal(signal.SIGINT)
         output.seek(0)

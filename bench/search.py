@@ -9,6 +9,7 @@ Each run has one thread. Runs take turns, so that a busy machine slows all searc
 """
 
 import argparse
+import ctypes
 import json
 import math
 import os
@@ -26,6 +27,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 POLL_SECONDS = 0.25
+PR_SET_CHILD_SUBREAPER = 36
 TRAINING_SEED = 1_000_000
 
 
@@ -52,6 +54,12 @@ def cpu_seconds(pid: int) -> float:
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK") + sum(cpu_seconds(int(child)) for child in children)
 
 
+def cpu_seconds_of_children() -> float:
+    """Of all that this process has started. It adopts their orphans, such as a worker that was killed for hanging."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    return cpu_seconds(os.getpid()) - sum(os.times()[:2])
+
+
 def count_pairs(folder: Path) -> int:
     address = f"{(folder / 'campaign.sqlite').as_uri()}?mode=ro"
     with suppress(sqlite3.OperationalError), closing(sqlite3.connect(address, uri=True)) as store:
@@ -74,12 +82,12 @@ def read_counts(graftsmith: str, folder: Path) -> dict[str, int]:
 def campaign(command: Sequence[str], folder: Path, name: str, seed: int, budgets: Sequence[float]) -> Run:
     """Runs until the last budget is spent. Only the tests that are stored when a budget ends count for it."""
     words = [*command, "-o", str(folder), "--seed", str(seed), "--search", name.removesuffix("+model")]
-    run = Run(name, seed, {}, [])
+    run, before = Run(name, seed, {}, []), cpu_seconds_of_children()
     with tempfile.TemporaryFile("w+") as messages:
         with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=messages) as process:
             try:
                 for budget in budgets:
-                    while process.poll() is None and (spent := cpu_seconds(process.pid)) < budget:
+                    while process.poll() is None and (spent := cpu_seconds_of_children() - before) < budget:
                         run.pairs_by_time.append((spent, count_pairs(folder)))
                         time.sleep(POLL_SECONDS)
                     if process.returncode is None:

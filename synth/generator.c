@@ -22,7 +22,7 @@ enum {
   DRAWS_FOR_A_KIND = 40,
   ROUNDS_FOR_A_WISH = 6, // at a near miss, or at a further graft
   ROUNDS_FOR_A_FIXED_WISH = 3,
-  LATER_PATTERNS = 3,    // that are tried for a further graft
+  LATER_PATTERNS = 3, // that are tried for a further graft
   PATHS = 36,
   NEAR_MISS_PATHS = 12,
   HOMES_TO_TRY = 5,
@@ -355,7 +355,8 @@ static bool further_wish(struct job *job, const gs_entry *entry, const gs_wish *
     job->enclosure = round < ROUNDS_FOR_A_WISH / 2 ? job->enclosure : GS_IN_GRAPH;
     job->near_miss &= round < ROUNDS_FOR_A_WISH - 1 || job->generator->options.near_misses >= 1;
     bool apart = wish->region == GS_APART || (round && job->seed == job->generator->empty);
-    gs_fit fit = {.pattern = entry->pattern, .opset = opset, .rank = apart ? GS_ANY_RANK : draw_rank(job, entry->pattern)};
+    gs_fit fit = {
+        .pattern = entry->pattern, .opset = opset, .rank = apart ? GS_ANY_RANK : draw_rank(job, entry->pattern)};
     if (!open_fit(job, &fit, round))
       continue;
     if (round == 0 && !apart)

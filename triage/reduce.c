@@ -339,8 +339,12 @@ static void conclude(gs_arena *arena, const gs_bench *bench, gs_finding *finding
 void gs_reduce(gs_arena *arena, const gs_bench *bench, gs_finding *finding) {
   // A slow compiler declares fewer steps. They are counted, not timed, so that no finding depends on the machine.
   size_t steps = (size_t)fmax(0, gs_declared_number(bench->target, "reduction_steps", USUAL_STEPS));
-  gs_reducer reducer = {
-      .arena = arena, .bench = bench, .finding = finding, .scratch = gs_arena_child(arena), .budget = steps, .passed.arena = arena};
+  gs_reducer reducer = {.arena = arena,
+                        .bench = bench,
+                        .finding = finding,
+                        .scratch = gs_arena_child(arena),
+                        .budget = steps,
+                        .passed.arena = arena};
   raise_validity(&reducer);
   finding->proved = reducer.validity >= GS_VALID;
   const gs_finding confirmed = *finding;

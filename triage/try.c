@@ -141,7 +141,8 @@ static void share_excuse(attempt *made, size_t set) {
   gs_outcome outcome = gs_worker_run(made->arena, made->bench->worker, &job);
   for (size_t i = 0; i < outcome.more.count; i++)
     if (outcome.more.items[i].status == GS_RAN)
-      *made->oracles.items[set + 1 + i].excused = (gs_excused_run){known.reason, known.job, outcome.more.items[i].outputs};
+      *made->oracles.items[set + 1 + i].excused =
+          (gs_excused_run){known.reason, known.job, outcome.more.items[i].outputs};
 }
 
 // A compiler need not accept inputs on which some node is invalid, or the model's declarations cease to hold.

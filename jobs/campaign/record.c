@@ -168,7 +168,8 @@ static void describe_test(gs_test_record *record, gs_lane *lane, const gs_test *
   GS_EACH (graft, test->grafts)
     GS_PUSH(arena, &record->grafts,
             (gs_recorded_graft){gs_strdup(arena, graft->pattern), near_miss_kind(arena, graft), graft->enclosure,
-                                is_to_blame(record, lane->campaign->target, graft), may_have_fired(record, lane->campaign->target, graft, trial)});
+                                is_to_blame(record, lane->campaign->target, graft),
+                                may_have_fired(record, lane->campaign->target, graft, trial)});
   if (lane->warm && trial->optimised.status == GS_RAN)
     record->seconds = trial->plain.seconds + trial->optimised.seconds;
   lane->warm = trial->optimised.status != GS_CRASHED && trial->optimised.status != GS_HUNG &&

@@ -106,7 +106,8 @@ gs_test_record *gs_unpack_record(const gs_arena *parent, const gs_message *messa
     GS_PUSH(arena, &record->grafts,
             (gs_recorded_graft){text_of(arena, graft, "pattern"), text_of(arena, graft, "near_miss"),
                                 (gs_enclosure)(gs_member_number(graft, "enclosure") % (GS_IN_FUNCTION + 1)),
-                                json_is_true(json_object_get(graft, "blamed")), json_is_true(json_object_get(graft, "fired"))});
+                                json_is_true(json_object_get(graft, "blamed")),
+                                json_is_true(json_object_get(graft, "fired"))});
   }
   record->seconds = json_number_value(json_object_get(json, "seconds"));
   record->change = gs_member_string(arena, json, "change");

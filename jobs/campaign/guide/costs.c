@@ -81,7 +81,9 @@ static bool compare_patterns(gs_costs *costs, gs_diags *diags) {
   return true;
 }
 
-double gs_relative_cost(const gs_costs *costs, size_t pattern) { return costs->relative ? costs->relative[pattern] : 1; }
+double gs_relative_cost(const gs_costs *costs, size_t pattern) {
+  return costs->relative ? costs->relative[pattern] : 1;
+}
 
 gs_costs *gs_costs_new(gs_arena *arena, const gs_campaign *campaign, const gs_menu *menu, gs_diags *diags) {
   const gs_patterns *patterns = &menu->generator->options.patterns;

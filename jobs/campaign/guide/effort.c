@@ -14,11 +14,11 @@ static const double SEEDLESS_SHARE = 0.8;
 enum { SEEDLESS_GRAFTS = 8 };
 // A pattern's worth is counted in nodes, since each node has its near misses and its guards.
 static const double FINDING_WORTH = 3;
-static const double HEAD_START = 2; // tests a node, which each pattern counts as having had
-static const double TESTS_A_REPEAT = 15; // its blame, and the grafts that it hides
+static const double HEAD_START = 2;       // tests a node, which each pattern counts as having had
+static const double TESTS_A_REPEAT = 15;  // its blame, and the grafts that it hides
 static const double PASS_HOPE = 2;        // findings at the mean rate, which each pass counts as having had
 static const double BORROWED_SIZE = 0.25; // of all borrowed patterns, against the target's own
-static const double EVEN_SHARE = 0.05;      // of the effort, which all passes share alike
+static const double EVEN_SHARE = 0.05;    // of the effort, which all passes share alike
 static const double UNREACHED_BONUS = 2, UNMET_BONUS = 1;
 static const double PROMISE_RATE = 0.1; // at which the promise of a pattern follows that of its latest near misses
 static const double LEAST_PROMISE = 0.01;
@@ -38,13 +38,13 @@ struct gs_effort {
   size_t passes, patterns;
   bool *met; // passes by passes
   double opset_priors[GS_LAST_OPSET + 1];
-  double *sizes; // of each pattern, in nodes, less for what it shares with others
+  double *sizes;       // of each pattern, in nodes, less for what it shares with others
   double *pass_priors; // opsets by passes
   double *pattern_priors, *kind_lifts;
   // These are saved.
   uint64_t noted;
   uint64_t stray_tests[GS_STRAY_CLASSES];
-  yield *yields; // of each pattern, then of each kind
+  yield *yields;     // of each pattern, then of each kind
   double *staleness; // of each pattern: 1 less the promise of its latest near misses
   gs_changes *changes;
 };
@@ -268,13 +268,15 @@ static void offer_passes(const gs_effort *effort, gs_arena *arena, const gs_stat
       unmet += move->decision == GS_DECIDE_PASS && !have_met(effort, pass, other) && have_met(effort, pass, pass) &&
                have_met(effort, other, other);
     }
-    double prior = pass_priors_at(effort, opset_of(state))[pass] * (factor != 1 && is_opt_in(effort, pass) ? factor : 1);
+    double prior =
+        pass_priors_at(effort, opset_of(state))[pass] * (factor != 1 && is_opt_in(effort, pass) ? factor : 1);
     offer(arena, fork, pass, prior * (1 + UNMET_BONUS * unmet));
   }
 }
 
 // Of the patterns that suit the opset.
-static void offer_patterns(const gs_effort *effort, gs_arena *arena, const gs_state *state, size_t pass, gs_fork *fork) {
+static void offer_patterns(const gs_effort *effort, gs_arena *arena, const gs_state *state, size_t pass,
+                           gs_fork *fork) {
   const gs_generator *generator = effort->menu->generator;
   GS_EACH (entry, generator->passes.items[pass])
     if ((*entry)->opsets & GS_OPSET_BIT(opset_of(state)))

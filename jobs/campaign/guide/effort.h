@@ -15,9 +15,9 @@ typedef struct gs_lesson {
   gs_recipe made;
   gs_harvest harvest;
   unsigned blamed, fired; // a bit for each graft
-  double gain;     // from all that is new but its path
-  uint64_t strays; // see gs_note_strays
-  uint64_t path;   // 0 if no pass fired
+  double gain;            // from all that is new but its path
+  uint64_t strays;        // see gs_note_strays
+  uint64_t path;          // 0 if no pass fired
 } gs_lesson;
 
 typedef struct gs_effort gs_effort;

@@ -3,8 +3,9 @@
 enum { OPENING_MOVES = 3, MOVES_A_GRAFT = 4 };
 
 static const gs_menu_site SITES[] = {
-    {GS_ANY_REGION, GS_IN_GRAPH, 0.36}, {GS_FIRST_HALF, GS_IN_GRAPH, 0.17}, {GS_SECOND_HALF, GS_IN_GRAPH, 0.17},
-    {GS_AFTER_GRAFT, GS_IN_GRAPH, 0.17, 0.25}, {GS_APART, GS_IN_GRAPH, 0, 0.75}, {GS_ANY_REGION, GS_IN_IF, 0.02, 0.02},
+    {GS_ANY_REGION, GS_IN_GRAPH, 0.36},      {GS_FIRST_HALF, GS_IN_GRAPH, 0.17},
+    {GS_SECOND_HALF, GS_IN_GRAPH, 0.17},     {GS_AFTER_GRAFT, GS_IN_GRAPH, 0.17, 0.25},
+    {GS_APART, GS_IN_GRAPH, 0, 0.75},        {GS_ANY_REGION, GS_IN_IF, 0.02, 0.02},
     {GS_ANY_REGION, GS_IN_LOOP, 0.07, 0.05}, {GS_ANY_REGION, GS_IN_FUNCTION, 0.04, 0.02},
 };
 
@@ -69,10 +70,11 @@ static bool is_below(gs_move move, size_t limit) { return move.value >= 0 && (si
 
 bool gs_recipe_from_state(const gs_menu *menu, const gs_state *state, gs_recipe *recipe) {
   const gs_move *move = state->items;
-  if (state->count < OPENING_MOVES || !is_below(move[0], menu->seeds.count) || !is_below(move[1], GS_LAST_OPSET + 1) || !is_below(move[2], GS_MOST_GRAFTS + 1) ||
-      state->count != OPENING_MOVES + MOVES_A_GRAFT * (size_t)move[2].value)
+  if (state->count < OPENING_MOVES || !is_below(move[0], menu->seeds.count) || !is_below(move[1], GS_LAST_OPSET + 1) ||
+      !is_below(move[2], GS_MOST_GRAFTS + 1) || state->count != OPENING_MOVES + MOVES_A_GRAFT * (size_t)move[2].value)
     return false;
-  *recipe = (gs_recipe){.seed = (uint32_t)move[0].value, .opset = (uint32_t)move[1].value, .count = (uint32_t)move[2].value};
+  *recipe =
+      (gs_recipe){.seed = (uint32_t)move[0].value, .opset = (uint32_t)move[1].value, .count = (uint32_t)move[2].value};
   move += OPENING_MOVES;
   for (size_t i = 0; i < recipe->count; i++, move += MOVES_A_GRAFT) {
     if (!is_below(move[1], menu->generator->options.patterns.count) || !is_below(move[2], menu->kinds.count) ||

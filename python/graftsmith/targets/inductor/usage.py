@@ -12,6 +12,7 @@ from graftsmith_worker import Unsupported
 CHOICES = {
     "backward": ("1",),
     "dynamic": ("1",),
+    "sharing": ("1",),
     "mutation": ("operands", "views", "slices", "buffers"),
     "inputs": ("transposed", "channels_last", "strided", "sliced", "aliased"),
 }
@@ -21,6 +22,7 @@ CHOICES = {
 class Usage:
     backward: str = ""
     dynamic: str = ""
+    sharing: str = ""
     mutation: str = ""
     inputs: str = ""
 
@@ -100,7 +102,7 @@ def call_source(
     lines.append(f"    results = dict(zip({outputs!r}, model({arguments})))")
     if usage.backward:
         lines += BACKWARD.splitlines()
-    elif usage.mutation:
+    elif usage.mutation or usage.sharing:
         lines += SHARING.format(inputs=arguments).splitlines()
     lines += [f"results[{name!r}] = {holder}" for name, holder in written.items()]
     body = "".join(f"    {line}\n" for line in [*lines, "return results"])

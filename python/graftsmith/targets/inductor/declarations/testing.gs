@@ -14,7 +14,7 @@ def reduction_steps = 24
 
 def default_share = 0.8
 def usages = [
-  "backward=1", "dynamic=1",
+  "backward=1", "sharing=1", "dynamic=1",
   "mutation=operands", "mutation=views", "mutation=slices", "mutation=buffers",
   "inputs=transposed", "inputs=channels_last", "inputs=strided", "inputs=sliced", "inputs=aliased"]
 
