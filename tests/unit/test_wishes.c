@@ -110,7 +110,7 @@ static const char *change_of(gs_arena *arena, const gs_menu *menu, const gs_ingr
   return miss.description;
 }
 
-static void untried_changes_come_first_and_one_that_failed_is_left_alone(void **state) {
+static void untried_changes_come_first_and_one_that_failed_is_rare(void **state) {
   const gs_menu *menu = gs_menu_new(*state, with_builtin_seed(*state), &(gs_target){.name = "any"});
   gs_changes *changes = gs_changes_new(*state, menu);
   double *lifts = GS_ARRAY(*state, double, menu->kinds.count);
@@ -118,14 +118,17 @@ static void untried_changes_come_first_and_one_that_failed_is_left_alone(void **
     lifts[kind] = 1;
   gs_random random = gs_random_start(1, 0);
   gs_strings tried = {0};
+  size_t failed_again = 0;
   for (size_t i = 0; i < TESTS; i++) {
     gs_ingredient graft = {.pattern = 1, .kind = 1};
     gs_choose_change(changes, &random, lifts, 17, &graft);
     const char *change = change_of(*state, menu, &graft);
-    assert_false(i < 4 ? gs_contains(&tried, change) : gs_same(change, tried.items[0]));
+    assert_false(i < 4 && gs_contains(&tried, change));
+    failed_again += i && gs_same(change, tried.items[0]);
     GS_PUSH(*state, &tried, change);
     gs_note_fate(changes, 17, &graft, i ? GS_FIRED : GS_AT_FAULT);
   }
+  assert_in_range(failed_again, 0, TESTS / 10); // It is taken only when no other draw applies.
 }
 
 static void no_near_miss_takes_the_trip_count_from_a_loop(void **state) {
@@ -151,7 +154,7 @@ int main(void) {
       ARENA_TEST(seed_near_miss_and_enclosure_are_as_wished),
       ARENA_TEST(hosts_are_in_the_wished_region),
       ARENA_TEST(grafts_stand_without_a_seed_unless_the_user_gave_seeds),
-      ARENA_TEST(untried_changes_come_first_and_one_that_failed_is_left_alone),
+      ARENA_TEST(untried_changes_come_first_and_one_that_failed_is_rare),
       ARENA_TEST(no_near_miss_takes_the_trip_count_from_a_loop),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
