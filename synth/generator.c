@@ -394,7 +394,9 @@ static bool finish(struct job *job, const gs_entry *first, gs_test *test) {
   if (!gs_finish_test(&job->shop, job->seed, &job->draft, test))
     return false;
   if (job->keeps_defaults && !first->pattern->config.count)
-    test->config = gs_draw_usages(job->shop.arena, job->shop.random, job->shop.support);
+    test->config = job->request.usages ? *job->request.usages
+                                       : gs_draw_usages(job->shop.arena, job->shop.random, job->shop.support);
+  GS_UNSHARE(job->shop.arena, &test->config);
   return true;
 }
 

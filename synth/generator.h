@@ -57,6 +57,7 @@ typedef struct gs_request {
   GS_VEC(gs_wish) wishes;
   const struct gs_seed *seed; // one of the generator's (synth/catalog.h), or NULL
   int64_t opset;              // to prefer, or 0
+  const gs_settings *usages;  // if it keeps the compiler's default settings; with NULL they are drawn
 } gs_request;
 
 // The test lives in `arena`, and shares data with the generator. `request` may be NULL. False when nothing fitted.

@@ -13,6 +13,7 @@
 #include "frontend/frontend.h"
 #include "jobs/campaign/observe.h"
 #include "jobs/campaign/proofs.h"
+#include "synth/usage.h"
 #include "triage/cause.h"
 #include "triage/oracle.h"
 #include "triage/split.h"
@@ -170,6 +171,9 @@ static void describe_test(gs_test_record *record, gs_lane *lane, const gs_test *
             (gs_recorded_graft){gs_strdup(arena, graft->pattern), near_miss_kind(arena, graft), graft->enclosure,
                                 is_to_blame(record, lane->campaign->target, graft),
                                 may_have_fired(record, lane->campaign->target, graft, trial)});
+  gs_strings usages = gs_usages_in(record->evidence, &lane->campaign->target->support, &test->config);
+  GS_EACH (usage, usages)
+    GS_PUSH(arena, &record->usages, gs_strndup(arena, *usage, strcspn(*usage, "=")));
   if (lane->warm && trial->optimised.status == GS_RAN)
     record->seconds = trial->plain.seconds + trial->optimised.seconds;
   lane->warm = trial->optimised.status != GS_CRASHED && trial->optimised.status != GS_HUNG &&

@@ -57,7 +57,8 @@ typedef struct gs_test_record {
   // For guidance and cost models.
   const char *seed;
   GS_VEC(gs_recorded_graft) grafts;
-  double seconds; // of CPU, with optimisation off and on; 0 if that says little about the test
+  gs_strings usages; // their keys
+  double seconds;    // of CPU, with optimisation off and on; 0 if that says little about the test
   // Where the compiler hands back its graph.
   const char *change;   // a key for the kind of one change that the compiler made; or NULL
   size_t changed_graft; // that it was made to; SIZE_MAX for the whole model

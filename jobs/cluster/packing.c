@@ -80,11 +80,12 @@ json_t *gs_pack_record(gs_arena *arena, gs_message *message, const gs_test_recor
                                             "blamed", graft->blamed, "fired", graft->fired));
   for (size_t i = 0; i < GS_ACTIVITIES; i++)
     json_array_append_new(cpu, json_real(record->cpu[i]));
-  return json_pack("{so ss so so so so sf so sb so* ss* so so*}", "digest", gs_json_number(record->digest), "result",
+  return json_pack("{so ss so so so so so sf so sb so* ss* so so*}", "digest", gs_json_number(record->digest), "result",
                    record->result, "marks", marks, "cpu", cpu, "seed", gs_json_string(record->seed), "grafts", grafts,
-                   "seconds", record->seconds, "change", gs_json_string(record->change), "sampled", record->sampled,
-                   "proof", record->proof.tried ? pack_proof(&record->proof) : NULL, "category", record->category,
-                   "symptom", gs_json_string(record->symptom), "example",
+                   "usages", gs_json_strings(&record->usages), "seconds", record->seconds, "change",
+                   gs_json_string(record->change), "sampled", record->sampled, "proof",
+                   record->proof.tried ? pack_proof(&record->proof) : NULL, "category", record->category, "symptom",
+                   gs_json_string(record->symptom), "example",
                    record->example ? pack_example(arena, message, record->example) : NULL);
 }
 
@@ -109,6 +110,7 @@ gs_test_record *gs_unpack_record(const gs_arena *parent, const gs_message *messa
                                 json_is_true(json_object_get(graft, "blamed")),
                                 json_is_true(json_object_get(graft, "fired"))});
   }
+  record->usages = gs_member_strings(arena, json, "usages");
   record->seconds = json_number_value(json_object_get(json, "seconds"));
   record->change = gs_member_string(arena, json, "change");
   record->sampled = json_is_true(json_object_get(json, "sampled"));

@@ -78,8 +78,12 @@ static const gs_generator *with_builtin_seed(gs_arena *arena) {
   gs_unit corpus = {0};
   assert_true(gs_load_builtin(arena, "corpus/", &corpus, NULL));
   corpus.models.count = 1;
-  gs_generator_options options = {gs_builtin_rulebook(arena, NULL), NULL,          load_text(arena, SOURCE).patterns,
-                                  corpus.models,                    .max_rank = 4, .near_misses = 0.7};
+  gs_generator_options options = {gs_builtin_rulebook(arena, NULL),
+                                  NULL,
+                                  load_text(arena, SOURCE).patterns,
+                                  corpus.models,
+                                  .max_rank = 4,
+                                  .near_misses = 0.7};
   const gs_generator *generator = gs_generator_new(arena, &options, NULL);
   assert_non_null(generator);
   return generator;

@@ -16,10 +16,10 @@ enum {
   NEAR_MISSES,
   SETTINGS,
   SUBGRAPHS,
-  OPERATORS, // the first of the counts of operators, by their hashes
+  OPERATORS, // the first of the counts of operators and usages, by their hashes
   WIDTH = OPERATORS + 96,
 };
-enum { MOST_SAMPLES = 4096 };
+enum { MOST_SAMPLES = 4096, USAGE_WEIGHT = 1000 };
 // As on ONNX Runtime.
 static const double SECONDS_A_TEST = 3e-3, SECONDS_A_NODE = 4e-4;
 
@@ -38,10 +38,17 @@ struct gs_costs {
   double *relative; // for each pattern; NULL without a model
 };
 
+static float *count_of(row *counts, const char *name) {
+  return &counts->features[OPERATORS + gs_hash_string(name) % (WIDTH - OPERATORS)];
+}
+
+// A usage can cost more than all the operators, so it must stand out from those that share its hash.
+static void count_usage(row *counts, const char *key) { *count_of(counts, key) += USAGE_WEIGHT; }
+
 static void count_graph(row *counts, const gs_graph *graph) {
   GS_EACH (node, graph->nodes) {
     counts->features[NODES]++;
-    counts->features[OPERATORS + gs_hash_string(node->op) % (WIDTH - OPERATORS)]++;
+    ++*count_of(counts, node->op);
     GS_EACH (attr, node->attrs)
       GS_EACH (subgraph, attr->graphs) {
         counts->features[SUBGRAPHS]++;
@@ -116,6 +123,9 @@ static row row_of(const gs_costs *costs, const gs_recipe *recipe) {
     sum.features[NEAR_MISSES] += graft->kind ? 1 : 0;
     sum.features[SUBGRAPHS] += costs->menu->sites.items[graft->site].enclosure == GS_IN_GRAPH ? 0 : 1;
   }
+  if (sum.features[SETTINGS] == 0)
+    GS_EACH (usage, costs->menu->usages.items[recipe->usages])
+      count_usage(&sum, usage->key);
   return sum;
 }
 
@@ -143,6 +153,8 @@ void gs_note_cost(gs_costs *costs, const gs_test_record *record) {
     return;
   gs_recipe recipe = gs_recipe_of_record(costs->menu, record);
   row measured = row_of(costs, &recipe);
+  GS_EACH (key, record->usages)
+    count_usage(&measured, *key);
   gs_random random = gs_random_start(0, ++costs->measured);
   size_t place = gs_random_below(&random, costs->measured);
   if (costs->samples.seconds.count < MOST_SAMPLES) {

@@ -332,6 +332,10 @@ bool gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *s
   case GS_DECIDE_OPSET:
     offer_opsets(effort, arena, menu->seeds.items[last], fork);
     break;
+  case GS_DECIDE_USAGES:
+    for (size_t usages = 0; usages < menu->usages.count; usages++)
+      offer(arena, fork, usages, 1);
+    break;
   case GS_DECIDE_GRAFTS:
     offer_counts(effort, arena, state, fork);
     break;

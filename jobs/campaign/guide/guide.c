@@ -125,7 +125,9 @@ static size_t rehearsals_for(const gs_guide *guide) {
 
 static void learn_from(gs_guide *guide, const gs_recipe *asked, const gs_lesson *lesson) {
   double seconds, gain = lesson->gain;
-  if (!predict(guide, lesson->made.count ? &lesson->made : asked, 1, &seconds))
+  gs_recipe made = lesson->made.count ? lesson->made : *asked;
+  made.usages = asked->usages;
+  if (!predict(guide, &made, 1, &seconds))
     return;
   if (lesson->harvest != GS_NO_FAILURE)
     seconds *= 1 + gs_blame_factor(guide->costs);

@@ -1,6 +1,8 @@
 #include "jobs/campaign/guide/recipe.h"
 
-enum { OPENING_MOVES = 3, MOVES_A_GRAFT = 4 };
+#include "synth/usage.h"
+
+enum { OPENING_MOVES = 4, USAGE_DRAWS = 256, MOVES_A_GRAFT = 4 };
 
 static const gs_menu_site SITES[] = {
     {GS_ANY_REGION, GS_IN_GRAPH, 0.36},      {GS_FIRST_HALF, GS_IN_GRAPH, 0.17},
@@ -46,6 +48,14 @@ static void add_passes(gs_arena *arena, gs_menu *menu, const gs_target *target) 
     }
 }
 
+static void add_usages(gs_arena *arena, gs_menu *menu) {
+  const gs_generator_options *options = &menu->generator->options;
+  gs_random random = gs_random_start(options->seed, USAGE_DRAWS);
+  GS_PUSH(arena, &menu->usages, (gs_settings){0});
+  while (menu->generator->default_share > 0 && menu->usages.count < USAGE_DRAWS)
+    GS_PUSH(arena, &menu->usages, gs_draw_usages(arena, &random, options->support));
+}
+
 gs_menu *gs_menu_new(gs_arena *arena, const gs_generator *generator, const gs_target *target) {
   gs_menu *menu = GS_NEW(arena, gs_menu);
   menu->generator = generator;
@@ -62,6 +72,7 @@ gs_menu *gs_menu_new(gs_arena *arena, const gs_generator *generator, const gs_ta
   for (size_t i = 0; i < GS_COUNT(SITES); i++)
     GS_PUSH(arena, &menu->sites, SITES[i]);
   add_kinds(arena, menu);
+  add_usages(arena, menu);
   add_passes(arena, menu, target);
   return menu;
 }
@@ -71,10 +82,13 @@ static bool is_below(gs_move move, size_t limit) { return move.value >= 0 && (si
 bool gs_recipe_from_state(const gs_menu *menu, const gs_state *state, gs_recipe *recipe) {
   const gs_move *move = state->items;
   if (state->count < OPENING_MOVES || !is_below(move[0], menu->seeds.count) || !is_below(move[1], GS_LAST_OPSET + 1) ||
-      !is_below(move[2], GS_MOST_GRAFTS + 1) || state->count != OPENING_MOVES + MOVES_A_GRAFT * (size_t)move[2].value)
+      !is_below(move[2], menu->usages.count) || !is_below(move[3], GS_MOST_GRAFTS + 1) ||
+      state->count != OPENING_MOVES + MOVES_A_GRAFT * (size_t)move[3].value)
     return false;
-  *recipe =
-      (gs_recipe){.seed = (uint32_t)move[0].value, .opset = (uint32_t)move[1].value, .count = (uint32_t)move[2].value};
+  *recipe = (gs_recipe){.seed = (uint32_t)move[0].value,
+                        .opset = (uint32_t)move[1].value,
+                        .usages = (uint32_t)move[2].value,
+                        .count = (uint32_t)move[3].value};
   move += OPENING_MOVES;
   for (size_t i = 0; i < recipe->count; i++, move += MOVES_A_GRAFT) {
     if (!is_below(move[1], menu->generator->options.patterns.count) || !is_below(move[2], menu->kinds.count) ||
@@ -89,6 +103,7 @@ gs_state gs_recipe_state(gs_arena *arena, const gs_menu *menu, const gs_recipe *
   gs_state state = {0};
   GS_PUSH(arena, &state, (gs_move){GS_DECIDE_SEED, recipe->seed});
   GS_PUSH(arena, &state, (gs_move){GS_DECIDE_OPSET, recipe->opset});
+  GS_PUSH(arena, &state, (gs_move){GS_DECIDE_USAGES, recipe->usages});
   GS_PUSH(arena, &state, (gs_move){GS_DECIDE_GRAFTS, recipe->count});
   for (const gs_ingredient *graft = recipe->grafts; graft < recipe->grafts + recipe->count; graft++) {
     GS_PUSH(arena, &state, (gs_move){GS_DECIDE_PASS, (int64_t)menu->pass_of[graft->pattern]});
@@ -122,7 +137,8 @@ gs_wish gs_ingredient_wish(const gs_menu *menu, const gs_ingredient *graft) {
 }
 
 gs_request gs_recipe_request(gs_arena *arena, const gs_menu *menu, const gs_recipe *recipe) {
-  gs_request request = {.seed = menu->seeds.items[recipe->seed], .opset = recipe->opset};
+  gs_request request = {
+      .seed = menu->seeds.items[recipe->seed], .opset = recipe->opset, .usages = &menu->usages.items[recipe->usages]};
   for (size_t i = 0; i < recipe->count; i++)
     GS_PUSH(arena, &request.wishes, gs_ingredient_wish(menu, &recipe->grafts[i]));
   return request;

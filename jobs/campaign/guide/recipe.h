@@ -12,14 +12,15 @@ typedef struct gs_ingredient {
 } gs_ingredient;
 
 typedef struct gs_recipe {
-  uint32_t seed, count, opset;
+  uint32_t seed, count, opset, usages;
   gs_ingredient grafts[GS_MOST_GRAFTS];
 } gs_recipe;
 
-// A state of the search makes the first three of these decisions, and then the other four for each graft.
+// A state of the search makes the first four of these decisions, and then the other four for each graft.
 typedef enum gs_decision {
   GS_DECIDE_SEED,
   GS_DECIDE_OPSET,
+  GS_DECIDE_USAGES,
   GS_DECIDE_GRAFTS,
   GS_DECIDE_PASS,
   GS_DECIDE_PATTERN,
@@ -44,7 +45,8 @@ typedef struct gs_menu {
   GS_VEC(const gs_seed *) seeds; // with the empty one last, if there is one
   GS_VEC(gs_menu_kind) kinds;
   GS_VEC(gs_menu_site) sites;
-  size_t *pass_of; // each pattern
+  GS_VEC(gs_settings) usages; // a sample of what an unguided campaign draws; the first is none
+  size_t *pass_of;            // each pattern
   gs_map seeds_by_name, patterns_by_name, passes_by_name;
 } gs_menu;
 
@@ -58,5 +60,5 @@ void gs_pack_recipe(gs_text *out, const gs_menu *menu, const gs_recipe *recipe);
 gs_recipe gs_unpack_recipe(gs_arena *arena, const gs_menu *menu, gs_packed *in); // damaged unless it is on the menu
 gs_wish gs_ingredient_wish(const gs_menu *menu, const gs_ingredient *graft);
 gs_request gs_recipe_request(gs_arena *arena, const gs_menu *menu, const gs_recipe *recipe);
-// What the test was made of in the end. It has no grafts if there was no test.
+// What the test was made of in the end. It has no usages, and no grafts if there was no test.
 gs_recipe gs_recipe_of_record(const gs_menu *menu, const gs_test_record *record);
