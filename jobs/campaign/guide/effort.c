@@ -1,5 +1,5 @@
-// Effort is counted in tests. A pass's prior grows with the new findings that one more test is expected to yield, and
-// known buckets lower that, since confirming and blaming them is effort too. Counts fade, so nothing is given up.
+// Effort is counted in grafts that were asked for. Each pattern gets it in proportion to its size and its findings, and
+// known failures count against it, since blaming them is effort too. Counts fade, so nothing is given up.
 #include "jobs/campaign/guide/effort.h"
 
 #include <math.h>
@@ -7,11 +7,6 @@
 #include "jobs/campaign/guide/changes.h"
 
 enum { FADE_EVERY = 20000 }; // tests, after which counts are halved
-// Grafts share a test's fixed costs, but one failure hides the others, and blame pays for them all.
-static const gs_alternative GRAFT_COUNTS[] = {{1, 8}, {2, 16}, {3, 12}, {4, 4}, {6, 1}, {8, 0.5}};
-// A seed costs as much as several grafts, and most failures lie within one graft.
-static const double SEEDLESS_SHARE = 0.8;
-enum { SEEDLESS_GRAFTS = 8 };
 // A pattern's worth is counted in nodes, since each node has its near misses and its guards.
 static const double FINDING_WORTH = 3;
 static const double HEAD_START = 2;       // tests a node, which each pattern counts as having had
@@ -19,7 +14,7 @@ static const double TESTS_A_REPEAT = 15;  // its blame, and the grafts that it h
 static const double PASS_HOPE = 2;        // findings at the mean rate, which each pass counts as having had
 static const double BORROWED_SIZE = 0.25; // of all borrowed patterns, against the target's own
 static const double EVEN_SHARE = 0.05;    // of the effort, which all passes share alike
-static const double UNREACHED_BONUS = 2, UNMET_BONUS = 1;
+static const double UNREACHED_BONUS = 2;
 static const double PROMISE_RATE = 0.1; // at which the promise of a pattern follows that of its latest near misses
 static const double LEAST_PROMISE = 0.01;
 // A kind is judged over all patterns, as if it had already had this many findings at the mean rate.
@@ -37,10 +32,8 @@ struct gs_effort {
   const gs_costs *costs;
   size_t passes, patterns;
   bool *met; // passes by passes
-  double opset_priors[GS_LAST_OPSET + 1];
-  double *sizes;       // of each pattern, in nodes, less for what it shares with others
-  double *pass_priors; // opsets by passes
-  double *pattern_priors, *kind_lifts;
+  gs_priors priors;
+  double *sizes; // of each pattern, in nodes, less for what it shares with others
   // These are saved.
   uint64_t noted;
   uint64_t stray_tests[GS_STRAY_CLASSES];
@@ -68,9 +61,10 @@ gs_effort *gs_effort_new(gs_arena *arena, const gs_menu *menu, const gs_costs *c
   *effort = (gs_effort){menu, costs, passes, patterns};
   effort->met = gs_alloc(arena, passes, passes * sizeof(bool));
   effort->sizes = sizes_of(arena, menu->generator);
-  effort->pass_priors = GS_ARRAY(arena, double, (GS_LAST_OPSET + 1) * passes);
-  effort->pattern_priors = GS_ARRAY(arena, double, patterns);
-  effort->kind_lifts = GS_ARRAY(arena, double, menu->kinds.count);
+  for (size_t opset = 0; opset <= GS_LAST_OPSET; opset++)
+    effort->priors.passes[opset] = GS_ARRAY(arena, double, passes);
+  effort->priors.patterns = GS_ARRAY(arena, double, patterns);
+  effort->priors.kinds = GS_ARRAY(arena, double, menu->kinds.count);
   effort->yields = GS_ARRAY(arena, yield, patterns + menu->kinds.count);
   effort->staleness = GS_ARRAY(arena, double, patterns);
   effort->changes = gs_changes_new(arena, menu);
@@ -79,9 +73,11 @@ gs_effort *gs_effort_new(gs_arena *arena, const gs_menu *menu, const gs_costs *c
 
 static yield *yield_of_kind(const gs_effort *effort, size_t kind) { return &effort->yields[effort->patterns + kind]; }
 static size_t yield_count(const gs_effort *effort) { return effort->patterns + effort->menu->kinds.count; }
-static bool have_met(const gs_effort *effort, size_t pass, size_t other) {
+bool gs_have_met(const gs_effort *effort, size_t pass, size_t other) {
   return effort->met[pass * effort->passes + other];
 }
+
+const gs_priors *gs_effort_priors(const gs_effort *effort) { return &effort->priors; }
 
 // Noting
 
@@ -159,7 +155,7 @@ static void share_among_kinds(gs_effort *effort) {
   for (size_t kind = 0; kind < effort->menu->kinds.count; kind++) {
     const yield *counts = yield_of_kind(effort, kind);
     double lift = (worth_of(counts) + KIND_HOPE) / (counts->tests * worth / tests + KIND_HOPE);
-    effort->kind_lifts[kind] = lift;
+    effort->priors.kinds[kind] = lift;
   }
 }
 
@@ -183,22 +179,18 @@ static double prior_of(const gs_effort *effort, size_t pattern, double lift) {
   return worth * rate * rate / cost * fmax(1 - effort->staleness[pattern], LEAST_PROMISE);
 }
 
-static double *pass_priors_at(const gs_effort *effort, int64_t opset) {
-  return &effort->pass_priors[(size_t)opset * effort->passes];
-}
-
 // A pass has the priors of those of its patterns that suit the opset, and an opset those of its passes.
 static void share_at_opset(gs_effort *effort, int64_t opset) {
   const gs_generator *generator = effort->menu->generator;
-  double *priors = pass_priors_at(effort, opset), total = 0;
+  double *priors = effort->priors.passes[opset], total = 0;
   for (size_t pass = 0; pass < effort->passes; pass++) {
     priors[pass] = 0;
     GS_EACH (entry, generator->passes.items[pass])
       if ((*entry)->opsets & GS_OPSET_BIT(opset))
-        priors[pass] += effort->pattern_priors[*entry - generator->entries];
+        priors[pass] += effort->priors.patterns[*entry - generator->entries];
     total += priors[pass];
   }
-  effort->opset_priors[opset] = total * total;
+  effort->priors.opsets[opset] = total * total;
   for (double *prior = priors; prior < priors + effort->passes; prior++)
     *prior = *prior > 0 ? (1 - EVEN_SHARE) * *prior / total + EVEN_SHARE / (double)effort->passes : 0;
 }
@@ -215,151 +207,17 @@ void gs_share_effort(gs_effort *effort) {
     double lift = lift_of(effort, pass, findings / size);
     GS_EACH (entry, generator->passes.items[pass]) {
       size_t pattern = (size_t)(*entry - generator->entries);
-      bool is_reached = have_met(effort, pass, pass) || (*entry)->borrowed;
-      effort->pattern_priors[pattern] = prior_of(effort, pattern, lift) * (is_reached ? 1 : UNREACHED_BONUS);
+      bool is_reached = gs_have_met(effort, pass, pass) || (*entry)->borrowed;
+      effort->priors.patterns[pattern] = prior_of(effort, pattern, lift) * (is_reached ? 1 : UNREACHED_BONUS);
     }
   }
   for (int64_t opset = 0; opset <= GS_LAST_OPSET; opset++)
     share_at_opset(effort, opset);
 }
 
-// Moves
-
-static void offer(gs_arena *arena, gs_fork *fork, size_t value, double weight) {
-  if (weight > 0)
-    GS_PUSH(arena, &fork->alternatives, (gs_alternative){(int64_t)value, weight});
-}
-
-static int64_t opset_of(const gs_state *state) { return gs_state_value(state, GS_DECIDE_OPSET, 0); }
-
-static bool is_opt_in(const gs_effort *effort, size_t pass) {
-  GS_EACH (entry, effort->menu->generator->passes.items[pass])
-    if (!(*entry)->pattern->config.count)
-      return false;
-  return true;
-}
-
-// Where the target asks for tests under its default settings, the first graft decides whether this is one.
-static bool keeps_defaults(const gs_effort *effort, const gs_state *state) {
-  GS_EACH (move, *state)
-    if (move->decision == GS_DECIDE_PATTERN)
-      return effort->menu->generator->default_share > 0 &&
-             !effort->menu->generator->entries[move->value].pattern->config.count;
-  return false;
-}
-
-// What the prior of an opt-in pass is multiplied by.
-static double opt_in_factor(const gs_effort *effort, const gs_state *state, bool first) {
-  double share = fmin(1, effort->menu->generator->default_share), priors[2] = {0};
-  if (!first || share <= 0)
-    return !keeps_defaults(effort, state);
-  for (size_t pass = 0; pass < effort->passes; pass++)
-    priors[is_opt_in(effort, pass)] += pass_priors_at(effort, opset_of(state))[pass];
-  return priors[0] && priors[1] ? (1 - share) / share * priors[0] / priors[1] : 1;
-}
-
-// A pass is likelier beside those that it has not met, provided that both have fired at all.
-static void offer_passes(const gs_effort *effort, gs_arena *arena, const gs_state *state, bool first, gs_fork *fork) {
-  double factor = opt_in_factor(effort, state, first);
-  for (size_t pass = 0; pass < effort->passes; pass++) {
-    double unmet = 0;
-    GS_EACH (move, *state) {
-      size_t other = (size_t)move->value;
-      unmet += move->decision == GS_DECIDE_PASS && !have_met(effort, pass, other) && have_met(effort, pass, pass) &&
-               have_met(effort, other, other);
-    }
-    double prior =
-        pass_priors_at(effort, opset_of(state))[pass] * (factor != 1 && is_opt_in(effort, pass) ? factor : 1);
-    offer(arena, fork, pass, prior * (1 + UNMET_BONUS * unmet));
-  }
-}
-
-// Of the patterns that suit the opset.
-static void offer_patterns(const gs_effort *effort, gs_arena *arena, const gs_state *state, size_t pass,
-                           gs_fork *fork) {
-  const gs_generator *generator = effort->menu->generator;
-  GS_EACH (entry, generator->passes.items[pass])
-    if ((*entry)->opsets & GS_OPSET_BIT(opset_of(state)))
-      offer(arena, fork, (size_t)(*entry - generator->entries), effort->pattern_priors[*entry - generator->entries]);
-}
-
-static bool is_seedless(const gs_effort *effort, const gs_state *state) {
-  return effort->menu->seeds.items[gs_state_value(state, GS_DECIDE_SEED, 0)] == effort->menu->generator->empty;
-}
-
-static void offer_seeds(const gs_menu *menu, gs_arena *arena, gs_fork *fork) {
-  double for_empty = SEEDLESS_SHARE / (1 - SEEDLESS_SHARE) * (double)(menu->seeds.count - 1);
-  for (size_t seed = 0; seed < menu->seeds.count; seed++)
-    offer(arena, fork, seed, menu->seeds.items[seed] == menu->generator->empty ? for_empty : 1);
-}
-
-static void offer_opsets(const gs_effort *effort, gs_arena *arena, const gs_seed *seed, gs_fork *fork) {
-  for (size_t opset = 0; opset <= GS_LAST_OPSET; opset++)
-    offer(arena, fork, opset, seed->opsets & GS_OPSET_BIT(opset) ? effort->opset_priors[opset] : 0);
-}
-
-static void offer_counts(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork) {
-  size_t fixed = effort->menu->generator->packed_grafts;
-  if (fixed || is_seedless(effort, state))
-    offer(arena, fork, fixed ? fixed : SEEDLESS_GRAFTS, 1);
-  else
-    for (size_t i = 0; i < GS_COUNT(GRAFT_COUNTS); i++)
-      GS_PUSH(arena, &fork->alternatives, GRAFT_COUNTS[i]);
-}
-
-static void offer_sites(const gs_effort *effort, gs_arena *arena, const gs_state *state, bool first, gs_fork *fork) {
-  bool seedless = is_seedless(effort, state);
-  GS_EACH (site, effort->menu->sites)
-    if (!first || site->region != GS_AFTER_GRAFT)
-      offer(arena, fork, (size_t)(site - effort->menu->sites.items), seedless ? site->share_without_seed : site->share);
-}
-
-static gs_decision next_decision(const gs_state *state) {
-  gs_decision last = state->count ? state->items[state->count - 1].decision : GS_DECIDE_SITE;
-  return !state->count ? GS_DECIDE_SEED : last == GS_DECIDE_SITE ? GS_DECIDE_PASS : last + 1;
-}
-
-bool gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork) {
-  const gs_menu *menu = effort->menu;
-  size_t last = state->count ? (size_t)state->items[state->count - 1].value : 0;
-  int64_t grafts = 0;
-  GS_EACH (move, *state)
-    grafts += move->decision == GS_DECIDE_SITE;
-  switch (fork->decision = next_decision(state)) {
-  case GS_DECIDE_SEED:
-    offer_seeds(menu, arena, fork);
-    break;
-  case GS_DECIDE_OPSET:
-    offer_opsets(effort, arena, menu->seeds.items[last], fork);
-    break;
-  case GS_DECIDE_USAGES:
-    for (size_t usages = 0; usages < menu->usages.count; usages++)
-      offer(arena, fork, usages, 1);
-    break;
-  case GS_DECIDE_GRAFTS:
-    offer_counts(effort, arena, state, fork);
-    break;
-  case GS_DECIDE_PASS:
-    if (grafts == gs_state_value(state, GS_DECIDE_GRAFTS, 0))
-      return true;
-    offer_passes(effort, arena, state, !grafts, fork);
-    break;
-  case GS_DECIDE_PATTERN:
-    offer_patterns(effort, arena, state, last, fork);
-    break;
-  case GS_DECIDE_NEAR_MISS:
-    for (size_t kind = 0; kind < menu->kinds.count; kind++)
-      offer(arena, fork, kind, menu->kinds.items[kind].share * effort->kind_lifts[kind]);
-    break;
-  default:
-    offer_sites(effort, arena, state, !grafts, fork);
-  }
-  return fork->alternatives.count;
-}
-
 void gs_choose_changes(gs_effort *effort, gs_random *random, gs_recipe *recipe) {
   for (gs_ingredient *graft = recipe->grafts; graft < recipe->grafts + recipe->count; graft++) {
-    double promise = fmin(1, gs_choose_change(effort->changes, random, effort->kind_lifts, recipe->opset, graft));
+    double promise = fmin(1, gs_choose_change(effort->changes, random, effort->priors.kinds, recipe->opset, graft));
     double *staleness = &effort->staleness[graft->pattern];
     *staleness += PROMISE_RATE * (1 - promise - *staleness);
   }
@@ -370,7 +228,7 @@ size_t gs_count_unmet(const gs_effort *effort, const gs_recipe *recipe) {
   size_t unmet = 0;
   for (size_t i = 0; i < recipe->count; i++)
     for (size_t j = 0; j <= i; j++)
-      unmet += !have_met(effort, pass_of[recipe->grafts[i].pattern], pass_of[recipe->grafts[j].pattern]);
+      unmet += !gs_have_met(effort, pass_of[recipe->grafts[i].pattern], pass_of[recipe->grafts[j].pattern]);
   return unmet;
 }
 

@@ -1,5 +1,5 @@
-// How a guided campaign shares its effort: the space of recipes, with priors that follow what each pass, pattern and
-// kind of near miss has yielded. The search then learns on top of those.
+// How a guided campaign shares its effort: priors that follow what each pass, pattern and kind of near miss has
+// yielded. The search then learns on top of those.
 #pragma once
 
 #include "jobs/campaign/guide/costs.h"
@@ -34,8 +34,15 @@ void gs_note_strays(gs_effort *effort, const gs_recipe *made, uint64_t strays);
 // Brings the priors up to date with what has been noted.
 void gs_share_effort(gs_effort *effort);
 
-// The `moves` of the search's space.
-bool gs_effort_moves(const gs_effort *effort, gs_arena *arena, const gs_state *state, gs_fork *fork);
+typedef struct gs_priors {
+  double opsets[GS_LAST_OPSET + 1];
+  double *passes[GS_LAST_OPSET + 1]; // at each opset
+  double *patterns;
+  double *kinds; // what the share of each kind of near miss is multiplied by
+} gs_priors;
+const gs_priors *gs_effort_priors(const gs_effort *effort);
+bool gs_have_met(const gs_effort *effort, size_t pass, size_t other);
+
 // Settles the near misses of a recipe that the search has made, and counts them as asked for.
 void gs_choose_changes(gs_effort *effort, gs_random *random, gs_recipe *recipe);
 // How many of the passes that the recipe aims at, and of their pairs, have not been met.

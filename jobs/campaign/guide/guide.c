@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "jobs/campaign/guide/moves.h"
 #include "jobs/campaign/guide/novelty.h"
 
 enum {
@@ -89,7 +90,8 @@ static uint64_t aim_of(const gs_guide *guide, const gs_recipe *recipe) {
 }
 
 static bool list_moves(void *data, gs_arena *arena, const gs_state *state, gs_fork *fork) {
-  return gs_effort_moves(((const gs_guide *)data)->effort, arena, state, fork);
+  const gs_guide *guide = data;
+  return gs_list_moves(guide->menu, guide->effort, arena, state, fork);
 }
 
 // Not every pass that is aimed at fires, so what a recipe promises counts for less than what a test shows.
