@@ -8,7 +8,7 @@
 enum { ALONE = 1, AFTER = 2 }; // where the hashes of the two weights start
 static const double RATE = 0.35, RATE_WITH_NOISE = 0.08, SHARE_OF_CONTEXT = 0.3;
 // With noise, leaving the prior has a price, so that a weight settles at its move's advantage over this.
-static const double TEMPERATURE = 0.5;
+static const double TEMPERATURE = 0.25, TEMPERATURE_WITH_GOOD_PRIORS = 0.5;
 static const double LARGEST_WEIGHT = 3; // no move dies out
 static const double LEAST_STEP = 1e-3;  // a smaller one makes no new entry
 
@@ -56,6 +56,7 @@ static void follow_gradient(gs_search *search, const gs_state *before, const gs_
 
 void gs_learn_policy(gs_search *search, const gs_state *state, double reward, double advantage) {
   (void)reward;
+  double temperature = search->options.good_priors ? TEMPERATURE_WITH_GOOD_PRIORS : TEMPERATURE;
   for (gs_state before = {state->items}; before.count < state->count; before.count++) {
     gs_move move = state->items[before.count];
     gs_fork fork = {0};
@@ -66,7 +67,7 @@ void gs_learn_policy(gs_search *search, const gs_state *state, double reward, do
       return;
     double weight = gs_scores_get(&search->scores, gs_move_hash(ALONE, move)).sum;
     double step =
-        search->options.half_life > 0 ? RATE_WITH_NOISE * (advantage - TEMPERATURE * weight) : RATE * advantage;
+        search->options.half_life > 0 ? RATE_WITH_NOISE * (advantage - temperature * weight) : RATE * advantage;
     follow_gradient(search, &before, &fork, chosen, step);
   }
 }

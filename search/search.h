@@ -60,6 +60,7 @@ typedef struct gs_search_options {
   // With `estimate`: for each state asked, the method first tries this many on estimates alone, and the batch is the
   // best of them, with a few unscreened ones. Estimates are forgotten after each batch.
   size_t rehearsals;
+  bool good_priors; // the space's weights already follow the rewards, so `rl` stays nearer to them
 } gs_search_options;
 
 // One thread uses a search at a time. It is freed with its arena. With a half-life its memory is bounded.

@@ -235,7 +235,7 @@ gs_guide *gs_guide_open(gs_arena *arena, const gs_campaign *campaign, const gs_m
   guide->offset = noted - done;
   gs_search_options options = {campaign->search,
                                campaign->generator_options->seed + (campaign->shard - 1) * SHARD_STRIDE, HALF_LIFE,
-                               rehearsals_for(guide)};
+                               rehearsals_for(guide), .good_priors = true};
   guide->search = gs_search_new(arena, &(gs_search_space){guide, list_moves, estimate}, &options);
   guide->novelty = gs_novelty_new(arena, store, menu, guide->effort);
   if (read_learnt(guide))
