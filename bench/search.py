@@ -25,6 +25,8 @@ from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from causes import count_causes
+
 ROOT = Path(__file__).resolve().parent.parent
 POLL_SECONDS = 0.25
 PR_SET_CHILD_SUBREAPER = 36
@@ -76,6 +78,7 @@ def read_counts(graftsmith: str, folder: Path) -> dict[str, int]:
         "pass pairs": report["pass_pairs"],
         "pass paths": report["pass_paths"],
         "findings": len(report["findings"]),
+        "causes": count_causes(finding["bucket"] for finding in report["findings"]),
     }
 
 

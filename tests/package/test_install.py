@@ -36,7 +36,8 @@ def prefix(make, tmp_path_factory):
 def test_the_program_needs_nothing_of_the_checkout(prefix, root, tmp_path):
     program, environment = prefix / "bin/graftsmith", {"HOME": str(tmp_path), "PATH": "/nowhere"}
     assert f"{root}/" not in sh(["ldd", program])
-    printed = sh([program, "run", "-n", "3", "--near-misses", "0", "-o", "campaign"], cwd=tmp_path, env=environment)
+    options = ["-n", "3", "--search", "random", "--near-misses", "0", "-o", "campaign"]
+    printed = sh([program, "run", *options], cwd=tmp_path, env=environment)
     assert "3 tests, 3 valid" in printed
     assert (tmp_path / "campaign/report.html").exists()
 
