@@ -80,11 +80,11 @@ static gs_slot_ids hosts_for(const gs_workshop *shop, const gs_placing *placing,
   return hosts;
 }
 
-// In random order, but mostly with one first at which the graft simply sits between the host and its readers.
 static bool has_single_use_lead(const gs_pattern *pattern) {
   return gs_pattern_asks(pattern, "single_use", pattern->body.inputs.items[gs_lead_input(pattern)].name);
 }
 
+// In random order, but mostly with one first at which the graft simply sits between the host and its readers.
 static gs_sites sites_for(const gs_workshop *shop, const gs_placing *placing, size_t host) {
   bool alone = has_single_use_lead(placing->fit->pattern);
   gs_sites all = gs_sites_of(shop->arena, placing->draft, host, alone), sites = {all.items};

@@ -24,6 +24,10 @@ bool gs_graft_is_blamed(gs_arena *arena, const gs_target *target, const gs_graft
   return false;
 }
 
+bool gs_graft_may_have_fired(gs_arena *arena, const gs_target *target, const gs_graft *graft, const gs_strings *fired) {
+  return !gs_aimed_passes(arena, target, graft).count || gs_graft_is_blamed(arena, target, graft, fired);
+}
+
 // A near miss is "kind: what was changed", or several of those.
 static const char *change_key(gs_arena *arena, const char *near_miss, bool in_detail) {
   if (!near_miss)

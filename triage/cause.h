@@ -9,6 +9,8 @@
 const char *gs_failure_key(gs_arena *arena, const gs_trial *trial);
 // Whether the graft aims at one of the passes.
 bool gs_graft_is_blamed(gs_arena *arena, const gs_target *target, const gs_graft *graft, const gs_strings *passes);
+// A graft that aims at no pass of this target may be the work of any.
+bool gs_graft_may_have_fired(gs_arena *arena, const gs_target *target, const gs_graft *graft, const gs_strings *fired);
 // A stage such as code generation has code of its own for each operator, so its name tells no two bugs apart.
 bool gs_blames_a_stage(gs_arena *arena, const gs_target *target, const gs_finding *finding);
 const char *gs_symptom(gs_arena *arena, const gs_target *target, const gs_finding *finding);

@@ -49,10 +49,8 @@ static void set_change(gs_test_record *record, const char *place, const char *va
       gs_format(record->arena, "change %016" PRIx64, gs_hash_mix(gs_hash_string(place), gs_hash_string(variant)));
 }
 
-// A graft that aims at no pass of this target may be the work of any.
 static bool may_have_changed(gs_arena *arena, const gs_target *target, const gs_graft *graft, const gs_strings *fired) {
-  return graft->enclosure == GS_IN_GRAPH &&
-         (!gs_aimed_passes(arena, target, graft).count || gs_graft_is_blamed(arena, target, graft, fired));
+  return graft->enclosure == GS_IN_GRAPH && gs_graft_may_have_fired(arena, target, graft, fired);
 }
 
 static bool has_symbolic_size(const gs_model *model) {

@@ -145,11 +145,11 @@ static void charge(gs_test_record *record, gs_lane *lane, gs_activity activity) 
 
 // A graft that is left after a split had a part in the failure, whichever pass it aims at.
 static bool is_to_blame(const gs_test_record *record, const gs_target *target, const gs_graft *graft) {
-  if (record->finding.trial.op) {
-    const char *node = record->finding.test.model->graph.nodes.items[0].name;
+  const gs_finding *finding = &record->finding;
+  if (finding->trial.op) {
+    const char *node = finding->test.model->graph.nodes.items[0].name;
     return node && gs_contains(&graft->nodes, node);
   }
-  const gs_finding *finding = &record->finding;
   GS_EACH (left, finding->test.grafts)
     if (left->nodes.items == graft->nodes.items)
       return gs_packs_grafts(target) || finding->test.grafts.count == 1 ||
@@ -157,20 +157,15 @@ static bool is_to_blame(const gs_test_record *record, const gs_target *target, c
   return false;
 }
 
-static bool may_have_fired(const gs_test_record *record, const gs_target *target, const gs_graft *graft,
-                           const gs_trial *trial) {
-  return !gs_aimed_passes(record->evidence, target, graft).count ||
-         gs_graft_is_blamed(record->evidence, target, graft, &trial->optimised.passes);
-}
-
 static void describe_test(gs_test_record *record, gs_lane *lane, const gs_test *test, const gs_trial *trial) {
   gs_arena *arena = record->arena;
   record->seed = gs_strdup(arena, test->seed);
   GS_EACH (graft, test->grafts)
     GS_PUSH(arena, &record->grafts,
-            (gs_recorded_graft){gs_strdup(arena, graft->pattern), near_miss_kind(arena, graft), graft->enclosure,
-                                is_to_blame(record, lane->campaign->target, graft),
-                                may_have_fired(record, lane->campaign->target, graft, trial)});
+            (gs_recorded_graft){
+                gs_strdup(arena, graft->pattern), near_miss_kind(arena, graft), graft->enclosure,
+                is_to_blame(record, lane->campaign->target, graft),
+                gs_graft_may_have_fired(record->evidence, lane->campaign->target, graft, &trial->optimised.passes)});
   gs_strings usages = gs_usages_in(record->evidence, &lane->campaign->target->support, &test->config);
   GS_EACH (usage, usages)
     GS_PUSH(arena, &record->usages, gs_strndup(arena, *usage, strcspn(*usage, "=")));

@@ -38,6 +38,8 @@ static bool is_standard_onnx(const gs_pattern *pattern) {
   return true;
 }
 
+static bool suits_any_target(const gs_pattern *pattern) { return is_standard_onnx(pattern) && !pattern->config.count; }
+
 bool gs_load_target_patterns(gs_arena *arena, const gs_worker_options *options, gs_unit *unit, gs_diags *diags) {
   gs_strings builtin = gs_builtin_targets(arena);
   if (gs_contains(&builtin, options->target) && !load_for(arena, options->target, unit, diags))
@@ -45,7 +47,7 @@ bool gs_load_target_patterns(gs_arena *arena, const gs_worker_options *options, 
   if (!unit->patterns.count && !gs_load_builtin(arena, "patterns/onnxruntime/", unit, diags))
     return false;
   if (gs_is_rewriter(options->target)) {
-    GS_KEEP(pattern, unit->patterns, is_standard_onnx(*pattern) && !(*pattern)->config.count);
+    GS_KEEP(pattern, unit->patterns, suits_any_target(*pattern));
     return gs_load_builtin(arena, "patterns/rewriters/", unit, diags);
   }
   return !options->gpus || gs_load_builtin(arena, gs_format(arena, "patterns/%s-cuda/", options->target), unit, diags);
@@ -55,18 +57,19 @@ gs_patterns gs_patterns_to_borrow(gs_arena *arena, const gs_worker_options *opti
                                   const gs_patterns *own) {
   gs_patterns borrowed = {0};
   gs_strings builtin = gs_builtin_targets(arena);
+  if (!gs_contains(&builtin, options->target))
+    return borrowed;
   gs_map taken = {.arena = arena};
   GS_EACH (pattern, *own)
     gs_map_set(&taken, (*pattern)->name, (*pattern)->name);
   for (const gs_source *file = gs_builtin_files; file < gs_builtin_files + gs_builtin_file_count; file++) {
     gs_unit unit = {0};
     gs_diags ignored = {.arena = arena};
-    if (!gs_contains(&builtin, options->target) || !gs_starts_with(file->path, "patterns/") ||
-        !gs_load_source(arena, file, &unit, &ignored))
+    if (!gs_starts_with(file->path, "patterns/") || !gs_load_source(arena, file, &unit, &ignored))
       continue;
     GS_EACH (each, unit.patterns) {
       const gs_pattern *pattern = *each;
-      if (gs_map_get(&taken, pattern->name) || !is_standard_onnx(pattern) || pattern->config.count ||
+      if (gs_map_get(&taken, pattern->name) || !suits_any_target(pattern) ||
           !gs_check_pattern_names(arena, rules, pattern, &ignored))
         continue;
       gs_map_set(&taken, pattern->name, pattern->name);

@@ -11,7 +11,6 @@ typedef enum gs_fate {
   GS_FIRED,
   GS_HIDDEN,   // by the failure of another
   GS_AT_FAULT, // in a failure
-  GS_FATES,
 } gs_fate;
 
 typedef struct gs_changes gs_changes;
